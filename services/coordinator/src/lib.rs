@@ -1,0 +1,1 @@
+//! Moves imports through their states and publishes their events.

@@ -1,0 +1,1 @@
+//! Accepts imports and cuts them into chunks.

@@ -1,0 +1,1 @@
+//! The SQL for Longshore's own tables.

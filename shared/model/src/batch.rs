@@ -1,0 +1,138 @@
+//! A chunk's records as typed rows: what staging keeps and a commit writes.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use crate::cells::{Cell, Cells};
+use crate::plan::{Fill, Plan};
+
+const VERSION: u8 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Batch {
+    pub records: Vec<Record>,
+    /// One for each node of the plan. The root's row n belongs to record n, rejected or not.
+    pub nodes: Vec<Rows>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    /// Its place in the file, from 1.
+    pub index: u64,
+    pub line: Option<u64>,
+    /// Staging refused it. Its key's cells are still filled in wherever they could be read.
+    pub rejected: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Rows {
+    /// For each row, its parent's row. Never falls. Empty for the root.
+    pub parents: Vec<u32>,
+    /// The parent rows, in rising order, whose record had this array, even an empty one.
+    pub given: Vec<u32>,
+    /// One for each of the table's columns.
+    pub columns: Vec<Cells>,
+}
+
+impl Rows {
+    pub fn under(&self, parent: usize) -> Range<usize> {
+        let start = self.parents.partition_point(|&p| (p as usize) < parent);
+        start..start + self.parents[start..].iter().take_while(|&&p| p as usize == parent).count()
+    }
+
+    pub fn is_given(&self, parent: usize) -> bool {
+        self.given.binary_search(&(parent as u32)).is_ok()
+    }
+
+    /// A row's place among its siblings, from 0.
+    pub fn position(&self, row: usize) -> usize {
+        row - self.parents.partition_point(|&p| p < self.parents[row])
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum BatchError {
+    #[error("the staged chunk is not in format {VERSION}; upgrade this process")]
+    Version,
+    #[error("the staged chunk is damaged: {0}")]
+    Damaged(#[from] postcard::Error),
+}
+
+impl Batch {
+    pub fn new(plan: &Plan) -> Self {
+        let rows = |columns| Rows { columns: vec![Cells::default(); columns], ..Rows::default() };
+        Self { records: Vec::new(), nodes: plan.nodes.iter().map(|node| rows(node.fills.len())).collect() }
+    }
+
+    pub fn encode(&self) -> Result<Vec<u8>, BatchError> {
+        let mut bytes = Vec::with_capacity(self.size() + 16 * self.records.len());
+        bytes.push(VERSION);
+        Ok(postcard::to_io(self, bytes)?)
+    }
+
+    pub fn decode(bytes: &[u8]) -> Result<Self, BatchError> {
+        Ok(postcard::from_bytes(bytes.strip_prefix(&[VERSION]).ok_or(BatchError::Version)?)?)
+    }
+
+    /// The bytes that its values take.
+    pub fn size(&self) -> usize {
+        self.nodes.iter().flat_map(|rows| &rows.columns).map(|cells| cells.as_bytes().len()).sum()
+    }
+
+    pub fn row_count(&self, node: usize) -> usize {
+        if node == 0 { self.records.len() } else { self.nodes[node].parents.len() }
+    }
+
+    pub fn record_of(&self, plan: &Plan, node: usize, row: usize) -> usize {
+        match plan.nodes[node].parent {
+            Some(parent) => self.record_of(plan, parent, self.nodes[node].parents[row] as usize),
+            None => row,
+        }
+    }
+
+    /// Where a row stands in its record, such as `exercises[2].sets[0]`. Empty for the root.
+    pub fn path(&self, plan: &Plan, node: usize, row: usize) -> String {
+        let Some(parent) = plan.nodes[node].parent else { return String::new() };
+        let rows = &self.nodes[node];
+        let above = self.path(plan, parent, rows.parents[row] as usize);
+        let dot = if above.is_empty() { "" } else { "." };
+        format!("{above}{dot}{}[{}]", plan.nodes[node].field, rows.position(row))
+    }
+
+    /// Where a value stands in its record: a root column's name, or such as `exercises[2].sets[0].reps`.
+    pub fn place(&self, plan: &Plan, node: usize, row: usize, column: usize) -> String {
+        let (path, name) = (self.path(plan, node, row), &plan.nodes[node].table.columns[column].name);
+        match &plan.nodes[node].fills[column] {
+            _ if node == 0 => name.clone(),
+            Fill::Field(field) => match field.from.as_deref() {
+                Some(".") => path,
+                Some(from) => format!("{path}.{}", from.trim_start_matches('/').replace('/', ".")),
+                None => format!("{path}.{name}"),
+            },
+            _ => format!("{path}.{name}"),
+        }
+    }
+
+    /// Copies one record of another batch, with all its rows, to the end of this one.
+    pub fn append(&mut self, plan: &Plan, other: &Self, record: usize) {
+        self.records.push(other.records[record]);
+        self.append_row(plan, other, 0, record);
+    }
+
+    fn append_row(&mut self, plan: &Plan, other: &Self, node: usize, row: usize) {
+        let new_row = self.row_count(node) - 1;
+        for (ours, theirs) in self.nodes[node].columns.iter_mut().zip(&other.nodes[node].columns) {
+            if theirs.get(row) != Cell::Absent {
+                ours.put(new_row, theirs.get(row));
+            }
+        }
+        for child in plan.children(node).filter(|&child| other.nodes[child].is_given(row)) {
+            self.nodes[child].given.push(new_row as u32);
+            for child_row in other.nodes[child].under(row) {
+                self.nodes[child].parents.push(new_row as u32);
+                self.append_row(plan, other, child, child_row);
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! What PostgreSQL's catalog says of a user's table. Columns are referred to by their place in `columns`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// An unquoted name in a schema.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Name {
+    pub schema: String,
+    pub name: String,
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.schema, self.name)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Table {
+    pub name: Name,
+    pub columns: Vec<Column>,
+    /// The primary key first, then the others from oldest to newest.
+    pub indexes: Vec<Index>,
+    pub checks: Vec<Check>,
+    pub foreign_keys: Vec<ForeignKey>,
+    pub partitioned: bool,
+    /// A trigger may change a row before its constraints are checked.
+    pub has_before_trigger: bool,
+    /// Changes when the columns or the unique indexes do.
+    pub signature: String,
+}
+
+impl Table {
+    pub fn position(&self, column: &str) -> Option<usize> {
+        self.columns.iter().position(|c| c.name == column)
+    }
+
+    pub fn column_names(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|c| c.name.as_str())
+    }
+
+    pub fn names_of(&self, columns: &[usize]) -> Vec<String> {
+        columns.iter().map(|&c| self.columns[c].name.clone()).collect()
+    }
+
+    pub fn refers_to_itself(&self) -> bool {
+        self.foreign_keys.iter().any(|key| key.references == self.name)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Column {
+    pub name: String,
+    pub value_type: ValueType,
+    pub not_null: bool,
+    /// As an SQL expression.
+    pub default: Option<String>,
+    pub generated: bool,
+    pub identity_always: bool,
+    /// The sequence behind a serial or identity column, as SQL.
+    pub sequence: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ValueType {
+    /// The type as SQL, with its modifiers.
+    pub sql: String,
+    /// For a domain, the kind of its base type.
+    pub kind: Kind,
+    pub is_domain: bool,
+    /// The base type's own name, and the schema that holds its operators.
+    pub base: Name,
+    /// A collation under which different strings can be equal, as SQL.
+    pub loose_collation: Option<String>,
+}
+
+/// How a value is read and staged.
+///
+/// Kinds up to `Uuid` are checked in Rust and staged in PostgreSQL's binary format. The rest are staged as
+/// the text that PostgreSQL's input function takes, and the server checks them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Bool,
+    Int2,
+    Int4,
+    Int8,
+    Float4,
+    Float8,
+    /// With its precision and scale, if it has them. Staged values are already rounded.
+    Numeric(Option<(u16, i16)>),
+    /// `text`, `varchar(limit)`, or `char(limit)` if `padded`. Staged without padding.
+    Text {
+        limit: Option<u32>,
+        padded: bool,
+    },
+    Date,
+    /// With its digits after the second, if limited. Staged values are already rounded.
+    Timestamp(Option<u8>),
+    TimestampTz(Option<u8>),
+    Uuid,
+    /// `json` or `jsonb`.
+    Json,
+    Array(Box<Kind>),
+    /// A string type of an extension, such as `citext`: spaces count, and `""` is a value.
+    OtherText,
+    #[default]
+    Other,
+}
+
+impl Kind {
+    pub fn is_read_by_server(&self) -> bool {
+        matches!(self, Self::Json | Self::Array(_) | Self::OtherText | Self::Other)
+    }
+
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text { .. } | Self::OtherText)
+    }
+
+    pub fn is_integer(&self) -> bool {
+        matches!(self, Self::Int2 | Self::Int4 | Self::Int8)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Index {
+    pub name: String,
+    /// Empty for an index with an expression in it.
+    pub columns: Vec<usize>,
+    /// The first column or expression, as SQL.
+    pub leading: String,
+    pub unique: bool,
+    pub primary: bool,
+    /// The condition of a partial index, as SQL.
+    pub predicate: Option<String>,
+    /// A B-tree in its columns' own order, which `ORDER BY` can use.
+    pub sorted: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Check {
+    pub name: String,
+    pub columns: Vec<usize>,
+    pub expression: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ForeignKey {
+    pub name: String,
+    pub columns: Vec<usize>,
+    pub references: Name,
+    pub referenced_columns: Vec<String>,
+}

@@ -1,0 +1,141 @@
+//! One column of staged values, laid out as the elements of a binary PostgreSQL array.
+
+use serde::{Deserialize, Serialize};
+
+const NULL: i32 = -1;
+const ABSENT: i32 = -2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cell<'a> {
+    /// The record has no such field: the stored value stays, or the default applies.
+    Absent,
+    Null,
+    Value(&'a [u8]),
+}
+
+impl<'a> Cell<'a> {
+    pub fn value(self) -> Option<&'a [u8]> {
+        if let Self::Value(bytes) = self { Some(bytes) } else { None }
+    }
+}
+
+/// Each cell is a big-endian length and that many bytes. Rows past the end are absent.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cells {
+    bytes: Vec<u8>,
+    starts: Vec<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("a cell's length runs past the end of its column")]
+pub struct MalformedCells;
+
+impl Cells {
+    pub fn from_bytes(bytes: Vec<u8>) -> Result<Self, MalformedCells> {
+        let (mut starts, mut at) = (Vec::new(), 0);
+        while at < bytes.len() {
+            let length = i32::from_be_bytes(*bytes[at..].first_chunk().ok_or(MalformedCells)?);
+            starts.push(at as u32);
+            at += 4 + length.max(0) as usize;
+        }
+        if at == bytes.len() { Ok(Self { bytes, starts }) } else { Err(MalformedCells) }
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub fn len(&self) -> usize {
+        self.starts.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.starts.is_empty()
+    }
+
+    #[inline]
+    pub fn get(&self, row: usize) -> Cell<'_> {
+        let Some(&start) = self.starts.get(row) else { return Cell::Absent };
+        let Some((length, rest)) = self.bytes[start as usize..].split_first_chunk() else {
+            return Cell::Absent;
+        };
+        match i32::from_be_bytes(*length) {
+            NULL => Cell::Null,
+            ..0 => Cell::Absent,
+            length => Cell::Value(&rest[..length as usize]),
+        }
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = Cell<'_>> {
+        (0..self.len()).map(|row| self.get(row))
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: Cell<'_>) {
+        self.starts.push(self.bytes.len() as u32);
+        match cell {
+            Cell::Absent => self.bytes.extend_from_slice(&ABSENT.to_be_bytes()),
+            Cell::Null => self.bytes.extend_from_slice(&NULL.to_be_bytes()),
+            Cell::Value(value) => {
+                self.bytes.extend_from_slice(&(value.len() as i32).to_be_bytes());
+                self.bytes.extend_from_slice(value);
+            }
+        }
+    }
+
+    /// Makes `cell` the last one, at `row`. Rows passed over are absent.
+    #[inline]
+    pub fn put(&mut self, row: usize, cell: Cell<'_>) {
+        if let Some(&start) = self.starts.get(row) {
+            self.bytes.truncate(start as usize);
+            self.starts.truncate(row);
+        }
+        while self.len() < row {
+            self.push(Cell::Absent);
+        }
+        self.push(cell);
+    }
+}
+
+impl<'a> FromIterator<Cell<'a>> for Cells {
+    fn from_iter<I: IntoIterator<Item = Cell<'a>>>(iter: I) -> Self {
+        let mut cells = Self::default();
+        iter.into_iter().for_each(|cell| cells.push(cell));
+        cells
+    }
+}
+
+impl Serialize for Cells {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(&self.bytes)
+    }
+}
+
+impl<'de> Deserialize<'de> for Cells {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bytes(serde_bytes::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn null_absent_and_empty_stay_apart() {
+        let mut cells = Cells::default();
+        cells.put(1, Cell::Null);
+        cells.put(2, Cell::Value(b"replaced"));
+        cells.put(2, Cell::Value(b""));
+        let read = Cells::from_bytes(cells.as_bytes().to_vec()).unwrap();
+        assert_eq!(
+            [0, 1, 2, 3].map(|row| read.get(row)),
+            [Cell::Absent, Cell::Null, Cell::Value(b""), Cell::Absent]
+        );
+    }
+
+    #[test]
+    fn a_cut_off_column_is_refused() {
+        assert!(Cells::from_bytes(vec![0, 0, 0, 9, 1]).is_err());
+    }
+}

@@ -1,0 +1,124 @@
+//! An import as clients see it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::options::Options;
+use crate::tally::{Counts, LookupCounts, TableCounts};
+
+pub type ImportId = uuid::Uuid;
+pub type Params = BTreeMap<String, String>;
+
+/// Declared in the order in which an import moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Queued,
+    Staging,
+    Committing,
+    Finishing,
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub fn has_ended(self) -> bool {
+        self >= Self::Completed
+    }
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Queued => "queued",
+            Self::Staging => "staging",
+            Self::Committing => "committing",
+            Self::Finishing => "finishing",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// An error or a warning: a stable code, and a message that names the cause and the remedy.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Notice {
+    pub code: String,
+    pub message: String,
+}
+
+impl Notice {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.to_owned(), message: crate::names::storable(message.into()) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WaitReason {
+    NoConsumer,
+    NoCoordinator,
+    BrokerDown,
+    EarlierImport,
+    Lock,
+    Retry,
+}
+
+/// Why an import does not move.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiting {
+    pub reason: WaitReason,
+    pub message: String,
+}
+
+impl Waiting {
+    pub fn new(reason: WaitReason, message: impl Into<String>) -> Self {
+        Self { reason, message: crate::names::storable(message.into()) }
+    }
+}
+
+/// Records dealt with so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Null until the whole file has been cut.
+    pub total: Option<u64>,
+    pub staged: u64,
+    pub committed: u64,
+}
+
+/// One file on its way into the database.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Import {
+    pub id: ImportId,
+    pub target: String,
+    /// Null where the target was inferred from a table.
+    pub target_version: Option<i32>,
+    pub client: String,
+    pub filename: Option<String>,
+    pub status: Status,
+    pub progress: Progress,
+    pub waiting: Option<Waiting>,
+    pub counts: Counts,
+    pub tables: BTreeMap<String, TableCounts>,
+    pub lookups: BTreeMap<String, LookupCounts>,
+    pub options: Options,
+    pub params: Params,
+    pub warnings: Vec<Notice>,
+    pub error: Option<Notice>,
+    pub timings_ms: BTreeMap<String, u64>,
+    pub retry_of: Option<ImportId>,
+    pub removal_of: Option<ImportId>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+}

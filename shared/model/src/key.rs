@@ -1,0 +1,117 @@
+//! Choosing how records are matched with stored rows.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Notice;
+use crate::catalog::Index;
+use crate::names::shown;
+use crate::options::Mode;
+use crate::plan::{Fill, Node, Plan};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Matching {
+    /// Every record is a new row.
+    #[default]
+    Append,
+    /// By these columns, within the scope. `index` is a place in the table's `indexes`.
+    Key { columns: Vec<usize>, index: Option<usize> },
+    /// Children with no key: the nth in the record is the nth stored.
+    Position,
+}
+
+impl Matching {
+    pub fn columns(&self) -> &[usize] {
+        if let Self::Key { columns, .. } = self { columns } else { &[] }
+    }
+}
+
+/// The columns that a file has fields for, for each node of a plan.
+pub type Supplied = Vec<BTreeSet<usize>>;
+
+impl Plan {
+    /// Settles each node's matching, and gives the warning that the import should carry, if any.
+    pub fn choose_keys(&mut self, supplied: &Supplied, mode: Mode) -> Result<Option<Notice>, Notice> {
+        for (node, supplied) in self.nodes.iter_mut().zip(supplied) {
+            node.matching = match node.parent {
+                None if mode == Mode::Append => Matching::Append,
+                None => node.key_among(supplied)?.unwrap_or(Matching::Append),
+                Some(_) => node.child_matching(supplied),
+            };
+        }
+        let root = self.root();
+        if root.matching != Matching::Append || mode == Mode::Append || supplied[0].is_empty() {
+            return Ok(None);
+        }
+        let cause = format!("The file has the columns of no unique index of {}", root.table.name);
+        let remedy = "Add the key's columns to the file, or create a unique index";
+        if matches!(mode, Mode::Update | Mode::Mirror) {
+            return Err(Notice::new("no_key", format!("{cause}, so no row can be matched. {remedy}.")));
+        }
+        let message = format!(
+            "{cause}, so its records are appended, and importing it again would add them again. \
+             {remedy}; mode=append silences this warning."
+        );
+        Ok(Some(Notice::new("no_key", message)))
+    }
+}
+
+impl Node {
+    /// The unique index that makes `key` unique within the scope. A partial one is the last resort.
+    pub fn index_for(&self, key: &[usize]) -> Option<usize> {
+        let within = |some: &[usize], others: &[usize]| {
+            some.iter().all(|column| others.contains(column) || self.fills[*column].is_scope())
+        };
+        let fitting =
+            self.unique_indexes().filter(|(_, i)| within(&i.columns, key) && within(key, &i.columns));
+        fitting.min_by_key(|(_, index)| index.predicate.is_some()).map(|(place, _)| place)
+    }
+
+    fn unique_indexes(&self) -> impl Iterator<Item = (usize, &Index)> {
+        self.table.indexes.iter().enumerate().filter(|(_, index)| index.unique && !index.columns.is_empty())
+    }
+
+    fn has(&self, column: usize, supplied: &BTreeSet<usize>) -> bool {
+        supplied.contains(&column) || self.fills[column].is_scope() || self.fills[column] == Fill::Ordinal
+    }
+
+    fn named_matching(&self) -> Option<Matching> {
+        self.named_key.as_ref().map(|key| Matching::Key { columns: key.clone(), index: self.index_for(key) })
+    }
+
+    fn first_index_among(&self, supplied: &BTreeSet<usize>) -> Option<Matching> {
+        self.unique_indexes()
+            .find(|(_, index)| {
+                index.predicate.is_none() && index.columns.iter().all(|&c| self.has(c, supplied))
+            })
+            .map(|(place, index)| Matching::Key { columns: index.columns.clone(), index: Some(place) })
+    }
+
+    fn key_among(&self, supplied: &BTreeSet<usize>) -> Result<Option<Matching>, Notice> {
+        let lacking = self.named_key.iter().flatten().find(|&&column| !self.has(column, supplied));
+        match lacking {
+            // A file with no records shows no fields, and lacks nothing.
+            Some(&column) if !supplied.is_empty() => {
+                let name = &self.table.columns[column].name;
+                let message = format!(
+                    "The file has no field for the key column {}. Add one, name it with map.{name}, \
+                     or choose another key.",
+                    shown(name)
+                );
+                Err(Notice::new("missing_key", message))
+            }
+            _ => Ok(self.named_matching().or_else(|| self.first_index_among(supplied))),
+        }
+    }
+
+    fn child_matching(&self, supplied: &BTreeSet<usize>) -> Matching {
+        let ordinals = self.columns_where(|fill| *fill == Fill::Ordinal);
+        let by_ordinal = (!ordinals.is_empty()).then_some(Matching::Key { columns: ordinals, index: None });
+        self.named_matching()
+            .or_else(|| self.first_index_among(supplied))
+            .or(by_ordinal)
+            .unwrap_or(Matching::Position)
+    }
+}

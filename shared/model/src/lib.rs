@@ -1,0 +1,21 @@
+//! The words that the services share, with no I/O.
+
+pub mod batch;
+pub mod catalog;
+pub mod cells;
+pub mod chunk;
+pub mod event;
+pub mod import;
+pub mod key;
+pub mod layout;
+pub mod limits;
+pub mod message;
+pub mod names;
+pub mod options;
+pub mod plan;
+pub mod problem;
+pub mod reject;
+pub mod tally;
+pub mod target;
+
+pub use import::{Import, ImportId, Notice, Params, Status};

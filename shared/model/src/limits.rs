@@ -1,0 +1,25 @@
+//! What a file may not exceed.
+
+use serde::{Deserialize, Serialize};
+
+/// A chunk ends at the first record boundary past this size.
+pub const CHUNK_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    /// `LONGSHORE_MAX_UPLOAD_BYTES`.
+    pub upload_bytes: u64,
+    /// `LONGSHORE_MAX_RECORD_BYTES`, for a record or a group of rows.
+    pub record_bytes: usize,
+    /// `LONGSHORE_MAX_COLUMNS`.
+    pub columns: usize,
+    /// `LONGSHORE_MAX_NESTING`, in levels of JSON.
+    pub nesting: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { upload_bytes: 50 << 30, record_bytes: 8 << 20, columns: 4096, nesting: 100 }
+    }
+}

@@ -1,0 +1,306 @@
+//! The options of an import. Each is `None` until given or worked out.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Notice;
+use crate::names::{shown, suggestion};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Upsert,
+    Insert,
+    Update,
+    Append,
+    Mirror,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Commit {
+    #[default]
+    Chunk,
+    Atomic,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum UnknownColumns {
+    #[default]
+    Reject,
+    Ignore,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Csv,
+    Ndjson,
+    Json,
+}
+
+/// A count, or a share of some whole.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Allowance {
+    Count(u64),
+    Share(Percent),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Percent(f64);
+
+impl TryFrom<String> for Percent {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let number = text.strip_suffix('%').and_then(|number| number.trim().parse().ok());
+        number.filter(|n| (0.0..=100.0).contains(n)).map(Self).ok_or("give a count, or a share such as 5%")
+    }
+}
+
+impl From<Percent> for String {
+    fn from(percent: Percent) -> Self {
+        format!("{}%", percent.0)
+    }
+}
+
+impl Allowance {
+    /// A share of a whole that is not yet known is never exceeded.
+    pub fn is_exceeded(self, part: u64, whole: Option<u64>) -> bool {
+        match self {
+            Self::Count(most) => part > most,
+            Self::Share(Percent(most)) => {
+                whole.is_some_and(|whole| part as f64 * 100.0 > most * whole as f64)
+            }
+        }
+    }
+}
+
+impl FromStr for Allowance {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self::Count).or_else(|_| text.to_owned().try_into().map(Self::Share))
+    }
+}
+
+impl fmt::Display for Allowance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Count(count) => count.fmt(f),
+            Self::Share(percent) => String::from(percent).fmt(f),
+        }
+    }
+}
+
+/// Declares each option once: its name, its type and how its text is read.
+macro_rules! options {
+    ($($name:ident: $type:ty = $parse:expr,)*) => {
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default)]
+        pub struct Options {
+            $(#[serde(skip_serializing_if = "Option::is_none")] pub $name: Option<$type>,)*
+            /// The field for a column, by the column's name.
+            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+            pub map: BTreeMap<String, String>,
+        }
+
+        impl Options {
+            /// Every option but `map.COLUMN`.
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            fn parse(&mut self, name: &str, text: &str) -> Option<Result<(), String>> {
+                match name {
+                    $(stringify!($name) => Some($parse(text).map(|value| self.$name = Some(value))),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+options! {
+    mode: Mode = word,
+    key: Vec<String> = columns,
+    commit: Commit = word,
+    ordered: bool = flag,
+    max_rejects: Allowance = allowance,
+    max_deletes: Allowance = allowance,
+    concurrency: u32 = |text| within(text, 64),
+    chunk_records: u32 = |text| within(text, 1_000_000),
+    dry_run: bool = flag,
+    unknown_columns: UnknownColumns = word,
+    format: Format = word,
+    timezone: String = zone,
+    null: String = |text: &str| Ok::<_, String>(text.to_owned()),
+}
+
+impl Options {
+    /// Sets one option from its text, as given in a query string.
+    pub fn set(&mut self, name: &str, text: &str) -> Result<(), Notice> {
+        let invalid = |why| {
+            Notice::new("invalid_option", format!("Option {} cannot be {}: {why}.", shown(name), shown(text)))
+        };
+        if name.contains('\0') || text.contains('\0') {
+            return Err(invalid("it holds a NUL".to_owned()));
+        }
+        if let Some(column) = name.strip_prefix("map.") {
+            self.map.insert(column.to_owned(), text.to_owned());
+            return Ok(());
+        }
+        let Some(parsed) = self.parse(name, text) else {
+            let near = suggestion(name, Self::NAMES.iter().copied());
+            return Err(Notice::new("unknown_option", format!("There is no option {}.{near}", shown(name))));
+        };
+        parsed.map_err(invalid)
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode.unwrap_or_default()
+    }
+
+    pub fn is_ordered(&self) -> bool {
+        self.ordered.unwrap_or(true)
+    }
+
+    pub fn is_dry_run(&self) -> bool {
+        self.dry_run.unwrap_or(false)
+    }
+
+    pub fn is_atomic(&self) -> bool {
+        self.commit == Some(Commit::Atomic) || self.is_dry_run()
+    }
+
+    pub fn max_deletes(&self) -> Allowance {
+        self.max_deletes.unwrap_or(Allowance::Share(Percent(50.0)))
+    }
+
+    pub fn chunk_records(&self) -> u32 {
+        self.chunk_records.unwrap_or(20_000)
+    }
+
+    /// The error for an import with too many rejects among its `total` records.
+    pub fn too_many_rejects(&self, rejected: u64, total: Option<u64>) -> Option<Notice> {
+        if let Some(most) = self.max_rejects.filter(|most| most.is_exceeded(rejected, total)) {
+            let message = format!(
+                "{rejected} rejected, which is more than max_rejects ({most}). \
+                 Read the rejects and fix them, or raise max_rejects."
+            );
+            return Some(Notice::new("too_many_rejects", message));
+        }
+        (rejected > 0 && Some(rejected) == total).then(|| {
+            let message =
+                format!("Every record was rejected ({rejected}). Read the rejects for the reasons.");
+            Notice::new("all_rejected", message)
+        })
+    }
+}
+
+/// Options written as TOML or JSON, as the pairs that a query string would give.
+pub fn pairs<'a>(options: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Vec<(String, String)> {
+    let mut all = Vec::new();
+    for (name, value) in options {
+        match value {
+            Value::Object(inner) => {
+                all.extend(pairs(inner).into_iter().map(|(n, v)| (format!("{name}.{n}"), v)))
+            }
+            Value::Null => {}
+            other => all.push((name.clone(), text_of(other))),
+        }
+    }
+    all
+}
+
+/// A JSON value as a person would type it.
+pub fn text_of(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(","),
+        other => other.to_string(),
+    }
+}
+
+fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(Value::from(text)).map_err(|error| {
+        let error = error.to_string();
+        error.rsplit_once(", expected ").map_or(error.clone(), |(_, choices)| format!("give {choices}"))
+    })
+}
+
+fn flag(text: &str) -> Result<bool, String> {
+    text.parse().map_err(|_| "give true or false".to_owned())
+}
+
+fn allowance(text: &str) -> Result<Allowance, String> {
+    text.parse().map_err(str::to_owned)
+}
+
+fn within(text: &str, most: u32) -> Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|n| (1..=most).contains(n))
+        .ok_or(format!("give a whole number from 1 to {most}"))
+}
+
+fn columns(text: &str) -> Result<Vec<String>, String> {
+    let names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    if names.iter().any(String::is_empty) {
+        Err("give column names, separated by commas".into())
+    } else {
+        Ok(names)
+    }
+}
+
+fn zone(text: &str) -> Result<String, String> {
+    let zone = jiff::tz::TimeZone::get(text).ok();
+    let name = zone.as_ref().and_then(|zone| zone.iana_name());
+    name.map(str::to_owned).ok_or("give an IANA name, such as Europe/Berlin or UTC".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_misspelt_option_names_the_right_one() {
+        let error = Options::default().set("max_reject", "1").unwrap_err();
+        assert_eq!(error.code, "unknown_option");
+        assert!(error.message.contains("\"max_rejects\""), "{error}");
+    }
+
+    #[test]
+    fn a_wrong_word_lists_the_choices() {
+        let error = Options::default().set("mode", "merge").unwrap_err();
+        assert!(error.message.contains("`upsert`"), "{error}");
+    }
+
+    #[test]
+    fn a_share_is_judged_only_once_the_total_is_known() {
+        let five_percent: Allowance = "5%".parse().unwrap();
+        assert!(!five_percent.is_exceeded(1000, None));
+        assert!(!five_percent.is_exceeded(5, Some(100)));
+        assert!(five_percent.is_exceeded(6, Some(100)));
+    }
+
+    #[test]
+    fn options_survive_being_stored() {
+        let mut options = Options::default();
+        for (name, text) in [("max_rejects", "2.5%"), ("max_deletes", "7"), ("key", "a, b"), ("map.a", "A 1")]
+        {
+            options.set(name, text).unwrap();
+        }
+        assert_eq!(
+            serde_json::from_value::<Options>(serde_json::to_value(&options).unwrap()).unwrap(),
+            options
+        );
+    }
+}

@@ -1,0 +1,27 @@
+//! Why a request was refused, as RFC 9457 puts it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Notice;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{detail}")]
+pub struct Problem {
+    /// The code, in words.
+    pub title: String,
+    pub status: u16,
+    /// Stable, for programs.
+    pub code: String,
+    /// The cause and the remedy.
+    pub detail: String,
+}
+
+impl Problem {
+    pub fn new(status: u16, code: &str, detail: impl Into<String>) -> Self {
+        Self { title: code.replace('_', " "), status, code: code.to_owned(), detail: detail.into() }
+    }
+
+    pub fn from_notice(status: u16, notice: Notice) -> Self {
+        Self::new(status, &notice.code, notice.message)
+    }
+}

@@ -1,0 +1,121 @@
+//! What a piece of work added to its import. An import's totals are the sum of its tallies.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+/// Records by outcome. `records` is the sum of the others.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Counts {
+    pub records: u64,
+    pub inserted: u64,
+    pub updated: u64,
+    pub unchanged: u64,
+    pub skipped: u64,
+    pub superseded: u64,
+    pub rejected: u64,
+    pub unapplied: u64,
+}
+
+impl Counts {
+    /// The records that have an outcome.
+    pub fn settled(&self) -> u64 {
+        self.inserted + self.updated + self.unchanged + self.skipped + self.superseded + self.rejected
+    }
+
+    /// These counts for a file of `records`, with whatever has no outcome yet as `unapplied`.
+    pub fn out_of(self, records: u64) -> Self {
+        Self { records, unapplied: records.saturating_sub(self.settled()), ..self }
+    }
+}
+
+/// Rows written to one table.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TableCounts {
+    pub inserted: u64,
+    pub updated: u64,
+    pub deleted: u64,
+}
+
+/// What became of the names given to one lookup, each use of a name counted once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct LookupCounts {
+    pub matched: u64,
+    pub created: u64,
+    /// Not found, and stored as NULL.
+    pub missing: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tally {
+    pub chunks_staged: u32,
+    pub chunks_committed: u32,
+    pub staged: u64,
+    pub committed: u64,
+    pub counts: Counts,
+    pub tables: BTreeMap<String, TableCounts>,
+    pub lookups: BTreeMap<String, LookupCounts>,
+    /// Values cut by `truncate_bytes`, by column.
+    pub truncated: BTreeMap<String, u64>,
+    /// The highest explicit id for each sequence.
+    pub highest_ids: BTreeMap<String, i64>,
+    /// Time spent working, by task.
+    pub micros: BTreeMap<String, u64>,
+}
+
+impl Tally {
+    pub fn table(&mut self, name: String) -> &mut TableCounts {
+        self.tables.entry(name).or_default()
+    }
+
+    pub fn spend(&mut self, task: impl Into<String>, time: Duration) {
+        *self.micros.entry(task.into()).or_default() += u64::try_from(time.as_micros()).unwrap_or_default();
+    }
+
+    pub fn saw_id(&mut self, sequence: String, id: i64) {
+        let highest = self.highest_ids.entry(sequence).or_insert(id);
+        *highest = id.max(*highest);
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.chunks_staged += other.chunks_staged;
+        self.chunks_committed += other.chunks_committed;
+        self.staged += other.staged;
+        self.committed += other.committed;
+        self.counts.inserted += other.counts.inserted;
+        self.counts.updated += other.counts.updated;
+        self.counts.unchanged += other.counts.unchanged;
+        self.counts.skipped += other.counts.skipped;
+        self.counts.superseded += other.counts.superseded;
+        self.counts.rejected += other.counts.rejected;
+        for (name, theirs) in other.tables {
+            let ours = self.table(name);
+            ours.inserted += theirs.inserted;
+            ours.updated += theirs.updated;
+            ours.deleted += theirs.deleted;
+        }
+        for (name, theirs) in other.lookups {
+            let ours = self.lookups.entry(name).or_default();
+            ours.matched += theirs.matched;
+            ours.created += theirs.created;
+            ours.missing += theirs.missing;
+        }
+        for (column, values) in other.truncated {
+            *self.truncated.entry(column).or_default() += values;
+        }
+        for (sequence, id) in other.highest_ids {
+            self.saw_id(sequence, id);
+        }
+        for (task, micros) in other.micros {
+            *self.micros.entry(task).or_default() += micros;
+        }
+    }
+}

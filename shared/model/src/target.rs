@@ -1,0 +1,139 @@
+//! A target as its author wrote it. `plan` holds what it means for a given catalog.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Notice;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Declares a part of a target: unknown keys are refused, and what was left out stays out when shown.
+macro_rules! section {
+    ($(#[$doc:meta])* $name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$attribute])* #[serde(skip_serializing_if = "is_default")] pub $field: $type,)*
+        }
+    };
+}
+
+section! {
+    /// Where records go.
+    Target {
+        name: String,
+        table: String,
+        key: Vec<String>,
+        params: Vec<String>,
+        once: Vec<String>,
+        finalize: Option<String>,
+        writable: Option<Vec<String>>,
+        ignore: Vec<String>,
+        group_by: Vec<String>,
+        options: IndexMap<String, Value>,
+        columns: IndexMap<String, ColumnRule>,
+        children: IndexMap<String, Child>,
+        lookups: IndexMap<String, LookupRule>,
+    }
+}
+
+section! {
+    /// An array of child records.
+    Child {
+        table: String,
+        key: Vec<String>,
+        absent: Absent,
+        writable: Option<Vec<String>>,
+        ignore: Vec<String>,
+        group_by: Vec<String>,
+        /// The parent's column for each linking column of the child.
+        parent: IndexMap<String, String>,
+        columns: IndexMap<String, ColumnRule>,
+        children: IndexMap<String, Child>,
+    }
+}
+
+section! {
+    /// Where a column's value comes from.
+    ColumnRule {
+        from: Option<String>,
+        param: Option<String>,
+        value: Option<Value>,
+        ordinal: bool,
+        import_id: bool,
+        truncate_bytes: Option<u32>,
+        lookup: Option<String>,
+    }
+}
+
+section! {
+    /// How a name becomes an id.
+    LookupRule {
+        table: String,
+        r#match: String,
+        value: String,
+        ignore_case: bool,
+        missing: Missing,
+        r#where: IndexMap<String, Value>,
+        synonyms: Option<SynonymRule>,
+        create: IndexMap<String, Value>,
+    }
+}
+
+section! {
+    SynonymRule {
+        table: String,
+        r#match: String,
+        value: String,
+    }
+}
+
+/// What becomes of stored children that a record's array lacks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Absent {
+    #[default]
+    Delete,
+    Keep,
+}
+
+/// What a lookup does with a name that it does not find.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    #[default]
+    Reject,
+    Null,
+    Create,
+}
+
+impl Target {
+    /// The target that `table=` stands for, named after the table's own name.
+    pub fn inferred(table: String, bare_name: &str) -> Self {
+        let name = bare_name.to_lowercase().chars().map(|c| if is_name_char(c) { c } else { '_' }).collect();
+        Self { name, table, ..Self::default() }
+    }
+
+    pub fn is_valid_name(name: &str) -> bool {
+        (1..=100).contains(&name.len()) && name.chars().all(is_name_char)
+    }
+}
+
+fn is_name_char(c: char) -> bool {
+    matches!(c, 'a'..='z' | '0'..='9' | '_' | '-')
+}
+
+/// A stored target, as the API gives it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredTarget {
+    #[serde(flatten)]
+    pub target: Value,
+    pub version: i32,
+    /// Given by `PUT` alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
+}

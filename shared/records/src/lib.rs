@@ -1,0 +1,1 @@
+//! Reads files: finds their layout, cuts chunks and parses values.

@@ -1,0 +1,1 @@
+//! Reads the catalog and writes the user's tables.

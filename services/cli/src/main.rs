@@ -1,1 +1,71 @@
-fn main() {}
+//! The `longshore` binary: the services, and the commands that talk to them.
+
+mod client;
+mod server;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  longshore serve
+  longshore import airports.csv --table airports
+  longshore import airports.csv --table airports --dry-run
+  longshore rejects ID --format csv > rejects.csv
+  longshore target init airports --from airports.csv > airports.toml
+  longshore target apply airports.toml
+
+Commands find the server through LONGSHORE_URL and LONGSHORE_TOKEN, or --url and --token.";
+
+/// Bulk imports into PostgreSQL: every record lands exactly once or comes back with its line and reason
+#[derive(Parser)]
+#[command(name = "longshore", version, after_help = EXAMPLES, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    #[command(flatten)]
+    Client(Box<client::Command>),
+    /// Run the services: ingest, consumer and coordinator
+    Serve(Box<server::ServeArgs>),
+    /// Create or upgrade Longshore's own schema in the database
+    Migrate(Box<server::MigrateArgs>),
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(client::join_switch_values(std::env::args_os()));
+    run(cli.command).unwrap_or_else(|error| {
+        client::report(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(async {
+        match command {
+            Command::Client(command) => Ok(command.run().await.into()),
+            Command::Serve(args) => server::serve(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Migrate(args) => server::migrate(*args).await.map(|()| ExitCode::SUCCESS),
+        }
+    });
+    // A read of stdin cannot be cancelled, and must not hold up the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn no_flags_clash() {
+        Cli::command().debug_assert();
+    }
+}

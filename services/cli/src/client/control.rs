@@ -1,0 +1,80 @@
+//! The commands that look at or act on imports already made.
+
+use model::ImportId;
+use model::options::text_of;
+use reqwest::Method;
+use serde_json::{Map, Value};
+
+use super::api::{Answer, Client, Connection};
+use super::failure::{Exit, Failure};
+use super::follow::{self, Following};
+use super::{output, summary};
+
+#[derive(clap::Args)]
+pub struct ShowArgs {
+    /// The import's id
+    id: ImportId,
+    /// Print the import as JSON, and nothing else, on stdout
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+pub struct ActArgs {
+    /// The import's id
+    id: ImportId,
+    #[command(flatten)]
+    following: Following,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Args)]
+pub struct PurgeArgs {
+    /// Print the receipt as JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+pub async fn status(args: ShowArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    summary::print(&client, &client.import(args.id, None).await?, args.json).await?;
+    Ok(Exit::Done)
+}
+
+pub async fn watch(args: ShowArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    follow::to_end(&client, client.import(args.id, None).await?, args.json).await
+}
+
+/// Asks for a new import that is made from an earlier one, and follows it.
+pub async fn start(args: ActArgs, action: &str) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    follow::accepted(&client, act(&client, args.id, action).await?, args.following).await
+}
+
+pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {
+    // The import has stopped, which is what was asked for.
+    start(args, "cancel").await.map(|exit| if exit == Exit::Interrupted { exit } else { Exit::Done })
+}
+
+async fn act(client: &Client, id: ImportId, action: &str) -> Result<Answer, Failure> {
+    Answer::parse(client.text(client.request(Method::POST, &["imports", &id.to_string(), action])).await?)
+}
+
+pub async fn purge(args: PurgeArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    let receipt = client.text(client.request(Method::POST, &["purge"])).await?;
+    if args.json {
+        output::document(&receipt)?;
+    } else {
+        for (what, count) in serde_json::from_str::<Map<String, Value>>(&receipt)? {
+            output::line(&format!("{}: {}", what.replace('_', " "), text_of(&count)))?;
+        }
+    }
+    Ok(Exit::Done)
+}

@@ -1,0 +1,86 @@
+//! Waiting for an import to end.
+
+use std::time::{Duration, Instant};
+
+use super::api::{Answer, Client};
+use super::failure::{Exit, Failure};
+use super::meter::ImportMeter;
+use super::output::{self, note};
+use super::summary;
+
+/// Long enough to ride out a restart of ingest.
+const PATIENCE: Duration = Duration::from_secs(30);
+const PAUSE: Duration = Duration::from_millis(250);
+
+#[derive(Clone, Copy, clap::Args)]
+pub struct Following {
+    /// Return once the server has accepted, and print the import's id
+    #[arg(long)]
+    pub no_wait: bool,
+    /// Print the import as JSON, and nothing else, on stdout
+    #[arg(long)]
+    pub json: bool,
+}
+
+/// Carries on from the server's 202.
+pub async fn accepted(client: &Client, answer: Answer, following: Following) -> Result<Exit, Failure> {
+    let id = answer.import.id;
+    if !following.no_wait {
+        note(&format!("Following import {id}"));
+        return to_end(client, answer, following.json).await;
+    }
+    if following.json {
+        output::document(&answer.json)?;
+    } else {
+        output::line(&id.to_string())?;
+        note(&format!("Accepted. Follow it with: longshore watch {id}"));
+    }
+    Ok(Exit::Done)
+}
+
+/// Shows progress, then the outcome.
+pub async fn to_end(client: &Client, answer: Answer, json: bool) -> Result<Exit, Failure> {
+    let id = answer.import.id;
+    let ended = tokio::select! {
+        ended = poll(client, answer) => ended?,
+        Ok(()) = tokio::signal::ctrl_c() => {
+            note("Stopped waiting. The import goes on.");
+            note(&format!("  Watch it:  longshore watch {id}"));
+            note(&format!("  Cancel it: longshore cancel {id}"));
+            return Ok(Exit::Interrupted);
+        }
+    };
+    summary::print(client, &ended, json).await?;
+    Ok(Exit::of(&ended.import))
+}
+
+async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
+    let id = answer.import.id;
+    let mut meter = ImportMeter::new();
+    let mut lost_since = None;
+    while !answer.import.status.has_ended() {
+        if lost_since.is_none() {
+            meter.show(&answer.import);
+        }
+        match client.import(id, Some(1)).await {
+            Ok(newer) => {
+                answer = newer;
+                if lost_since.take().is_some() {
+                    meter.say("The server answers again.");
+                }
+            }
+            Err(failure) => {
+                // Whatever stops us from asking, the import's outcome is unknown.
+                if !failure.is_passing() || lost_since.is_some_and(|at: Instant| at.elapsed() >= PATIENCE) {
+                    return Err(Failure::LostImport { id, source: Box::new(failure) });
+                }
+                if lost_since.is_none() {
+                    meter.say(&format!("The server is unavailable. Trying for {} s.", PATIENCE.as_secs()));
+                    lost_since = Some(Instant::now());
+                }
+                tokio::time::sleep(PAUSE).await;
+            }
+        }
+    }
+    Ok(answer)
+}

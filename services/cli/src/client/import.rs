@@ -1,0 +1,116 @@
+//! `longshore import`.
+
+use std::path::PathBuf;
+
+use super::api::Connection;
+use super::failure::{Exit, Failure};
+use super::follow::{self, Following};
+use super::options::OptionFlags;
+use super::source::Source;
+use super::upload::upload;
+
+const AFTER_HELP: &str = "\
+Examples:
+  longshore import airports.csv --table airports
+  longshore import users.csv --table users --map 'email=E-Mail Address' --max-rejects 0
+  cat export.ndjson | longshore import - --target workouts --param user_id=7 --json
+
+Exit codes:
+  0  completed
+  3  completed with rejects
+  1  refused, failed or cancelled
+  2  wrong usage
+  4  lost contact: the outcome is unknown";
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP, group = clap::ArgGroup::new("destination").required(true))]
+pub struct ImportArgs {
+    /// The file, or - for stdin
+    file: PathBuf,
+    /// The stored target to import into
+    #[arg(long, value_name = "NAME", group = "destination")]
+    target: Option<String>,
+    /// The table to import into, with no stored target (admin only)
+    #[arg(long, value_name = "NAME", group = "destination")]
+    table: Option<String>,
+    /// A value for one of the target's params; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    param: Vec<(String, String)>,
+    /// The field that fills a column; may be repeated
+    #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
+    map: Vec<(String, String)>,
+    #[command(flatten)]
+    following: Following,
+    #[command(flatten)]
+    options: OptionFlags,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("give a name, then =, then a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+impl ImportArgs {
+    fn query(&self, filename: Option<&String>) -> Vec<(String, String)> {
+        let named =
+            [("target", self.target.as_ref()), ("table", self.table.as_ref()), ("filename", filename)];
+        let named = named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.clone())));
+        let params = self.param.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
+        let map = self.map.iter().map(|(column, field)| (format!("map.{column}"), field.clone()));
+        named.chain(self.options.0.iter().cloned()).chain(params).chain(map).collect()
+    }
+}
+
+pub async fn run(args: ImportArgs) -> Result<Exit, Failure> {
+    let source = Source::open(&args.file).await?;
+    let client = args.connection.client()?;
+    let accepted = upload(&client, &args.query(source.filename.as_ref()), source).await?;
+    follow::accepted(&client, accepted, args.following).await
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::client::join_switch_values;
+
+    #[derive(Parser)]
+    struct Line {
+        #[command(flatten)]
+        args: ImportArgs,
+    }
+
+    /// The file, then the query.
+    fn parsed(words: &str) -> Result<String, clap::Error> {
+        let Line { args } = Line::try_parse_from(join_switch_values(words.split(' ').map(Into::into)))?;
+        let pairs: Vec<_> = args.query(None).iter().map(|(name, value)| format!("{name}:{value}")).collect();
+        Ok(format!("{} {}", args.file.display(), pairs.join(" ")))
+    }
+
+    #[test]
+    fn a_switch_works_bare_or_with_a_value_and_leaves_the_file_alone() {
+        for (given, value) in [("--dry-run", true), ("--dry-run=false", false), ("--dry-run false", false)] {
+            let query = parsed(&format!("import {given} a.csv --table t")).unwrap();
+            assert_eq!(query, format!("a.csv table:t dry_run:{value}"));
+        }
+    }
+
+    #[test]
+    fn values_reach_the_query_as_typed() {
+        let query =
+            parsed("import - --target t --max-rejects 5% --null -999 --param a=b=c --map x=Y").unwrap();
+        assert_eq!(query, "- target:t max_rejects:5% null:-999 param.a:b=c map.x:Y");
+    }
+
+    #[test]
+    fn there_must_be_exactly_one_destination() {
+        assert!(parsed("import a.csv").is_err());
+        assert!(parsed("import a.csv --table t --target t").is_err());
+    }
+}

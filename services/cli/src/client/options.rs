@@ -1,0 +1,94 @@
+//! An import's options as flags. Their values pass through as text, for the server to judge.
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgMatches, Command};
+
+/// The value of an option that may also be given bare.
+const SWITCH: &str = "BOOL";
+
+/// Name, value and help.
+#[rustfmt::skip]
+const OPTIONS: &[(&str, &str, &str)] = &[
+    ("mode", "MODE", "upsert (default), insert (skip stored keys), update (skip new keys), append (no key), or mirror (also delete the rows that the file lacks)"),
+    ("key", "COLUMNS", "Columns that identify a row, comma-separated, under a unique index"),
+    ("commit", "HOW", "chunk (default), or atomic: one transaction, so that a failure leaves nothing"),
+    ("ordered", SWITCH, "Commit after earlier imports with the same table and params (default: true)"),
+    ("max_rejects", "LIMIT", "Fail past this many rejects: a count, or a share such as 5% (default: no limit)"),
+    ("max_deletes", "LIMIT", "Fail a mirror that would delete more rows: a count, or a share (default: 50%)"),
+    ("concurrency", "N", "Chunks to commit at once; 1 commits them in file order"),
+    ("chunk_records", "N", "Records in a chunk"),
+    ("dry_run", SWITCH, "Report real counts and rejects, and keep nothing"),
+    ("unknown_columns", "WHAT", "reject (default) or ignore the fields that match no column"),
+    ("format", "FORMAT", "csv, ndjson or json (default: worked out from the file)"),
+    ("timezone", "ZONE", "The zone of times that name none, such as Europe/Berlin (default: UTC)"),
+    ("null", "TEXT", "A text that means NULL, such as NA"),
+];
+
+fn flag(name: &str) -> String {
+    name.replace('_', "-")
+}
+
+/// The options that were given, as pairs for a query.
+pub struct OptionFlags(pub Vec<(String, String)>);
+
+impl clap::Args for OptionFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(OPTIONS.iter().map(|&(name, value, help)| {
+            let arg = Arg::new(name).long(flag(name)).value_name(value).help(help);
+            let arg = arg.help_heading("Import options").allow_negative_numbers(true);
+            if value == SWITCH {
+                arg.num_args(0..=1).require_equals(true).default_missing_value("true")
+            } else {
+                arg
+            }
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl clap::FromArgMatches for OptionFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name: &str| Some((name.to_owned(), matches.get_one::<String>(name)?.clone()));
+        Ok(Self(OPTIONS.iter().filter_map(|(name, ..)| given(name)).collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// Turns `--dry-run false` into `--dry-run=false`. Left to itself, clap takes either any word that follows,
+/// the file included, or none.
+pub fn join_switch_values(args: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
+    let is_switch = |arg: &OsString| {
+        OPTIONS.iter().any(|&(name, value, _)| value == SWITCH && *arg == *format!("--{}", flag(name)))
+    };
+    let mut joined: Vec<OsString> = Vec::new();
+    for arg in args {
+        match joined.last_mut() {
+            Some(last) if (arg == "true" || arg == "false") && is_switch(last) => {
+                last.push("=");
+                last.push(arg);
+            }
+            _ => joined.push(arg),
+        }
+    }
+    joined
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_option_has_a_flag() {
+        let flags: BTreeSet<_> = OPTIONS.iter().map(|(name, ..)| name).collect();
+        assert_eq!(flags, model::options::Options::NAMES.iter().collect());
+    }
+}

@@ -1,0 +1,82 @@
+//! `longshore rejects`, and the first few for a summary.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use futures::TryStreamExt;
+use model::ImportId;
+use model::reject::Reject;
+use reqwest::{Method, RequestBuilder};
+use tokio::io::AsyncBufReadExt;
+use tokio_util::io::StreamReader;
+
+use super::api::{Client, Connection, QUICK};
+use super::failure::{Exit, Failure};
+use super::output::{escaped, escaped_lines, written};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// The line and the reason
+    Text,
+    /// An object for each reject, with its record
+    Ndjson,
+    /// The file's own columns plus _line and _error, to fix and import again
+    Csv,
+}
+
+#[derive(clap::Args)]
+pub struct RejectsArgs {
+    /// The import's id
+    id: ImportId,
+    /// How to print them [default: text on a terminal, ndjson elsewhere]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The same as --format ndjson
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// Print only the first N
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+fn request(client: &Client, id: ImportId, limit: Option<usize>) -> RequestBuilder {
+    client.request(Method::GET, &["imports", &id.to_string(), "rejects"]).query(&[("limit", limit)])
+}
+
+pub async fn first(client: &Client, id: ImportId, limit: usize) -> Result<Vec<Reject>, Failure> {
+    let text = client.text(request(client, id, Some(limit)).timeout(QUICK)).await?;
+    text.lines().take(limit).map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+pub fn in_words(reject: &Reject) -> String {
+    let place = reject.line.map_or_else(|| format!("record {}", reject.index), |line| format!("line {line}"));
+    let column = reject.column.as_ref().map(|column| format!(", {column}")).unwrap_or_default();
+    format!("{place}{column}: {}", reject.message)
+}
+
+pub async fn run(args: RejectsArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    let terminal = io::stdout().is_terminal();
+    let format = args.format.unwrap_or(if terminal && !args.json { Format::Text } else { Format::Ndjson });
+    let request = request(&client, args.id, args.limit);
+    let response =
+        client.send(request.query(&[("format", (format == Format::Csv).then_some("csv"))])).await?;
+
+    let mut body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
+    let broken = |source| Failure::Input { name: "the rest of the rejects".into(), source };
+    let mut out = BufWriter::new(io::stdout());
+    let mut line = Vec::new();
+    while body.read_until(b'\n', &mut line).await.map_err(broken)? > 0 {
+        let result = match format {
+            Format::Text => writeln!(out, "{}", escaped(&in_words(&serde_json::from_slice(&line)?))),
+            _ if terminal => out.write_all(escaped_lines(&String::from_utf8_lossy(&line)).as_bytes()),
+            _ => out.write_all(&line),
+        };
+        if result.is_err() {
+            return written(result).map(|()| Exit::Done);
+        }
+        line.clear();
+    }
+    written(out.flush()).map(|()| Exit::Done)
+}

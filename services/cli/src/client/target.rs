@@ -1,0 +1,166 @@
+//! `longshore target`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use jiff::Timestamp;
+use model::names::shown;
+use model::target::{StoredTarget, Target};
+use reqwest::Method;
+use reqwest::header::{ACCEPT, CONTENT_TYPE};
+use serde::Deserialize;
+
+use super::api::{Client, Connection};
+use super::failure::{Exit, Failure};
+use super::output::{document, line, note};
+use super::source::Source;
+
+const TOML: &str = "application/toml";
+const JSON: &str = "application/json";
+/// How much of a data file a draft is made from, and the most that a target's file may hold.
+const MOST_BYTES: u64 = 4 << 20;
+const NAME_RULE: &str = "a target's name is 1 to 100 of a-z, 0-9, _ and -";
+
+#[derive(clap::Args)]
+pub struct TargetArgs {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Print a commented target, drafted from a table
+    Init {
+        /// The table, with or without its schema
+        table: String,
+        /// A file (or - for stdin) whose fields are to be matched with the columns
+        #[arg(long, value_name = "FILE")]
+        from: Option<PathBuf>,
+    },
+    /// Check a target against the database, and store it
+    Apply {
+        /// The target as TOML or JSON, or - for stdin
+        file: PathBuf,
+        /// Print the stored target as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// List the stored targets
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a target as it was written
+    Show {
+        /// The target's name
+        #[arg(value_parser = valid_name)]
+        name: String,
+        /// Print JSON, with the version
+        #[arg(long)]
+        json: bool,
+    },
+    /// Delete a target; its table is untouched
+    Delete {
+        /// The target's name
+        #[arg(value_parser = valid_name)]
+        name: String,
+    },
+}
+
+fn valid_name(name: &str) -> Result<String, &'static str> {
+    Target::is_valid_name(name).then(|| name.to_owned()).ok_or(NAME_RULE)
+}
+
+pub async fn run(args: TargetArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    match args.action {
+        Action::Init { table, from } => init(&client, &table, from.as_deref()).await?,
+        Action::Apply { file, json } => apply(&client, &file, json).await?,
+        Action::List { json } => list(&client, json).await?,
+        Action::Show { name, json } => {
+            let request = client.request(Method::GET, &["targets", &name]);
+            document(&client.text(request.header(ACCEPT, if json { JSON } else { TOML })).await?)?;
+        }
+        Action::Delete { name } => {
+            client.send(client.request(Method::DELETE, &["targets", &name])).await?;
+            line(&format!("Deleted target {name}."))?;
+        }
+    }
+    Ok(Exit::Done)
+}
+
+async fn init(client: &Client, table: &str, from: Option<&Path>) -> Result<(), Failure> {
+    let mut request = client.request(Method::POST, &["drafts"]).query(&[("table", table)]);
+    if let Some(path) = from {
+        let source = Source::open(path).await?;
+        request = request.query(&[("filename", &source.filename)]).body(source.head(MOST_BYTES).await?);
+    }
+    document(&client.text(request).await?)
+}
+
+async fn apply(client: &Client, path: &Path, json: bool) -> Result<(), Failure> {
+    let source = Source::open(path).await?;
+    let file = source.name.clone();
+    let bytes = source.head(MOST_BYTES + 1).await?;
+    let (name, media_type) = identify(&bytes).map_err(|source| Failure::Target { name: file, source })?;
+    let request = client.request(Method::PUT, &["targets", &name]).header(CONTENT_TYPE, media_type);
+    let answer = client.text(request.body(bytes)).await?;
+    let stored: StoredTarget = serde_json::from_str(&answer)?;
+    for warning in &stored.warnings {
+        note(&format!("warning: {}", warning.message));
+    }
+    if json { document(&answer) } else { line(&format!("Target {name} is at version {}.", stored.version)) }
+}
+
+/// A target's name and media type. The rest is for the server to judge.
+fn identify(bytes: &[u8]) -> anyhow::Result<(String, &'static str)> {
+    #[derive(Deserialize)]
+    struct Named {
+        name: Option<String>,
+    }
+
+    ensure!(bytes.len() as u64 <= MOST_BYTES, "It is over 4 MiB. Give the target, not the data.");
+    // No TOML document starts with a brace.
+    let (named, media_type): (Named, _) = if bytes.trim_ascii_start().starts_with(b"{") {
+        (serde_json::from_slice(bytes)?, JSON)
+    } else {
+        (toml::from_slice(bytes)?, TOML)
+    };
+    let name = named.name.context("It has no name. Add one at the top, such as: name = \"orders\"")?;
+    ensure!(Target::is_valid_name(&name), "It is named {}, but {NAME_RULE}.", shown(&name));
+    Ok((name, media_type))
+}
+
+async fn list(client: &Client, json: bool) -> Result<(), Failure> {
+    #[derive(Deserialize)]
+    struct Page {
+        items: Vec<Item>,
+    }
+
+    #[derive(Deserialize)]
+    struct Item {
+        name: String,
+        table: String,
+        version: i32,
+        updated_at: Timestamp,
+    }
+
+    let answer = client.text(client.request(Method::GET, &["targets"])).await?;
+    if json {
+        return document(&answer);
+    }
+    let Page { items } = serde_json::from_str(&answer)?;
+    if items.is_empty() {
+        note("There are no targets. Draft one with: longshore target init TABLE");
+        return Ok(());
+    }
+    let names = items.iter().map(|item| item.name.len()).fold("NAME".len(), usize::max);
+    let tables = items.iter().map(|item| item.table.chars().count()).fold("TABLE".len(), usize::max);
+    line(&format!("{:names$}  {:tables$}  VERSION  UPDATED", "NAME", "TABLE"))?;
+    items.iter().try_for_each(|Item { name, table, version, updated_at }| {
+        line(&format!("{name:names$}  {table:tables$}  {version:<7}  {updated_at:.0}"))
+    })
+}

@@ -1,0 +1,147 @@
+//! The task behind a subscription: it consumes, and consumes again after any failure.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use futures::StreamExt;
+use lapin::message::Delivery;
+use lapin::options::{BasicCancelOptions, BasicConsumeOptions, BasicQosOptions};
+use lapin::types::{FieldTable, ShortString};
+use lapin::{Channel, Consumer};
+use lifecycle::causes;
+use tokio::sync::mpsc;
+use tokio_util::sync::CancellationToken;
+
+use super::link::Link;
+use super::receipt::hand_back;
+use super::session::Connections;
+use super::supervisor::Retry;
+use super::topology::{MOST_CHANGES, Route};
+use super::{PARTING, PATIENCE, within};
+use crate::BrokerError;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Source {
+    /// A durable queue, whose messages are acknowledged.
+    Shared { route: Route, prefetch: u16 },
+    /// A private queue, whose messages are not.
+    Changes,
+}
+
+impl Source {
+    pub fn route(self) -> Route {
+        match self {
+            Self::Shared { route, .. } => route,
+            Self::Changes => Route::Changes,
+        }
+    }
+}
+
+pub struct Arrival {
+    pub delivery: Delivery,
+    /// A channel closes with its last handle, and takes its unacknowledged deliveries with it.
+    pub channel: Channel,
+}
+
+pub struct Feed {
+    pub link: Arc<Link>,
+    pub source: Source,
+    pub arrivals: mpsc::Sender<Arrival>,
+    pub stopping: CancellationToken,
+}
+
+impl Feed {
+    pub async fn run(self) {
+        let mut retry = Retry::new();
+        let mut logged = None;
+        loop {
+            let connected = self.link.until(|state| state.for_consuming().ok());
+            let Some(session) = self.stopping.run_until_cancelled(connected).await else { return };
+            let connections = session.connections.clone();
+            drop(session);
+            match connections.ended.run_until_cancelled(self.consume(&connections)).await {
+                Some(Ok(())) => return,
+                // A lost connection is the supervisor's to report.
+                Some(Err(error)) if connections.are_open() => {
+                    let cause = causes(&error);
+                    if logged.as_ref() != Some(&cause) {
+                        let queue = self.link.names.of(self.source.route());
+                        tracing::warn!(%queue, cause, "lost a subscription; subscribing again");
+                        logged = Some(cause);
+                    }
+                    if let Ok(session) = self.link.state.borrow().for_consuming() {
+                        session.doubted.cancel();
+                    }
+                }
+                _ => {}
+            }
+            self.stopping.run_until_cancelled(retry.pause()).await;
+        }
+    }
+
+    /// Succeeds only by being stopped.
+    async fn consume(&self, connections: &Connections) -> Result<(), BrokerError> {
+        let names = &self.link.names;
+        let queue = match self.source {
+            Source::Shared { route, .. } => names.of(route),
+            Source::Changes => names.new_watcher(),
+        };
+        let mut epochs = self.link.epochs.subscribe();
+        let subscribing = within(PATIENCE, self.subscribe(connections, &queue));
+        let Some(subscribed) = self.stopping.run_until_cancelled(subscribing).await else { return Ok(()) };
+        let (channel, mut consumer) = subscribed?;
+
+        // Reading on while the caller is busy is how a failure gets noticed.
+        let mut held = VecDeque::new();
+        loop {
+            tokio::select! {
+                biased;
+                () = self.stopping.cancelled() => break,
+                Ok(room) = self.arrivals.reserve(), if !held.is_empty() => {
+                    if let Some(delivery) = held.pop_front() {
+                        room.send(Arrival { delivery, channel: channel.clone() });
+                    }
+                }
+                delivery = consumer.next() => {
+                    let delivery = delivery.ok_or(BrokerError::Transport("the broker cancelled it".into()))?;
+                    held.push_back(delivery.map_err(|error| BrokerError::Transport(error.into()))?);
+                    if self.source == Source::Changes && held.len() > MOST_CHANGES.into() {
+                        held.pop_front();
+                    }
+                }
+                // An exchange that had to be declared again has lost its bindings.
+                Ok(()) = epochs.changed(), if self.source == Source::Changes => {
+                    within(PATIENCE, names.declare_watcher(&channel, &queue)).await?;
+                }
+            }
+        }
+
+        // Cancel first, or what is handed back would come straight here again.
+        let drained = within(PARTING, async {
+            channel.basic_cancel(consumer.tag(), BasicCancelOptions::default()).await?;
+            while let Some(delivery) = consumer.next().await {
+                held.push_back(delivery?);
+            }
+            Ok(())
+        });
+        if drained.await.is_ok() && self.source != Source::Changes {
+            futures::future::join_all(held.iter().map(|delivery| hand_back(&delivery.acker))).await;
+        }
+        Ok(())
+    }
+
+    async fn subscribe(&self, on: &Connections, queue: &ShortString) -> lapin::Result<(Channel, Consumer)> {
+        let channel = on.consuming(self.source.route()).create_channel().await?;
+        match self.source {
+            // To the broker, 0 means no limit.
+            Source::Shared { prefetch, .. } => {
+                channel.basic_qos(prefetch.max(1), BasicQosOptions::default()).await?
+            }
+            Source::Changes => self.link.names.declare_watcher(&channel, queue).await?,
+        }
+        let options = BasicConsumeOptions { no_ack: self.source == Source::Changes, ..Default::default() };
+        let consumer =
+            channel.basic_consume(queue.clone(), "".into(), options, FieldTable::default()).await?;
+        Ok((channel, consumer))
+    }
+}

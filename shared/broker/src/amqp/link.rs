@@ -1,0 +1,102 @@
+//! The state of contact with the broker, and publishing through it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lapin::Confirmation;
+use lapin::options::BasicPublishOptions;
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::session::Session;
+use super::topology::Names;
+use super::wire::Message;
+use super::{PATIENCE, within};
+use crate::BrokerError;
+
+const CHUNK_PATIENCE: Duration = Duration::from_secs(30);
+
+pub enum State {
+    Down(String),
+    /// An alarm stops publishing. Consuming goes on, and may be what clears it.
+    Blocked(Arc<Session>),
+    Up(Arc<Session>),
+}
+
+impl State {
+    pub fn for_publishing(&self) -> Result<Arc<Session>, BrokerError> {
+        match self {
+            Self::Blocked(_) => Err(BrokerError::Blocked),
+            _ => self.for_consuming(),
+        }
+    }
+
+    pub fn for_consuming(&self) -> Result<Arc<Session>, BrokerError> {
+        match self {
+            Self::Down(cause) => Err(BrokerError::Down(cause.clone())),
+            Self::Blocked(session) | Self::Up(session) => Ok(session.clone()),
+        }
+    }
+}
+
+pub struct Link {
+    pub names: Names,
+    pub state: watch::Sender<State>,
+    pub epochs: watch::Sender<u64>,
+    pub closing: CancellationToken,
+    pub closed: CancellationToken,
+}
+
+impl Link {
+    pub fn new(names: Names) -> Self {
+        Self {
+            names,
+            state: watch::Sender::new(State::Down("not connected yet".into())),
+            epochs: watch::Sender::new(0),
+            closing: CancellationToken::new(),
+            closed: CancellationToken::new(),
+        }
+    }
+
+    /// Every failure is followed by a new epoch, so that callers need no timer to try again.
+    pub async fn publish(&self, message: Message<'_>) -> Result<(), BrokerError> {
+        let session = self.state.borrow().for_publishing()?;
+        let outcome = tokio::select! {
+            outcome = self.publish_in(&session, message) => outcome,
+            error = self.until(|state| state.for_publishing().err()) => Err(error),
+        };
+        if outcome.is_err()
+            && let Ok(current) = self.state.borrow().for_publishing()
+        {
+            current.doubted.cancel();
+        }
+        outcome
+    }
+
+    async fn publish_in(&self, session: &Session, message: Message<'_>) -> Result<(), BrokerError> {
+        let Message { route, routing_key, properties, body } = message;
+        let name = self.names.of(route);
+        let (exchange, key) = if route.is_queue() { ("".into(), name) } else { (name, routing_key) };
+        let options = BasicPublishOptions { mandatory: route.is_queue(), ..Default::default() };
+        let confirmation = within(if route.carries_chunks() { CHUNK_PATIENCE } else { PATIENCE }, async {
+            session.channel(route).basic_publish(exchange, key, options, &body, properties).await?.await
+        });
+        match confirmation.await? {
+            Confirmation::Ack(None) | Confirmation::NotRequested => Ok(()),
+            Confirmation::Ack(Some(_)) => Err(BrokerError::Unroutable),
+            Confirmation::Nack(_) => Err(BrokerError::Refused),
+        }
+    }
+
+    /// Waits for a state in which `find` finds something.
+    pub async fn until<T>(&self, find: impl Fn(&State) -> Option<T>) -> T {
+        let mut states = self.state.subscribe();
+        loop {
+            if let Some(found) = find(&states.borrow_and_update()) {
+                return found;
+            }
+            // Cannot fail: `self` holds the sender.
+            let _ = states.changed().await;
+        }
+    }
+}

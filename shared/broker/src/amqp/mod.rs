@@ -1,0 +1,101 @@
+//! The RabbitMQ transport.
+
+mod address;
+mod feed;
+mod link;
+mod receipt;
+mod session;
+mod subscription;
+mod supervisor;
+mod topology;
+mod wire;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use lapin::options::QueueDeclareOptions;
+use lapin::types::FieldTable;
+use model::ImportId;
+use model::message::{Signal, Work};
+use tokio::sync::watch;
+use tokio_util::sync::DropGuard;
+
+use crate::{Backlog, BrokerError, Outgoing, Queue};
+use feed::Source;
+use link::Link;
+pub use receipt::Receipt;
+pub use subscription::Subscription;
+use topology::{Names, Route};
+
+/// The longest wait for any answer, bar the confirm of a chunk.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The longest wait for a goodbye, which a blocked or frozen broker never returns.
+const PARTING: Duration = Duration::from_secs(2);
+
+#[derive(Clone)]
+pub struct Amqp {
+    link: Arc<Link>,
+    _close_with_last_clone: Arc<DropGuard>,
+}
+
+impl Amqp {
+    pub fn start(url: &str, prefix: &str) -> Result<Self, BrokerError> {
+        let uri = address::parse(url)?;
+        let link = Arc::new(Link::new(Names::new(prefix)?));
+        tokio::spawn(supervisor::run(link.clone(), uri));
+        Ok(Self { _close_with_last_clone: Arc::new(link.closing.clone().drop_guard()), link })
+    }
+
+    pub fn is_up(&self) -> bool {
+        self.link.state.borrow().for_publishing().is_ok()
+    }
+
+    pub fn epochs(&self) -> watch::Receiver<u64> {
+        self.link.epochs.subscribe()
+    }
+
+    pub async fn send(&self, work: &Work) -> Result<(), BrokerError> {
+        self.link.publish(wire::work(work)?).await
+    }
+
+    pub async fn signal(&self, signal: Signal) -> Result<(), BrokerError> {
+        self.link.publish(wire::signal(signal)).await
+    }
+
+    pub async fn publish(&self, outgoing: Outgoing<'_>) -> Result<(), BrokerError> {
+        self.link.publish(wire::outgoing(outgoing)?).await
+    }
+
+    pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
+        let session = self.link.state.borrow().for_consuming()?;
+        let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+        let name = self.link.names.of(queue.into());
+        let found = within(PATIENCE, session.declaring.queue_declare(name, passive, FieldTable::default()))
+            .await
+            .inspect_err(|_| session.doubted.cancel())?;
+        Ok(Backlog { ready: found.message_count(), consumers: found.consumer_count() })
+    }
+
+    pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
+        Subscription::start(self.clone(), Source::Shared { route: queue.into(), prefetch }, wire::read_work)
+    }
+
+    pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {
+        let source = Source::Shared { route: Route::Coordinate, prefetch };
+        Subscription::start(self.clone(), source, wire::read_signal)
+    }
+
+    pub fn changes(&self) -> Subscription<ImportId> {
+        Subscription::start(self.clone(), Source::Changes, wire::read_signal)
+    }
+
+    pub async fn close(&self) {
+        self.link.closing.cancel();
+        self.link.closed.cancelled().await;
+    }
+}
+
+async fn within<T>(limit: Duration, call: impl Future<Output = lapin::Result<T>>) -> Result<T, BrokerError> {
+    let answer = tokio::time::timeout(limit, call).await.map_err(|_| BrokerError::TimedOut)?;
+    answer.map_err(|error| BrokerError::Transport(error.into()))
+}

@@ -1,0 +1,132 @@
+//! The queues and exchanges.
+
+use lapin::options::{ExchangeDeclareOptions, QueueBindOptions, QueueDeclareOptions};
+use lapin::types::{AMQPValue, FieldTable, ShortString};
+use lapin::{Channel, ExchangeKind};
+use uuid::Uuid;
+
+use crate::{BrokerError, Queue};
+
+/// Leaves room for the longest suffix within AMQP's 255 bytes.
+const MOST_PREFIX_BYTES: usize = 200;
+// A broker refuses to declare an existing queue with other limits: changing these needs a new name.
+const MOST_DEAD: i32 = 1_000;
+const MOST_DEAD_BYTES: i32 = 256 << 20;
+pub const MOST_CHANGES: u16 = 10_000;
+
+/// A queue or an exchange to publish to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    Stage,
+    Commit,
+    Coordinate,
+    Dead,
+    Events,
+    Changes,
+}
+
+impl Route {
+    /// In the order of declaration, so that a route can serve as an index.
+    pub const ALL: [Self; 6] =
+        [Self::Stage, Self::Commit, Self::Coordinate, Self::Dead, Self::Events, Self::Changes];
+
+    pub fn is_queue(self) -> bool {
+        !matches!(self, Self::Events | Self::Changes)
+    }
+
+    pub fn carries_chunks(self) -> bool {
+        matches!(self, Self::Stage | Self::Dead)
+    }
+
+    pub fn is_confirmed(self) -> bool {
+        self != Self::Changes
+    }
+}
+
+impl From<Queue> for Route {
+    fn from(queue: Queue) -> Self {
+        match queue {
+            Queue::Stage => Self::Stage,
+            Queue::Commit => Self::Commit,
+        }
+    }
+}
+
+pub struct Names {
+    prefix: String,
+}
+
+impl Names {
+    pub fn new(prefix: &str) -> Result<Self, BrokerError> {
+        let reserved = prefix.split('.').next() == Some("amq");
+        if reserved || !(1..=MOST_PREFIX_BYTES).contains(&prefix.len()) || prefix.contains(char::is_control) {
+            return Err(BrokerError::Prefix);
+        }
+        Ok(Self { prefix: prefix.into() })
+    }
+
+    pub fn of(&self, route: Route) -> ShortString {
+        let suffix = match route {
+            Route::Stage => "stage",
+            Route::Commit => "commit",
+            Route::Coordinate => "coordinate",
+            Route::Dead => "dead",
+            Route::Events => "events",
+            Route::Changes => "changes",
+        };
+        format!("{}.{suffix}", self.prefix).into()
+    }
+
+    pub fn new_watcher(&self) -> ShortString {
+        format!("{}.{}", self.of(Route::Changes), Uuid::new_v4()).into()
+    }
+
+    /// Names no queue type, so that the virtual host's default applies.
+    pub async fn declare(&self, channel: &Channel) -> lapin::Result<()> {
+        for (route, kind) in [(Route::Events, ExchangeKind::Topic), (Route::Changes, ExchangeKind::Fanout)] {
+            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
+            channel.exchange_declare(self.of(route), kind, durable, FieldTable::default()).await?;
+        }
+        for route in Route::ALL.into_iter().filter(|route| route.is_queue()) {
+            let mut arguments = FieldTable::default();
+            if route == Route::Dead {
+                arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_DEAD));
+                arguments.insert("x-max-length-bytes".into(), AMQPValue::LongInt(MOST_DEAD_BYTES));
+            }
+            let durable = QueueDeclareOptions { durable: true, ..Default::default() };
+            channel.queue_declare(self.of(route), durable, arguments).await?;
+        }
+        Ok(())
+    }
+
+    /// A private queue of changes, which goes with its consumer.
+    pub async fn declare_watcher(&self, channel: &Channel, name: &ShortString) -> lapin::Result<()> {
+        let mut arguments = FieldTable::default();
+        // No other type can be exclusive.
+        arguments.insert("x-queue-type".into(), AMQPValue::LongString("classic".into()));
+        arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_CHANGES.into()));
+        let private = QueueDeclareOptions { exclusive: true, auto_delete: true, ..Default::default() };
+        channel.queue_declare(name.clone(), private, arguments).await?;
+        let (exchange, options) = (self.of(Route::Changes), QueueBindOptions::default());
+        channel.queue_bind(name.clone(), exchange, "".into(), options, FieldTable::default()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_longest_prefix_fits_every_name() {
+        let prefix = "p".repeat(MOST_PREFIX_BYTES);
+        assert!(Names::new(&prefix).unwrap().new_watcher().as_str().starts_with(&prefix));
+    }
+
+    #[test]
+    fn refuses_prefixes_that_the_broker_would() {
+        for prefix in ["", "amq", "amq.mine", "a\nb", &"p".repeat(MOST_PREFIX_BYTES + 1)] {
+            assert!(Names::new(prefix).is_err(), "{prefix}");
+        }
+        assert!(Names::new("amqp").is_ok());
+    }
+}

@@ -1,0 +1,191 @@
+//! How messages are written. A chunk's bytes are the body as they stand; its numbers are headers.
+
+use std::borrow::Cow;
+
+use lapin::BasicProperties;
+use lapin::message::Delivery;
+use lapin::types::{AMQPValue, FieldTable, ShortString};
+use model::ImportId;
+use model::chunk::Chunk;
+use model::message::{Signal, Work};
+
+use super::topology::Route;
+use crate::{BrokerError, Outgoing, Unreadable};
+
+const VERSION: u64 = 1;
+const TRANSIENT: u8 = 1;
+const PERSISTENT: u8 = 2;
+/// All of a message's headers must fit in one frame.
+const MOST_CAUSE_BYTES: usize = 2_000;
+
+pub struct Message<'a> {
+    pub route: Route,
+    /// Only for exchanges.
+    pub routing_key: ShortString,
+    pub properties: BasicProperties,
+    pub body: Cow<'a, [u8]>,
+}
+
+pub type Read<T> = fn(&BasicProperties, &[u8]) -> Result<T, Unreadable>;
+
+impl<'a> Message<'a> {
+    fn new(route: Route, properties: BasicProperties, body: impl Into<Cow<'a, [u8]>>) -> Self {
+        Self { route, routing_key: "".into(), properties, body: body.into() }
+    }
+}
+
+fn envelope(kind: &str, import: ImportId, mode: u8, numbers: &[(&str, u64)]) -> BasicProperties {
+    let mut headers = FieldTable::default();
+    headers.insert("import".into(), AMQPValue::LongString(import.to_string().into()));
+    for &(name, number) in numbers.iter().chain(&[("version", VERSION)]) {
+        headers.insert(name.into(), AMQPValue::LongLongInt(number.cast_signed()));
+    }
+    BasicProperties::default().with_type(kind.into()).with_delivery_mode(mode).with_headers(headers)
+}
+
+pub fn work(work: &Work) -> Result<Message<'_>, BrokerError> {
+    Ok(match work {
+        Work::Stage(import, chunk) => {
+            let numbers = [
+                ("chunk", chunk.number.into()),
+                ("first-index", chunk.first_index),
+                ("first-line", chunk.first_line),
+                ("records", chunk.records.into()),
+            ];
+            Message::new(Route::Stage, envelope("stage", *import, PERSISTENT, &numbers), &chunk.bytes[..])
+        }
+        Work::Commit(import, item) => Message::new(
+            Route::Commit,
+            envelope("commit", *import, PERSISTENT, &[]),
+            serde_json::to_vec(item)?,
+        ),
+    })
+}
+
+pub fn signal(signal: Signal) -> Message<'static> {
+    let (route, kind, import) = match signal {
+        Signal::Worked(import) => (Route::Coordinate, "worked", import),
+        Signal::Changed(import) => (Route::Changes, "changed", import),
+    };
+    Message::new(route, envelope(kind, import, TRANSIENT, &[]), Vec::new())
+}
+
+pub fn outgoing(outgoing: Outgoing<'_>) -> Result<Message<'_>, BrokerError> {
+    let short = |what, text: &str| ShortString::try_new(text).map_err(|_| BrokerError::TooLong(what));
+    let Outgoing::Event { routing_key, id, body } = outgoing;
+    let properties = BasicProperties::default()
+        .with_message_id(short("id", id)?)
+        .with_content_type("application/cloudevents+json".into())
+        .with_delivery_mode(PERSISTENT);
+    let routing_key = short("routing key", routing_key)?;
+    Ok(Message { route: Route::Events, routing_key, properties, body: body.into() })
+}
+
+/// Keeps only the type and headers: an expiry would drop the copy, and another user's id would get it refused.
+pub fn dead<'a>(delivery: &'a Delivery, cause: &str) -> Message<'a> {
+    let mut headers = delivery.properties.headers().clone().unwrap_or_default();
+    let cause = &cause[..cause.floor_char_boundary(MOST_CAUSE_BYTES)];
+    headers.insert("cause".into(), AMQPValue::LongString(cause.into()));
+    headers.insert("queue".into(), AMQPValue::LongString(delivery.routing_key.as_str().into()));
+    let properties = BasicProperties::default()
+        .with_type(delivery.properties.kind().clone().unwrap_or_default())
+        .with_delivery_mode(PERSISTENT)
+        .with_headers(headers);
+    Message::new(Route::Dead, properties, &delivery.data[..])
+}
+
+pub fn read_work(properties: &BasicProperties, body: &[u8]) -> Result<Work, Unreadable> {
+    read(properties, |import| match properties.kind().as_ref().map(ShortString::as_str) {
+        Some("stage") => {
+            let chunk = Chunk {
+                number: number(properties, "chunk")?,
+                first_index: number(properties, "first-index")?,
+                first_line: number(properties, "first-line")?,
+                records: number(properties, "records")?,
+                bytes: body.to_vec(),
+            };
+            Ok(Work::Stage(import, chunk))
+        }
+        Some("commit") => match serde_json::from_slice(body) {
+            Ok(item) => Ok(Work::Commit(import, item)),
+            Err(_) => Err("the message's body does not say what to commit".into()),
+        },
+        _ => Err("the message's type is neither stage nor commit".into()),
+    })
+}
+
+pub fn read_signal(properties: &BasicProperties, _body: &[u8]) -> Result<ImportId, Unreadable> {
+    read(properties, Ok)
+}
+
+fn read<T>(
+    properties: &BasicProperties,
+    rest: impl FnOnce(ImportId) -> Result<T, String>,
+) -> Result<T, Unreadable> {
+    let import = header(properties, "import")
+        .and_then(AMQPValue::as_long_string)
+        .and_then(|text| ImportId::try_parse_ascii(text.as_bytes()).ok());
+    let message = number(properties, "version").and_then(|version| match version {
+        VERSION => rest(import.ok_or("the message names no import")?),
+        other => Err(format!(
+            "the message has version {other} and this build reads {VERSION}; run one release in every process"
+        )),
+    });
+    message.map_err(|cause| Unreadable { import, cause })
+}
+
+fn header<'a>(properties: &'a BasicProperties, name: &str) -> Option<&'a AMQPValue> {
+    properties.headers().as_ref()?.inner().get(name)
+}
+
+fn number<N: TryFrom<i64>>(properties: &BasicProperties, name: &str) -> Result<N, String> {
+    let number = header(properties, name).and_then(AMQPValue::as_long_long_int);
+    number
+        .and_then(|number| number.try_into().ok())
+        .ok_or_else(|| format!("the message has no valid {name} header"))
+}
+
+#[cfg(test)]
+mod tests {
+    use model::message::Item;
+
+    use super::*;
+
+    const IMPORT: ImportId = ImportId::from_u128(7);
+
+    #[test]
+    fn work_is_read_as_written() {
+        let chunk = Chunk { number: 3, first_index: 1 << 40, first_line: 9, records: 2, bytes: vec![0, 255] };
+        for sent in [
+            Work::Stage(IMPORT, chunk),
+            Work::Commit(IMPORT, Item::Chunk(4)),
+            Work::Commit(IMPORT, Item::Whole),
+        ] {
+            let message = work(&sent).unwrap();
+            assert_eq!(read_work(&message.properties, &message.body).as_ref(), Ok(&sent));
+        }
+    }
+
+    #[test]
+    fn an_unreadable_message_still_names_its_import() {
+        let mut headers = envelope("commit", IMPORT, PERSISTENT, &[]).headers().clone().unwrap();
+        headers.insert("version".into(), AMQPValue::LongLongInt(2));
+        for (properties, cause) in [
+            (BasicProperties::default().with_headers(headers), "version 2"),
+            (envelope("commit", IMPORT, PERSISTENT, &[]), "what to commit"),
+            (envelope("stage", IMPORT, PERSISTENT, &[("chunk", 1 << 32)]), "chunk header"),
+            (envelope("other", IMPORT, PERSISTENT, &[]), "type"),
+        ] {
+            let unreadable = read_work(&properties, b"?").unwrap_err();
+            assert_eq!(unreadable.import, Some(IMPORT));
+            assert!(unreadable.cause.contains(cause), "{}", unreadable.cause);
+        }
+        assert_eq!(read_signal(&BasicProperties::default(), b"").unwrap_err().import, None);
+    }
+
+    #[test]
+    fn an_overlong_routing_key_is_an_error() {
+        let event = Outgoing::Event { routing_key: &"k".repeat(256), id: "1", body: b"{}" };
+        assert!(matches!(outgoing(event), Err(BrokerError::TooLong("routing key"))));
+    }
+}

@@ -1,0 +1,132 @@
+use std::fs;
+use std::time::Duration;
+
+use futures::{Stream, TryStreamExt};
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::*;
+
+const MIB: usize = 1 << 20;
+const ID: Uuid = Uuid::from_u128(7);
+
+fn open() -> (TempDir, Store) {
+    let home = TempDir::new().unwrap();
+    let store = Store::open(&format!("file://{}/new/store", home.path().display())).unwrap();
+    (home, store)
+}
+
+fn originals(home: &TempDir) -> std::path::PathBuf {
+    home.path().join("new/store/originals")
+}
+
+fn files(home: &TempDir) -> Vec<String> {
+    let entries = fs::read_dir(originals(home)).into_iter().flatten();
+    entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect()
+}
+
+fn content(size: usize) -> Vec<u8> {
+    (0..size).map(|at| (at % 251) as u8).collect()
+}
+
+fn body(content: &[u8], piece: usize) -> impl Stream<Item = io::Result<Bytes>> + use<> {
+    stream::iter(content.chunks(piece).map(|piece| Ok(Bytes::copy_from_slice(piece))).collect::<Vec<_>>())
+}
+
+async fn until(holds: impl Fn() -> bool) {
+    let poll = async {
+        while !holds() {
+            tokio::time::sleep(Duration::from_millis(2)).await;
+        }
+    };
+    tokio::time::timeout(Duration::from_secs(5), poll).await.unwrap();
+}
+
+#[tokio::test]
+async fn gives_back_what_it_kept() {
+    for (size, piece) in [(0, 1), (10, 3), (MIB, 4096), (MIB + 1, 70_001), (3 * MIB, 3 * MIB)] {
+        let (home, store) = open();
+        let content = content(size);
+        let kept = store.keep(ID, body(&content, piece), size as u64, true).await.unwrap();
+        assert_eq!(kept, Kept { bytes: size as u64, sha256: Some(Sha256::digest(&content).into()) });
+        assert_eq!(files(&home), [ID.to_string()]);
+
+        let streamed: Vec<Bytes> = store.stream(ID).await.unwrap().try_collect().await.unwrap();
+        assert!(streamed.concat() == content);
+
+        let mut reader = store.reader(ID).await.unwrap();
+        let read = tokio::task::spawn_blocking(move || {
+            let mut read = Vec::new();
+            reader.read_to_end(&mut read).map(|_| read)
+        });
+        assert!(read.await.unwrap().unwrap() == content);
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_is_too_large_or_broken_leaves_nothing() {
+    for size in [10, 3 * MIB] {
+        let (home, store) = open();
+        let large = store.keep(ID, body(&content(size), 4096), size as u64 - 1, false).await;
+        assert!(matches!(large, Err(KeepError::TooLarge)));
+        assert!(files(&home).is_empty());
+
+        let broken = body(&content(size), 4096).chain(stream::iter([Err(io::Error::other("reset"))]));
+        assert!(matches!(store.keep(ID, broken, u64::MAX, false).await, Err(KeepError::Body(_))));
+        assert!(files(&home).is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_dropped_upload_leaves_nothing() {
+    let (home, store) = open();
+    let stalled = body(&content(2 * MIB), 4096).chain(stream::pending());
+    tokio::select! {
+        _ = store.keep(ID, stalled, u64::MAX, false) => panic!("the body never ends"),
+        () = until(|| !files(&home).is_empty()) => {}
+    }
+    until(|| files(&home).is_empty()).await;
+}
+
+#[tokio::test]
+async fn an_upload_dropped_after_its_last_byte_leaves_nothing() {
+    let (home, store) = open();
+    let mut keeping = Box::pin(store.keep(ID, body(b"a,b\n", 4), u64::MAX, false));
+    assert!(futures::poll!(&mut keeping).is_pending());
+    until(|| files(&home) == [ID.to_string()]).await;
+    drop(keeping);
+    until(|| files(&home).is_empty()).await;
+}
+
+#[tokio::test]
+async fn a_failing_store_is_reported() {
+    let (home, store) = open();
+    fs::write(originals(&home), "not a directory").unwrap();
+    for size in [10, 4 * MIB] {
+        let kept = store.keep(ID, body(&content(size), 4096), u64::MAX, false).await;
+        assert!(matches!(kept, Err(KeepError::Store(_))));
+    }
+}
+
+#[tokio::test]
+async fn delete_takes_a_killed_uploads_files_and_can_be_repeated() {
+    let (home, store) = open();
+    let other = Uuid::from_u128(8);
+    for id in [ID, other] {
+        assert_eq!(store.keep(id, body(b"a", 1), 1, false).await.unwrap().sha256, None);
+    }
+    for attempt in 1..=2 {
+        fs::write(originals(&home).join(format!("{ID}#{attempt}")), "half").unwrap();
+    }
+    store.delete(ID).await.unwrap();
+    store.delete(ID).await.unwrap();
+    assert_eq!(files(&home), [other.to_string()]);
+    assert!(store.stream(ID).await.err().unwrap().is_not_found());
+}
+
+#[test]
+fn refuses_other_urls() {
+    for url in ["/var/store", "file://relative/store", "ftp://host/store", "s3://key:secret@bucket/store"] {
+        assert!(matches!(Store::open(url), Err(StoreError::Url)), "{url}");
+    }
+}

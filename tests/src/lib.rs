@@ -1,1 +1,21 @@
-//! Black-box tests on real servers.
+//! Runs the `longshore` binary against real servers, as its users do.
+//!
+//! Every call blocks, and panics when it fails: start with [`Stack`].
+
+mod amqp;
+mod api;
+mod cli;
+mod database;
+mod process;
+mod servers;
+mod stack;
+mod waiting;
+
+pub use amqp::{Amqp, Message};
+pub use api::{Import, Response, assert_counts, assert_failed};
+pub use cli::Outcome;
+pub use database::{Gate, Row, Session};
+pub use process::Process;
+pub use servers::Servers;
+pub use stack::{ADMIN_TOKEN, Stack};
+pub use waiting::{block_on, until, until_some};

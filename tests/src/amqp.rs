@@ -1,0 +1,118 @@
+//! A test's own channel to the broker. Queues are named without the stack's prefix.
+
+use lapin::options::{BasicGetOptions, BasicPublishOptions, QueueDeclareOptions};
+use lapin::types::{FieldTable, ShortString};
+use lapin::{BasicProperties, Channel, Connection, ConnectionProperties};
+use serde_json::Value;
+
+use crate::{block_on, until_some};
+
+/// What outlives the product's connections. AMQP has no way to list them.
+const QUEUES: [&str; 6] = ["stage", "commit", "signals", "dead", "requests", "requests.refused"];
+const EXCHANGES: [&str; 1] = ["events"];
+
+pub struct Amqp {
+    /// For anything else, through [`block_on`]. Publishes on it are confirmed.
+    pub channel: Channel,
+    connection: Connection,
+    prefix: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Message {
+    pub routing_key: String,
+    pub properties: BasicProperties,
+    pub body: Vec<u8>,
+}
+
+impl Message {
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.body).expect("the message is JSON")
+    }
+}
+
+impl Amqp {
+    pub(crate) fn open(url: &str, prefix: &str) -> lapin::Result<Self> {
+        block_on(async {
+            let connection = Connection::connect(url, ConnectionProperties::default()).await?;
+            let channel = connection.create_channel().await?;
+            channel.confirm_select(Default::default()).await?;
+            Ok(Self { channel, connection, prefix: prefix.to_owned() })
+        })
+    }
+
+    pub fn full_name(&self, name: &str) -> ShortString {
+        format!("{}.{name}", self.prefix).into()
+    }
+
+    /// Makes a queue that goes with this connection.
+    pub fn declare(&self, queue: &str) {
+        let options = QueueDeclareOptions { exclusive: true, ..Default::default() };
+        block_on(self.channel.queue_declare(self.full_name(queue), options, FieldTable::default()))
+            .expect("the queue is declared");
+    }
+
+    /// Makes a queue of the events whose routing keys match.
+    pub fn subscribe(&self, queue: &str, pattern: &str) {
+        self.declare(queue);
+        let (queue, exchange) = (self.full_name(queue), self.full_name("events"));
+        block_on(self.channel.queue_bind(
+            queue,
+            exchange,
+            pattern.into(),
+            Default::default(),
+            Default::default(),
+        ))
+        .expect("the events exchange exists");
+    }
+
+    /// Removes the next message, if there is one.
+    pub fn try_take(&self, queue: &str) -> Option<Message> {
+        let got = block_on(self.channel.basic_get(self.full_name(queue), BasicGetOptions { no_ack: true }));
+        let delivery = got.expect("the queue exists")?.delivery;
+        let routing_key = delivery.routing_key.to_string();
+        Some(Message { routing_key, properties: delivery.properties, body: delivery.data })
+    }
+
+    #[track_caller]
+    pub fn take(&self, queue: &str) -> Message {
+        until_some(&format!("a message reaches {queue}"), || self.try_take(queue))
+    }
+
+    /// Returns once the queue holds it.
+    pub fn publish(&self, queue: &str, message: &Message) {
+        let options = BasicPublishOptions { mandatory: true, ..Default::default() };
+        let (queue, properties) = (self.full_name(queue), message.properties.clone());
+        let confirmation = block_on(async {
+            self.channel.basic_publish("".into(), queue, options, &message.body, properties).await?.await
+        });
+        let confirmation = confirmation.expect("the message is published");
+        assert!(confirmation.is_ack() && confirmation.take_message().is_none(), "no queue took the message");
+    }
+
+    /// The messages that wait, without those that a consumer holds.
+    pub fn depth(&self, queue: &str) -> u32 {
+        let options = QueueDeclareOptions { passive: true, ..Default::default() };
+        let queue =
+            block_on(self.channel.queue_declare(self.full_name(queue), options, FieldTable::default()));
+        queue.expect("the queue exists").message_count()
+    }
+
+    /// Deletes the product's queues and exchanges, with their messages.
+    pub fn delete_all(&self) -> lapin::Result<()> {
+        for queue in QUEUES {
+            block_on(self.channel.queue_delete(self.full_name(queue), Default::default()))?;
+        }
+        for exchange in EXCHANGES {
+            block_on(self.channel.exchange_delete(self.full_name(exchange), Default::default()))?;
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Amqp {
+    fn drop(&mut self) {
+        // The test may have stopped the broker.
+        block_on(self.connection.close(200, "done".into())).ok();
+    }
+}

@@ -1,0 +1,155 @@
+//! Matching a field's name with what one node of the plan does with it.
+
+use std::collections::HashMap;
+
+use model::names::{fold, shown, suggestion};
+use model::options::Format;
+use model::plan::{Fill, Plan};
+
+/// Added to a file of rejects, which can be imported again as it is.
+const REJECT_FIELDS: [&str; 2] = ["_line", "_error"];
+
+/// A column that takes a field's value, or the part of it at `pointer`.
+#[derive(Clone)]
+pub struct Destination {
+    pub column: usize,
+    pub pointer: Vec<String>,
+    pub exact: bool,
+}
+
+pub enum Meaning {
+    /// With neither columns nor a child, the field is dropped.
+    Known { columns: Vec<Destination>, child: Option<usize> },
+    /// With the reason, if its name is a column's.
+    Unknown(Option<String>),
+}
+
+enum Role {
+    From { column: usize, pointer: Vec<String> },
+    Child(usize),
+    Ignored,
+    Column(usize),
+    Generated,
+    Barred(String),
+}
+
+struct Candidate {
+    name: String,
+    role: Role,
+}
+
+pub struct Matcher {
+    by_folded_name: HashMap<String, Vec<Candidate>>,
+    /// The names that a file may use, in the table's order.
+    pub names: Vec<String>,
+}
+
+impl Matcher {
+    pub fn new(plan: &Plan, place: usize, format: Format) -> Self {
+        let (node, flat) = (&plan.nodes[place], format == Format::Csv);
+        let mut matcher = Self { by_folded_name: HashMap::new(), names: Vec::new() };
+        for (column, (fill, about)) in node.fills.iter().zip(&node.table.columns).enumerate() {
+            let barred = |why: &str| Role::Barred(format!("column {} {why}", shown(&about.name)));
+            let role = match fill {
+                Fill::Field(field) => match field.from.as_deref() {
+                    Some(".") if !flat => barred("takes the array's element itself"),
+                    Some(from) => {
+                        let (name, pointer) = if flat { (from.to_owned(), vec![]) } else { split(from) };
+                        matcher.add(&name, Role::From { column, pointer });
+                        barred(&format!("is filled from {}", shown(from)))
+                    }
+                    // In a flat file, `id` is the record's and not each child's.
+                    None if flat && place > 0 && about.sequence.is_some() => barred("is set by a sequence"),
+                    None => Role::Column(column),
+                },
+                Fill::Generated => Role::Generated,
+                Fill::Ordinal => barred("is set from the record's position"),
+                Fill::Constant(_) => barred("is set by the target"),
+                Fill::ImportId => barred("is set to the import's id"),
+                Fill::Parent(_) => barred("is set from the parent record"),
+                Fill::Closed => barred("is not writable in this target"),
+            };
+            matcher.add(&about.name, role);
+        }
+        for child in plan.children(place).filter(|_| !flat) {
+            matcher.add(&plan.nodes[child].field, Role::Child(child));
+        }
+        node.ignore.iter().for_each(|name| matcher.add(name, Role::Ignored));
+        matcher
+    }
+
+    fn add(&mut self, name: &str, role: Role) {
+        if matches!(role, Role::From { .. } | Role::Child(_) | Role::Column(_)) {
+            self.names.push(name.to_owned());
+        }
+        self.by_folded_name.entry(fold(name)).or_default().push(Candidate { name: name.to_owned(), role });
+    }
+
+    pub fn meaning(&self, name: &str) -> Meaning {
+        let dropped = Meaning::Known { columns: Vec::new(), child: None };
+        let alike = self.by_folded_name.get(&fold(name)).map_or(&[][..], Vec::as_slice);
+        let is_exact = |candidate: &Candidate| candidate.name.trim() == name.trim();
+        if REJECT_FIELDS.contains(&name.trim()) && !alike.iter().any(is_exact) {
+            return dropped;
+        }
+        let best = |test: fn(&Role) -> bool| {
+            let mut found: Vec<_> = alike.iter().filter(|candidate| test(&candidate.role)).collect();
+            if found.iter().any(|candidate| is_exact(candidate)) {
+                found.retain(|candidate| is_exact(candidate));
+            }
+            found
+        };
+
+        // A field that the target names no longer matches a column by name.
+        let claims = best(|role| matches!(role, Role::From { .. } | Role::Child(_)));
+        let found = if claims.is_empty() { best(|_| true) } else { claims };
+        let (mut columns, mut child, mut by_name) = (Vec::new(), None, Vec::new());
+        let (mut barred, mut generated) = (None, false);
+        for candidate in found {
+            let exact = is_exact(candidate);
+            match &candidate.role {
+                Role::From { column, pointer } => {
+                    columns.push(Destination { column: *column, pointer: pointer.clone(), exact });
+                }
+                Role::Column(column) => {
+                    columns.push(Destination { column: *column, pointer: Vec::new(), exact });
+                    by_name.push(shown(&candidate.name));
+                }
+                Role::Child(place) => child = Some(*place),
+                Role::Ignored => return dropped,
+                Role::Generated => generated = true,
+                Role::Barred(why) => barred = Some(why.clone()),
+            }
+        }
+        if by_name.len() > 1 {
+            Meaning::Unknown(Some(format!("it could mean {}", by_name.join(" or "))))
+        } else if !columns.is_empty() || child.is_some() || generated {
+            Meaning::Known { columns, child }
+        } else if alike.iter().any(|candidate| matches!(candidate.role, Role::Ignored)) {
+            dropped
+        } else {
+            Meaning::Unknown(barred)
+        }
+    }
+}
+
+/// A `from` as a field's name, and the rest of it if it is a JSON pointer.
+fn split(from: &str) -> (String, Vec<String>) {
+    let Some(pointer) = from.strip_prefix('/') else { return (from.to_owned(), Vec::new()) };
+    let mut steps = pointer.split('/').map(|step| step.replace("~1", "/").replace("~0", "~"));
+    (steps.next().unwrap_or_default(), steps.collect())
+}
+
+pub const UNKNOWN_REMEDY: &str =
+    "Rename it, name its column with map.COLUMN, or drop it with unknown_columns=ignore.";
+
+/// Says why a field has no column.
+pub fn unknown<'a>(name: &str, why: Option<&str>, names: impl IntoIterator<Item = &'a String>) -> String {
+    match why {
+        Some(why) => format!("Field {} cannot be used: {why}.", shown(name)),
+        None => {
+            let nearest = suggestion(name, names.into_iter().map(String::as_str));
+            format!("Field {} matches no column.{nearest}", shown(name))
+        }
+    }
+}

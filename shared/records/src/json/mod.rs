@@ -1,0 +1,8 @@
+//! JSON records, from NDJSON or an array.
+
+mod names;
+mod pointer;
+pub mod syntax;
+mod walk;
+
+pub use walk::parse;

@@ -1,0 +1,53 @@
+//! Measuring JSON without building it, and without recursion.
+
+use std::borrow::Cow;
+
+use serde::de::IgnoredAny;
+
+/// The length of the value that `text` starts with. `None` if the text ends first.
+pub fn value_length(text: &str, is_whole: bool) -> Result<Option<usize>, serde_json::Error> {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter::<IgnoredAny>();
+    match values.next() {
+        Some(Ok(_)) => Ok(Some(values.byte_offset())),
+        Some(Err(error)) if error.is_eof() => Ok(None),
+        // A number that is cut short, such as `1.`, reads as a mistake instead of an early end.
+        Some(Err(_)) if !is_whole => {
+            value_length(text.trim_end_matches(|c: char| c.is_ascii_digit() || "+-.eE".contains(c)), true)
+        }
+        Some(Err(error)) => Err(error),
+        None => Ok(None),
+    }
+}
+
+pub fn is_deeper(text: &str, levels: usize) -> bool {
+    if text.len() <= levels || memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(levels).is_none() {
+        return false;
+    }
+    let (mut bytes, mut depth, mut in_string) = (text.bytes(), 0usize, false);
+    while let Some(byte) = bytes.next() {
+        match (in_string, byte) {
+            (_, b'"') => in_string = !in_string,
+            (true, b'\\') => _ = bytes.next(),
+            (false, b'[' | b'{') if depth == levels => return true,
+            (false, b'[' | b'{') => depth += 1,
+            (false, b']' | b'}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// An error without its position, which counts from the record instead of the file.
+pub fn cause(error: &serde_json::Error) -> String {
+    let text = error.to_string();
+    text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
+}
+
+/// A valid value as text: a string's content, or anything else as written. `None` for a lone surrogate.
+#[inline]
+pub fn text_of(json: &str) -> Option<Cow<'_, str>> {
+    match json.strip_prefix('"').and_then(|opened| opened.strip_suffix('"')) {
+        Some(inner) if inner.contains('\\') => serde_json::from_str::<String>(json).ok().map(Cow::Owned),
+        inner => Some(Cow::Borrowed(inner.unwrap_or(json))),
+    }
+}

@@ -1,0 +1,222 @@
+//! Reading the header, and binding its fields to the plan's columns.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::Notice;
+use model::layout::{Binding, Draw, Sheet};
+use model::names::{fold, shown, suggestion};
+use model::options::{Format, Options, UnknownColumns};
+use model::plan::{Fill, Node, Plan};
+
+use super::syntax::{self, Unquoter};
+use crate::ReadError;
+use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY};
+use crate::framing::Piece;
+use crate::scanner::Scanner;
+
+/// How many records must end with a spare delimiter for it to be the file's habit.
+const HABIT_ROWS: usize = 20;
+const UNKNOWN_SHOWN: usize = 5;
+
+/// Leaves the scanner at the first record.
+pub fn read_header(scanner: &mut Scanner, sheet: &mut Sheet) -> Result<(), ReadError> {
+    let Some(extent) = scanner.peek()? else {
+        let message = "The file is empty. A CSV file needs at least a header that names its columns.";
+        return Err(ReadError::file("empty_file", message));
+    };
+    let text = scanner.text(extent);
+    if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+        let message = "The file starts with binary data instead of a header. \
+                       Send CSV, NDJSON or a JSON array, with the encoding UTF-8.";
+        return Err(ReadError::file("unsupported_file", message));
+    }
+    let mut unquoter = Unquoter::new(sheet.delimiter);
+    let names =
+        syntax::fields(text, sheet.delimiter).map(|name| unquoter.text(name.trim()).trim().to_owned());
+    sheet.header = names.collect();
+    sheet.header_line = scanner.line();
+    scanner.pass(extent);
+    Ok(())
+}
+
+/// Completes the layout, given the file's first rows.
+pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
+    let ignoring = options.unknown_columns == Some(UnknownColumns::Ignore);
+    let mut binder = Binder::new(&sheet.header);
+    let mut nodes =
+        (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
+    let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
+    if !matched {
+        return Err(binder.nothing_matches(plan, sheet.header_line));
+    }
+    for (place, (node, draw)) in plan.nodes.iter().zip(&nodes).enumerate() {
+        // Without group_by, a flat file may hold the parents alone.
+        if place == 0 || !draw.bindings.is_empty() || !plan.root().group_by.is_empty() {
+            binder.require_sources(node, draw)?;
+        }
+    }
+    if !ignoring {
+        binder.refuse_unknown()?;
+        sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
+        refuse_nameless_values(sheet, rows)?;
+    }
+    settle_evidence(plan, &mut nodes);
+    sheet.nodes = nodes;
+    sheet.spare_delimiter = !rows.is_empty()
+        && rows.iter().take(HABIT_ROWS).all(|row| {
+            let mut extra = syntax::fields(row.text, sheet.delimiter).skip(sheet.header.len());
+            extra.next().is_some_and(syntax::is_empty) && extra.next().is_none()
+        });
+    Ok(())
+}
+
+struct Binder<'a> {
+    header: &'a [String],
+    /// The named fields that no node has used or ignored so far, each with the reason if there is one.
+    unknown: BTreeMap<usize, Option<String>>,
+    /// The names that the plan would take.
+    names: Vec<String>,
+}
+
+impl<'a> Binder<'a> {
+    fn new(header: &'a [String]) -> Self {
+        let unknown = (0..header.len()).filter(|&f| !header[f].is_empty()).map(|f| (f, None)).collect();
+        Self { header, unknown, names: Vec::new() }
+    }
+
+    fn draw(&mut self, plan: &Plan, place: usize) -> Result<Draw, Notice> {
+        let (node, matcher) = (&plan.nodes[place], Matcher::new(plan, place, Format::Csv));
+        let mut claims = Vec::new();
+        for (field, name) in self.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            match matcher.meaning(name) {
+                Meaning::Known { columns, .. } if columns.is_empty() => _ = self.unknown.remove(&field),
+                Meaning::Known { columns, .. } => claims.extend(columns.into_iter().map(|to| (field, to))),
+                Meaning::Unknown(Some(why)) => self.explain(field, why),
+                Meaning::Unknown(None) => {}
+            }
+        }
+        claims.sort_by_key(|(_, to)| (to.column, !to.exact));
+        let mut draw = Draw::default();
+        for rivals in claims.chunk_by(|a, b| a.1.column == b.1.column) {
+            let (field, to) = &rivals[0];
+            let (winner, column) = (shown(&self.header[*field]), shown(&node.table.columns[to.column].name));
+            for (rival, its) in &rivals[1..] {
+                if its.exact == to.exact {
+                    let rival = shown(&self.header[*rival]);
+                    let message = format!(
+                        "Fields {winner} and {rival} both fill column {column}. Rename or remove one."
+                    );
+                    return Err(Notice::new("duplicate_column", message));
+                }
+                self.explain(*rival, format!("field {winner} already fills column {column}"));
+            }
+            self.unknown.remove(field);
+            draw.bindings.push(Binding { field: *field, column: to.column });
+        }
+        draw.bindings.sort_by_key(|binding| binding.field);
+        let group_by = node.group_by.iter().map(|name| self.group_field(name));
+        draw.group_by = group_by.collect::<Result<BTreeSet<_>, _>>()?.into_iter().collect();
+        self.names.extend(matcher.names);
+        Ok(draw)
+    }
+
+    fn explain(&mut self, field: usize, why: String) {
+        self.unknown.entry(field).and_modify(|reason| _ = reason.get_or_insert(why));
+    }
+
+    fn group_field(&mut self, name: &str) -> Result<usize, Notice> {
+        let exact = self.header.iter().position(|field| field == name.trim());
+        let field = exact.or_else(|| self.header.iter().position(|field| fold(field) == fold(name)));
+        let field = field.ok_or_else(|| self.missing(name, "group_by names", "group_by"))?;
+        self.unknown.remove(&field);
+        Ok(field)
+    }
+
+    fn require_sources(&self, node: &Node, draw: &Draw) -> Result<(), Notice> {
+        for (column, fill) in node.fills.iter().enumerate() {
+            if let Fill::Field(field) = fill
+                && let Some(from) = &field.from
+                && draw.bindings.iter().all(|binding| binding.column != column)
+            {
+                let name = &node.table.columns[column].name;
+                let (purpose, setting) = (format!("fills column {}", shown(name)), format!("map.{name}"));
+                return Err(self.missing(from, &purpose, &format!("{setting} or the target's from")));
+            }
+        }
+        Ok(())
+    }
+
+    fn missing(&self, name: &str, purpose: &str, setting: &str) -> Notice {
+        let nearest = suggestion(name, self.header.iter().map(String::as_str));
+        let message = format!(
+            "The header has no field {}, which {purpose}.{nearest} Add the field, or correct {setting}.",
+            shown(name)
+        );
+        Notice::new("missing_field", message)
+    }
+
+    fn causes(&self) -> String {
+        let cause = |(&field, why): (&usize, &Option<String>)| {
+            fields::unknown(&self.header[field], why.as_deref(), &self.names) + " "
+        };
+        let causes: String = self.unknown.iter().take(UNKNOWN_SHOWN).map(cause).collect();
+        match self.unknown.len().saturating_sub(UNKNOWN_SHOWN) {
+            0 => causes,
+            more => format!("{causes}{more} more cannot be used either. "),
+        }
+    }
+
+    fn refuse_unknown(&self) -> Result<(), Notice> {
+        if self.unknown.is_empty() {
+            return Ok(());
+        }
+        Err(Notice::new("unknown_column", self.causes() + UNKNOWN_REMEDY))
+    }
+
+    fn nothing_matches(&self, plan: &Plan, line: u64) -> Notice {
+        let message = format!(
+            "Nothing on line {line} names a column of {}, so unknown_columns=ignore would leave nothing to \
+             import. {}Start the file with a header of column names, or name each column's field with \
+             map.COLUMN.",
+            plan.root().table.name,
+            self.causes()
+        );
+        Notice::new("no_matching_columns", message)
+    }
+}
+
+fn refuse_nameless_values(sheet: &Sheet, rows: &[Piece<'_>]) -> Result<(), Notice> {
+    for row in rows {
+        let fields: Vec<_> = syntax::fields(row.text, sheet.delimiter).collect();
+        // In a row of the wrong width the values may have shifted, which is that record's fault.
+        if fields.len() == sheet.header.len()
+            && let Some(field) = sheet.must_be_empty.iter().find(|&&field| !syntax::is_empty(fields[field]))
+        {
+            let message = format!(
+                "Field {} has no name in the header, but has a value on line {}. \
+                 Name it, or drop it with unknown_columns=ignore.",
+                field + 1,
+                row.line
+            );
+            return Err(Notice::new("unknown_column", message));
+        }
+    }
+    Ok(())
+}
+
+/// A child shows in its own fields and its descendants', though not in those that its ancestors also read.
+fn settle_evidence(plan: &Plan, nodes: &mut [Draw]) {
+    let read = |draw: &Draw| draw.bindings.iter().map(|binding| binding.field).collect::<BTreeSet<_>>();
+    let parent = |node: &usize| plan.nodes[*node].parent;
+    let mut below: Vec<_> = nodes.iter().map(read).collect();
+    for node in (1..nodes.len()).rev() {
+        let all = std::mem::take(&mut below[node]);
+        let above: BTreeSet<_> =
+            std::iter::successors(parent(&node), parent).flat_map(|a| read(&nodes[a])).collect();
+        let own: Vec<_> = all.difference(&above).copied().collect();
+        // Without group_by, a name that a child shares with its parent is the parent's alone.
+        let shared = own.is_empty() && !plan.root().group_by.is_empty();
+        nodes[node].evidence = if shared { all.iter().copied().collect() } else { own };
+        below[parent(&node).unwrap_or_default()].extend(all);
+    }
+}

@@ -1,0 +1,154 @@
+//! Turns a chunk of rows into records, and draws their children from those rows.
+
+use model::layout::Sheet;
+use model::reject::Code;
+
+use super::syntax::{self, Unquoter};
+use super::{Grouper, Groups};
+use crate::framing::{Piece, Pieces};
+use crate::stage::{At, Stage};
+use crate::value::Given;
+
+pub fn parse(pieces: Pieces<'_>, sheet: &Sheet, stage: &mut Stage<'_>) {
+    let mut reader = Reader {
+        sheet,
+        stage,
+        unquoter: Unquoter::new(sheet.delimiter),
+        groupers: sheet.nodes.iter().map(|draw| Grouper::new(sheet, &draw.group_by)).collect(),
+        fields: Vec::new(),
+        split_line: 0,
+    };
+    let mut groups = Groups::new(pieces, sheet);
+    while let Some(rows) = groups.next_record() {
+        reader.record(rows);
+    }
+}
+
+/// Whether a row of `count` fields lines up with the header.
+pub fn fits(sheet: &Sheet, count: usize, last_is_empty: bool) -> bool {
+    let width = sheet.header.len();
+    if sheet.spare_delimiter && last_is_empty {
+        return count == width + 1;
+    }
+    count == width || (count < width && sheet.header[count..].iter().all(String::is_empty))
+}
+
+struct Reader<'a, 'p> {
+    sheet: &'a Sheet,
+    stage: &'a mut Stage<'p>,
+    unquoter: Unquoter,
+    groupers: Vec<Option<Grouper>>,
+    /// The fields of the row that starts on `split_line`.
+    fields: Vec<&'a str>,
+    split_line: u64,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn record(&mut self, rows: &[Piece<'a>]) {
+        let at = self.stage.begin_record(rows[0].line);
+        let (mut sound, mut first_sound) = (true, None);
+        for row in rows {
+            if self.check(at, *row) {
+                first_sound.get_or_insert(*row);
+            } else {
+                sound = false;
+            }
+        }
+        if let Some(row) = first_sound {
+            self.fill(at, row);
+        }
+        if sound {
+            self.children(at, rows);
+        }
+        self.name_line(rows[0]);
+        self.stage.end_record(at);
+    }
+
+    fn name_line(&mut self, row: Piece<'a>) {
+        self.stage.row_line = (!self.sheet.group_by().is_empty()).then_some(row.line);
+    }
+
+    fn turn_to(&mut self, row: Piece<'a>) {
+        if self.split_line != row.line {
+            self.split_line = row.line;
+            self.fields.clear();
+            self.fields.extend(syntax::fields(row.text, self.sheet.delimiter));
+        }
+        self.name_line(row);
+    }
+
+    /// Whether the row's fields can be told apart.
+    fn check(&mut self, at: At, row: Piece<'a>) -> bool {
+        self.turn_to(row);
+        let (sheet, count) = (self.sheet, self.fields.len());
+        if !fits(
+            sheet,
+            count,
+            sheet.spare_delimiter && self.fields.last().is_some_and(|f| syntax::is_empty(f)),
+        ) {
+            self.stage.reject(at, None, Code::FieldCount, || {
+                format!(
+                    "The row has {count} field{} where {} are expected. Give one for each column, \
+                     and put quotes around a value that holds the delimiter.",
+                    if count == 1 { "" } else { "s" },
+                    sheet.header.len() + usize::from(sheet.spare_delimiter)
+                )
+            });
+            return false;
+        }
+        if let Some(field) = sheet.must_be_empty.iter().find(|&&field| self.has_value(field)) {
+            self.stage.reject(at, None, Code::UnknownField, || {
+                format!(
+                    "Field {} has a value, but no name in the header. \
+                     Name it, or drop it with unknown_columns=ignore.",
+                    field + 1
+                )
+            });
+        }
+        true
+    }
+
+    fn has_value(&self, field: usize) -> bool {
+        self.fields.get(field).is_some_and(|field| !syntax::is_empty(field))
+    }
+
+    fn fill(&mut self, at: At, row: Piece<'a>) {
+        self.turn_to(row);
+        for binding in &self.sheet.nodes[at.node].bindings {
+            let given = match self.fields[binding.field] {
+                field if syntax::is_quoted(field) => Given::Quoted(self.unquoter.text(field)),
+                field => Given::Bare(field),
+            };
+            self.stage.put(at, binding.column, given);
+        }
+    }
+
+    fn children(&mut self, parent: At, rows: &[Piece<'a>]) {
+        let sheet = self.sheet;
+        for node in self.stage.plan.children(parent.node).filter(|&n| !sheet.nodes[n].evidence.is_empty()) {
+            self.stage.give(node, parent);
+            let (mut rest, mut ordinal) = (rows, 0);
+            while !rest.is_empty() {
+                let (group, after) = rest.split_at(self.group_length(node, rest));
+                rest = after;
+                let Some(&first) = group.iter().find(|row| self.shows(node, **row)) else { continue };
+                ordinal += 1;
+                let at = self.stage.begin_child(node, parent, ordinal);
+                self.fill(at, first);
+                self.stage.end_row(at);
+                self.children(at, group);
+            }
+        }
+    }
+
+    fn group_length(&mut self, node: usize, rows: &[Piece<'a>]) -> usize {
+        let Some(grouper) = &mut self.groupers[node] else { return 1 };
+        grouper.continues(rows[0].text);
+        1 + rows[1..].iter().take_while(|row| grouper.continues(row.text)).count()
+    }
+
+    fn shows(&mut self, node: usize, row: Piece<'a>) -> bool {
+        self.turn_to(row);
+        self.sheet.nodes[node].evidence.iter().any(|&field| self.has_value(field))
+    }
+}

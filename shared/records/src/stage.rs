@@ -1,0 +1,199 @@
+//! Builds a batch one record at a time, whatever the file's format.
+
+use std::collections::BTreeMap;
+
+use model::Notice;
+use model::batch::{Batch, Record};
+use model::catalog::Kind;
+use model::cells::Cell;
+use model::names::shown;
+use model::options::Options;
+use model::plan::{Fill, Plan};
+use model::reject::{Code, Reject};
+
+use crate::value::{Given, Values};
+
+#[derive(Debug)]
+pub struct Parsed {
+    pub batch: Batch,
+    /// At most one for each record, in file order.
+    pub rejects: Vec<Reject>,
+    /// How many values `truncate_bytes` cut, by the column's name.
+    pub truncated: BTreeMap<String, u64>,
+}
+
+/// A row of one node.
+#[derive(Clone, Copy)]
+pub struct At {
+    pub node: usize,
+    pub row: usize,
+}
+
+/// What the plan says of a node, worked out once.
+struct Rules<'p> {
+    kinds: Vec<&'p Kind>,
+    truncate_bytes: Vec<Option<u32>>,
+    ordinals: Vec<usize>,
+    key: Vec<usize>,
+}
+
+pub struct Stage<'p> {
+    pub plan: &'p Plan,
+    /// The line of the row being read, where a record has several.
+    pub row_line: Option<u64>,
+    rules: Vec<Rules<'p>>,
+    values: Values,
+    parsed: Parsed,
+    first_index: u64,
+    /// The present record's first fault.
+    reject: Option<Reject>,
+    /// The columns in which the present record's values were cut.
+    cut: Vec<&'p String>,
+}
+
+impl<'p> Stage<'p> {
+    pub fn new(plan: &'p Plan, options: &Options, first_index: u64) -> Result<Self, Notice> {
+        let truncate_bytes = |fill: &Fill| if let Fill::Field(f) = fill { f.truncate_bytes } else { None };
+        let rules = plan.nodes.iter().enumerate().map(|(place, node)| Rules {
+            kinds: (0..node.fills.len()).map(|column| &plan.staged_type(place, column).kind).collect(),
+            truncate_bytes: node.fills.iter().map(truncate_bytes).collect(),
+            ordinals: node.columns_where(|fill| *fill == Fill::Ordinal),
+            key: node.staged_key(),
+        });
+        Ok(Self {
+            plan,
+            row_line: None,
+            rules: rules.collect(),
+            values: Values::new(options)?,
+            parsed: Parsed { batch: Batch::new(plan), rejects: Vec::new(), truncated: BTreeMap::new() },
+            first_index,
+            reject: None,
+            cut: Vec::new(),
+        })
+    }
+
+    pub fn finish(self) -> Parsed {
+        self.parsed
+    }
+
+    pub fn begin_record(&mut self, line: u64) -> At {
+        let at = At { node: 0, row: self.parsed.batch.records.len() };
+        let index = self.first_index + at.row as u64;
+        self.parsed.batch.records.push(Record { index, line: Some(line), rejected: false });
+        self.row_line = None;
+        self.number(at, index);
+        at
+    }
+
+    pub fn end_record(&mut self, at: At) {
+        self.end_row(at);
+        if let Some(reject) = self.reject.take() {
+            self.parsed.batch.records[at.row].rejected = true;
+            self.parsed.rejects.push(reject);
+            self.cut.clear();
+        }
+        for column in self.cut.drain(..) {
+            *self.parsed.truncated.entry(column.clone()).or_default() += 1;
+        }
+    }
+
+    /// Notes that the parent has this array. False if it already had.
+    pub fn give(&mut self, node: usize, parent: At) -> bool {
+        let given = &mut self.parsed.batch.nodes[node].given;
+        let first = given.last() != Some(&(parent.row as u32));
+        if first {
+            given.push(parent.row as u32);
+        }
+        first
+    }
+
+    /// `ordinal` is its position among its siblings, from 1.
+    pub fn begin_child(&mut self, node: usize, parent: At, ordinal: u64) -> At {
+        let parents = &mut self.parsed.batch.nodes[node].parents;
+        let at = At { node, row: parents.len() };
+        parents.push(parent.row as u32);
+        self.number(at, ordinal);
+        at
+    }
+
+    pub fn end_row(&mut self, at: At) {
+        let cells = &self.parsed.batch.nodes[at.node].columns;
+        let key = &self.rules[at.node].key;
+        if let Some(&column) = key.iter().find(|&&column| cells[column].get(at.row).value().is_none()) {
+            let name = &self.plan.nodes[at.node].table.columns[column].name;
+            self.reject_value(at, column, Code::NullKey, || {
+                format!("The key column {} has no value. Give it one.", shown(name))
+            });
+        }
+    }
+
+    fn number(&mut self, at: At, ordinal: u64) {
+        for place in 0..self.rules[at.node].ordinals.len() {
+            let mut digits = itoa::Buffer::new();
+            self.put(at, self.rules[at.node].ordinals[place], Given::Number(digits.format(ordinal)));
+        }
+    }
+
+    pub fn kind(&self, node: usize, column: usize) -> &'p Kind {
+        self.rules[node].kinds[column]
+    }
+
+    pub fn is_filled(&self, at: At, column: usize) -> bool {
+        self.parsed.batch.nodes[at.node].columns[column].len() > at.row
+    }
+
+    /// A value that cannot be read rejects the record and leaves NULL.
+    #[inline]
+    pub fn put(&mut self, at: At, column: usize, given: Given<'_>) {
+        let rules = &self.rules[at.node];
+        let cells = &mut self.parsed.batch.nodes[at.node].columns[column];
+        match self.values.put(given, rules.kinds[column], rules.truncate_bytes[column], cells, at.row) {
+            Ok(false) => {}
+            Ok(true) => self.cut.push(&self.plan.nodes[at.node].table.columns[column].name),
+            Err(bad) => {
+                cells.put(at.row, Cell::Null);
+                self.reject_value(at, column, bad.code(), || bad.message(given.text()));
+            }
+        }
+    }
+
+    /// The place of a field in its record, such as `exercises[2].sets`.
+    fn place_of(&self, at: At, field: Option<&str>) -> Option<String> {
+        let path = self.parsed.batch.path(self.plan, at.node, at.row);
+        let field = field.map(|field| &field[..field.floor_char_boundary(200)]);
+        match (at.node, field) {
+            (0, _) => field.map(str::to_owned),
+            (_, Some(field)) => Some(format!("{path}.{field}")),
+            (_, None) => Some(path),
+        }
+    }
+
+    pub fn reject_value(&mut self, at: At, column: usize, code: Code, message: impl FnOnce() -> String) {
+        if self.reject.is_none() {
+            self.refuse(code, Some(self.parsed.batch.place(self.plan, at.node, at.row, column)), message());
+        }
+    }
+
+    /// Blames a field that has no column, or with none, the row.
+    pub fn reject(&mut self, at: At, field: Option<&str>, code: Code, message: impl FnOnce() -> String) {
+        if self.reject.is_none() {
+            self.refuse(code, self.place_of(at, field), message());
+        }
+    }
+
+    /// Rejects a record of which nothing can be trusted, not even its key.
+    pub fn reject_unreadable(&mut self, at: At, code: Code, message: String) {
+        let filled = self.parsed.batch.nodes[0].columns.iter_mut().filter(|cells| cells.len() > at.row);
+        filled.for_each(|cells| cells.put(at.row, Cell::Absent));
+        self.refuse(code, None, message);
+    }
+
+    fn refuse(&mut self, code: Code, place: Option<String>, message: String) {
+        let message = match self.row_line {
+            Some(line) => format!("On line {line}: {message}"),
+            None => message,
+        };
+        self.reject =
+            self.parsed.batch.records.last().map(|record| Reject::new(record, code, place, message));
+    }
+}

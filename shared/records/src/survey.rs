@@ -1,0 +1,110 @@
+//! Settles a file's layout from its first records.
+
+use model::cells::Cell;
+use model::chunk::Chunk;
+use model::key::Supplied;
+use model::layout::{Layout, Sheet};
+use model::limits::{CHUNK_BYTES, Limits};
+use model::options::{Format, Options, UnknownColumns};
+use model::plan::{Fill, Plan};
+
+use crate::framing::Pieces;
+use crate::scanner::{Scanner, Syntax};
+use crate::source::Source;
+use crate::{Cutter, Input, ReadError, sheet, sniff};
+
+const SAMPLE_RECORDS: u32 = 1000;
+
+#[derive(Debug)]
+pub struct Survey {
+    pub layout: Layout,
+    pub supplied: Supplied,
+}
+
+/// Reads a bounded start of the file, and writes what it worked out into `options`.
+pub fn survey(
+    input: Input,
+    filename: Option<&str>,
+    plan: &Plan,
+    options: &mut Options,
+    limits: &Limits,
+) -> Result<Survey, ReadError> {
+    let Sample { mut layout, chunk } = Sample::take(input, filename, options.format, limits)?;
+    options.format = Some(layout.format());
+    let rows: Vec<_> = Pieces::of(&chunk, &layout).into_iter().flatten().collect();
+    let supplied = match &mut layout {
+        Layout::Csv(sheet) => {
+            sheet::bind(sheet, &rows, plan, options)?;
+            sheet.nodes.iter().map(|draw| draw.bindings.iter().map(|b| b.column).collect()).collect()
+        }
+        json => supplied_by_json(&chunk, plan, json, options)?,
+    };
+    Ok(Survey { layout, supplied })
+}
+
+/// A file's first records, and as much of its layout as needs no plan.
+pub(crate) struct Sample {
+    pub layout: Layout,
+    pub chunk: Chunk,
+}
+
+impl Sample {
+    pub fn take(
+        input: Input,
+        filename: Option<&str>,
+        format: Option<Format>,
+        limits: &Limits,
+    ) -> Result<Self, ReadError> {
+        let mut source = Source::open(input)?;
+        source.skip(crate::source::is_break)?;
+        let mut layout = match format.unwrap_or_else(|| sniff::format(source.rest(), filename)) {
+            Format::Csv => Layout::Csv(Sheet { delimiter: b',', ..Sheet::default() }),
+            Format::Ndjson => Layout::Ndjson,
+            Format::Json => Layout::Json,
+        };
+        if layout == Layout::Ndjson && source.rest().lines().next().is_some_and(|line| line.trim() == "{") {
+            let message = "The file is a JSON object spread over several lines. Send an array of records, \
+                           or one record on each line.";
+            return Err(ReadError::file("invalid_json", message));
+        }
+        let mut scanner = Scanner::new(source, Syntax::of(&layout), limits);
+        if let Layout::Csv(sheet) = &mut layout {
+            sheet::read_header(&mut scanner, sheet)?;
+        }
+        let chunk = Cutter::from_first_record(scanner, &layout, SAMPLE_RECORDS).next().transpose()?;
+        Ok(Self { layout, chunk: chunk.unwrap_or_default() })
+    }
+}
+
+fn supplied_by_json(
+    sample: &Chunk,
+    plan: &Plan,
+    layout: &Layout,
+    options: &Options,
+) -> Result<Supplied, ReadError> {
+    if plan.nodes.iter().any(|node| !node.group_by.is_empty()) {
+        let message = "The target has group_by, which groups the rows of a CSV file, but this file is JSON. \
+                       Send CSV, or nest the children in arrays and use a target without group_by.";
+        return Err(ReadError::file("group_by_needs_csv", message));
+    }
+    let parsed = crate::parse(sample, plan, layout, options)?;
+    let mut supplied = Supplied::new();
+    for (node, rows) in plan.nodes.iter().zip(&parsed.batch.nodes) {
+        let fields = node.columns_where(|fill| matches!(fill, Fill::Field(_))).into_iter();
+        supplied.push(fields.filter(|&c| rows.columns[c].iter().any(|cell| cell != Cell::Absent)).collect());
+    }
+    // With no field to go by, no key is chosen, and whatever landed would be appended without a warning.
+    let some_may_land = options.unknown_columns == Some(UnknownColumns::Ignore)
+        || sample.records == SAMPLE_RECORDS
+        || sample.bytes.len() >= CHUNK_BYTES;
+    if sample.records > 0 && some_may_land && supplied.iter().all(|columns| columns.is_empty()) {
+        let first = parsed.rejects.first().map(|reject| format!(" {}", reject.message)).unwrap_or_default();
+        let message = format!(
+            "No field of the first records matches a column of {}. Check the file and the table, \
+             or name each column's field with map.COLUMN.{first}",
+            plan.root().table.name
+        );
+        return Err(ReadError::file("no_matching_columns", message));
+    }
+    Ok(supplied)
+}

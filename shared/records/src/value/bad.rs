@@ -1,0 +1,53 @@
+//! Why a value cannot be read. Each is worded to follow the value.
+
+use model::names::shown;
+use model::reject::Code;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Bad {
+    #[error("holds a NUL, which PostgreSQL cannot store. Remove it")]
+    Nul,
+    #[error("holds half of a surrogate pair, which is no character. Remove it")]
+    Surrogate,
+    #[error("is longer than the column's {limit} characters. Shorten it, or widen the column")]
+    TooLong { limit: u32 },
+    #[error("is not a boolean. Give true or false, yes or no, or 1 or 0")]
+    NotBoolean,
+    #[error("is not a whole number. Give digits only, such as 1234")]
+    NotInteger,
+    #[error("has lost digits to a spreadsheet's rounding. Format the column as text and export it again")]
+    Abbreviated,
+    #[error("is not a number. Write it like 1234.5")]
+    NotNumber,
+    #[error("is out of the range of the column's type. Correct it, or widen the column")]
+    OutOfRange,
+    #[error("does not fit numeric({precision},{scale}). Correct it, or widen the column")]
+    Overflow { precision: u16, scale: i16 },
+    #[error(
+        "is not a date or time that can be read without guessing. Write it like 2024-03-25 or 2024-03-25 14:30:00"
+    )]
+    NotMoment,
+    #[error("names a day or a time of day that does not exist. Correct it")]
+    NoSuchMoment,
+    #[error("has a time of day, which a date column would lose. Give the date alone")]
+    HasTime,
+    #[error("is not a UUID. Give 32 hexadecimal digits, with or without hyphens")]
+    NotUuid,
+    #[error("is not an array of up to six dimensions. Write it like [1, 2] or {{1,2}}")]
+    NotArray,
+}
+
+impl Bad {
+    pub fn code(self) -> Code {
+        match self {
+            Self::Nul => Code::NulByte,
+            Self::TooLong { .. } => Code::TooLong,
+            _ => Code::InvalidValue,
+        }
+    }
+
+    pub fn message(self, value: &str) -> String {
+        let part = if value.starts_with('[') && value.ends_with(']') { ", or an element of it," } else { "" };
+        format!("{}{part} {self}.", shown(value))
+    }
+}

@@ -1,0 +1,158 @@
+//! Reads one value into the cell that PostgreSQL would store, by the import's conventions.
+
+mod array;
+mod bad;
+mod moment;
+mod number;
+mod time;
+
+use model::Notice;
+use model::catalog::Kind;
+use model::cells::{Cell, Cells};
+use model::options::Options;
+
+use crate::json::syntax::text_of;
+use bad::Bad;
+use time::Clock;
+
+/// A value as the file has it.
+#[derive(Clone, Copy)]
+pub enum Given<'a> {
+    Bare(&'a str),
+    /// The text that stood between quotes.
+    Quoted(&'a str),
+    /// A valid JSON value, as written.
+    Json(&'a str),
+    /// A number of Longshore's own making, to which no convention applies.
+    Number(&'a str),
+}
+
+impl<'a> Given<'a> {
+    /// For a message.
+    pub fn text(self) -> &'a str {
+        match self {
+            Self::Json(json) => json.strip_prefix('"').and_then(|s| s.strip_suffix('"')).unwrap_or(json),
+            Self::Bare(text) | Self::Quoted(text) | Self::Number(text) => text,
+        }
+    }
+}
+
+pub struct Values {
+    null: Option<String>,
+    clock: Clock,
+    /// The last value read, unless it could be borrowed.
+    bytes: Vec<u8>,
+    digits: Vec<u8>,
+}
+
+impl Values {
+    pub fn new(options: &Options) -> Result<Self, Notice> {
+        let clock = Clock::new(options.timezone.as_deref())?;
+        Ok(Self { null: options.null.clone(), clock, bytes: Vec::new(), digits: Vec::new() })
+    }
+
+    /// Puts the value at `row`, and says whether `truncate_bytes` cut it.
+    #[inline]
+    pub fn put(
+        &mut self,
+        given: Given<'_>,
+        kind: &Kind,
+        truncate_bytes: Option<u32>,
+        cells: &mut Cells,
+        row: usize,
+    ) -> Result<bool, Bad> {
+        let unescaped;
+        let text = match given {
+            Given::Bare("") | Given::Json("null") => None,
+            // As in COPY, quotes keep text from meaning NULL.
+            Given::Quoted(text) if kind.is_text() => Some(text),
+            Given::Bare(text) if kind.is_text() => self.unless_null(text),
+            Given::Bare(text) | Given::Quoted(text) => self.unless_null(trim(text)).filter(|t| !t.is_empty()),
+            Given::Number(text) => Some(text),
+            Given::Json(json) if *kind == Kind::Json => Some(json),
+            Given::Json(json) if matches!(kind, Kind::Array(_)) && json.starts_with('{') => {
+                return Err(Bad::NotArray);
+            }
+            Given::Json(json) => {
+                unescaped = text_of(json).ok_or(Bad::Surrogate)?;
+                self.unless_null(if kind.is_text() { &unescaped } else { trim(&unescaped) })
+            }
+        };
+        let Some(whole) = text else {
+            cells.put(row, Cell::Null);
+            return Ok(false);
+        };
+        let text = match truncate_bytes {
+            Some(most) if kind.is_text() => &whole[..whole.floor_char_boundary(most as usize)],
+            _ => whole,
+        };
+        let bytes = self.read(text, kind).map_err(|bad| if text.contains('\0') { Bad::Nul } else { bad })?;
+        cells.put(row, Cell::Value(bytes));
+        Ok(text.len() < whole.len())
+    }
+
+    fn unless_null<'a>(&self, text: &'a str) -> Option<&'a str> {
+        (self.null.as_deref() != Some(text)).then_some(text)
+    }
+
+    /// `text` is already trimmed, unless its kind is text.
+    #[inline]
+    fn read<'a>(&'a mut self, text: &'a str, kind: &Kind) -> Result<&'a [u8], Bad> {
+        let out = &mut self.bytes;
+        out.clear();
+        match *kind {
+            Kind::Text { limit, padded } => return fit(without_nul(text)?, limit, padded).map(str::as_bytes),
+            Kind::Json | Kind::OtherText | Kind::Other => return without_nul(text).map(str::as_bytes),
+            Kind::Array(ref element) => self.bytes = array::literal(self, without_nul(text)?, element)?,
+            Kind::Bool => out.push(boolean(text)?.into()),
+            Kind::Int2 => out.extend(number::integer::<i16>(text)?.to_be_bytes()),
+            Kind::Int4 => out.extend(number::integer::<i32>(text)?.to_be_bytes()),
+            Kind::Int8 => out.extend(number::integer::<i64>(text)?.to_be_bytes()),
+            Kind::Float4 => out.extend(number::float::<f32>(text)?.to_be_bytes()),
+            Kind::Float8 => out.extend(number::float::<f64>(text)?.to_be_bytes()),
+            Kind::Numeric(size) => number::numeric(text, size, &mut self.digits, out)?,
+            Kind::Date => out.extend(self.clock.date(text)?.to_be_bytes()),
+            Kind::Timestamp(digits) => out.extend(self.clock.timestamp(text, digits)?.to_be_bytes()),
+            Kind::TimestampTz(digits) => out.extend(self.clock.timestamptz(text, digits)?.to_be_bytes()),
+            Kind::Uuid => out.extend(uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.as_bytes()),
+        }
+        Ok(&self.bytes)
+    }
+}
+
+#[inline]
+fn trim(text: &str) -> &str {
+    let plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
+    if plain(text.as_bytes().first()) && plain(text.as_bytes().last()) { text } else { text.trim() }
+}
+
+#[inline]
+fn without_nul(text: &str) -> Result<&str, Bad> {
+    if memchr::memchr(0, text.as_bytes()).is_some() { Err(Bad::Nul) } else { Ok(text) }
+}
+
+/// PostgreSQL drops spaces past the limit, and refuses anything else there.
+#[inline]
+fn fit(text: &str, limit: Option<u32>, padded: bool) -> Result<&str, Bad> {
+    let Some(limit) = limit else { return Ok(text) };
+    let text = if padded { text.trim_end_matches(' ') } else { text };
+    if text.len() <= limit as usize {
+        return Ok(text);
+    }
+    match text.char_indices().nth(limit as usize) {
+        None => Ok(text),
+        Some((end, _)) if text[end..].bytes().all(|byte| byte == b' ') => Ok(&text[..end]),
+        Some(_) => Err(Bad::TooLong { limit }),
+    }
+}
+
+fn boolean(text: &str) -> Result<bool, Bad> {
+    let among = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if among(["true", "t", "1", "yes", "y", "on"]) {
+        Ok(true)
+    } else if among(["false", "f", "0", "no", "n", "off"]) {
+        Ok(false)
+    } else {
+        Err(Bad::NotBoolean)
+    }
+}

@@ -8,8 +8,8 @@ use serde_json::Value;
 use crate::{block_on, until_some};
 
 /// What outlives the product's connections. AMQP has no way to list them.
-const QUEUES: [&str; 6] = ["stage", "commit", "signals", "dead", "requests", "requests.refused"];
-const EXCHANGES: [&str; 1] = ["events"];
+const QUEUES: [&str; 6] = ["stage", "commit", "coordinate", "dead", "requests", "requests.refused"];
+const EXCHANGES: [&str; 2] = ["events", "changes"];
 
 pub struct Amqp {
     /// For anything else, through [`block_on`]. Publishes on it are confirmed.

@@ -40,6 +40,11 @@ pub struct Sheet {
 }
 
 impl Sheet {
+    /// How many fields a row should have.
+    pub fn row_width(&self) -> usize {
+        self.header.len() + usize::from(self.spare_delimiter)
+    }
+
     /// The fields whose values make consecutive rows one record.
     pub fn group_by(&self) -> &[usize] {
         self.nodes.first().map_or(&[], |root| &root.group_by)

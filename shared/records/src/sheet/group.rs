@@ -4,43 +4,63 @@ use std::iter::Peekable;
 
 use model::layout::Sheet;
 
+use super::fits;
 use super::syntax::{self, Unquoter};
 use crate::framing::{Piece, Pieces};
 
+/// A row with a delimiter too many or too few has its values either where the header says or shifted. It
+/// belongs with its neighbours under either reading, or it would split their group in two.
 pub struct Grouper {
-    /// In rising order.
+    sheet: Sheet,
     fields: Vec<usize>,
-    delimiter: u8,
     unquoter: Unquoter,
-    previous: Vec<u8>,
-    present: Vec<u8>,
+    /// The group's values under each reading. Empty where a reading does not apply.
+    group: [Vec<u8>; 2],
+    row: [Vec<u8>; 2],
 }
 
 impl Grouper {
-    /// `None` where each row stands alone.
+    /// `fields` rise. `None` where each row stands alone.
     pub fn new(sheet: &Sheet, fields: &[usize]) -> Option<Self> {
         (!fields.is_empty()).then(|| Self {
+            sheet: sheet.clone(),
             fields: fields.to_vec(),
-            delimiter: sheet.delimiter,
             unquoter: Unquoter::new(sheet.delimiter),
-            previous: Vec::new(),
-            present: Vec::new(),
+            group: Default::default(),
+            row: Default::default(),
         })
     }
 
-    /// Whether a row has the same values as the last one shown.
+    /// Whether a row belongs with those before it. Showing the same row again changes nothing.
     pub fn continues(&mut self, row: &str) -> bool {
-        std::mem::swap(&mut self.previous, &mut self.present);
-        self.present.clear();
-        let (mut fields, mut passed) = (syntax::fields(row, self.delimiter), 0);
-        for &field in &self.fields {
-            let text = self.unquoter.text(fields.nth(field - passed).unwrap_or_default());
-            self.present.extend_from_slice(text.trim_ascii().as_bytes());
-            // No text holds this byte.
-            self.present.push(0xff);
-            passed = field + 1;
+        let fields = syntax::fields(row, self.sheet.delimiter);
+        let (count, last) = fields.fold((0, ""), |(count, _), field| (count + 1, field));
+        self.read(0, row, 0);
+        self.row[1].clear();
+        if !fits(&self.sheet, count, syntax::is_empty(last)) {
+            self.read(1, row, count as isize - self.sheet.row_width() as isize);
         }
-        self.present == self.previous
+        let is_shared = |values: &Vec<u8>| !values.is_empty() && self.row.contains(values);
+        let continues = self.group.iter().any(is_shared);
+        if continues {
+            self.group.iter_mut().filter(|values| !is_shared(values)).for_each(Vec::clear);
+        } else {
+            std::mem::swap(&mut self.group, &mut self.row);
+        }
+        continues
+    }
+
+    fn read(&mut self, reading: usize, row: &str, shift: isize) {
+        let values = &mut self.row[reading];
+        values.clear();
+        let (mut fields, mut passed) = (syntax::fields(row, self.sheet.delimiter), 0);
+        for place in self.fields.iter().filter_map(|field| field.checked_add_signed(shift)) {
+            let text = self.unquoter.text(fields.nth(place - passed).unwrap_or_default());
+            values.extend_from_slice(text.trim_ascii().as_bytes());
+            // No text holds this byte.
+            values.push(0xff);
+            passed = place + 1;
+        }
     }
 }
 

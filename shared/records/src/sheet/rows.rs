@@ -91,7 +91,7 @@ impl<'a> Reader<'a, '_> {
                     "The row has {count} field{} where {} are expected. Give one for each column, \
                      and put quotes around a value that holds the delimiter.",
                     if count == 1 { "" } else { "s" },
-                    sheet.header.len() + usize::from(sheet.spare_delimiter)
+                    sheet.row_width()
                 )
             });
             return false;

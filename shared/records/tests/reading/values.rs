@@ -1,0 +1,115 @@
+use model::catalog::Kind;
+use proptest::prelude::*;
+
+use crate::support::{Reading, TEXT, flat, named, seeded};
+
+/// The staged bytes, or `None` for a reject.
+fn staged_in(zone: &str, kind: Kind, text: &str) -> Option<Vec<u8>> {
+    let reading = Reading::new(flat(&[("v", kind, named())])).with("timezone", zone);
+    let read = reading.read(format!("v\n\"{}\"", text.replace('"', "\"\"")));
+    read.rejects.is_empty().then(|| read.batch.nodes[0].columns[0].get(0).value().unwrap().to_vec())
+}
+
+fn staged(kind: Kind, text: &str) -> Option<Vec<u8>> {
+    staged_in("UTC", kind, text)
+}
+
+#[track_caller]
+fn refused(kind: Kind, texts: &[&str]) {
+    texts.iter().for_each(|text| assert_eq!(staged(kind.clone(), text), None, "{text}"));
+}
+
+/// The count of groups, the weight, the sign, the scale and the groups.
+fn numeric(size: Option<(u16, i16)>, text: &str) -> Vec<i16> {
+    staged(Kind::Numeric(size), text).unwrap().chunks(2).map(|b| i16::from_be_bytes([b[0], b[1]])).collect()
+}
+
+fn micros(zone: &str, kind: Kind, text: &str) -> i64 {
+    i64::from_be_bytes(staged_in(zone, kind, text).unwrap().try_into().unwrap())
+}
+
+#[test]
+fn an_integer_may_be_written_as_any_whole_number() {
+    for text in ["13", " +013 ", "13.00", "1.3e1", "130e-1"] {
+        assert_eq!(staged(Kind::Int2, text), Some(vec![0, 13]), "{text}");
+    }
+    assert_eq!(staged(Kind::Int8, "-9223372036854775808.0"), Some(i64::MIN.to_be_bytes().into()));
+    refused(Kind::Int2, &["13.5", "32768", "1e999999999", "1e-9", ".", "-", "1 2"]);
+    refused(Kind::Int8, &["9223372036854775808", "1.23457E+11"]);
+}
+
+#[test]
+fn a_float_neither_overflows_nor_vanishes() {
+    assert_eq!(staged(Kind::Float4, "0.1"), Some(0.1f32.to_be_bytes().into()));
+    assert_eq!(staged(Kind::Float8, "-Infinity"), Some(f64::NEG_INFINITY.to_be_bytes().into()));
+    assert_eq!(staged(Kind::Float4, "0e99"), Some(vec![0; 4]));
+    refused(Kind::Float4, &["1e39", "1e-50", "1,5"]);
+}
+
+#[test]
+fn numerics_round_and_keep_their_scale() {
+    assert_eq!(numeric(None, "012345.6780"), [3, 1, 0, 4, 1, 2345, 6780]);
+    assert_eq!(numeric(None, "-1.5e-10"), [1, -3, 0x4000, 11, 150]);
+    assert_eq!(numeric(None, "1e8"), [1, 2, 0, 0, 1]);
+    assert_eq!(numeric(Some((7, 2)), "9999.995"), [1, 1, 0, 2, 1]);
+    assert_eq!(numeric(Some((7, 2)), "0.005"), [1, -1, 0, 2, 100]);
+    assert_eq!(numeric(Some((7, 2)), "-0.004"), [0, 0, 0, 2]);
+    assert_eq!(numeric(Some((2, -2)), "1250"), [1, 0, 0, 0, 1300]);
+    refused(Kind::Numeric(Some((4, 2))), &["99.995", "Infinity"]);
+    refused(Kind::Numeric(None), &["1e131072", "1e-16384", "1e", "1.2.3"]);
+}
+
+#[test]
+fn length_counts_characters_and_forgives_spaces() {
+    let text = |padded| Kind::Text { limit: Some(3), padded };
+    assert_eq!(staged(text(false), "äö    "), Some("äö ".into()));
+    assert_eq!(staged(text(true), "äö    "), Some("äö".into()));
+    refused(text(false), &["abcd", "abc d"]);
+}
+
+#[test]
+fn times_follow_the_zone() {
+    let utc = |text| micros("UTC", Kind::Timestamp(None), text);
+    let berlin = |kind, text| micros("Europe/Berlin", kind, text);
+    assert_eq!(utc("2000-01-02 00:00:01.5"), 86_401_500_000);
+    assert_eq!(utc("2024-07-01T09:00:00+03:00"), utc("2024-07-01 06:00"));
+    assert_eq!(berlin(Kind::Timestamp(None), "2024-07-01T09:00Z"), utc("2024-07-01 11:00"));
+    assert_eq!(berlin(Kind::TimestampTz(None), "2024-03-31 02:30"), utc("2024-03-31 01:30"));
+    assert_eq!(berlin(Kind::TimestampTz(None), "2024-10-27 02:30"), utc("2024-10-27 01:30"));
+    assert_eq!(berlin(Kind::TimestampTz(None), "9999-12-31 23:59:59"), utc("9999-12-31 22:59:59"));
+    assert_eq!(micros("UTC", Kind::Timestamp(Some(0)), "1999-12-31 23:59:59.5"), -1_000_000);
+    refused(Kind::Timestamp(None), &["2024-01-01 25:00", "2024-01-01 10:00 CST", "now", "1700000000"]);
+}
+
+#[test]
+fn a_date_is_neither_guessed_nor_cut() {
+    assert_eq!(staged(Kind::Date, "2000-01-03T00:00:00"), Some(vec![0, 0, 0, 2]));
+    refused(Kind::Date, &["03/04/2024", "24-03-04", "2023-02-29", "0000-01-01", "2024-03-04 10:00"]);
+}
+
+#[test]
+fn json_arrays_become_literals() {
+    let literal =
+        |kind, text| staged(Kind::Array(Box::new(kind)), text).map(|b| String::from_utf8(b).unwrap());
+    assert_eq!(literal(TEXT, r#"["a\"\\", null, "NULL", ""]"#).unwrap(), r#"{"a\"\\",NULL,"NULL",""}"#);
+    assert_eq!(literal(Kind::Int4, "[[1.0], [\" 2\"]]").unwrap(), r#"{{"1"},{"2"}}"#);
+    assert_eq!(literal(Kind::Int4, "{1,2}").unwrap(), "{1,2}");
+    let moment = literal(Kind::Timestamp(None), r#"["2024-07-01T09:00:00+03:00"]"#);
+    assert_eq!(moment.unwrap(), r#"{"2024-07-01 06:00:00"}"#);
+    refused(Kind::Array(Box::new(Kind::Int4)), &["[1.5]", "1", "[1", "[[[[[[[1]]]]]]]"]);
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn a_numeric_is_its_number_rounded_half_away_from_zero(number: i64, exponent in -22..0i32, scale in 0..8i16) {
+        let words = numeric(Some((60, scale)), &format!("{number}e{exponent}"));
+        let shift = exponent + i32::from(scale);
+        let (up, down) = (10i128.pow(shift.max(0) as u32), 10i128.pow(-shift.min(0) as u32));
+        let expected = (i128::from(number).abs() * up + down / 2) / down * 10i128.pow(8 - scale as u32);
+        let weights = (0..).map(|place| 10_000i128.pow((words[1] + 2 - place) as u32));
+        let read: i128 = words[4..].iter().zip(weights).map(|(&group, weight)| i128::from(group) * weight).sum();
+        prop_assert_eq!((read, words[2] != 0), (expected, number < 0 && expected != 0));
+    }
+}

@@ -1,1 +1,54 @@
-//! Stages and commits chunks.
+//! Stages and commits chunks. A consumer keeps nothing between messages, so any number can run anywhere.
+
+mod commit;
+mod delivery;
+mod spool;
+mod stage;
+mod whole;
+
+use std::sync::Arc;
+
+use broker::{Broker, Queue};
+use ledger::Ledger;
+use lifecycle::Shutdown;
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+
+#[derive(Clone)]
+pub struct Consumer {
+    /// With [`Consumer::connections`] connections.
+    pub ledger: Ledger,
+    pub broker: Broker,
+    pub concurrency: u16,
+}
+
+impl Consumer {
+    /// One for each slot, and one through which whole commits report their progress.
+    pub fn connections(concurrency: u16) -> u32 {
+        u32::from(concurrency) + 1
+    }
+
+    /// Takes work until the shutdown, then finishes what it has begun.
+    pub async fn run(self, shutdown: Shutdown) {
+        let mut staging = self.broker.work(Queue::Stage, self.concurrency);
+        let mut committing = self.broker.work(Queue::Commit, self.concurrency);
+        let (slots, tasks) = (Arc::new(Semaphore::new(self.concurrency.into())), TaskTracker::new());
+        let taking = async {
+            while let Ok(slot) = slots.clone().acquire_owned().await {
+                let delivery = tokio::select! {
+                    delivery = staging.next() => delivery,
+                    delivery = committing.next() => delivery,
+                };
+                let (consumer, shutdown) = (self.clone(), shutdown.clone());
+                tasks.spawn(async move {
+                    delivery::handle(consumer, delivery, shutdown).await;
+                    drop(slot);
+                });
+            }
+        };
+        shutdown.run_until_cancelled(taking).await;
+        tokio::join!(staging.stop(), committing.stop());
+        tasks.close();
+        tasks.wait().await;
+    }
+}

@@ -1,1 +1,70 @@
 //! Accepts imports and cuts them into chunks.
+
+mod api;
+mod caller;
+mod cut;
+mod intake;
+mod refusal;
+mod target_file;
+mod watchers;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use broker::Broker;
+use ledger::Ledger;
+use ledger::purge::Retention;
+use lifecycle::Shutdown;
+use model::limits::Limits;
+use store::Store;
+use tokio::sync::Notify;
+
+pub struct Settings {
+    /// With [`Ingest::CONNECTIONS`] connections, and the API's short timeout.
+    pub ledger: Ledger,
+    pub broker: Broker,
+    pub store: Store,
+    pub admin_token: String,
+    pub limits: Limits,
+    pub retention: Retention,
+    /// How long an upload may send nothing.
+    pub upload_stall: Duration,
+    /// The safety net's interval.
+    pub poll: Duration,
+    pub shutdown: Shutdown,
+}
+
+#[derive(Clone)]
+pub struct Ingest(Arc<Inner>);
+
+struct Inner {
+    settings: Settings,
+    watchers: watchers::Watchers,
+    /// There may be an import to cut.
+    accepted: Notify,
+}
+
+impl std::ops::Deref for Ingest {
+    type Target = Settings;
+
+    fn deref(&self) -> &Settings {
+        &self.0.settings
+    }
+}
+
+impl Ingest {
+    pub const CONNECTIONS: u32 = 8;
+
+    pub fn new(settings: Settings) -> Self {
+        Self(Arc::new(Inner { settings, watchers: watchers::Watchers::default(), accepted: Notify::new() }))
+    }
+
+    pub fn router(&self) -> axum::Router {
+        api::router(self.clone())
+    }
+
+    /// Cuts imports and relays their changes until the shutdown.
+    pub async fn run(self) {
+        tokio::join!(cut::run(&self), self.shutdown.run_until_cancelled(self.relay_changes()));
+    }
+}

@@ -70,8 +70,10 @@ pub struct ValueType {
     /// For a domain, the kind of its base type.
     pub kind: Kind,
     pub is_domain: bool,
-    /// The base type's own name, and the schema that holds its operators.
+    /// The type itself, or a domain's base type.
     pub base: Name,
+    /// Where the base type's comparisons live, which need not be on the search path.
+    pub operator_schema: String,
     /// A collation under which different strings can be equal, as SQL.
     pub loose_collation: Option<String>,
 }

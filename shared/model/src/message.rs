@@ -26,6 +26,8 @@ pub enum Item {
     Chunk(u32),
     /// Every chunk of the import.
     Whole,
+    /// The target's `finalize`, after chunks that were committed one by one.
+    Finalize,
 }
 
 /// A hint to look at an import in the ledger again.

@@ -1,0 +1,74 @@
+//! What a process says of itself: to probes, and to the other processes through the ledger.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
+use broker::Broker;
+use ledger::Ledger;
+use ledger::fleet::{self, Process};
+use lifecycle::Shutdown;
+use uuid::Uuid;
+
+#[derive(Clone)]
+pub struct Health {
+    id: Uuid,
+    ledger: Ledger,
+    broker: Broker,
+    process: Process,
+    shutdown: Shutdown,
+    /// The last report reached the database.
+    reported: Arc<AtomicBool>,
+}
+
+impl Health {
+    pub fn new(ledger: Ledger, broker: Broker, process: Process, shutdown: Shutdown) -> Self {
+        Self { id: Uuid::now_v7(), ledger, broker, process, shutdown, reported: Arc::default() }
+    }
+
+    pub fn router(&self) -> Router {
+        Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready)).with_state(self.clone())
+    }
+
+    /// Reports until the shutdown, then takes the report back.
+    pub async fn report(self) {
+        let mut epochs = self.broker.epochs();
+        let reporting = async {
+            loop {
+                self.reported.store(self.report_once().await.is_ok(), Ordering::Relaxed);
+                let _ = tokio::time::timeout(fleet::HEARTBEAT, epochs.changed()).await;
+            }
+        };
+        self.shutdown.run_until_cancelled(reporting).await;
+        if let Ok(mut transaction) = self.ledger.begin().await
+            && fleet::leave(&mut transaction, self.id).await.is_ok()
+        {
+            let _ = transaction.commit().await;
+        }
+    }
+
+    async fn report_once(&self) -> sqlx::Result<()> {
+        let mut transaction = self.ledger.begin().await?;
+        fleet::report(
+            &mut transaction,
+            self.id,
+            &Process { broker_up: self.broker.is_up(), ..self.process.clone() },
+        )
+        .await?;
+        transaction.commit().await
+    }
+}
+
+async fn ready(State(health): State<Health>) -> (StatusCode, &'static str) {
+    let obstacle = match () {
+        () if health.shutdown.is_cancelled() => "shutting down\n",
+        () if !health.reported.load(Ordering::Relaxed) => "the database is out of reach\n",
+        // Ingest accepts imports while the broker is down.
+        () if !health.process.ingest && !health.broker.is_up() => "the broker is out of reach\n",
+        () => return (StatusCode::OK, "ready\n"),
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, obstacle)
+}

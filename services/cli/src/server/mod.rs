@@ -1,0 +1,164 @@
+//! `serve` and `migrate`: wiring the services to their settings.
+
+mod health;
+mod settings;
+
+use std::time::Duration;
+
+use anyhow::Context;
+use axum::serve::ListenerExt;
+use broker::Broker;
+use consumer::Consumer;
+use coordinator::{Coordinator, Housekeeping};
+use ingest::Ingest;
+use ledger::fleet::Process;
+use ledger::{Ledger, schema};
+use lifecycle::{Backoff, Shutdown, causes};
+use store::Store;
+use tables::Fault;
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinSet;
+use tracing_subscriber::EnvFilter;
+
+pub use settings::{MigrateArgs, ServeArgs};
+
+use self::health::Health;
+use self::settings::Role;
+
+fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
+    // The cause could quote the URL, and with it a password.
+    let unreadable = || {
+        anyhow::anyhow!(
+            "LONGSHORE_DATABASE_URL cannot be read: write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
+        )
+    };
+    anyhow::ensure!(url.starts_with("postgres"), unreadable());
+    Ledger::new(url, name, connections, timeout).map_err(|_| unreadable())
+}
+
+pub async fn migrate(args: MigrateArgs) -> anyhow::Result<()> {
+    let ledger = open_ledger(&args.database_url, "migrate", 1, Duration::ZERO)?;
+    let mut connection =
+        ledger.connect().await.context("cannot connect to the database: check LONGSHORE_DATABASE_URL")?;
+    schema::migrate(&mut connection).await.context("cannot migrate schema longshore")?;
+    eprintln!("Schema longshore is up to date.");
+    Ok(())
+}
+
+pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
+    start_logging();
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut stop_asked = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
+    let shutdown = Shutdown::new();
+    let (broker, mut services) = tokio::select! {
+        started = start(&args, &shutdown) => started?,
+        () = stop_asked() => return Ok(()),
+    };
+    tokio::select! {
+        () = stop_asked() => tracing::info!("draining"),
+        Some(outcome) = services.join_next() => anyhow::bail!("a service stopped by itself: {outcome:?}"),
+    }
+    shutdown.cancel();
+    tokio::select! {
+        _ = services.join_all() => broker.close().await,
+        () = stop_asked() => {}
+        () = tokio::time::sleep(args.tuning.drain_timeout) => tracing::warn!("work was still in flight; others will redo it"),
+    }
+    Ok(())
+}
+
+async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker, JoinSet<()>)> {
+    let (url, tuning) = (&args.database.database_url, &args.tuning);
+    let runs = |role| args.role.contains(&role);
+    let store = args.store_url.as_deref().filter(|_| runs(Role::Ingest) || runs(Role::Coordinator));
+    let store = store.map(Store::open).transpose().context("cannot use LONGSHORE_STORE_URL")?;
+    let store = || {
+        store
+            .clone()
+            .context("set LONGSHORE_STORE_URL to where originals are kept, such as file:///var/lib/longshore")
+    };
+    let broker = Broker::amqp(&args.amqp_url, &args.amqp_prefix)?;
+
+    let ingest = runs(Role::Ingest).then(|| {
+        let admin_token = args.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+        anyhow::Ok(Ingest::new(ingest::Settings {
+            admin_token: admin_token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?.to_owned(),
+            ledger: open_ledger(url, "ingest", Ingest::CONNECTIONS, tuning.api_timeout)?,
+            broker: broker.clone(),
+            store: store()?,
+            limits: tuning.limits(),
+            retention: tuning.retention(),
+            upload_stall: tuning.upload_timeout,
+            poll: tuning.poll_interval,
+            shutdown: shutdown.clone(),
+        }))
+    });
+    let consumer = runs(Role::Consumer).then(|| {
+        let ledger =
+            open_ledger(url, "consumer", Consumer::connections(tuning.concurrency), tuning.worker_timeout)?;
+        anyhow::Ok(Consumer { ledger, broker: broker.clone(), concurrency: tuning.concurrency })
+    });
+    let coordinator = runs(Role::Coordinator).then(|| {
+        anyhow::Ok(Coordinator {
+            ledger: open_ledger(url, "coordinator", Coordinator::CONNECTIONS, tuning.worker_timeout)?,
+            broker: broker.clone(),
+            poll: tuning.poll_interval,
+            housekeeping: Some(Housekeeping {
+                store: store()?,
+                retention: tuning.retention(),
+                every: tuning.purge_interval,
+            }),
+        })
+    });
+    let (ingest, consumer, coordinator) =
+        (ingest.transpose()?, consumer.transpose()?, coordinator.transpose()?);
+
+    let listener = tokio::net::TcpListener::bind(args.listen).await;
+    let listener = listener
+        .with_context(|| format!("cannot listen on {}: choose another LONGSHORE_LISTEN", args.listen))?;
+    let ledger = open_ledger(url, "health", 1, tuning.api_timeout)?;
+    await_schema(&ledger).await?;
+    tracing::info!(address = %listener.local_addr()?, roles = ?args.role, "listening");
+
+    let process = Process {
+        ingest: ingest.is_some(),
+        coordinator: coordinator.is_some(),
+        consumer_slots: consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into()),
+        broker_up: false,
+    };
+    let health = Health::new(ledger, broker.clone(), process, shutdown.clone());
+    let router = health.router().merge(ingest.as_ref().map(Ingest::router).unwrap_or_default());
+    let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+    let http = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
+    let mut services = JoinSet::new();
+    services.spawn(async { drop(http.await) });
+    services.spawn(health.report());
+    ingest.map(|ingest| services.spawn(ingest.run()));
+    consumer.map(|consumer| services.spawn(consumer.run(shutdown.clone())));
+    coordinator.map(|coordinator| services.spawn(coordinator.run(shutdown.clone())));
+    Ok((broker, services))
+}
+
+/// Waits out a database that is down, but not one that refuses the login or has another schema.
+async fn await_schema(ledger: &Ledger) -> anyhow::Result<()> {
+    let mut backoff = Backoff::default();
+    loop {
+        let checked = async { schema::check(&mut ledger.connect().await?).await };
+        match checked.await {
+            Err(schema::SchemaError::Database(error))
+                if Fault::of(&error) == Fault::Outage && !tables::is_misconfigured(&error) =>
+            {
+                tracing::warn!(error = causes(&error), "waiting for the database");
+                backoff.pause().await;
+            }
+            checked => return checked.context("cannot start"),
+        }
+    }
+}
+
+fn start_logging() {
+    let filter = EnvFilter::try_from_env("LONGSHORE_LOG")
+        .unwrap_or_else(|_| "warn,longshore=info,lapin=off,sqlx=error".into());
+    let logs = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
+    logs.with_env_filter(filter).with_writer(std::io::stderr).init();
+}

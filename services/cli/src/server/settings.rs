@@ -1,0 +1,161 @@
+//! The settings of `serve` and `migrate`: each a flag and an environment variable.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use ledger::purge::Retention;
+use model::limits::Limits;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Role {
+    Ingest,
+    Consumer,
+    Coordinator,
+}
+
+#[derive(Args)]
+pub struct MigrateArgs {
+    /// The PostgreSQL database that holds your tables
+    #[arg(long, env = "LONGSHORE_DATABASE_URL", hide_env_values = true, value_name = "URL")]
+    pub database_url: String,
+}
+
+#[derive(Args)]
+#[command(after_help = "Times are written as in 500ms, 8s, 2h or 7d.
+
+Examples:
+  longshore serve
+  longshore serve --role consumer --concurrency 8 --listen 127.0.0.1:7481")]
+pub struct ServeArgs {
+    /// The services to run in this process
+    #[arg(
+        long,
+        env = "LONGSHORE_ROLE",
+        value_delimiter = ',',
+        default_value = "ingest,consumer,coordinator"
+    )]
+    pub role: Vec<Role>,
+    #[command(flatten)]
+    pub database: MigrateArgs,
+    /// The RabbitMQ broker
+    #[arg(long, env = "LONGSHORE_AMQP_URL", hide_env_values = true, value_name = "URL")]
+    pub amqp_url: String,
+    /// Starts the name of every queue and exchange
+    #[arg(long, env = "LONGSHORE_AMQP_PREFIX", default_value = "longshore", value_name = "NAME")]
+    pub amqp_prefix: String,
+    /// Where originals are kept: file:///… or s3://…. Needed by ingest and coordinator
+    #[arg(long, env = "LONGSHORE_STORE_URL", hide_env_values = true, value_name = "URL")]
+    pub store_url: Option<String>,
+    /// Where to serve the health checks and, for ingest, the API
+    #[arg(long, env = "LONGSHORE_LISTEN", default_value = "127.0.0.1:7480", value_name = "ADDRESS")]
+    pub listen: SocketAddr,
+    /// The token that may do everything. Needed by ingest
+    #[arg(long, env = "LONGSHORE_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    pub admin_token: Option<String>,
+    #[command(flatten)]
+    pub tuning: Tuning,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tuning")]
+pub struct Tuning {
+    /// Chunks that one consumer works on at once
+    #[arg(long, env = "LONGSHORE_CONCURRENCY", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=256))]
+    pub concurrency: u16,
+    /// The longest that one of the API's statements may run
+    #[arg(long, env = "LONGSHORE_API_TIMEOUT", default_value = "8s", value_parser = timeout, value_name = "TIME")]
+    pub api_timeout: Duration,
+    /// The longest that one of a worker's statements may run
+    #[arg(long, env = "LONGSHORE_WORKER_TIMEOUT", default_value = "120s", value_parser = timeout, value_name = "TIME")]
+    pub worker_timeout: Duration,
+    /// The longest that an upload may send nothing
+    #[arg(long, env = "LONGSHORE_UPLOAD_TIMEOUT", default_value = "60s", value_parser = time, value_name = "TIME")]
+    pub upload_timeout: Duration,
+    /// The longest that work in flight may take to finish after SIGTERM
+    #[arg(long, env = "LONGSHORE_DRAIN_TIMEOUT", default_value = "25s", value_parser = time, value_name = "TIME")]
+    pub drain_timeout: Duration,
+    /// How often the safety net looks for imports that have gone quiet
+    #[arg(long, env = "LONGSHORE_POLL_INTERVAL", default_value = "2s", value_parser = time, value_name = "TIME")]
+    pub poll_interval: Duration,
+    /// How often a coordinator purges
+    #[arg(long, env = "LONGSHORE_PURGE_INTERVAL", default_value = "60s", value_parser = time, value_name = "TIME")]
+    pub purge_interval: Duration,
+    /// How long a failed or cancelled import keeps its staging: 1h or more
+    #[arg(long, env = "LONGSHORE_STAGING_RETENTION", default_value = "7d", value_parser = retention, value_name = "TIME")]
+    pub staging_retention: Duration,
+    /// How long an ended import keeps its row, rejects and original: 1h or more
+    #[arg(long, env = "LONGSHORE_IMPORT_RETENTION", default_value = "90d", value_parser = retention, value_name = "TIME")]
+    pub import_retention: Duration,
+    /// The largest upload
+    #[arg(long, env = "LONGSHORE_MAX_UPLOAD_BYTES", default_value_t = Limits::default().upload_bytes, value_name = "BYTES")]
+    pub max_upload_bytes: u64,
+    /// The largest record or group of rows: at most 14 MiB, so that a chunk fits in a message
+    #[arg(long, env = "LONGSHORE_MAX_RECORD_BYTES", default_value_t = Limits::default().record_bytes as u32,
+          value_parser = clap::value_parser!(u32).range(1..=14 << 20), value_name = "BYTES")]
+    pub max_record_bytes: u32,
+    /// The most columns in a file
+    #[arg(long, env = "LONGSHORE_MAX_COLUMNS", default_value_t = Limits::default().columns, value_name = "COUNT")]
+    pub max_columns: usize,
+    /// The deepest nesting of JSON
+    #[arg(long, env = "LONGSHORE_MAX_NESTING", default_value_t = Limits::default().nesting as u16,
+          value_parser = clap::value_parser!(u16).range(1..=1000), value_name = "LEVELS")]
+    pub max_nesting: u16,
+}
+
+impl Tuning {
+    pub fn limits(&self) -> Limits {
+        Limits {
+            upload_bytes: self.max_upload_bytes,
+            record_bytes: self.max_record_bytes as usize,
+            columns: self.max_columns,
+            nesting: self.max_nesting.into(),
+        }
+    }
+
+    pub fn retention(&self) -> Retention {
+        Retention { staging: self.staging_retention, imports: self.import_retention }
+    }
+}
+
+/// A bare number is seconds.
+fn time(text: &str) -> Result<Duration, String> {
+    let text = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
+    let span = text
+        .parse::<jiff::Span>()
+        .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
+    let time = span.ok().and_then(|time| Duration::try_from(time).ok()).filter(|time| time.as_millis() > 0);
+    time.filter(|time| time.as_secs() < 100 * 365 * 86_400)
+        .ok_or("give a time, as in 500ms, 8s, 2h or 7d".to_owned())
+}
+
+/// PostgreSQL counts a timeout in 31 bits of milliseconds.
+fn timeout(text: &str) -> Result<Duration, String> {
+    time(text).and_then(|time| {
+        if time.as_secs() <= 24 * 86_400 { Ok(time) } else { Err("give 24d or less".to_owned()) }
+    })
+}
+
+fn retention(text: &str) -> Result<Duration, String> {
+    time(text)
+        .and_then(|time| if time.as_secs() >= 3600 { Ok(time) } else { Err("give 1h or more".to_owned()) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_are_read_in_any_unit() {
+        assert_eq!(
+            ["500ms", "8", "7d"].map(|text| time(text).unwrap().as_millis()),
+            [500, 8000, 7 * 86_400_000]
+        );
+        assert!(time("0s").is_err() && time("soon").is_err());
+    }
+
+    #[test]
+    fn retention_is_never_under_an_hour() {
+        assert!(retention("59m").is_err() && retention("1h").is_ok());
+    }
+}

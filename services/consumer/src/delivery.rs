@@ -1,0 +1,154 @@
+//! One message, from its delivery to its ack.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use broker::{Delivery, Receipt};
+use ledger::{imports, transitions};
+use lifecycle::{Backoff, Shutdown, causes, failpoint};
+use model::import::{WaitReason, Waiting};
+use model::message::{Item, Signal, Work};
+use model::{ImportId, Notice};
+use tables::{Error, Fault};
+use tracing::{Instrument, info_span, warn};
+
+use crate::{Consumer, commit, stage, whole};
+
+const ATTEMPTS: u32 = 3;
+/// Longer work is acked while it runs, well inside any consumer timeout. The database's lock guards it from then on.
+const LONGEST_UNACKED: Duration = Duration::from_secs(30);
+
+enum Verdict {
+    Done,
+    /// The process is stopping, and another should try.
+    Later,
+    /// The message itself is at fault, or keeps failing.
+    SetAside(Notice),
+}
+
+pub async fn handle(consumer: Consumer, delivery: Delivery<Work>, shutdown: Shutdown) {
+    let mut receipt = Some(delivery.receipt);
+    let (import, verdict) = match delivery.message {
+        Ok(work) => {
+            let import = work.import();
+            let span = match &work {
+                Work::Stage(_, chunk) => info_span!("stage", %import, chunk = chunk.number),
+                Work::Commit(_, Item::Chunk(chunk)) => info_span!("commit", %import, chunk),
+                Work::Commit(_, item) => info_span!("commit", %import, ?item),
+            };
+            let working = persist(&consumer, Arc::new(work), &shutdown).instrument(span);
+            (Some(import), acking_if_long(working, &mut receipt).await)
+        }
+        Err(unreadable) => {
+            warn!(import = ?unreadable.import, cause = unreadable.cause, "unreadable message");
+            let message = format!(
+                "A message for this import could not be read: {}. Check that all processes run the same release, \
+                 then retry the import.",
+                unreadable.cause
+            );
+            let notice = Notice::new("unreadable_message", message);
+            if let Some(import) = unreadable.import {
+                fail(&consumer, import, &notice, &shutdown).await;
+            }
+            (unreadable.import, Verdict::SetAside(notice))
+        }
+    };
+    // If this is lost, so is the connection: the coordinator looks at every import when the broker returns.
+    if let Some(import) = import
+        && let Err(error) = consumer.broker.signal(Signal::Worked(import)).await
+    {
+        warn!(%import, error = causes(&error), "could not tell the coordinator");
+    }
+    failpoint("consumer.before_ack");
+    match (receipt, verdict) {
+        (None, _) => {}
+        (Some(receipt), Verdict::Done) => receipt.ack().await,
+        (Some(receipt), Verdict::Later) => receipt.requeue().await,
+        (Some(receipt), Verdict::SetAside(notice)) => receipt.set_aside(&notice.message).await,
+    }
+}
+
+async fn acking_if_long(working: impl Future<Output = Verdict>, receipt: &mut Option<Receipt>) -> Verdict {
+    let mut working = std::pin::pin!(working);
+    if let Ok(verdict) = tokio::time::timeout(LONGEST_UNACKED, &mut working).await {
+        return verdict;
+    }
+    if let Some(receipt) = receipt.take() {
+        receipt.ack().await;
+    }
+    working.await
+}
+
+/// Tries until the work is done, or its import has been told to fail.
+async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> Verdict {
+    let (import, mut backoff, mut attempts) = (work.import(), Backoff::default(), 0);
+    loop {
+        // In a task of its own, so that a panic fails one import and not the process.
+        let error = match tokio::spawn(perform(consumer.clone(), work.clone()).in_current_span()).await {
+            Ok(Ok(())) => return Verdict::Done,
+            Ok(Err(error)) => error,
+            Err(panic) => {
+                Notice::new("internal", format!("A consumer failed: {panic}. Please report this.")).into()
+            }
+        };
+        let fault = error.fault();
+        warn!(error = causes(&error), "the work failed");
+        attempts += u32::from(matches!(fault, Fault::Attempt(_)));
+        match fault {
+            Fault::Import(notice) => {
+                return if fail(consumer, import, &notice, shutdown).await {
+                    Verdict::Done
+                } else {
+                    Verdict::Later
+                };
+            }
+            Fault::Attempt(notice) if attempts == ATTEMPTS => {
+                let failed = fail(consumer, import, &notice, shutdown).await;
+                return if failed { Verdict::SetAside(notice) } else { Verdict::Later };
+            }
+            _ => note_retry(consumer, import, &error).await,
+        }
+        if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
+            return Verdict::Later;
+        }
+    }
+}
+
+async fn perform(consumer: Consumer, work: Arc<Work>) -> Result<(), Error> {
+    match *work {
+        Work::Stage(import, _) => stage::stage(&consumer, import, work).await,
+        Work::Commit(import, Item::Chunk(number)) => commit::chunk(&consumer, import, number).await,
+        Work::Commit(import, Item::Whole) => whole::commit(&consumer, import).await,
+        Work::Commit(import, Item::Finalize) => commit::finalize(&consumer, import).await,
+    }
+}
+
+/// Best effort: the database may be the very thing that is down.
+async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) {
+    let waiting = Waiting::new(WaitReason::Retry, format!("Trying again after: {}", causes(error)));
+    let noted = async {
+        let mut transaction = consumer.ledger.begin().await?;
+        imports::note_waiting(&mut transaction, import, Some(&waiting)).await?;
+        transaction.commit().await
+    };
+    let _: sqlx::Result<()> = noted.await;
+}
+
+/// False if the process began to stop before the failure could be recorded.
+async fn fail(consumer: &Consumer, import: ImportId, notice: &Notice, shutdown: &Shutdown) -> bool {
+    let mut backoff = Backoff::default();
+    loop {
+        let asked = async {
+            let mut transaction = consumer.ledger.begin().await?;
+            transitions::request_stop(&mut transaction, import, Some(notice)).await?;
+            transaction.commit().await
+        };
+        match asked.await {
+            Ok(()) => return true,
+            Err(error) => warn!(error = causes(&error), "could not record the failure"),
+        }
+        if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
+            return false;
+        }
+    }
+}

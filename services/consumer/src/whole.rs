@@ -1,0 +1,231 @@
+//! Committing all of an import in one transaction: an atomic commit, a dry run, a mirror, a removal, or a table
+//! that refers to itself. Each chunk is loaded and written just as it would be alone.
+
+use std::time::{Duration, Instant};
+
+use ledger::{Entry, chunks, gate, imports, rejects, transitions};
+use lifecycle::failpoint;
+use model::batch::Batch;
+use model::message::Signal;
+use model::options::Mode;
+use model::reject::Reject;
+use model::tally::Tally;
+use model::{ImportId, Notice, Status};
+use sqlx::PgConnection;
+use tables::write::{Mirror, Writer};
+use tables::{Error, Fault};
+
+use crate::Consumer;
+use crate::commit::load;
+use crate::spool::Spool;
+
+const REPORT_EVERY: Duration = Duration::from_millis(250);
+/// Records that wait for a later row of their table are written together once they fit in this much memory.
+const ORPHAN_BYTES: usize = 24 << 20;
+const ORPHAN_PASSES: u32 = 50;
+
+pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
+    let mut transaction = consumer.ledger.begin().await?;
+    let Some(entry) = gate::enter_alone(&mut transaction, import, Status::Committing).await? else {
+        return Ok(());
+    };
+    let (plan, _) = imports::plan(&mut transaction, import).await?;
+    let writer = Writer { plan: &plan, options: &entry.options, import };
+    let mut run = Run {
+        consumer,
+        entry: &entry,
+        writer,
+        tally: Tally::default(),
+        rejects: Spool::new(),
+        reported: Instant::now(),
+    };
+
+    sqlx::raw_sql("SAVEPOINT whole").execute(&mut *transaction).await?;
+    let failure = match run.write_all(&mut transaction).await {
+        Ok(()) => None,
+        Err(error) => match error.fault() {
+            Fault::Import(notice) => Some(notice),
+            _ => return Err(error),
+        },
+    };
+    if failure.is_some() || entry.options.is_dry_run() {
+        sqlx::raw_sql("ROLLBACK TO whole").execute(&mut *transaction).await?;
+    }
+
+    let Run { mut tally, rejects: spool, .. } = run;
+    if failure.is_some() {
+        // Nothing was written, but the rejects may be the explanation.
+        let rejected = std::mem::take(&mut tally).counts.rejected;
+        tally.counts.rejected = rejected;
+    }
+    for some in spool.drain().map_err(no_room)? {
+        rejects::add(&mut transaction, import, &some.map_err(no_room)?).await?;
+    }
+    chunks::leave_tally(&mut transaction, import, &tally).await?;
+    let moved = match &failure {
+        None => transitions::seal(&mut transaction, import).await?,
+        Some(notice) => transitions::request_stop(&mut transaction, import, Some(notice)).await?,
+    };
+    // Otherwise a cancel came first, and dropping the transaction undoes everything.
+    if moved.is_some() {
+        failpoint("whole.before_commit");
+        transaction.commit().await?;
+        failpoint("whole.after_commit");
+        tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
+    }
+    Ok(())
+}
+
+struct Run<'a> {
+    consumer: &'a Consumer,
+    entry: &'a Entry,
+    writer: Writer<'a>,
+    tally: Tally,
+    rejects: Spool<Reject>,
+    reported: Instant,
+}
+
+/// The records of one chunk that wait for a row of their own table.
+struct Orphans {
+    chunk: u32,
+    records: Vec<usize>,
+    bytes: usize,
+}
+
+impl Run<'_> {
+    async fn write_all(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
+        let (plan, import) = (self.writer.plan, self.entry.id);
+        match self.entry.removal_of {
+            Some(removed) => self.tally += tables::write::remove(connection, plan, removed).await?,
+            None if self.entry.options.mode() == Mode::Mirror => self.mirror(connection).await?,
+            None => self.write_chunks(connection).await?,
+        }
+        tables::catalog::ensure_unchanged(connection, plan).await?;
+        let started = Instant::now();
+        tables::finalize::call(connection, plan, import, &self.entry.params).await?;
+        if plan.finalize.is_some() {
+            self.tally.spend("finalize", started.elapsed());
+        }
+        Ok(())
+    }
+
+    async fn mirror(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
+        let mut mirror = Mirror::begin(connection, self.writer).await?;
+        for number in 0..self.entry.chunks.unwrap_or_default() {
+            let batch = load(connection, self.entry.id, number).await?.batch;
+            mirror.keep(connection, &batch).await?;
+            self.report().await?;
+        }
+        mirror.guard(connection).await?;
+        if mirror.deletes_last() {
+            self.write_chunks(connection).await?;
+            mirror.delete(connection, &mut self.tally).await
+        } else {
+            mirror.delete(connection, &mut self.tally).await?;
+            self.write_chunks(connection).await
+        }
+    }
+
+    async fn write_chunks(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
+        let mut waiting = Vec::new();
+        for number in 0..self.entry.chunks.unwrap_or_default() {
+            let loaded = load(connection, self.entry.id, number).await?;
+            self.tally += loaded.tally;
+            waiting.extend(self.write_chunk(connection, number, &loaded.batch, loaded.records).await?);
+        }
+        self.place_orphans(connection, waiting).await
+    }
+
+    /// Goes back and forth over the orphans until they fit in one batch, where even a cycle can land.
+    async fn place_orphans(
+        &mut self,
+        connection: &mut PgConnection,
+        mut waiting: Vec<Orphans>,
+    ) -> Result<(), Error> {
+        let count = |waiting: &[Orphans]| waiting.iter().map(|orphans| orphans.records.len()).sum::<usize>();
+        let (mut passes, mut before) = (0, usize::MAX);
+        while waiting.iter().map(|orphans| orphans.bytes).sum::<usize>() > ORPHAN_BYTES {
+            if passes == ORPHAN_PASSES || count(&waiting) == before {
+                let message = format!(
+                    "{} records refer to rows of their own table that are missing or come much later, which is more \
+                     than the limit of {} MiB. Add the missing rows, or sort the file with parents first.",
+                    count(&waiting),
+                    ORPHAN_BYTES >> 20
+                );
+                return Err(Notice::new("too_many_orphans", message).into());
+            }
+            (passes, before) = (passes + 1, count(&waiting));
+            for orphans in std::mem::take(&mut waiting).into_iter().rev() {
+                let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
+                waiting.extend(self.write_chunk(connection, orphans.chunk, &batch, orphans.records).await?);
+            }
+        }
+        waiting.sort_by_key(|orphans| orphans.chunk);
+        let mut together = Batch::new(self.writer.plan);
+        for orphans in waiting {
+            let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
+            orphans.records.into_iter().for_each(|record| together.append(self.writer.plan, &batch, record));
+        }
+        let left = self.write(connection, &together, (0..together.records.len()).collect()).await?;
+        self.reject(left.into_iter().map(|(_, reject)| reject).collect())
+    }
+
+    async fn write_chunk(
+        &mut self,
+        connection: &mut PgConnection,
+        chunk: u32,
+        batch: &Batch,
+        records: Vec<usize>,
+    ) -> Result<Option<Orphans>, Error> {
+        let records: Vec<_> =
+            self.write(connection, batch, records).await?.into_iter().map(|(record, _)| record).collect();
+        let bytes = batch.size() * records.len() / batch.records.len().max(1);
+        Ok((!records.is_empty()).then_some(Orphans { chunk, records, bytes }))
+    }
+
+    /// Gives the orphans.
+    async fn write(
+        &mut self,
+        connection: &mut PgConnection,
+        batch: &Batch,
+        records: Vec<usize>,
+    ) -> Result<Vec<(usize, Reject)>, Error> {
+        let written = self.writer.write(connection, batch, records).await?;
+        self.tally += written.tally;
+        self.reject(written.rejects)?;
+        self.report().await?;
+        Ok(written.orphans)
+    }
+
+    fn reject(&mut self, rejects: Vec<Reject>) -> Result<(), Error> {
+        self.rejects.push(&rejects).map_err(no_room)?;
+        self.tally.counts.rejected += rejects.len() as u64;
+        let rejected = self.entry.tally.counts.rejected + self.tally.counts.rejected;
+        self.entry
+            .options
+            .too_many_rejects(rejected, self.entry.total)
+            .map_or(Ok(()), |notice| Err(notice.into()))
+    }
+
+    /// Through another connection, as this transaction shows nothing until it ends.
+    async fn report(&mut self) -> Result<(), Error> {
+        if self.reported.elapsed() < REPORT_EVERY {
+            return Ok(());
+        }
+        let mut transaction = self.consumer.ledger.begin().await?;
+        let goes_on =
+            imports::note_whole_progress(&mut transaction, self.entry.id, self.tally.committed).await?;
+        transaction.commit().await?;
+        self.reported = Instant::now();
+        // Progress is best effort.
+        let _ = self.consumer.broker.signal(Signal::Worked(self.entry.id)).await;
+        if goes_on { Ok(()) } else { Err(Notice::new("stopped", "The import was asked to stop.").into()) }
+    }
+}
+
+fn no_room(error: std::io::Error) -> Notice {
+    let message = format!(
+        "A consumer could not use its temporary directory: {error}. Make room there, then retry the import."
+    );
+    Notice::new("temporary_file", message)
+}

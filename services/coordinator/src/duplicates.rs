@@ -1,0 +1,157 @@
+//! Finding the records that a later one with the same key supersedes.
+//!
+//! Staging left a digest of each key. They are dealt into piles that fit in memory, and each pile is sorted.
+
+use std::io::{self, BufWriter, Read, Seek, Write};
+
+use ledger::{Entry, Ledger, chunks};
+use model::Notice;
+use tables::Error;
+use tempfile::SpooledTempFile;
+
+const PILE_RECORDS: u64 = 500_000;
+/// The memory that all piles may take together before they spill to files.
+const IN_MEMORY: usize = 32 << 20;
+const CHUNKS_AT_ONCE: u32 = 16;
+
+/// A key's digest, its chunk and its place there, big-endian so that the bytes sort in that order.
+type Card = [u8; 24];
+
+pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
+    let count = entry.chunks.unwrap_or_default();
+    let mut deck = Deck::new(entry.total.unwrap_or_default(), count);
+    for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {
+        let mut transaction = ledger.begin().await?;
+        let staged = chunks::key_digests(&mut transaction, entry.id, first..first + CHUNKS_AT_ONCE).await?;
+        transaction.commit().await?;
+        let dealing = move || {
+            staged.iter().try_for_each(|(chunk, digests)| deck.deal(chunk.unsigned_abs(), digests))?;
+            Ok(deck)
+        };
+        deck = blocking(dealing).await?;
+    }
+    let superseded = blocking(|| deck.superseded()).await?;
+    let mut chunks = (0..).zip(superseded).filter(|(_, flags)| !flags.is_empty()).peekable();
+    while chunks.peek().is_some() {
+        let mut transaction = ledger.begin().await?;
+        for (number, flags) in chunks.by_ref().take(100) {
+            chunks::supersede(&mut transaction, entry.id, number, &flags.places()).await?;
+        }
+        transaction.commit().await?;
+    }
+    Ok(())
+}
+
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T, Notice> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::other).flatten().map_err(|error| {
+        let message = format!(
+            "A coordinator could not use its temporary directory: {error}. Make room there, then retry."
+        );
+        Notice::new("temporary_file", message)
+    })
+}
+
+/// A bit for each record of a chunk.
+#[derive(Clone, Default)]
+struct Flags(Vec<u64>);
+
+impl Flags {
+    fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn set(&mut self, place: usize) {
+        self.0.resize(self.0.len().max(place / 64 + 1), 0);
+        self.0[place / 64] |= 1 << (place % 64);
+    }
+
+    fn places(&self) -> Vec<i32> {
+        (0..self.0.len() * 64)
+            .filter(|place| self.0[place / 64] >> (place % 64) & 1 == 1)
+            .map(|place| place as i32)
+            .collect()
+    }
+}
+
+struct Deck {
+    piles: Vec<BufWriter<SpooledTempFile>>,
+    flags: Vec<Flags>,
+}
+
+impl Deck {
+    fn new(records: u64, chunks: u32) -> Self {
+        let count = (records / PILE_RECORDS + 1).min(256) as usize;
+        let room = if records as usize * size_of::<Card>() < IN_MEMORY { IN_MEMORY } else { 0 };
+        let piles =
+            (0..count).map(|_| BufWriter::with_capacity(1 << 16, SpooledTempFile::new(room))).collect();
+        Self { piles, flags: vec![Flags::default(); chunks as usize] }
+    }
+
+    /// A chunk's own repeats are settled here, so that one key repeated throughout cannot swell a pile.
+    fn deal(&mut self, chunk: u32, digests: &[u8]) -> io::Result<()> {
+        let keyed = (0u32..).zip(digests.as_chunks::<16>().0).filter(|(_, digest)| **digest != [0; 16]);
+        let mut cards: Vec<_> =
+            keyed.map(|(place, digest)| (u128::from_be_bytes(*digest), chunk, place)).collect();
+        self.keep_last(&mut cards);
+        for (digest, chunk, place) in cards {
+            let pile = ((digest >> 96) as usize * self.piles.len()) >> 32;
+            let mut card: Card = [0; 24];
+            card[..16].copy_from_slice(&digest.to_be_bytes());
+            card[16..].copy_from_slice(&(u64::from(chunk) << 32 | u64::from(place)).to_be_bytes());
+            self.piles[pile].write_all(&card)?;
+        }
+        Ok(())
+    }
+
+    fn keep_last(&mut self, cards: &mut Vec<(u128, u32, u32)>) {
+        // The stable sort merges runs that are already in order, as each chunk's cards are in a pile.
+        cards.sort();
+        cards.dedup_by(|later, earlier| {
+            let repeats = later.0 == earlier.0;
+            if repeats {
+                self.flags[earlier.1 as usize].set(earlier.2 as usize);
+                *earlier = *later;
+            }
+            repeats
+        });
+    }
+
+    fn superseded(mut self) -> io::Result<Vec<Flags>> {
+        for pile in std::mem::take(&mut self.piles) {
+            let (mut file, mut bytes) =
+                (pile.into_inner().map_err(io::IntoInnerError::into_error)?, Vec::new());
+            file.rewind()?;
+            file.read_to_end(&mut bytes)?;
+            drop(file);
+            let card = |card: &Card| {
+                let (digest, place) = (
+                    std::array::from_fn(|n| card[n]),
+                    u64::from_be_bytes(std::array::from_fn(|n| card[16 + n])),
+                );
+                (u128::from_be_bytes(digest), (place >> 32) as u32, place as u32)
+            };
+            let mut cards = bytes.as_chunks().0.iter().map(card).collect();
+            drop(bytes);
+            self.keep_last(&mut cards);
+        }
+        Ok(self.flags)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_of_each_key_stays_whatever_pile_it_falls_in() {
+        let digests = |keys: &[u8]| keys.iter().flat_map(|&key| [key; 16]).collect::<Vec<_>>();
+        let mut deck = Deck::new(10 * PILE_RECORDS, 3);
+        deck.deal(2, &digests(&[250, 0])).unwrap();
+        deck.deal(0, &digests(&[1, 250, 1, 0, 90])).unwrap();
+        deck.deal(1, &digests(&[250, 1, 7])).unwrap();
+        let places: Vec<_> = deck.superseded().unwrap().iter().map(Flags::places).collect();
+        assert_eq!(places, [vec![0, 1, 2], vec![0], vec![]]);
+    }
+}

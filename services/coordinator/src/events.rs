@@ -1,0 +1,102 @@
+//! Publishing events: progress at once and at best, the others through the outbox.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use broker::{Broker, BrokerError, Outgoing};
+use ledger::Entry;
+use ledger::outbox::{self, Letter};
+use lifecycle::{Backoff, causes, failpoint};
+use model::{ImportId, Status};
+use tokio::sync::Notify;
+
+use crate::Coordinator;
+
+const THROTTLE: Duration = Duration::from_millis(500);
+const FORGET_AFTER: Duration = Duration::from_secs(600);
+const LETTERS_AT_ONCE: u32 = 100;
+
+#[derive(Default)]
+pub struct Events {
+    mail: Notify,
+    told: Mutex<HashMap<ImportId, Told>>,
+}
+
+struct Told {
+    at: Instant,
+    status: Status,
+    revision: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+enum DeliveryError {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Broker(#[from] BrokerError),
+}
+
+impl Events {
+    pub async fn tell(&self, broker: &Broker, entry: &Entry) {
+        if self.is_progress_due(entry)
+            && let Ok(letter) = Letter::event(entry)
+        {
+            let _ = publish(broker, &letter).await;
+        }
+    }
+
+    fn is_progress_due(&self, entry: &Entry) -> bool {
+        let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
+        if entry.status.has_ended() || !told.contains_key(&entry.id) {
+            // Its `queued` event or its last one is in the outbox.
+            self.mail.notify_one();
+            told.retain(|id, told| *id != entry.id && told.at.elapsed() < FORGET_AFTER);
+        }
+        let is_news = |told: &Told| {
+            told.status != entry.status || told.revision < entry.revision && told.at.elapsed() >= THROTTLE
+        };
+        if entry.status.has_ended() || !told.get(&entry.id).is_none_or(is_news) {
+            return false;
+        }
+        told.insert(entry.id, Told { at: Instant::now(), status: entry.status, revision: entry.revision });
+        entry.status != Status::Queued
+    }
+
+    pub async fn deliver_outbox(&self, coordinator: &Coordinator) {
+        let (mut epochs, mut backoff) = (coordinator.broker.epochs(), Backoff::default());
+        loop {
+            let delivered = if coordinator.broker.is_up() { deliver_some(coordinator).await } else { Ok(0) };
+            match delivered {
+                Ok(LETTERS_AT_ONCE) => {}
+                Ok(_) => tokio::select! {
+                    () = self.mail.notified() => backoff = Backoff::default(),
+                    Ok(()) = epochs.changed() => {}
+                    () = tokio::time::sleep(coordinator.poll) => {}
+                },
+                Err(error) => {
+                    tracing::warn!(error = causes(&error), "could not deliver the outbox");
+                    backoff.pause().await;
+                }
+            }
+        }
+    }
+}
+
+async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
+    let mut transaction = coordinator.ledger.begin().await?;
+    let letters = outbox::take(&mut transaction, LETTERS_AT_ONCE).await?;
+    futures::future::try_join_all(letters.iter().map(|letter| publish(&coordinator.broker, letter))).await?;
+    if !letters.is_empty() {
+        failpoint("outbox.after_publish");
+    }
+    transaction.commit().await?;
+    Ok(letters.len() as u32)
+}
+
+async fn publish(broker: &Broker, letter: &Letter) -> Result<(), BrokerError> {
+    let outgoing = match letter {
+        Letter::Event { routing_key, id, body } => Outgoing::Event { routing_key, id, body: body.as_bytes() },
+    };
+    broker.publish(outgoing).await
+}

@@ -1,0 +1,209 @@
+//! One look at an import: add up what workers have done, move it as far as it can go, and send the next work.
+
+use ledger::{Entry, fleet, gate, imports, transitions};
+use lifecycle::{causes, failpoint};
+use model::import::{WaitReason, Waiting};
+use model::message::{Item, Signal, Work};
+use model::options::Mode;
+use model::{ImportId, Status};
+use sqlx::PgConnection;
+use tables::{Error, Fault};
+
+use crate::events::Events;
+use crate::rescue::{self, Suspicion};
+use crate::{Coordinator, duplicates};
+
+pub enum Next {
+    Nothing,
+    /// Look at this import again shortly: no message will say when its workers have let go.
+    Soon,
+    /// The import that was waiting for this one.
+    Wake(ImportId),
+}
+
+pub async fn step(
+    coordinator: &Coordinator,
+    events: &Events,
+    import: ImportId,
+    suspicion: Suspicion,
+) -> Result<Next, Error> {
+    let mut duplicates_settled = false;
+    let pass = loop {
+        let mut transaction = coordinator.ledger.begin().await?;
+        let Some(entry) = imports::lock(&mut transaction, import).await? else { return Ok(Next::Nothing) };
+        let mut pass = Pass { entry, items: Vec::new(), next: Next::Nothing };
+        if duplicates_settled {
+            pass.apply(transitions::settle_duplicates(&mut transaction, import).await?);
+        }
+        pass.advance(&mut transaction).await?;
+        if pass.items.is_empty() && suspicion > Suspicion::None {
+            pass.items =
+                rescue::look(&mut transaction, &coordinator.broker, &mut pass.entry, suspicion).await?;
+        } else if suspicion == Suspicion::Lost {
+            pass.items = rescue::outstanding(&mut transaction, &pass.entry).await?;
+        }
+        failpoint("coordinator.before_commit");
+        transaction.commit().await?;
+        if !pass.needs_duplicates_settled() {
+            break pass;
+        }
+        // Outside the row's lock, as it can take a while.
+        duplicates::settle(&coordinator.ledger, &pass.entry).await?;
+        failpoint("coordinator.after_duplicates");
+        duplicates_settled = true;
+    };
+    if !pass.items.is_empty() {
+        failpoint("coordinator.before_send");
+    }
+    if pass.entry.status.has_ended() {
+        failpoint("coordinator.after_end");
+    }
+    let sends = pass
+        .items
+        .iter()
+        .map(|&item| async move { coordinator.broker.send(&Work::Commit(import, item)).await });
+    let (sent, _, ()) = tokio::join!(
+        futures::future::try_join_all(sends),
+        coordinator.broker.signal(Signal::Changed(import)),
+        events.tell(&coordinator.broker, &pass.entry),
+    );
+    if let Err(error) = sent {
+        tracing::warn!(
+            error = causes(&error),
+            "could not send work; it is sent again when the broker returns"
+        );
+    }
+    Ok(pass.next)
+}
+
+/// After a step has failed: what to do next, or `None` to try it again.
+pub async fn recover(coordinator: &Coordinator, import: ImportId, error: &Error) -> Option<Next> {
+    let notice = match error.fault() {
+        Fault::Outage => return None,
+        // Someone else has the import's row. Others should not wait behind it.
+        Fault::Conflict => return Some(Next::Soon),
+        Fault::Attempt(notice) | Fault::Import(notice) => notice,
+    };
+    let asked = async {
+        let mut transaction = coordinator.ledger.begin().await?;
+        let asked = transitions::request_stop(&mut transaction, import, Some(&notice)).await?;
+        transaction.commit().await.map(|()| asked)
+    };
+    Some(if let Ok(Some(_)) = asked.await { Next::Soon } else { Next::Nothing })
+}
+
+struct Pass {
+    entry: Entry,
+    /// To send once the transaction has committed.
+    items: Vec<Item>,
+    next: Next,
+}
+
+impl Pass {
+    fn apply(&mut self, moved: Option<Entry>) {
+        if let Some(entry) = moved {
+            if entry.status != self.entry.status {
+                tracing::info!(status = %entry.status, "moved");
+            }
+            self.entry = entry;
+        }
+    }
+
+    fn is_staging(&self) -> bool {
+        // A removal has nothing to cut, so no ingest moves it on.
+        self.entry.stop.is_none() && self.entry.status <= Status::Staging
+    }
+
+    fn needs_duplicates_settled(&self) -> bool {
+        self.is_staging() && self.entry.is_staged() && !self.entry.duplicates_settled
+    }
+
+    async fn advance(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+        let id = self.entry.id;
+        if !self.entry.status.has_ended() {
+            self.apply(transitions::add_tallies(connection, &self.entry).await?);
+            if let Some(error) =
+                self.entry.options.too_many_rejects(self.entry.tally.counts.rejected, self.entry.total)
+            {
+                self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
+            }
+        }
+        if self.is_staging() && self.entry.duplicates_settled {
+            self.take_turn(connection).await?;
+        }
+        if self.entry.is_in(Status::Committing) {
+            self.dispatch(connection).await?;
+        }
+        if self.entry.is_in(Status::Finishing) && self.entry.sealed {
+            self.apply(transitions::complete(connection, id).await?);
+        }
+        if self.entry.stop.is_some() && !self.entry.status.has_ended() {
+            self.stop(connection).await?;
+        }
+        if let Some(lane) = self.entry.lane.as_ref().filter(|_| self.entry.status.has_ended()) {
+            self.next = imports::head_of_lane(connection, lane).await?.map_or(Next::Nothing, Next::Wake);
+        }
+        Ok(())
+    }
+
+    /// Begins committing, unless an earlier import of the same lane has yet to end.
+    async fn take_turn(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+        let entry = &self.entry;
+        if let Some(lane) = &entry.lane
+            && imports::head_of_lane(connection, lane).await?.is_some_and(|head| head != entry.id)
+        {
+            let message = "An earlier import into the same table, with the same params, has not ended yet.";
+            return rescue::note(
+                connection,
+                &mut self.entry,
+                Some(Waiting::new(WaitReason::EarlierImport, message)),
+            )
+            .await;
+        }
+        if !entry.options.is_dry_run() && entry.options.mode() != Mode::Update {
+            tables::sequences::advance(connection, &entry.tally.highest_ids).await?;
+        }
+        self.apply(transitions::begin_committing(connection, entry.id).await?);
+        Ok(())
+    }
+
+    /// Keeps the import's window of chunks in flight, and moves it on when all have been committed.
+    async fn dispatch(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+        let Entry { id, whole, dispatched, .. } = self.entry;
+        let (chunks, committed) = (self.entry.chunks.unwrap_or_default(), self.entry.tally.chunks_committed);
+        if !whole && committed == chunks {
+            self.apply(transitions::begin_finishing(connection, id).await?);
+            match imports::plan(connection, id).await?.0.finalize {
+                Some(_) => self.items.push(Item::Finalize),
+                None => self.apply(transitions::complete(connection, id).await?),
+            }
+            return Ok(());
+        }
+        let wanted = match self.entry.options.concurrency {
+            _ if whole => 1,
+            _ if dispatched == chunks || chunks == 1 => chunks,
+            Some(window) => chunks.min(committed + window),
+            None => chunks.min(committed + fleet::alive(connection).await?.window()),
+        };
+        if wanted > dispatched {
+            self.apply(transitions::dispatch(connection, id, wanted).await?);
+            self.items.extend(
+                (dispatched..wanted).map(|number| if whole { Item::Whole } else { Item::Chunk(number) }),
+            );
+        }
+        Ok(())
+    }
+
+    /// Ends the import once no worker is inside its gate, so that its counts are exact and final.
+    async fn stop(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+        let id = self.entry.id;
+        if gate::try_close(connection, id).await? {
+            self.apply(transitions::add_tallies(connection, &self.entry).await?);
+            self.apply(transitions::stop(connection, id).await?);
+        } else {
+            gate::interrupt(connection, id).await?;
+            self.next = Next::Soon;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Reading a request's parts, with a problem for an answer where they are wrong.
+
+use std::str::FromStr;
+
+use axum::extract::{FromRequestParts, Path};
+use axum::http::request::Parts;
+use ledger::Entry;
+use model::names::{shown, suggestion};
+
+use crate::refusal::{Answer, Refusal};
+use crate::{Ingest, watchers};
+
+/// The query string's pairs. Each is taken out as it is read, so that none is ignored in silence.
+pub struct Query(pub Vec<(String, String)>, Vec<&'static str>);
+
+impl<S: Sync> FromRequestParts<S> for Query {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        let query = parts.uri.query().unwrap_or_default();
+        let pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
+        for (at, (name, value)) in pairs.iter().enumerate() {
+            let fault = match () {
+                () if name.contains('\0') || value.contains('\0') => "holds a NUL. Remove it",
+                () if pairs[..at].iter().any(|(earlier, _)| earlier == name) => {
+                    "is given twice. Give it once"
+                }
+                () => continue,
+            };
+            return Err(Refusal::new(400, "invalid_option", format!("{} {fault}.", shown(name))));
+        }
+        Ok(Self(pairs, Vec::new()))
+    }
+}
+
+impl Query {
+    pub fn take(&mut self, name: &'static str) -> Option<String> {
+        self.1.push(name);
+        let at = self.0.iter().position(|(given, _)| given == name)?;
+        Some(self.0.remove(at).1)
+    }
+
+    /// `kind` says what the value should be, as in "a number".
+    pub fn parse<T: FromStr>(&mut self, name: &'static str, kind: &str) -> Answer<Option<T>> {
+        let invalid = |text| {
+            Refusal::new(400, "invalid_option", format!("{name} cannot be {}: give {kind}.", shown(text)))
+        };
+        self.take(name).as_deref().map(|text| text.parse().map_err(|_| invalid(text))).transpose()
+    }
+
+    /// Refuses whatever has not been taken.
+    pub fn finish(self) -> Answer<()> {
+        self.0.first().map_or(Ok(()), |(name, _)| {
+            let near = suggestion(name, self.1.iter().copied());
+            Err(Refusal::new(400, "unknown_option", format!("This route takes no {}.{near}", shown(name))))
+        })
+    }
+}
+
+/// The last part of a path, as text.
+pub struct Segment(pub String);
+
+impl<S: Send + Sync> FromRequestParts<S> for Segment {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+        let path = Path::from_request_parts(parts, state).await;
+        path.map(|Path(text)| Self(text))
+            .map_err(|_| Refusal::new(404, "not_found", "The path is not UTF-8. Check it."))
+    }
+}
+
+/// The import that the path names.
+pub struct Named(pub Entry);
+
+impl FromRequestParts<Ingest> for Named {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
+        let Segment(id) = Segment::from_request_parts(parts, ingest).await?;
+        let unknown = || {
+            Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
+        };
+        let id = id.parse().map_err(|_| unknown())?;
+        let mut transaction = ingest.ledger.begin().await?;
+        let entry = watchers::read(&mut transaction, id).await?;
+        transaction.commit().await?;
+        entry.map(Self).ok_or_else(unknown)
+    }
+}

@@ -1,0 +1,148 @@
+//! Cutting accepted imports into chunks. Any ingest may cut any import, and take over from one that has died.
+
+mod reading;
+mod window;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use ledger::{Entry, cutting, imports, transitions};
+use lifecycle::causes;
+use model::import::{WaitReason, Waiting};
+use model::{ImportId, Notice};
+use records::ReadError;
+use store::StoreError;
+use tables::Fault;
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
+use tracing::{Instrument, info_span, warn};
+
+pub use reading::chunks;
+
+use crate::Ingest;
+
+const AT_ONCE: usize = 16;
+/// How often to look for imports whose cutter has died, and how long one that met a passing fault rests.
+const PAUSE: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+pub enum CutError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+}
+
+impl CutError {
+    /// The import's error, unless trying again may help.
+    fn failure(&self) -> Option<Notice> {
+        match self {
+            Self::Read(ReadError::File(notice)) => Some(notice.clone()),
+            Self::Store(error) if error.is_not_found() => Some(Notice::new(
+                "original_missing",
+                "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",
+            )),
+            Self::Database(error) => match Fault::of(error) {
+                Fault::Import(notice) => Some(notice),
+                _ => None,
+            },
+            Self::Read(ReadError::Io(_)) | Self::Store(_) => None,
+        }
+    }
+}
+
+pub async fn run(ingest: &Ingest) {
+    let (slots, tasks) = (Arc::new(Semaphore::new(AT_ONCE)), TaskTracker::new());
+    let claiming = async {
+        while let Ok(slot) = slots.clone().acquire_owned().await {
+            let Ok(Some(entry)) = claim(ingest).await else {
+                let _ = tokio::time::timeout(PAUSE, ingest.0.accepted.notified()).await;
+                continue;
+            };
+            let span = info_span!("cut", import = %entry.id);
+            let (ingest, slots) = (ingest.clone(), slots.clone());
+            tasks.spawn(
+                async move {
+                    cut(&ingest, entry, || AT_ONCE - slots.available_permits()).await;
+                    drop(slot);
+                }
+                .instrument(span),
+            );
+        }
+    };
+    ingest.shutdown.run_until_cancelled(claiming).await;
+    tasks.close();
+    tasks.wait().await;
+}
+
+async fn claim(ingest: &Ingest) -> sqlx::Result<Option<Entry>> {
+    let mut transaction = ingest.ledger.begin().await?;
+    let entry = cutting::claim(&mut transaction).await?;
+    transaction.commit().await.map(|()| entry)
+}
+
+async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
+    let import = entry.id;
+    let cutting = async {
+        let Some((entry, layout)) = reading::settle(ingest, entry).await? else { return Ok(()) };
+        window::send_all(ingest, entry, layout, busy).await
+    };
+    let error = tokio::select! {
+        outcome = cutting => match outcome {
+            Ok(()) => return,
+            Err(error) => Some(error),
+        },
+        () = hold_lease(ingest, import) => return,
+        () = ingest.shutdown.cancelled() => None,
+    };
+    if let Err(error) = give_up(ingest, import, error).await {
+        warn!(error = causes(&error), "could not hand the import back; its lease will run out");
+    }
+}
+
+/// Returns once there is no more cutting to do.
+async fn hold_lease(ingest: &Ingest, import: ImportId) {
+    loop {
+        tokio::time::sleep(cutting::LEASE / 3).await;
+        let held = async {
+            let mut transaction = ingest.ledger.begin().await?;
+            let held = cutting::hold(&mut transaction, import, cutting::LEASE).await?;
+            transaction.commit().await.map(|()| held)
+        };
+        if let Ok(false) = held.await {
+            return;
+        }
+    }
+}
+
+/// Fails the import, or leaves it for the next cutter.
+async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> sqlx::Result<()> {
+    if let Some(error) = &error {
+        warn!(error = causes(error), "cutting failed");
+    }
+    let mut transaction = ingest.ledger.begin().await?;
+    match error.as_ref().map(|error| (error, error.failure())) {
+        None => drop(cutting::hold(&mut transaction, import, Duration::ZERO).await?),
+        Some((_, Some(notice))) => {
+            drop(transitions::request_stop(&mut transaction, import, Some(&notice)).await?)
+        }
+        Some((error, None)) => {
+            let what = if matches!(error, CutError::Database(_)) {
+                "The database"
+            } else {
+                "The store of originals"
+            };
+            let waiting = Waiting::new(
+                WaitReason::Retry,
+                format!("{what} failed while the file was being cut. Trying again."),
+            );
+            imports::note_waiting(&mut transaction, import, Some(&waiting)).await?;
+            cutting::hold(&mut transaction, import, PAUSE).await?;
+        }
+    }
+    transaction.commit().await?;
+    ingest.tell_coordinator(import);
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! Reading an original, off the async threads.
+
+use futures::{Stream, StreamExt};
+use ledger::transitions::{self, Reading};
+use ledger::{Entry, imports};
+use model::chunk::Chunk;
+use model::layout::Layout;
+use model::limits::Limits;
+use model::options::{Commit, Options};
+use model::plan::Plan;
+use model::{Notice, Status};
+use records::{Cutter, Input, ReadError};
+
+use super::CutError;
+use crate::Ingest;
+
+/// The import in staging, and its layout: worked out now, or as an earlier cutter recorded it.
+pub async fn settle(ingest: &Ingest, entry: Entry) -> Result<Option<(Entry, Layout)>, CutError> {
+    let mut transaction = ingest.ledger.begin().await?;
+    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
+    transaction.commit().await?;
+    if entry.status != Status::Queued {
+        return Ok(layout.map(|layout| (entry, layout)));
+    }
+    let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
+    let (id, limits) = (entry.id, ingest.limits);
+    let reading = blocking(move || survey(input, &entry, plan, &limits)).await?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let moved = transitions::begin_staging(&mut transaction, id, &reading).await?;
+    transaction.commit().await?;
+    lifecycle::failpoint("ingest.after_survey");
+    Ok(moved.map(|entry| (entry, reading.layout)))
+}
+
+fn survey(input: Input, entry: &Entry, mut plan: Plan, limits: &Limits) -> Result<Reading, ReadError> {
+    let mut options = entry.options.clone();
+    let survey = records::survey(input, entry.filename.as_deref(), &plan, &mut options, limits)?;
+    let warning = plan.choose_keys(&survey.supplied, options.mode())?;
+    let (root, key) = (plan.root(), plan.root().matching.columns());
+    options.key = (!key.is_empty()).then(|| root.table.names_of(key));
+    options.mode = Some(options.mode());
+    options.ordered = Some(options.is_ordered());
+    options.commit = Some(if options.is_atomic() { Commit::Atomic } else { Commit::Chunk });
+    Ok(Reading { plan, layout: survey.layout, options, warnings: warning.into_iter().collect() })
+}
+
+/// An original's chunks. Each is cut only when it is asked for.
+pub fn chunks(
+    input: Input,
+    layout: Layout,
+    options: Options,
+    limits: Limits,
+) -> impl Stream<Item = Result<Chunk, ReadError>> {
+    let opening = futures::stream::once(blocking(move || Cutter::new(input, &layout, &options, &limits)));
+    opening.flat_map(|cutter| {
+        futures::stream::try_unfold(cutter, |cutter| {
+            blocking(|| {
+                let mut cutter = cutter?;
+                Ok(cutter.next().transpose()?.map(|chunk| (chunk, Ok(cutter))))
+            })
+        })
+    })
+}
+
+/// A panic fails the one import, not the process.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ReadError> + Send + 'static,
+) -> Result<T, ReadError> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.map_err(|panic| {
+        Notice::new("internal", format!("Reading the file failed: {panic}. Please report this."))
+    })?
+}

@@ -1,0 +1,138 @@
+//! Sending an import's chunks, a few at a time, until the ledger has them all.
+
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use broker::Queue;
+use futures::stream::FuturesUnordered;
+use futures::{StreamExt, TryStreamExt};
+use ledger::{Entry, chunks, fleet, transitions};
+use lifecycle::{causes, failpoint};
+use model::layout::Layout;
+use model::message::Work;
+use model::{ImportId, Status};
+
+use super::{CutError, reading};
+use crate::Ingest;
+
+/// The most chunks that this process holds for one import, if it cuts no other.
+const WIDEST: usize = 24;
+
+/// `busy` says how many imports this process is cutting. They share its memory and the consumers.
+pub async fn send_all(
+    ingest: &Ingest,
+    entry: Entry,
+    layout: Layout,
+    busy: impl Fn() -> usize,
+) -> Result<(), CutError> {
+    let import = entry.id;
+    let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
+    let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), ingest.limits));
+    let mut window = Window {
+        ingest,
+        import,
+        in_flight: BTreeMap::new(),
+        staged: HashSet::new(),
+        width: 2,
+        moved: Instant::now(),
+    };
+    if entry.tally.chunks_staged > 0 {
+        window.refresh().await?;
+    }
+    let (mut following, mut epochs) = (ingest.follow(entry), ingest.broker.epochs());
+    epochs.mark_unchanged();
+    let mut sends = FuturesUnordered::new();
+    let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);
+    let (mut records, mut count, mut all_cut) = (0, 0, false);
+    while !(all_cut && window.in_flight.is_empty()) {
+        let has_room = window.in_flight.len() < (window.width / busy().max(1)).max(2);
+        tokio::select! {
+            chunk = cut.try_next(), if has_room && !all_cut => match chunk? {
+                Some(chunk) => {
+                    (records, count) = (records + u64::from(chunk.records), chunk.number + 1);
+                    if !window.staged.remove(&chunk.number) {
+                        let work = window.in_flight.entry(chunk.number).or_insert(Arc::new(Work::Stage(import, chunk)));
+                        sends.push(send(ingest, work.clone()));
+                    }
+                }
+                None => {
+                    failpoint("ingest.before_total");
+                    let mut transaction = ingest.ledger.begin().await?;
+                    transitions::finish_cutting(&mut transaction, import, records, count).await?;
+                    transaction.commit().await?;
+                    failpoint("ingest.after_total");
+                    ingest.tell_coordinator(import);
+                    all_cut = true;
+                }
+            },
+            Some(()) = sends.next() => {}
+            changed = following.changed() => {
+                if changed.is_err() || !following.borrow_and_update().is_in(Status::Staging) {
+                    break;
+                }
+                window.refresh().await?;
+            }
+            Ok(()) = epochs.changed() => {
+                window.refresh().await?;
+                sends.extend(window.in_flight.values().map(|work| send(ingest, work.clone())));
+            }
+            _ = safety_net.tick() => {
+                window.refresh().await?;
+                if sends.is_empty() && window.seems_lost().await {
+                    window.moved = Instant::now();
+                    sends.extend(window.in_flight.values().map(|work| send(ingest, work.clone())));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+async fn send(ingest: &Ingest, work: Arc<Work>) {
+    match ingest.broker.send(&work).await {
+        Ok(()) => failpoint("ingest.after_send"),
+        Err(error) => tracing::warn!(
+            error = causes(&error),
+            "could not send a chunk; it is sent again when the broker returns"
+        ),
+    }
+}
+
+struct Window<'a> {
+    ingest: &'a Ingest,
+    import: ImportId,
+    /// Sent, and kept until the ledger has them, in case the broker loses them.
+    in_flight: BTreeMap<u32, Arc<Work>>,
+    /// Not yet cut here, but staged through an earlier cutter.
+    staged: HashSet<u32>,
+    width: usize,
+    moved: Instant,
+}
+
+impl Window<'_> {
+    async fn refresh(&mut self) -> sqlx::Result<()> {
+        let mut transaction = self.ingest.ledger.begin().await?;
+        let first = self.in_flight.keys().next().copied().unwrap_or_default();
+        let last = self.in_flight.keys().next_back().copied();
+        for number in chunks::staged_from(&mut transaction, self.import, first).await? {
+            if self.in_flight.remove(&number).is_some() {
+                self.moved = Instant::now();
+            } else if last.is_none_or(|last| number > last) {
+                self.staged.insert(number);
+            }
+        }
+        // Wider than for commits, as word of each staged chunk takes a while to come back.
+        self.width = (2 * fleet::alive(&mut transaction).await?.window() as usize).min(WIDEST);
+        transaction.commit().await
+    }
+
+    /// Nothing has been staged for a while, and not because the chunks are still queued.
+    async fn seems_lost(&self) -> bool {
+        let quiet = self.moved.elapsed();
+        quiet >= 2 * self.ingest.poll
+            && (self.ingest.broker.backlog(Queue::Stage).await).is_ok_and(|backlog| {
+                backlog.ready == 0 || backlog.consumers > 0 && quiet >= 30 * self.ingest.poll
+            })
+    }
+}

@@ -1,0 +1,77 @@
+//! Why a request gets no for an answer.
+
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use lifecycle::causes;
+use model::problem::Problem;
+use store::StoreError;
+use tables::Fault;
+
+#[derive(Debug)]
+pub struct Refusal(pub Problem);
+
+pub type Answer<T> = Result<T, Refusal>;
+
+impl Refusal {
+    pub fn new(status: u16, code: &str, detail: impl Into<String>) -> Self {
+        Self(Problem::new(status, code, detail))
+    }
+
+    pub fn of(status: u16, notice: model::Notice) -> Self {
+        Self(Problem::from_notice(status, notice))
+    }
+
+    /// Whether the same request may succeed later.
+    pub fn is_passing(&self) -> bool {
+        matches!(self.0.status, 429 | 503)
+    }
+}
+
+impl From<sqlx::Error> for Refusal {
+    fn from(error: sqlx::Error) -> Self {
+        tracing::warn!(error = causes(&error), "a request met a database error");
+        match Fault::of(&error) {
+            Fault::Import(notice) if notice.code == "permission_denied" => Self::of(422, notice),
+            Fault::Import(_) => {
+                Self::new(500, "internal", "The database refused a query. The ingest's log has the cause.")
+            }
+            _ => {
+                Self::new(503, "database_unavailable", "The database is down or too busy. Try again shortly.")
+            }
+        }
+    }
+}
+
+impl From<StoreError> for Refusal {
+    fn from(error: StoreError) -> Self {
+        tracing::warn!(error = causes(&error), "a request met a store error");
+        if error.is_not_found() {
+            return Self::new(
+                410,
+                "original_missing",
+                "The original is no longer in the store. Upload the file again.",
+            );
+        }
+        Self::new(
+            503,
+            "store_unavailable",
+            "The store of originals is full or failing. Try again once it is back.",
+        )
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.0.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = (status, axum::Json(&self.0)).into_response();
+        let headers = response.headers_mut();
+        headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/problem+json"));
+        if self.is_passing() {
+            headers.insert(header::RETRY_AFTER, HeaderValue::from_static("2"));
+        }
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}

@@ -1,0 +1,42 @@
+//! Which ingest process cuts which import.
+//!
+//! The lease only saves work. Two cutters at once would send the same chunks, and each is staged once.
+
+use std::time::Duration;
+
+use model::ImportId;
+use sqlx::PgConnection;
+
+use crate::{Entry, imports};
+
+pub const LEASE: Duration = Duration::from_secs(6);
+
+/// Takes an import that has chunks still to be staged and no live cutter. Clients with none being cut go first.
+pub async fn claim(connection: &mut PgConnection) -> sqlx::Result<Option<Entry>> {
+    let query = sqlx::query_scalar(
+        "with busy as materialized (
+             select client from longshore.imports where finished_at is null and cutter_until > now()
+         )
+         update longshore.imports i set cutter_until = now() + make_interval(secs => $1)
+         where id = (
+             select id from longshore.imports o
+             where finished_at is null and status in ('queued', 'staging') and stop is null and original is not null
+               and not duplicates_settled
+               and (chunks is null or chunks > (select count(*) from longshore.chunks where import_id = o.id))
+               and (cutter_until is null or cutter_until < now())
+             order by (select count(*) from busy where busy.client = o.client), created_at
+             limit 1 for no key update skip locked
+         )
+         returning to_jsonb(i)",
+    );
+    imports::one(connection, query.bind(LEASE.as_secs_f64())).await
+}
+
+/// Sets the lease to run out after this long. False if there is no more cutting to do.
+pub async fn hold(connection: &mut PgConnection, id: ImportId, time: Duration) -> sqlx::Result<bool> {
+    let query = sqlx::query(
+        "update longshore.imports set cutter_until = now() + make_interval(secs => $2)
+         where id = $1 and status in ('queued', 'staging') and stop is null",
+    );
+    Ok(query.bind(id).bind(time.as_secs_f64()).execute(connection).await?.rows_affected() == 1)
+}

@@ -1,0 +1,119 @@
+//! An import's row, and what clients see of it.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use model::event::Event;
+use model::import::{Progress, Waiting};
+use model::options::Options;
+use model::tally::Tally;
+use model::{Import, ImportId, Notice, Params, Status};
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+/// What was asked for, kept so that a retry can ask again.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Request {
+    /// Given in place of a target.
+    pub table: Option<String>,
+    pub options: Vec<(String, String)>,
+}
+
+/// The migration says what each column means.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Entry {
+    pub id: ImportId,
+    pub revision: u64,
+    pub client: String,
+    pub target: String,
+    pub target_version: Option<i32>,
+    pub filename: Option<String>,
+    pub original: Option<Uuid>,
+    pub request: Request,
+    pub options: Options,
+    pub params: Params,
+    pub retry_of: Option<ImportId>,
+    pub removal_of: Option<ImportId>,
+    pub lane: Option<String>,
+    pub status: Status,
+    pub stop: Option<Status>,
+    pub total: Option<u64>,
+    pub chunks: Option<u32>,
+    pub duplicates_settled: bool,
+    pub whole: bool,
+    pub dispatched: u32,
+    pub whole_progress: u64,
+    pub sealed: bool,
+    pub tally: Tally,
+    pub warnings: Vec<Notice>,
+    pub waiting: Option<Waiting>,
+    pub error: Option<Notice>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub committing_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+}
+
+impl Entry {
+    /// Whether work for this status may still be done.
+    pub fn is_in(&self, status: Status) -> bool {
+        self.status == status && self.stop.is_none()
+    }
+
+    pub fn is_staged(&self) -> bool {
+        self.chunks == Some(self.tally.chunks_staged)
+    }
+
+    pub fn event(&self) -> Event {
+        Event::new(self.import(), self.revision)
+    }
+
+    pub fn import(&self) -> Import {
+        let (tally, ended) = (&self.tally, self.status.has_ended());
+        let truncations = tally.truncated.iter().map(|(column, values)| {
+            Notice::new("truncated", format!("{column}: {values} cut to fit the target's truncate_bytes."))
+        });
+        Import {
+            id: self.id,
+            target: self.target.clone(),
+            target_version: self.target_version,
+            client: self.client.clone(),
+            filename: self.filename.clone(),
+            status: self.status,
+            progress: Progress {
+                total: self.total,
+                staged: tally.staged,
+                committed: tally.committed.max(self.whole_progress),
+            },
+            waiting: self.waiting.clone().filter(|_| !ended),
+            counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),
+            tables: tally.tables.clone(),
+            lookups: tally.lookups.clone(),
+            options: self.options.clone(),
+            params: self.params.clone(),
+            warnings: self.warnings.iter().cloned().chain(truncations).collect(),
+            error: self.error.clone().filter(|_| ended),
+            timings_ms: self.timings_ms(),
+            retry_of: self.retry_of,
+            removal_of: self.removal_of,
+            created_at: self.created_at,
+            updated_at: self.updated_at,
+            finished_at: self.finished_at,
+        }
+    }
+
+    /// The phases by the clock, then the time that workers spent on each task, summed over chunks.
+    fn timings_ms(&self) -> BTreeMap<String, u64> {
+        let now = self.finished_at.unwrap_or(self.updated_at);
+        let phases = [
+            ("staging", Some(self.created_at), self.committing_at.unwrap_or(now)),
+            ("committing", self.committing_at, now),
+            ("total", Some(self.created_at), now),
+        ];
+        let phases = phases.into_iter().filter_map(|(name, start, end)| {
+            Some((name.to_owned(), u64::try_from(end.duration_since(start?).as_millis()).unwrap_or_default()))
+        });
+        phases.chain(self.tally.micros.iter().map(|(task, micros)| (task.clone(), micros / 1000))).collect()
+    }
+}

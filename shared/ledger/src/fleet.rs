@@ -1,0 +1,76 @@
+//! The processes that are alive, as they report themselves.
+
+use std::time::Duration;
+
+use model::import::{WaitReason, Waiting};
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+/// How often a process reports. One that misses three reports counts as gone.
+pub const HEARTBEAT: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Process {
+    pub ingest: bool,
+    pub coordinator: bool,
+    /// The chunks that it works on at once: 0 unless it is a consumer.
+    pub consumer_slots: u32,
+    pub broker_up: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fleet(pub Vec<Process>);
+
+impl Fleet {
+    /// The chunks that one import may have in flight: all but one slot, which is left for a small import to pass.
+    pub fn window(&self) -> u32 {
+        self.0.iter().map(|process| process.consumer_slots).sum::<u32>().saturating_sub(1).clamp(2, 32)
+    }
+
+    /// What the fleet lacks for any import to move.
+    pub fn obstacle(&self) -> Option<Waiting> {
+        let lacks = |role: fn(&Process) -> bool, absent: WaitReason, name: &str| {
+            let mut processes = self.0.iter().filter(|process| role(process)).peekable();
+            if processes.peek().is_none() {
+                return Some(Waiting::new(
+                    absent,
+                    format!("No {name} is running. Start one: longshore serve --role {name}"),
+                ));
+            }
+            let message =
+                format!("No {name} can use RabbitMQ: it is down, out of reach or blocked by an alarm.");
+            (!processes.any(|process| process.broker_up))
+                .then(|| Waiting::new(WaitReason::BrokerDown, message))
+        };
+        lacks(|process| process.consumer_slots > 0, WaitReason::NoConsumer, "consumer")
+            .or_else(|| lacks(|process| process.coordinator, WaitReason::NoCoordinator, "coordinator"))
+    }
+}
+
+pub async fn report(connection: &mut PgConnection, id: Uuid, process: &Process) -> sqlx::Result<()> {
+    let query = sqlx::query(
+        "with gone as (
+             delete from longshore.processes where id in (
+                 select id from longshore.processes where seen_at < now() - interval '1 hour' and id <> $1
+                 for update skip locked
+             )
+         )
+         insert into longshore.processes values ($1, $2, now())
+         on conflict (id) do update set report = $2, seen_at = now()",
+    );
+    query.bind(id).bind(Json(process)).execute(connection).await.map(drop)
+}
+
+pub async fn leave(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    sqlx::query("delete from longshore.processes where id = $1").bind(id).execute(connection).await.map(drop)
+}
+
+pub async fn alive(connection: &mut PgConnection) -> sqlx::Result<Fleet> {
+    let sql = "select report from longshore.processes where seen_at > now() - make_interval(secs => $1) order by id";
+    let reports: Vec<Json<Process>> =
+        sqlx::query_scalar(sql).bind(3.5 * HEARTBEAT.as_secs_f64()).fetch_all(connection).await?;
+    Ok(Fleet(reports.into_iter().map(|Json(process)| process).collect()))
+}

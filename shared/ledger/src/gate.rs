@@ -1,0 +1,59 @@
+//! What keeps work from committing after its import has ended.
+//!
+//! Workers hold an import's gate shared, for one transaction. Ending the import takes it exclusively.
+
+use model::{ImportId, Status};
+use sqlx::PgConnection;
+
+use crate::{Entry, imports};
+
+/// The random half of the id, as an advisory lock's key.
+fn key(id: ImportId) -> i64 {
+    id.as_u64_pair().1 as i64
+}
+
+/// The import, if it is in this status and no stop has been asked for. It cannot end before this transaction does.
+pub async fn enter(
+    connection: &mut PgConnection,
+    id: ImportId,
+    status: Status,
+) -> sqlx::Result<Option<Entry>> {
+    sqlx::query("select pg_advisory_xact_lock_shared($1)").bind(key(id)).execute(&mut *connection).await?;
+    // A statement of its own, so that its snapshot is taken after the lock.
+    Ok(imports::get(connection, id).await?.filter(|entry| entry.is_in(status)))
+}
+
+/// As [`enter`], for work that only one may do at a time: others wait here, then find it done.
+pub async fn enter_alone(
+    connection: &mut PgConnection,
+    id: ImportId,
+    status: Status,
+) -> sqlx::Result<Option<Entry>> {
+    sqlx::query("select pg_advisory_xact_lock($1)").bind(!key(id)).execute(&mut *connection).await?;
+    enter(connection, id, status).await
+}
+
+/// False while any worker is inside.
+pub async fn try_close(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("select pg_try_advisory_xact_lock($1)").bind(key(id)).fetch_one(connection).await
+}
+
+macro_rules! inside {
+    ($select:literal) => {
+        concat!(
+            $select,
+            " from pg_locks where locktype = 'advisory' and objsubid = 1 and mode = 'ShareLock' and granted
+              and (classid::bigint << 32 | objid::bigint) = $1 and pid <> pg_backend_pid()"
+        )
+    };
+}
+
+/// Cancels the statements that workers are running, blocked ones too.
+pub async fn interrupt(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
+    sqlx::query(inside!("select pg_cancel_backend(pid)")).bind(key(id)).execute(connection).await.map(drop)
+}
+
+/// For each worker inside, the server processes that it waits for.
+pub async fn workers(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Vec<Vec<i32>>> {
+    sqlx::query_scalar(inside!("select pg_blocking_pids(pid)")).bind(key(id)).fetch_all(connection).await
+}

@@ -1,0 +1,174 @@
+//! Accepting imports and reading them.
+
+use std::time::Duration;
+
+use model::import::Waiting;
+use model::layout::Layout;
+use model::options::Options;
+use model::plan::Plan;
+use model::{ImportId, Notice, Params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sqlx::PgConnection;
+use sqlx::postgres::PgArguments;
+use sqlx::query::QueryScalar;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::{Entry, Request, outbox};
+
+pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Json<Entry>, PgArguments>;
+
+pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) -> sqlx::Result<Option<Entry>> {
+    Ok(query.fetch_optional(connection).await?.map(|Json(entry)| entry))
+}
+
+#[derive(Serialize)]
+pub struct NewImport {
+    pub id: ImportId,
+    pub client: String,
+    pub target: String,
+    pub target_version: Option<i32>,
+    pub filename: Option<String>,
+    pub original: Option<Uuid>,
+    pub request: Request,
+    pub options: Options,
+    pub params: Params,
+    pub retry_of: Option<ImportId>,
+    pub removal_of: Option<ImportId>,
+    pub lane: Option<String>,
+    pub once_key: Option<String>,
+    pub warnings: Vec<Notice>,
+    #[serde(skip)]
+    pub plan: Plan,
+}
+
+pub enum Admission {
+    Accepted(Box<Entry>),
+    /// This import holds the same `once` key.
+    Taken(ImportId),
+}
+
+pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Admission> {
+    // Held until the commit, so that imports become visible in the order of their times.
+    sqlx::query(
+        "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
+         from unnest($1::text[]) name where name is not null",
+    )
+    .bind([&new.once_key, &new.lane])
+    .execute(&mut *connection)
+    .await?;
+    if let Some(holder) = once_holder(connection, new).await? {
+        return Ok(Admission::Taken(holder));
+    }
+    let Json(entry): Json<Entry> = sqlx::query_scalar(
+        "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
+         insert into longshore.imports as i (
+             id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+             lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
+         )
+         select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+                lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
+         from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
+              lateral (select case when original is null then 0 end as nothing) to_cut
+         returning to_jsonb(i)",
+    )
+    .bind(Json(new))
+    .bind(to_text(&new.plan)?)
+    .bind(new.id)
+    .fetch_one(&mut *connection)
+    .await?;
+    outbox::announce(connection, &entry).await?;
+    Ok(Admission::Accepted(Box::new(entry)))
+}
+
+pub async fn once_holder(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Option<ImportId>> {
+    let Some(key) = &new.once_key else { return Ok(None) };
+    sqlx::query_scalar("select id from longshore.imports where once_key = $1")
+        .bind(key)
+        .fetch_optional(connection)
+        .await
+}
+
+pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
+    one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))
+        .await
+}
+
+/// Reads an import, and keeps others from changing it until the transaction ends.
+pub async fn lock(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
+    let sql = "select to_jsonb(i) from longshore.imports i where id = $1 for no key update";
+    one(connection, sqlx::query_scalar(sql).bind(id)).await
+}
+
+/// How an import's records are read and written. The layout is known once staging has begun.
+pub async fn plan(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<(Plan, Option<Layout>)> {
+    let (plan, layout): (String, Option<String>) =
+        sqlx::query_as("select plan, layout from longshore.plans where import_id = $1")
+            .bind(id)
+            .fetch_one(connection)
+            .await?;
+    Ok((from_text(&plan)?, layout.as_deref().map(from_text).transpose()?))
+}
+
+/// The first import of a lane that has not ended.
+pub async fn head_of_lane(connection: &mut PgConnection, lane: &str) -> sqlx::Result<Option<ImportId>> {
+    sqlx::query_scalar(
+        "select id from longshore.imports where lane = $1 and finished_at is null order by created_at, id limit 1",
+    )
+    .bind(lane)
+    .fetch_optional(connection)
+    .await
+}
+
+/// The open imports that have shown no sign of life for a while, and for how many seconds.
+pub async fn quiet(connection: &mut PgConnection, at_least: Duration) -> sqlx::Result<Vec<(ImportId, f64)>> {
+    sqlx::query_as(
+        "select id, extract(epoch from now() - moved_at)::float8 from longshore.imports
+         where finished_at is null and moved_at <= now() - make_interval(secs => $1) order by created_at, id",
+    )
+    .bind(at_least.as_secs_f64())
+    .fetch_all(connection)
+    .await
+}
+
+/// Says why an import waits, or that it no longer does. It counts as a sign of life.
+pub async fn note_waiting(
+    connection: &mut PgConnection,
+    id: ImportId,
+    waiting: Option<&Waiting>,
+) -> sqlx::Result<()> {
+    sqlx::query(
+        "update longshore.imports
+         set waiting = $2, moved_at = now(), revision = revision + (waiting is distinct from $2)::integer
+         where id = $1 and finished_at is null",
+    )
+    .bind(id)
+    .bind(waiting.map(Json))
+    .execute(connection)
+    .await
+    .map(drop)
+}
+
+/// Reports how far a whole commit has come. False if it should stop.
+pub async fn note_whole_progress(
+    connection: &mut PgConnection,
+    id: ImportId,
+    records: u64,
+) -> sqlx::Result<bool> {
+    let updated = sqlx::query(
+        "update longshore.imports
+         set whole_progress = greatest(whole_progress, $2), waiting = null,
+             revision = revision + 1, updated_at = clock_timestamp(), moved_at = now()
+         where id = $1 and status = 'committing' and stop is null",
+    );
+    Ok(updated.bind(id).bind(records as i64).execute(connection).await?.rows_affected() == 1)
+}
+
+pub(crate) fn to_text(value: &impl Serialize) -> sqlx::Result<String> {
+    serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))
+}
+
+pub(crate) fn from_text<T: DeserializeOwned>(text: &str) -> sqlx::Result<T> {
+    serde_json::from_str(text).map_err(|error| sqlx::Error::Decode(error.into()))
+}

@@ -1,0 +1,64 @@
+//! Connections, and the settings that every transaction starts with.
+
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
+
+pub type Transaction = sqlx::PgTransaction<'static>;
+
+/// How long a frozen process can hold a transaction, and so its locks.
+const LONGEST_SILENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone)]
+pub struct Ledger {
+    pool: PgPool,
+    begin: Arc<str>,
+}
+
+impl Ledger {
+    /// Connects on first use. `timeout` limits each statement.
+    pub fn new(url: &str, name: &str, connections: u32, timeout: Duration) -> sqlx::Result<Self> {
+        let options = PgConnectOptions::from_str(url)?
+            .application_name(&format!("longshore {name}"))
+            // PgBouncer refuses this start-up parameter.
+            .extra_float_digits(None)
+            .disable_statement_logging();
+        let pool = PgPoolOptions::new()
+            .max_connections(connections)
+            .acquire_timeout(Duration::from_secs(5))
+            .idle_timeout(Duration::from_secs(60))
+            .test_before_acquire(false)
+            .before_acquire(|connection, about| {
+                Box::pin(async move {
+                    if about.idle_for > Duration::from_secs(1) {
+                        connection.ping().await?;
+                    }
+                    Ok(true)
+                })
+            })
+            .connect_lazy_with(options);
+        let (timeout, silence) = (timeout.as_millis(), LONGEST_SILENCE.as_millis());
+        // A wait for a lock ends before the statement's time does, so that it is told apart from slow work.
+        // Without sequential scans, a plan cached while a table was empty stays good as the table grows.
+        let begin = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
+             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
+             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off",
+            timeout.div_ceil(2)
+        );
+        Ok(Self { pool, begin: begin.into() })
+    }
+
+    pub async fn begin(&self) -> sqlx::Result<Transaction> {
+        self.pool.begin_with(AssertSqlSafe(self.begin.clone())).await
+    }
+
+    /// A connection of its own, whose failure says why rather than that the pool timed out.
+    pub async fn connect(&self) -> sqlx::Result<sqlx::PgConnection> {
+        self.pool.connect_options().connect().await
+    }
+}

@@ -1,0 +1,160 @@
+//! Deleting what has outlived its retention, a bounded batch in each transaction.
+
+use std::time::Duration;
+
+use model::ImportId;
+use serde::Serialize;
+use sqlx::PgConnection;
+use store::{Store, StoreError};
+
+use crate::{Ledger, uploads};
+
+const IMPORTS_AT_ONCE: i64 = 100;
+/// A staged chunk takes a megabyte or two.
+const CHUNKS_AT_ONCE: i64 = 100;
+const ROWS_AT_ONCE: i64 = 10_000;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Retention {
+    /// For the staging of failed and cancelled imports. That of completed ones goes at the next purge.
+    pub staging: Duration,
+    /// For an import's row, rejects and original.
+    pub imports: Duration,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize)]
+pub struct Receipt {
+    pub staged_chunks: u64,
+    pub imports: u64,
+    pub rejects: u64,
+    /// Originals and abandoned uploads.
+    pub files: u64,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PurgeError {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Result<Receipt, PurgeError> {
+    let mut receipt = Receipt::default();
+    loop {
+        let mut transaction = ledger.begin().await?;
+        let found_some = staging(&mut transaction, retention, &mut receipt).await?
+            || imports(&mut transaction, retention, &mut receipt).await?
+            || files(&mut transaction, store, &mut receipt).await?;
+        transaction.commit().await?;
+        if !found_some {
+            return Ok(receipt);
+        }
+    }
+}
+
+/// Deletes up to `$2` rows that belong to the imports `$1`.
+macro_rules! delete_some {
+    ($table:literal) => {
+        sqlx::query(concat!(
+            "delete from longshore.",
+            $table,
+            " where ctid = any (array(select ctid from longshore.",
+            $table,
+            " where import_id = any ($1) limit $2))"
+        ))
+    };
+}
+
+async fn staging(
+    connection: &mut PgConnection,
+    retention: Retention,
+    receipt: &mut Receipt,
+) -> sqlx::Result<bool> {
+    let due: Vec<ImportId> = sqlx::query_scalar(
+        "select i.id from (values ('completed', 0), ('failed', $1), ('cancelled', $1)) kept (status, seconds),
+         lateral (
+             select id from longshore.imports
+             where staging_kept and status = kept.status and finished_at <= now() - make_interval(secs => kept.seconds)
+             order by finished_at limit $2 for no key update skip locked
+         ) i",
+    )
+    .bind(retention.staging.as_secs_f64())
+    .bind(IMPORTS_AT_ONCE)
+    .fetch_all(&mut *connection)
+    .await?;
+    if due.is_empty() {
+        return Ok(false);
+    }
+    let staged = delete_some!("staging")
+        .bind(&due)
+        .bind(CHUNKS_AT_ONCE)
+        .execute(&mut *connection)
+        .await?
+        .rows_affected();
+    let chunks =
+        delete_some!("chunks").bind(&due).bind(ROWS_AT_ONCE).execute(&mut *connection).await?.rows_affected();
+    receipt.staged_chunks += staged;
+    if staged + chunks == 0 {
+        let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");
+        query.bind(&due).execute(connection).await?;
+    }
+    Ok(true)
+}
+
+/// An import that holds a `once` key stays, or a second would be let in.
+async fn imports(
+    connection: &mut PgConnection,
+    retention: Retention,
+    receipt: &mut Receipt,
+) -> sqlx::Result<bool> {
+    let due: Vec<ImportId> = sqlx::query_scalar(
+        "select id from longshore.imports
+         where not staging_kept and once_key is null and finished_at <= now() - make_interval(secs => $1)
+         order by finished_at limit $2 for update skip locked",
+    )
+    .bind(retention.imports.as_secs_f64())
+    .bind(IMPORTS_AT_ONCE)
+    .fetch_all(&mut *connection)
+    .await?;
+    if due.is_empty() {
+        return Ok(false);
+    }
+    let rejects = delete_some!("rejects")
+        .bind(&due)
+        .bind(ROWS_AT_ONCE)
+        .execute(&mut *connection)
+        .await?
+        .rows_affected();
+    receipt.rejects += rejects;
+    if rejects == 0 {
+        let query = sqlx::query(
+            "with plans as (delete from longshore.plans where import_id = any ($1)),
+                  gone as (delete from longshore.imports where id = any ($1) returning original)
+             insert into longshore.uploads (id, expires_at)
+             select distinct original, now() from gone where original is not null on conflict do nothing",
+        );
+        query.bind(&due).execute(connection).await?;
+        receipt.imports += due.len() as u64;
+    }
+    Ok(true)
+}
+
+async fn files(
+    connection: &mut PgConnection,
+    store: &Store,
+    receipt: &mut Receipt,
+) -> Result<bool, PurgeError> {
+    let expired = uploads::take_expired(connection, 20).await?;
+    for &file in &expired {
+        // A retry shares the original of the import that it repeats.
+        let in_use = sqlx::query_scalar("select exists (select from longshore.imports where original = $1)")
+            .bind(file);
+        let in_use: bool = in_use.fetch_one(&mut *connection).await?;
+        if !in_use {
+            store.delete(file).await?;
+            receipt.files += 1;
+        }
+    }
+    Ok(!expired.is_empty())
+}

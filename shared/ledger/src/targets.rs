@@ -1,0 +1,63 @@
+//! Stored targets.
+
+use jiff::Timestamp;
+use model::target::Target;
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use crate::imports::{from_text, to_text};
+
+pub struct Stored {
+    pub target: Target,
+    pub version: i32,
+    pub source: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Summary {
+    pub name: String,
+    pub table: String,
+    pub params: Vec<String>,
+    pub version: i32,
+    pub updated_at: Timestamp,
+}
+
+/// Stores a target and gives its version, which rises only if its meaning has changed.
+pub async fn put(connection: &mut PgConnection, target: &Target, source: Option<&str>) -> sqlx::Result<i32> {
+    let query = sqlx::query_scalar(
+        "insert into longshore.targets as t (name, version, definition, source) values ($1, 1, $2::text::json, $3)
+         on conflict (name) do update
+         set version = t.version + (t.definition::text is distinct from $2)::integer,
+             definition = excluded.definition, source = $3, updated_at = now()
+         returning version",
+    );
+    query.bind(&target.name).bind(to_text(target)?).bind(source).fetch_one(connection).await
+}
+
+pub async fn get(connection: &mut PgConnection, name: &str) -> sqlx::Result<Option<Stored>> {
+    if !Target::is_valid_name(name) {
+        return Ok(None);
+    }
+    let sql = "select definition::text, version, source from longshore.targets where name = $1 and definition is not null";
+    let row: Option<(String, i32, Option<String>)> =
+        sqlx::query_as(sql).bind(name).fetch_optional(connection).await?;
+    row.map(|(definition, version, source)| Ok(Stored { target: from_text(&definition)?, version, source }))
+        .transpose()
+}
+
+pub async fn list(connection: &mut PgConnection) -> sqlx::Result<Vec<Summary>> {
+    let query = sqlx::query_scalar(
+        "select jsonb_build_object('name', name, 'table', definition -> 'table', 'version', version,
+                                   'params', coalesce(definition -> 'params', '[]'), 'updated_at', updated_at)
+         from longshore.targets where definition is not null order by name",
+    );
+    let summaries: Vec<Json<Summary>> = query.fetch_all(connection).await?;
+    Ok(summaries.into_iter().map(|Json(summary)| summary).collect())
+}
+
+pub async fn delete(connection: &mut PgConnection, name: &str) -> sqlx::Result<()> {
+    let sql =
+        "update longshore.targets set definition = null, source = null, updated_at = now() where name = $1";
+    sqlx::query(sql).bind(name).execute(connection).await.map(drop)
+}

@@ -1,0 +1,146 @@
+//! One function and one guarded statement for each move that an import makes.
+//!
+//! Each gives the import as it now is, or `None` if it was not in the state that the move starts from.
+
+use model::layout::Layout;
+use model::options::Options;
+use model::plan::Plan;
+use model::tally::Tally;
+use model::{ImportId, Notice};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+
+use crate::imports::{one, to_text};
+use crate::{Entry, outbox};
+
+type Moved = sqlx::Result<Option<Entry>>;
+
+/// An update of the import `$1`, as a new revision.
+macro_rules! update {
+    ($set:literal where $guard:literal) => {
+        sqlx::query_scalar(concat!(
+            "update longshore.imports i set revision = revision + 1, updated_at = clock_timestamp(), moved_at = now(), ",
+            $set,
+            " where id = $1 and ",
+            $guard,
+            " returning to_jsonb(i)"
+        ))
+    };
+}
+
+/// What was worked out from the start of the file.
+pub struct Reading {
+    pub plan: Plan,
+    pub layout: Layout,
+    pub options: Options,
+    pub warnings: Vec<Notice>,
+}
+
+pub async fn begin_staging(connection: &mut PgConnection, id: ImportId, reading: &Reading) -> Moved {
+    let query = update!(
+        "status = 'staging', options = $2, warnings = warnings || $3, whole = $4, waiting = null"
+        where "status = 'queued' and stop is null"
+    );
+    let whole = reading.plan.commits_whole(&reading.options);
+    let moved = one(
+        connection,
+        query.bind(id).bind(Json(&reading.options)).bind(Json(&reading.warnings)).bind(whole),
+    )
+    .await?;
+    if moved.is_some() {
+        let query =
+            sqlx::query("update longshore.plans set plan = $2, layout = $3 where import_id = $1").bind(id);
+        query.bind(to_text(&reading.plan)?).bind(to_text(&reading.layout)?).execute(connection).await?;
+    }
+    Ok(moved)
+}
+
+pub async fn finish_cutting(connection: &mut PgConnection, id: ImportId, records: u64, chunks: u32) -> Moved {
+    let query = update!("total = $2, chunks = $3" where "status = 'staging' and chunks is null");
+    one(connection, query.bind(id).bind(records as i64).bind(chunks as i32)).await
+}
+
+/// Adds the tallies that workers have left to those of a locked import.
+pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved {
+    let left: Vec<Json<Tally>> =
+        sqlx::query_scalar("delete from longshore.tallies where import_id = $1 returning tally")
+            .bind(entry.id)
+            .fetch_all(&mut *connection)
+            .await?;
+    if left.is_empty() {
+        return Ok(None);
+    }
+    let mut sum = entry.tally.clone();
+    left.into_iter().for_each(|Json(tally)| sum += tally);
+    let query = update!("tally = $2, waiting = null" where "revision = $3");
+    one(connection, query.bind(entry.id).bind(Json(sum)).bind(entry.revision as i64)).await
+}
+
+pub async fn settle_duplicates(connection: &mut PgConnection, id: ImportId) -> Moved {
+    let query = update!("duplicates_settled = true" where "finished_at is null and not duplicates_settled");
+    one(connection, query.bind(id)).await
+}
+
+pub async fn begin_committing(connection: &mut PgConnection, id: ImportId) -> Moved {
+    let query = update!(
+        "status = 'committing', committing_at = clock_timestamp(), waiting = null"
+        where "status in ('queued', 'staging') and stop is null and duplicates_settled"
+    );
+    one(connection, query.bind(id)).await
+}
+
+/// Records that the first `items` work items are, or are about to be, on the queue.
+pub async fn dispatch(connection: &mut PgConnection, id: ImportId, items: u32) -> Moved {
+    let query = update!("dispatched = $2" where "status = 'committing' and stop is null and dispatched < $2");
+    one(connection, query.bind(id).bind(items as i32)).await
+}
+
+pub async fn begin_finishing(connection: &mut PgConnection, id: ImportId) -> Moved {
+    one(connection, update!("status = 'finishing'" where "status = 'committing' and stop is null").bind(id))
+        .await
+}
+
+/// The last step of a whole commit's own transaction. It puts the import past cancelling.
+pub async fn seal(connection: &mut PgConnection, id: ImportId) -> Moved {
+    let query = update!("status = 'finishing', sealed = true" where "status = 'committing' and stop is null");
+    let moved = one(connection, query.bind(id)).await?;
+    if let Some(removed) = moved.as_ref().and_then(|entry| entry.removal_of) {
+        sqlx::query("update longshore.imports set once_key = null where id = $1")
+            .bind(removed)
+            .execute(connection)
+            .await?;
+    }
+    Ok(moved)
+}
+
+pub async fn complete(connection: &mut PgConnection, id: ImportId) -> Moved {
+    let query = update!(
+        "status = 'completed', finished_at = clock_timestamp()" where "status = 'finishing' and stop is null"
+    );
+    ended(connection, query.bind(id)).await
+}
+
+/// Asks for the import to fail with this error, or with none to be cancelled. The first to ask decides.
+pub async fn request_stop(connection: &mut PgConnection, id: ImportId, error: Option<&Notice>) -> Moved {
+    let query = update!(
+        "stop = case when $2::jsonb is null then 'cancelled' else 'failed' end, error = $2"
+        where "finished_at is null and stop is null and not sealed"
+    );
+    one(connection, query.bind(id).bind(error.map(Json))).await
+}
+
+/// Ends an import as was asked. The caller has closed its gate and added its tallies.
+pub async fn stop(connection: &mut PgConnection, id: ImportId) -> Moved {
+    let query = update!(
+        "status = stop, finished_at = clock_timestamp(), once_key = null" where "finished_at is null and stop is not null"
+    );
+    ended(connection, query.bind(id)).await
+}
+
+async fn ended(connection: &mut PgConnection, query: crate::imports::EntryQuery<'_>) -> Moved {
+    let moved = one(connection, query).await?;
+    if let Some(entry) = &moved {
+        outbox::announce(connection, entry).await?;
+    }
+    Ok(moved)
+}

@@ -1,0 +1,102 @@
+//! The one place where errors are classified.
+
+use model::Notice;
+use sqlx::postgres::PgDatabaseError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    /// The import cannot go on.
+    #[error(transparent)]
+    Import(#[from] Notice),
+}
+
+/// What to do about an error that no single record is to blame for.
+#[derive(Debug, PartialEq)]
+pub enum Fault {
+    /// The database cannot be reached, or takes no writes: back off for as long as it takes.
+    Outage,
+    /// Another transaction was in the way: try again, as often as it takes.
+    Conflict,
+    /// Worth a few more tries. The notice is the import's error once they are spent.
+    Attempt(Notice),
+    /// Trying again would change nothing.
+    Import(Notice),
+}
+
+impl Error {
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Import(notice) => Fault::Import(notice.clone()),
+            Self::Database(error) => Fault::of(error),
+        }
+    }
+}
+
+impl Fault {
+    pub fn of(error: &sqlx::Error) -> Self {
+        use sqlx::Error::{Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
+        let Some(refusal) = refusal(error) else {
+            return match error {
+                Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => Self::Outage,
+                _ => Self::Attempt(Notice::new(
+                    "internal",
+                    format!("{error}. Retry the import, and report this."),
+                )),
+            };
+        };
+        let notice =
+            |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", refusal.message()));
+        match refusal.code() {
+            "40001" | "40P01" | "55P03" => Self::Conflict,
+            "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
+            code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
+            "57014" => Self::Attempt(notice(
+                "timeout",
+                "Give a smaller chunk_records, speed up the table's triggers and indexes, \
+                 or raise LONGSHORE_WORKER_TIMEOUT.",
+            )),
+            "42501" => {
+                Self::Import(notice("permission_denied", "Grant that privilege, then retry the import."))
+            }
+            "42P01" | "42703" | "42704" | "42804" | "3F000" => Self::Import(notice(
+                "table_changed",
+                "If the table was altered or dropped during the import, check the target against it and retry.",
+            )),
+            code if ["53", "58", "XX"].iter().any(|class| code.starts_with(class)) => {
+                Self::Attempt(notice("database_error", "Look at the server's log, then retry the import."))
+            }
+            _ => Self::Import(notice("database_error", "Fix that, then retry the import.")),
+        }
+    }
+}
+
+pub(crate) fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+    error.as_database_error()?.try_downcast_ref()
+}
+
+/// The server's refusal, if one of the records being written can have caused it.
+pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+    let refusal = refusal(error)?;
+    let is_records = match refusal.code() {
+        "40001" | "40P01" | "55P03" => false,
+        // A trigger may raise any SQLSTATE.
+        _ if is_raised(refusal) => true,
+        // A sequence that has run out.
+        "2200H" => false,
+        // A policy and a missing grant share this code.
+        "42501" => refusal.routine() == Some("ExecWithCheckOptions"),
+        code => ["21", "22", "23", "27", "44", "54", "P0"].iter().any(|class| code.starts_with(class)),
+    };
+    is_records.then_some(refusal)
+}
+
+pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
+    refusal.routine() == Some("exec_stmt_raise")
+}
+
+/// A wrong login or database. A running process waits for it to be put right, but one that is starting says so.
+pub fn is_misconfigured(error: &sqlx::Error) -> bool {
+    refusal(error).is_some_and(|refusal| refusal.code().starts_with("28") || refusal.code() == "3D000")
+}

@@ -1,0 +1,67 @@
+//! The indexes that a target needs, with the SQL that creates them.
+
+use model::Notice;
+use model::catalog::Table;
+use model::plan::{Constant, Fill, Node};
+
+use crate::sql::{qualified, quote};
+
+fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
+    format!("CREATE {kind} ON {} ({});", qualified(&table.name), columns.join(", "))
+}
+
+fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
+    table.names_of(columns).iter().map(|name| quote(name)).collect()
+}
+
+pub fn missing_key_index(node: &Node, key: &[usize]) -> String {
+    let unique = node.table.indexes.iter().filter(|index| index.unique && !index.columns.is_empty());
+    let others: Vec<_> =
+        unique.map(|index| format!("({})", node.table.names_of(&index.columns).join(", "))).collect();
+    let choice =
+        if others.is_empty() { "Run".to_owned() } else { format!("Choose {}, or run", others.join(" or ")) };
+    format!(
+        "The key ({}) is under no unique index of {}. {choice}: {}",
+        node.table.names_of(key).join(", "),
+        node.table.name,
+        create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key))
+    )
+}
+
+pub fn link_index(node: &Node) -> Option<Notice> {
+    let link = node.columns_where(|fill| matches!(fill, Fill::Parent(_)));
+    let leads_with_link = |columns: &[usize]| {
+        columns
+            .iter()
+            .take_while(|&&column| node.fills[column].is_scope())
+            .any(|column| link.contains(column))
+    };
+    if link.is_empty() || node.table.indexes.iter().any(|index| leads_with_link(&index.columns)) {
+        return None;
+    }
+    let message = format!(
+        "No index of {} starts with its link to the parent, so finding or deleting a record's children reads the \
+         whole table. Run: {}",
+        node.table.name,
+        create_index("INDEX", &node.table, &quoted(&node.table, &link))
+    );
+    Some(Notice::new("missing_index", message))
+}
+
+pub fn name_index(table: &Table, column: usize, ignore_case: bool, scope: &[Constant]) -> Option<Notice> {
+    let bare = |sql: &str| sql.replace("::text", "").replace(['"', '(', ')'], "");
+    let name = quote(&table.columns[column].name);
+    let wanted = if ignore_case { format!("lower({name})") } else { name };
+    let mut leading = table.indexes.iter().map(|index| bare(&index.leading));
+    if leading.any(|leading| {
+        leading == bare(&wanted) || scope.iter().any(|constant| bare(&constant.column) == leading)
+    }) {
+        return None;
+    }
+    let message = format!(
+        "No index of {} starts with {wanted}, so each chunk's lookup reads the whole table. Run: {}",
+        table.name,
+        create_index("INDEX", table, std::slice::from_ref(&wanted))
+    );
+    Some(Notice::new("missing_index", message))
+}

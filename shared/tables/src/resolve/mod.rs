@@ -1,0 +1,170 @@
+//! From a target to a plan: every name is checked against the catalog.
+
+mod advice;
+mod columns;
+mod lookups;
+mod tree;
+
+use model::catalog::{Name, Table, ValueType};
+use model::names::{shown, suggestion};
+use model::options::Options;
+use model::plan::Plan;
+use model::target::Target;
+use model::{Notice, Params};
+use sqlx::PgConnection;
+
+use crate::catalog;
+
+/// The keys that lead to a place in a target.
+pub type Path = Vec<String>;
+
+#[derive(Debug)]
+pub struct Mistake {
+    pub path: Path,
+    pub message: String,
+    /// A param's value is at fault, not the target.
+    pub is_params: bool,
+}
+
+impl Mistake {
+    pub fn new(path: &[String], message: impl Into<String>) -> Self {
+        Self { path: path.to_vec(), message: message.into(), is_params: false }
+    }
+}
+
+pub struct Resolved {
+    pub plan: Plan,
+    /// Indexes that the target would want.
+    pub warnings: Vec<Notice>,
+    /// The params as their columns spell them, so that 7 and 07 are one value.
+    pub params: Params,
+}
+
+/// With no `params`, the target alone is checked, and the plan is not fit to write with.
+pub async fn resolve(
+    connection: &mut PgConnection,
+    target: &Target,
+    options: &Options,
+    params: Option<&Params>,
+) -> sqlx::Result<Result<Resolved, Vec<Mistake>>> {
+    let mut resolver = Resolver {
+        connection,
+        target,
+        options,
+        params,
+        plan: Plan::default(),
+        mistakes: Vec::new(),
+        warnings: Vec::new(),
+        spelt: params.cloned().unwrap_or_default(),
+    };
+    for name in &target.once {
+        resolver.param(&["once".into()], name);
+    }
+    resolver.lookups().await?;
+    resolver.tree().await?;
+    resolver.finalize().await?;
+    let Resolver { plan, mistakes, warnings, spelt, .. } = resolver;
+    Ok(if mistakes.is_empty() { Ok(Resolved { plan, warnings, params: spelt }) } else { Err(mistakes) })
+}
+
+struct Resolver<'a> {
+    connection: &'a mut PgConnection,
+    target: &'a Target,
+    options: &'a Options,
+    params: Option<&'a Params>,
+    plan: Plan,
+    mistakes: Vec<Mistake>,
+    warnings: Vec<Notice>,
+    spelt: Params,
+}
+
+fn under(path: &[String], keys: &[&str]) -> Path {
+    path.iter().cloned().chain(keys.iter().map(|&key| key.to_owned())).collect()
+}
+
+impl Resolver<'_> {
+    fn mistake(&mut self, path: &[String], message: impl Into<String>) {
+        self.mistakes.push(Mistake::new(path, message));
+    }
+
+    async fn table(&mut self, path: &[String], name: &str) -> sqlx::Result<Option<Table>> {
+        let path = under(path, &["table"]);
+        if name.is_empty() {
+            self.mistake(&path, "Say which table, as in table = \"orders\".");
+            return Ok(None);
+        }
+        let found = catalog::table(self.connection, name).await?;
+        Ok(found.map_err(|missing| self.mistake(&path, missing.to_string())).ok())
+    }
+
+    fn column(&mut self, path: &[String], table: &Table, name: &str) -> Option<usize> {
+        let found = table.position(name).or_else(|| table.position(&name.to_ascii_lowercase()));
+        if found.is_none() {
+            let near = suggestion(name, table.column_names());
+            self.mistake(path, format!("Table {} has no column {}.{near}", table.name, shown(name)));
+        }
+        found
+    }
+
+    /// A param's value, if the request is known.
+    fn param(&mut self, path: &[String], name: &str) -> Option<String> {
+        if !self.target.params.iter().any(|param| param == name) {
+            let near = suggestion(name, self.target.params.iter().map(String::as_str));
+            self.mistake(
+                path,
+                format!("{} is not among the target's params.{near} List it in params.", shown(name)),
+            );
+        }
+        self.params?.get(name).cloned()
+    }
+
+    /// Checks that a column can hold a param or a constant.
+    async fn constant(
+        &mut self,
+        path: &[String],
+        text: Option<String>,
+        value_type: &ValueType,
+    ) -> sqlx::Result<String> {
+        let Some(text) = text else { return Ok(String::new()) };
+        let read = match text.contains('\0') {
+            true => Err("it holds a NUL".to_owned()),
+            false => crate::staging::read_constant(self.connection, &text, value_type).await?,
+        };
+        Ok(read.unwrap_or_else(|refusal| {
+            let message = format!("{} does not fit type {}: {refusal}.", shown(&text), value_type.sql);
+            let is_params = self.params.is_some_and(|params| params.values().any(|value| *value == text));
+            self.mistakes.push(Mistake { is_params, ..Mistake::new(path, message) });
+            text
+        }))
+    }
+
+    async fn finalize(&mut self) -> sqlx::Result<()> {
+        let Some(given) = &self.target.finalize else { return Ok(()) };
+        let functions: Vec<(String, String, String)> = sqlx::query_as(
+            "select n.nspname::text, p.proname::text, p.oid::regproc::text
+             from pg_proc p join pg_namespace n on n.oid = p.pronamespace
+             where p.proargtypes = '2950 3802'::oidvector and p.prokind = 'f' order by pg_function_is_visible(p.oid) desc",
+        )
+        .fetch_all(&mut *self.connection)
+        .await?;
+        let names: Vec<_> = functions
+            .iter()
+            .map(|(schema, name, _)| Name { schema: schema.clone(), name: name.clone() })
+            .collect();
+        let spellings = catalog::spellings(given);
+        let is_meant = |name: &&Name| {
+            spellings.contains(&crate::sql::qualified(name))
+                || spellings.contains(&crate::sql::quote(&name.name))
+        };
+        self.plan.finalize = names.iter().find(is_meant).cloned();
+        if self.plan.finalize.is_none() {
+            let near = suggestion(given, functions.iter().map(|(_, _, shown)| shown.as_str()));
+            let message = format!(
+                "There is no function {} that takes (import_id uuid, params jsonb).{near}",
+                shown(given)
+            );
+            self.mistake(&["finalize".into()], message);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,120 @@
+//! The target's tables, their links and their keys.
+
+use indexmap::IndexMap;
+use model::catalog::Table;
+use model::plan::{Fill, Node};
+use model::target::Child;
+
+use super::{Path, Resolver, under};
+
+impl Resolver<'_> {
+    pub(super) async fn tree(&mut self) -> sqlx::Result<()> {
+        let target = self.target;
+        let root = Child {
+            table: target.table.clone(),
+            key: target.key.clone(),
+            writable: target.writable.clone(),
+            ignore: target.ignore.clone(),
+            group_by: target.group_by.clone(),
+            columns: target.columns.clone(),
+            children: target.children.clone(),
+            ..Child::default()
+        };
+        let mut pending = vec![(Path::new(), None, &root)];
+        while let Some((path, parent, rule)) = pending.pop() {
+            let Some(table) = self.table(&path, &rule.table).await? else { continue };
+            let node = self.node(&path, parent, rule, table).await?;
+            let place = self.plan.nodes.len();
+            self.plan.nodes.push(node);
+            for (field, child) in rule.children.iter().rev() {
+                pending.push((under(&path, &["children", field]), Some(place), child));
+            }
+        }
+        Ok(())
+    }
+
+    async fn node(
+        &mut self,
+        path: &[String],
+        parent: Option<usize>,
+        rule: &Child,
+        table: Table,
+    ) -> sqlx::Result<Node> {
+        let mut node = Node {
+            field: path.last().cloned().unwrap_or_default(),
+            parent,
+            fills: self.fills(path, rule, &table).await?,
+            table,
+            ignore: rule.ignore.clone(),
+            group_by: rule.group_by.clone(),
+            absent: rule.absent,
+            ..Node::default()
+        };
+        let (mut key_path, mut key) = (under(path, &["key"]), &rule.key);
+        match parent {
+            Some(parent) => self.link(path, &rule.parent, &mut node, parent),
+            None => {
+                self.map(&mut node);
+                if let Some(given) = &self.options.key {
+                    (key_path, key) = (under(path, &["options", "key"]), given);
+                }
+            }
+        }
+        self.key(&key_path, key, &mut node);
+        self.close(path, rule, &mut node);
+        Ok(node)
+    }
+
+    fn link(&mut self, path: &[String], given: &IndexMap<String, String>, node: &mut Node, parent: usize) {
+        let (above, path) = (self.plan.nodes[parent].table.clone(), under(path, &["parent"]));
+        let mut pairs = given.clone();
+        if given.is_empty() {
+            let is_free = |column: &usize| node.fills[*column].lookup().is_none();
+            let keys = node
+                .table
+                .foreign_keys
+                .iter()
+                .filter(|k| k.references == above.name && k.columns.iter().all(is_free));
+            let keys: Vec<_> = keys.collect();
+            let [key] = keys[..] else {
+                let how_many = if keys.is_empty() { "no foreign key" } else { "several foreign keys" };
+                let message = format!(
+                    "Table {} has {how_many} to {}. Say which columns link them, as in parent = {{ order_id = \"id\" }}.",
+                    node.table.name, above.name
+                );
+                return self.mistake(&path, message);
+            };
+            pairs =
+                node.table.names_of(&key.columns).into_iter().zip(key.referenced_columns.clone()).collect();
+        }
+        for (ours, theirs) in &pairs {
+            if let (Some(ours), Some(theirs)) =
+                (self.column(&path, &node.table, ours), self.column(&path, &above, theirs))
+            {
+                node.fills[ours] = Fill::Parent(theirs);
+            }
+        }
+        self.warnings.extend(super::advice::link_index(node));
+    }
+
+    fn key(&mut self, path: &[String], names: &[String], node: &mut Node) {
+        let key: Vec<_> = names.iter().map(|name| self.column(path, &node.table, name)).collect();
+        let Some(mut key) = key.into_iter().collect::<Option<Vec<_>>>().filter(|key| !key.is_empty()) else {
+            return;
+        };
+        key.sort_unstable();
+        key.dedup();
+        if let Some(&column) =
+            key.iter().find(|&&c| matches!(node.fills[c], Fill::Generated | Fill::ImportId))
+        {
+            let name = &node.table.columns[column].name;
+            self.mistake(
+                path,
+                format!("Column \"{name}\" gets no value from the file, so it cannot be in the key."),
+            );
+        } else if node.parent.is_none() && node.index_for(&key).is_none() {
+            self.mistake(path, super::advice::missing_key_index(node, &key));
+        }
+        node.named_key = Some(key);
+    }
+}

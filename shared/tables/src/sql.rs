@@ -1,0 +1,196 @@
+//! Building statements: names are quoted here, and values only ever travel as parameters.
+
+use model::catalog::{Kind, Name, ValueType};
+use model::cells::{Cell, Cells};
+use sqlx::encode::IsNull;
+use sqlx::error::BoxDynError;
+use sqlx::postgres::types::Oid;
+use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
+use sqlx::query::Query;
+use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Row, Type};
+
+pub fn quote(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+pub fn qualified(name: &Name) -> String {
+    format!("{}.{}", quote(&name.schema), quote(&name.name))
+}
+
+/// The parts joined, or `empty` if there are none.
+pub fn join(parts: impl IntoIterator<Item = String>, between: &str, empty: &str) -> String {
+    let parts: Vec<_> = parts.into_iter().collect();
+    if parts.is_empty() { empty.to_owned() } else { parts.join(between) }
+}
+
+pub fn all_of(conditions: impl IntoIterator<Item = String>) -> String {
+    join(conditions, " AND ", "true")
+}
+
+/// The built-in type in which values travel.
+#[derive(Clone, Copy, Debug)]
+pub struct Wire {
+    pub name: &'static str,
+    element: u32,
+    array: u32,
+}
+
+impl Wire {
+    pub const TID: Self = Self { name: "tid", element: 27, array: 1010 };
+    pub const OID: Self = Self { name: "oid", element: 26, array: 1028 };
+
+    pub fn of(value_type: &ValueType) -> Self {
+        let (name, element, array) = match value_type.kind {
+            Kind::Bool => ("bool", 16, 1000),
+            Kind::Int2 => ("int2", 21, 1005),
+            Kind::Int4 => ("int4", 23, 1007),
+            Kind::Int8 => ("int8", 20, 1016),
+            Kind::Float4 => ("float4", 700, 1021),
+            Kind::Float8 => ("float8", 701, 1022),
+            Kind::Numeric(_) => ("numeric", 1700, 1231),
+            Kind::Date => ("date", 1082, 1182),
+            Kind::Timestamp(_) => ("timestamp", 1114, 1115),
+            Kind::TimestampTz(_) => ("timestamptz", 1184, 1185),
+            Kind::Uuid => ("uuid", 2950, 2951),
+            Kind::Text { .. } | Kind::Json | Kind::Array(_) | Kind::OtherText | Kind::Other => {
+                ("text", 25, 1009)
+            }
+        };
+        Self { name, element, array }
+    }
+}
+
+/// A value off the wire, fit to be assigned to a column of this type or compared with one.
+///
+/// An explicit cast would cut an over-long string, so it is only applied to values that staging has checked.
+pub fn typed(value: &str, value_type: &ValueType) -> String {
+    if value_type.kind.is_read_by_server() || matches!(value_type.kind, Kind::Text { padded: true, .. }) {
+        format!("{value}::{}", value_type.sql)
+    } else {
+        value.to_owned()
+    }
+}
+
+/// A comparison by the type's own operator.
+pub fn compare(left: &str, operator: &str, right: &str, value_type: &ValueType) -> String {
+    let schema = quote(&value_type.operator_schema);
+    if value_type.is_domain && value_type.kind.is_read_by_server() {
+        // A domain over an enum finds no operator by itself.
+        let base = qualified(&value_type.base);
+        return format!("({left})::{base} OPERATOR({schema}.{operator}) ({right})::{base}");
+    }
+    format!("{left} OPERATOR({schema}.{operator}) {right}")
+}
+
+/// The parameters of a statement that is being put together.
+#[derive(Default)]
+pub struct Statement {
+    arguments: PgArguments,
+    failure: Option<BoxDynError>,
+}
+
+impl Statement {
+    /// Adds a parameter and gives its placeholder.
+    pub fn bind<'q>(&mut self, value: impl Encode<'q, Postgres> + Type<Postgres>) -> String {
+        if let Err(error) = self.arguments.add(value) {
+            self.failure = Some(error);
+        }
+        format!("${}", self.arguments.len())
+    }
+
+    pub fn constant(&mut self, text: &str, value_type: &ValueType) -> String {
+        format!("{}::{}", self.bind(text), value_type.sql)
+    }
+
+    /// Adds these rows of a column as one array. Absent cells become NULL.
+    pub fn array(&mut self, wire: Wire, cells: &Cells, rows: &[usize]) -> String {
+        self.bind(Array { wire, cells, rows })
+    }
+
+    /// Never prepared: a plan made while the table was small would be ruinous once it is large.
+    fn query(self, sql: String) -> sqlx::Result<Query<'static, Postgres, PgArguments>> {
+        match self.failure {
+            Some(error) => Err(sqlx::Error::Encode(error)),
+            None => Ok(sqlx::query_with(AssertSqlSafe(sql), self.arguments).persistent(false)),
+        }
+    }
+
+    pub async fn execute(self, connection: &mut PgConnection, sql: String) -> sqlx::Result<usize> {
+        Ok(self.query(sql)?.execute(connection).await?.rows_affected() as usize)
+    }
+
+    pub async fn fetch(self, connection: &mut PgConnection, sql: String) -> sqlx::Result<PgRow> {
+        self.query(sql)?.fetch_one(connection).await
+    }
+}
+
+struct Array<'a> {
+    wire: Wire,
+    cells: &'a Cells,
+    rows: &'a [usize],
+}
+
+impl Type<Postgres> for Array<'_> {
+    fn type_info() -> PgTypeInfo {
+        <Vec<String> as Type<Postgres>>::type_info()
+    }
+}
+
+impl Encode<'_, Postgres> for Array<'_> {
+    fn produces(&self) -> Option<PgTypeInfo> {
+        Some(PgTypeInfo::with_oid(Oid(self.wire.array)))
+    }
+
+    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
+        // Dimensions, flags, element type, length and lower bound.
+        for word in [1, 0, self.wire.element, u32::try_from(self.rows.len())?, 1] {
+            buffer.extend_from_slice(&word.to_be_bytes());
+        }
+        for &row in self.rows {
+            match self.cells.get(row) {
+                Cell::Value(bytes) => {
+                    buffer.extend_from_slice(&i32::try_from(bytes.len())?.to_be_bytes());
+                    buffer.extend_from_slice(bytes);
+                }
+                Cell::Null | Cell::Absent => buffer.extend_from_slice(&(-1i32).to_be_bytes()),
+            }
+        }
+        Ok(IsNull::No)
+    }
+}
+
+/// The elements of a one-dimensional array in a result. NULL, as `array_agg` gives for no rows, has none.
+pub fn cells(row: &PgRow, column: usize) -> sqlx::Result<Cells> {
+    const HEADER: usize = 20;
+    let bytes: Option<&[u8]> = row.try_get_unchecked(column)?;
+    let elements = bytes.and_then(|bytes| bytes.get(HEADER..)).unwrap_or_default();
+    Cells::from_bytes(elements.to_vec()).map_err(|error| sqlx::Error::Decode(error.into()))
+}
+
+/// The row numbers that a result aggregates.
+pub fn numbers(row: &PgRow, column: usize) -> sqlx::Result<Vec<usize>> {
+    Ok(cells(row, column)?.iter().filter_map(integer).map(|n| n as usize).collect())
+}
+
+pub fn integer(cell: Cell<'_>) -> Option<i64> {
+    let bytes = cell.value()?;
+    let sign = if bytes.first()? & 0x80 == 0 { 0 } else { -1 };
+    Some(bytes.iter().fold(sign, |number, &byte| number << 8 | i64::from(byte)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quote_in_a_name_stays_in_the_name() {
+        assert_eq!(quote(r#"a"; drop table b; --"#), r#""a""; drop table b; --""#);
+    }
+
+    #[test]
+    fn integers_of_each_width_keep_their_sign() {
+        assert_eq!(integer(Cell::Value(&(-2i16).to_be_bytes())), Some(-2));
+        assert_eq!(integer(Cell::Value(&i32::MAX.to_be_bytes())), Some(i32::MAX.into()));
+        assert_eq!(integer(Cell::Value(&i64::MIN.to_be_bytes())), Some(i64::MIN));
+    }
+}

@@ -1,0 +1,165 @@
+//! Finding the bad records among the good, so that each is rejected alone.
+//!
+//! A refusal names its constraint, and one query can usually find every row that breaks it. Where it cannot, as
+//! with a trigger, blocks are halved until one record is left, and grow again as they succeed.
+
+use std::collections::{HashSet, VecDeque};
+
+use model::batch::Batch;
+use model::reject::Reject;
+use sqlx::PgConnection;
+use sqlx::postgres::PgDatabaseError;
+
+use super::attempt::{Attempt, Stop};
+use super::explain::Breach;
+use super::lookup::Lookups;
+use super::screen::screen;
+use super::{Writer, Written};
+use crate::fault::records_fault;
+
+// Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
+const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
+const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
+const UNDO: &str = "ROLLBACK TO attempt";
+const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
+
+const UNIQUE_VIOLATION: &str = "23505";
+
+/// Gives each record an outcome, a reject or a place among the orphans.
+pub async fn settle(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    batch: &Batch,
+    lookups: &Lookups,
+    records: Vec<usize>,
+    written: &mut Written,
+) -> sqlx::Result<()> {
+    let mut queue =
+        Queue { size: records.len(), records: records.into(), suspects: HashSet::new(), retried: false };
+    let mut careful = !writer.options.is_ordered();
+    while let Some(block) = queue.next_block() {
+        let (levels, writes, tally) = Default::default();
+        let mut attempt = Attempt { writer, batch, lookups, careful, levels, writes, tally };
+        sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
+        let stop = match attempt.run(connection, &block).await {
+            Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
+            Err(stop) => Some(stop),
+        };
+        match stop {
+            None => {
+                written.tally += attempt.tally;
+                queue.landed(block.len());
+                continue;
+            }
+            Some(Stop::Raced) => careful = true,
+            Some(Stop::Skipped(records)) => {
+                written.tally.counts.skipped += records.len() as u64;
+                queue.remove(&records.into_iter().collect());
+            }
+            Some(Stop::Unfit(code, message)) => {
+                if let Some(record) = queue.narrow(&block) {
+                    written.rejects.push(Reject::new(&batch.records[record], code, None, message + "."));
+                }
+            }
+            Some(Stop::Database(error)) => {
+                let Some(refusal) = records_fault(&error) else { return Err(error) };
+                // Another writer may have inserted the key since the probe. The next probe will find its row.
+                if refusal.code() == UNIQUE_VIOLATION && !std::mem::replace(&mut queue.retried, true) {
+                    careful = true;
+                } else {
+                    sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
+                    blame(connection, &attempt, refusal, &block, &mut queue, written).await?;
+                }
+            }
+        }
+        sqlx::raw_sql(DISCARD).execute(&mut *connection).await?;
+    }
+    Ok(())
+}
+
+async fn blame(
+    connection: &mut PgConnection,
+    attempt: &Attempt<'_>,
+    refusal: &PgDatabaseError,
+    block: &[usize],
+    queue: &mut Queue,
+    written: &mut Written,
+) -> sqlx::Result<()> {
+    let (plan, batch) = (attempt.writer.plan, attempt.batch);
+    let breach = Breach::new(attempt, refusal);
+    let screened = screen(connection, attempt, &breach).await?;
+    let mut refuse = |record, reject| match breach.makes_orphans() {
+        true => written.orphans.push((record, reject)),
+        false => written.rejects.push(reject),
+    };
+    let record_of = |row| batch.record_of(plan, breach.node.unwrap_or(0), row);
+    if screened.certain && !screened.culprits.is_empty() {
+        let mut refused = HashSet::new();
+        for culprit in screened.culprits.iter().filter(|culprit| refused.insert(record_of(culprit.row))) {
+            let record = record_of(culprit.row);
+            refuse(record, breach.reject(record, Some(culprit.row), culprit.detail.as_deref()));
+        }
+        queue.remove(&refused);
+    } else if block.len() > 1 && queue.suspect(screened.culprits.iter().map(|culprit| record_of(culprit.row)))
+    {
+        queue.retried = false;
+    } else if let Some(record) = queue.narrow(block) {
+        refuse(
+            record,
+            breach.reject(record, screened.culprits.first().map(|culprit| culprit.row), breach.detail()),
+        );
+    }
+    Ok(())
+}
+
+/// The records still to be tried, in order.
+struct Queue {
+    records: VecDeque<usize>,
+    size: usize,
+    /// Likely to be refused, so each is tried alone.
+    suspects: HashSet<usize>,
+    /// The next block has already had its second chance after a unique violation.
+    retried: bool,
+}
+
+impl Queue {
+    fn next_block(&self) -> Option<Vec<usize>> {
+        let first = *self.records.front()?;
+        let trusted = |record: &usize| !self.suspects.contains(record);
+        Some(if trusted(&first) {
+            self.records.iter().copied().take(self.size).take_while(trusted).collect()
+        } else {
+            vec![first]
+        })
+    }
+
+    fn landed(&mut self, count: usize) {
+        self.records.drain(..count);
+        self.size = self.size.max(2 * count);
+        self.retried = false;
+    }
+
+    fn remove(&mut self, records: &HashSet<usize>) {
+        self.records.retain(|record| !records.contains(record));
+        self.retried = false;
+    }
+
+    /// Whether any of them is new.
+    fn suspect(&mut self, records: impl Iterator<Item = usize>) -> bool {
+        let known = self.suspects.len();
+        self.suspects.extend(records);
+        self.suspects.len() > known
+    }
+
+    /// After a refusal: the one record to blame, or else none yet, and a smaller block next.
+    fn narrow(&mut self, block: &[usize]) -> Option<usize> {
+        if block.len() > 1 {
+            self.size = block.len() / 2;
+            // A record is never rejected on its first unique violation alone.
+            self.retried = self.size > 1;
+            return None;
+        }
+        self.retried = false;
+        self.records.pop_front()
+    }
+}

@@ -1,0 +1,129 @@
+//! `mode=mirror`: deleting the stored rows that the file lacks.
+
+use model::Notice;
+use model::batch::Batch;
+use model::tally::Tally;
+use sqlx::{PgConnection, Row};
+
+use super::delete::{constants, sweep};
+use super::frame::{Frame, Input, stored};
+use super::lookup::Names;
+use super::probe::{predicate, table};
+use super::{Writer, allow_scans};
+use crate::Error;
+use crate::sql::{Statement, all_of, compare};
+
+const KEPT: &str = "pg_temp.longshore_kept";
+
+/// Holds the file's keys in a table that lasts as long as the transaction.
+pub struct Mirror<'a> {
+    writer: Writer<'a>,
+    key: Vec<usize>,
+    records: u64,
+}
+
+impl<'a> Mirror<'a> {
+    pub async fn begin(connection: &mut PgConnection, writer: Writer<'a>) -> Result<Self, Error> {
+        let (root, key) = (writer.plan.root(), writer.plan.root().staged_key());
+        let columns: Vec<_> =
+            key.iter().map(|&column| format!("{} AS k{column}", stored(root, column))).collect();
+        let sql = format!(
+            "CREATE TEMP TABLE {KEPT} ON COMMIT DROP AS SELECT {} FROM {} t WITH NO DATA",
+            columns.join(", "),
+            table(root)
+        );
+        Statement::default().execute(connection, sql).await?;
+        Ok(Self { writer, key, records: 0 })
+    }
+
+    /// Notes the keys of a batch, those of its rejected records too.
+    pub async fn keep(&mut self, connection: &mut PgConnection, batch: &Batch) -> Result<(), Error> {
+        let (plan, cells) = (self.writer.plan, &batch.nodes[0].columns);
+        let mut rows: Vec<_> = (0..batch.records.len()).collect();
+        if let Some(&row) =
+            rows.iter().find(|&&row| self.key.iter().any(|&c| cells[c].get(row).value().is_none()))
+        {
+            let record = batch.records[row];
+            let place = record
+                .line
+                .map_or(format!("Record {}", record.index), |line| format!("The record on line {line}"));
+            let message = format!(
+                "{place} has no readable key, so a mirror cannot tell which row to keep for it. \
+                 Nothing was changed. Fix that record, or use mode=upsert."
+            );
+            return Err(Notice::new("unreadable_key", message).into());
+        }
+        let mut frame = Frame { columns: vec![Default::default(); cells.len()], ..Frame::default() };
+        for &column in &self.key {
+            frame.columns[column] = match plan.root().fills[column].lookup() {
+                Some(_) => Names::find(connection, plan, (0, column), &cells[column], &rows)
+                    .await?
+                    .ids(&cells[column]),
+                None => cells[column].clone(),
+            };
+        }
+        rows.retain(|&row| self.key.iter().all(|&column| frame.columns[column].get(row).value().is_some()));
+        let mut input = Input::new(self.writer, &frame, &rows);
+        let values: Vec<_> = self.key.iter().map(|&column| input.value(column)).collect();
+        let sql = format!("INSERT INTO {KEPT} SELECT {} FROM {}", values.join(", "), input.relation());
+        input.statement.execute(connection, sql).await?;
+        self.records += batch.records.len() as u64;
+        Ok(())
+    }
+
+    /// Fails if the file is empty, or lacks more rows than `max_deletes` allows.
+    pub async fn guard(&self, connection: &mut PgConnection) -> Result<(), Error> {
+        let root = self.writer.plan.root();
+        if self.records == 0 {
+            let message = format!(
+                "The file has no record, and a mirror of it would empty {}. Nothing was changed. Check the export.",
+                root.table.name
+            );
+            return Err(Notice::new("empty_mirror", message).into());
+        }
+        Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
+        allow_scans(connection, true).await?;
+        let mut statement = Statement::default();
+        let scope = all_of(constants(root, &mut statement).into_iter().chain(predicate(root)));
+        let in_scope = format!("SELECT count(*) FROM {} t WHERE {scope}", table(root));
+        let row = statement
+            .fetch(connection, format!("SELECT ({in_scope}), ({in_scope} AND {})", self.lacking()))
+            .await?;
+        allow_scans(connection, false).await?;
+        let (stored, lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
+        let most = self.writer.options.max_deletes();
+        if most.is_exceeded(lacking, Some(stored)) {
+            let message = format!(
+                "A mirror of this file would delete {lacking} of {stored} rows, more than max_deletes ({most}). \
+                 Nothing was changed. Check that the file is whole, or raise max_deletes."
+            );
+            return Err(Notice::new("too_many_deletes", message).into());
+        }
+        Ok(())
+    }
+
+    /// Deleting first frees unique values for the file's records. But in a table that refers to itself, the
+    /// rows that stay may need their new parents before the old ones can go.
+    pub fn deletes_last(&self) -> bool {
+        let root = self.writer.plan.root();
+        root.table.refers_to_itself() && self.key.iter().all(|&column| root.fills[column].lookup().is_none())
+    }
+
+    pub async fn delete(&self, connection: &mut PgConnection, tally: &mut Tally) -> Result<(), Error> {
+        let condition = all_of(predicate(self.writer.plan.root()).into_iter().chain([self.lacking()]));
+        sweep(connection, self.writer.plan, &|_| condition.clone(), tally).await
+    }
+
+    fn lacking(&self) -> String {
+        let root = self.writer.plan.root();
+        let same = self.key.iter().map(|&column| {
+            compare(
+                &stored(root, column),
+                "=",
+                &format!("kept.k{column}"),
+                &root.table.columns[column].value_type,
+            )
+        });
+        format!("NOT EXISTS (SELECT FROM {KEPT} kept WHERE {})", all_of(same))
+    }
+}

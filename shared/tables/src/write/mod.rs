@@ -1,0 +1,100 @@
+//! Writing a batch: all its records at once, in a fixed number of statements per table, and then, if the
+//! database refuses, all but the bad ones.
+
+mod attempt;
+mod children;
+mod delete;
+mod explain;
+mod frame;
+mod insert;
+mod isolate;
+pub(crate) mod lookup;
+mod mirror;
+mod probe;
+mod screen;
+mod update;
+
+use model::ImportId;
+use model::batch::Batch;
+use model::options::Options;
+use model::plan::Plan;
+use model::reject::Reject;
+use model::tally::Tally;
+use sqlx::PgConnection;
+
+pub use delete::remove;
+pub use mirror::Mirror;
+
+use crate::sql::integer;
+
+/// Writes one import's batches, inside a transaction that the caller owns.
+#[derive(Clone, Copy)]
+pub struct Writer<'a> {
+    pub plan: &'a Plan,
+    pub options: &'a Options,
+    pub import: ImportId,
+}
+
+#[derive(Default)]
+pub struct Written {
+    /// Counts all records but the rejects and orphans.
+    pub tally: Tally,
+    pub rejects: Vec<Reject>,
+    /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
+    pub orphans: Vec<(usize, Reject)>,
+}
+
+impl Writer<'_> {
+    /// Writes these records of a batch. An error is never one record's fault.
+    pub async fn write(
+        &self,
+        connection: &mut PgConnection,
+        batch: &Batch,
+        mut records: Vec<usize>,
+    ) -> sqlx::Result<Written> {
+        let mut written = Written::default();
+        let lookups = lookup::Lookups::find(connection, self.plan, batch).await?;
+        if self.plan.nodes.len() > 1 || !self.plan.lookups.is_empty() {
+            records.retain(|&record| {
+                let reject = children::fault_in(self.plan, batch, &lookups, record);
+                reject.map(|reject| written.rejects.push(reject)).is_none()
+            });
+        }
+        if !self.options.is_ordered() {
+            self.sort_by_key(batch, &mut records);
+        }
+        while !records.is_empty() {
+            let tried = records.len();
+            written.orphans.clear();
+            isolate::settle(connection, *self, batch, &lookups, records, &mut written).await?;
+            if written.orphans.len() == tried {
+                break;
+            }
+            written.orphans.sort_by_key(|(record, _)| *record);
+            records = written.orphans.iter().map(|(record, _)| *record).collect();
+        }
+        Ok(written)
+    }
+
+    /// Imports that run side by side deadlock less when they all take their rows in one order.
+    fn sort_by_key(&self, batch: &Batch, records: &mut [usize]) {
+        if self.options.concurrency == Some(1) {
+            return;
+        }
+        for column in self.plan.root().staged_key().into_iter().rev() {
+            let cells = &batch.nodes[0].columns[column];
+            if self.plan.staged_type(0, column).kind.is_integer() {
+                records.sort_by_key(|&record| integer(cells.get(record)));
+            } else {
+                records.sort_by_key(|&record| cells.get(record).value());
+            }
+        }
+    }
+}
+
+/// Longshore's transactions rule out sequential scans, so that a chunk's cost does not grow with the table.
+/// Work on a whole table needs them back.
+pub(crate) async fn allow_scans(connection: &mut PgConnection, allowed: bool) -> sqlx::Result<()> {
+    let sql = if allowed { "SET LOCAL enable_seqscan TO DEFAULT" } else { "SET LOCAL enable_seqscan = off" };
+    sqlx::raw_sql(sql).execute(connection).await.map(drop)
+}

@@ -13,7 +13,7 @@ fn assert_fails(stack: &Stack, filename: &str, file: impl AsRef<[u8]>, words: &[
 #[test]
 fn bytes_that_do_not_decode() {
     let stack = Stack::start(PEOPLE);
-    assert_fails(&stack, "a.csv", b"id,name\n1,Ada\n2,Zo\xeb\n", &["line 3", "encoding"]);
+    assert_fails(&stack, "a.csv", b"id,name\n1,Ada\n2,Zo\xeb\n", &["Line 3", "encoding"]);
     assert_fails(&stack, "a.bin", (0..=255).rev().collect::<Vec<u8>>(), &[]);
 }
 

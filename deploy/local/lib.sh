@@ -84,10 +84,7 @@ make_scratch() {
 clean_up() {
     trap '' HUP INT TERM
     local i
-    for ((i = ${#pids[@]} - 1; i >= 0; i--)); do
-        kill -s "${stop_signals[i]}" -- "-${pids[i]}" || true
-        wait "${pids[i]}" || true
-    done 2>/dev/null
+    for ((i = ${#names[@]} - 1; i >= 0; i--)); do stop "${names[i]}"; done
     [[ -z ${scratch:-} ]] || rm -rf "$scratch"
 }
 
@@ -96,9 +93,21 @@ spawn() {
     local name=$1 signal=$2
     shift 2
     set -m # A process group of its own: Ctrl-C passes it by, and one signal reaches all its children.
-    (cd "$scratch" && exec "$@") </dev/null >"$scratch/$name.log" 2>&1 &
+    (cd "$scratch" && exec "$@") </dev/null >>"$scratch/$name.log" 2>&1 &
     names+=("$name") pids+=($!) stop_signals+=("$signal")
     set +m
+}
+
+# stop NAME: ends what spawn started under that name, and forgets it.
+stop() {
+    local i
+    for i in "${!names[@]}"; do
+        [[ ${names[i]} == "$1" ]] || continue
+        kill -s "${stop_signals[i]}" -- "-${pids[i]}" || true
+        wait "${pids[i]}" || true
+        unset 'names[i]' 'pids[i]' 'stop_signals[i]'
+    done 2>/dev/null
+    names=("${names[@]}") pids=("${pids[@]}") stop_signals=("${stop_signals[@]}")
 }
 
 die_with_log() {
@@ -151,58 +160,66 @@ write_env() {
 
 # --- Servers
 
-# start_postgres PORT PASSWORD [SERVER_OPTION...]
-start_postgres() {
-    local port=$1 password=$2 home=$scratch/postgres locale=C.UTF-8 as_owner=(env)
-    shift 2
+# PostgreSQL and PgBouncer refuse to run as root.
+unprivileged=(env)
+if is_root; then unprivileged=(setpriv --reuid "$(id -u nobody)" --regid "$(id -g nobody)" --clear-groups); fi
+hand_over() { if is_root; then chown -R nobody "$1"; fi; }
+
+create_postgres() {
+    local home=$scratch/postgres locale=C.UTF-8
     [[ $(uname) == Linux ]] || locale=en_US.UTF-8
     mkdir -m 700 "$home"
-    echo "$password" >"$home/password"
-    if is_root; then # PostgreSQL refuses to run as root.
-        chown -R nobody "$home"
-        as_owner=(setpriv --reuid "$(id -u nobody)" --regid "$(id -g nobody)" --clear-groups)
-    fi
-    (cd "$home" && "${as_owner[@]}" "$PG_BIN/initdb" --pgdata data --username postgres --auth password \
+    echo "$server_password" >"$home/password"
+    hand_over "$home"
+    (cd "$home" && "${unprivileged[@]}" "$PG_BIN/initdb" --pgdata data --username postgres --auth password \
         --pwfile password --encoding UTF8 --locale "$locale" --no-sync) &>"$scratch/initdb.log" ||
         die_with_log initdb failed
-    spawn postgres QUIT "${as_owner[@]}" "$PG_BIN/postgres" -D "$home/data" -p "$port" \
-        -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_wal_size=4GB "$@"
 }
 
-# start_rabbitmq PORT PASSWORD DISTRIBUTION_PORT EPMD_PORT
-start_rabbitmq() {
-    local port=$1 password=$2 home=$scratch/rabbitmq path
+start_postgres() {
+    spawn postgres QUIT "${unprivileged[@]}" "$PG_BIN/postgres" -D "$scratch/postgres/data" -p "$postgres_port" \
+        -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_wal_size=4GB "${postgres_options[@]}"
+    await postgres "$PG_BIN/pg_isready" --host 127.0.0.1 --port "$postgres_port" --username postgres
+}
+
+# create_rabbitmq DISTRIBUTION_PORT EPMD_PORT: sets $as_rabbitmq, which runs a command in the node's environment.
+create_rabbitmq() {
+    local home=$scratch/rabbitmq path
     path=$(dirname "$RABBITMQ_SERVER"):$PATH # Another build may bring its own Erlang.
     mkdir -m 700 "$home"
-    printf '%s\n' "listeners.tcp.default = 127.0.0.1:$port" "default_user = longshore" \
-        "default_pass = $password" >"$home/rabbitmq.conf"
+    printf '%s\n' "listeners.tcp.default = 127.0.0.1:$amqp_port" "default_user = longshore" \
+        "default_pass = $server_password" >"$home/rabbitmq.conf"
     echo '[].' >"$home/plugins"
     touch "$home/rabbitmq-env.conf"
-    spawn epmd KILL env PATH="$path" epmd -address 127.0.0.1 -port "$4"
-    await epmd is_listening "$4"
-    spawn rabbitmq KILL env -i PATH="$path" HOME="$home" LANG=C.UTF-8 \
-        ERL_EPMD_ADDRESS=127.0.0.1 ERL_EPMD_PORT="$4" RABBITMQ_DIST_PORT="$3" \
-        RABBITMQ_NODENAME="longshore$port@localhost" \
-        RABBITMQ_CONF_ENV_FILE="$home/rabbitmq-env.conf" RABBITMQ_CONFIG_FILE="$home/rabbitmq.conf" \
-        RABBITMQ_ADVANCED_CONFIG_FILE="$home/advanced.config" RABBITMQ_ENABLED_PLUGINS_FILE="$home/plugins" \
-        RABBITMQ_MNESIA_BASE="$home/data" RABBITMQ_LOG_BASE="$home/log" RABBITMQ_LOGS=- \
-        RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='-kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none' \
-        "$RABBITMQ_SERVER"
+    spawn epmd KILL env PATH="$path" epmd -address 127.0.0.1 -port "$2"
+    await epmd is_listening "$2"
+    as_rabbitmq=(env -i PATH="$path" HOME="$home" LANG=C.UTF-8
+        ERL_EPMD_ADDRESS=127.0.0.1 ERL_EPMD_PORT="$2" RABBITMQ_DIST_PORT="$1"
+        RABBITMQ_NODENAME="longshore$amqp_port@localhost"
+        RABBITMQ_CONF_ENV_FILE="$home/rabbitmq-env.conf" RABBITMQ_CONFIG_FILE="$home/rabbitmq.conf"
+        RABBITMQ_ADVANCED_CONFIG_FILE="$home/advanced.config" RABBITMQ_ENABLED_PLUGINS_FILE="$home/plugins"
+        RABBITMQ_MNESIA_BASE="$home/data" RABBITMQ_LOG_BASE="$home/log" RABBITMQ_LOGS=-
+        RABBITMQ_CTL_ERL_ARGS='-kernel inet_dist_use_interface {127,0,0,1}'
+        RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS='-kernel inet_dist_use_interface {127,0,0,1} +sbwt none +sbwtdcpu none +sbwtdio none')
 }
+
+spawn_rabbitmq() { spawn rabbitmq KILL "${as_rabbitmq[@]}" "$RABBITMQ_SERVER"; }
+await_rabbitmq() { await rabbitmq is_listening "$amqp_port"; }
 
 # start_servers [POSTGRES_OPTION...]: sets $database_url and $amqp_url.
 start_servers() {
-    local ports postgres amqp distribution epmd password
+    local ports distribution epmd
     say "Starting private PostgreSQL and RabbitMQ servers in $scratch"
     ports=$(free_ports 4)
-    read -r postgres amqp distribution epmd <<<"$ports"
-    password=$(random_secret)
-    start_rabbitmq "$amqp" "$password" "$distribution" "$epmd"
-    start_postgres "$postgres" "$password" "$@"
-    await postgres "$PG_BIN/pg_isready" --host 127.0.0.1 --port "$postgres" --username postgres
-    await rabbitmq is_listening "$amqp"
-    database_url=postgresql://postgres:$password@127.0.0.1:$postgres/postgres
-    amqp_url=amqp://longshore:$password@127.0.0.1:$amqp/%2f
+    read -r postgres_port amqp_port distribution epmd <<<"$ports"
+    server_password=$(random_secret) postgres_options=("$@")
+    create_rabbitmq "$distribution" "$epmd"
+    spawn_rabbitmq
+    create_postgres
+    start_postgres
+    await_rabbitmq
+    database_url=postgresql://postgres:$server_password@127.0.0.1:$postgres_port/postgres
+    amqp_url=amqp://longshore:$server_password@127.0.0.1:$amqp_port/%2f
 }
 
 start_test_servers() {

@@ -1,7 +1,12 @@
 //! A test's own channel to the broker. Queues are named without the stack's prefix.
 
+use std::time::Duration;
+
+use futures::stream::select_all;
+use futures::{StreamExt, TryStreamExt};
+use lapin::message::Delivery;
 use lapin::options::{BasicGetOptions, BasicPublishOptions, QueueDeclareOptions};
-use lapin::types::{FieldTable, ShortString};
+use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{BasicProperties, Channel, Connection, ConnectionProperties};
 use serde_json::Value;
 
@@ -28,6 +33,16 @@ pub struct Message {
 impl Message {
     pub fn json(&self) -> Value {
         serde_json::from_slice(&self.body).expect("the message is JSON")
+    }
+}
+
+impl From<Delivery> for Message {
+    fn from(delivery: Delivery) -> Self {
+        Self {
+            routing_key: delivery.routing_key.to_string(),
+            properties: delivery.properties,
+            body: delivery.data,
+        }
     }
 }
 
@@ -69,9 +84,7 @@ impl Amqp {
     /// Removes the next message, if there is one.
     pub fn try_take(&self, queue: &str) -> Option<Message> {
         let got = block_on(self.channel.basic_get(self.full_name(queue), BasicGetOptions { no_ack: true }));
-        let delivery = got.expect("the queue exists")?.delivery;
-        let routing_key = delivery.routing_key.to_string();
-        Some(Message { routing_key, properties: delivery.properties, body: delivery.data })
+        Some(got.expect("the queue exists")?.delivery.into())
     }
 
     #[track_caller]
@@ -88,6 +101,32 @@ impl Amqp {
         });
         let confirmation = confirmation.expect("the message is published");
         assert!(confirmation.is_ack() && confirmation.take_message().is_none(), "no queue took the message");
+    }
+
+    /// Takes these queues' messages ahead of their consumers for a while, then gives them back. Returns copies.
+    pub fn overhear(
+        &self,
+        queues: &[&'static str],
+        time: Duration,
+    ) -> lapin::Result<Vec<(&'static str, Message)>> {
+        block_on(async {
+            let channel = self.connection.create_channel().await?;
+            let mut first = FieldTable::default();
+            first.insert("x-priority".into(), AMQPValue::LongInt(1));
+            let mut consumers = Vec::new();
+            for &queue in queues {
+                let consumer = channel.basic_consume(
+                    self.full_name(queue),
+                    "".into(),
+                    Default::default(),
+                    first.clone(),
+                );
+                consumers.push(consumer.await?.map_ok(move |delivery| (queue, Message::from(delivery))));
+            }
+            let heard = select_all(consumers).take_until(tokio::time::sleep(time)).try_collect().await?;
+            channel.close(200, "done".into()).await?;
+            Ok(heard)
+        })
     }
 
     /// The messages that wait, without those that a consumer holds.

@@ -4,6 +4,7 @@
 
 mod amqp;
 mod api;
+mod breakable;
 mod cli;
 mod database;
 mod process;
@@ -13,9 +14,10 @@ mod waiting;
 
 pub use amqp::{Amqp, Message};
 pub use api::{Import, Response, assert_counts, assert_failed};
+pub use breakable::{BreakableServers, Order};
 pub use cli::Outcome;
 pub use database::{Gate, Row, Session};
 pub use process::Process;
 pub use servers::Servers;
 pub use stack::{ADMIN_TOKEN, Stack};
-pub use waiting::{block_on, until, until_some};
+pub use waiting::{PATIENCE, block_on, until, until_some};

@@ -36,12 +36,18 @@ impl Process {
     /// Such as `http://127.0.0.1:41234`. Waits until it listens.
     pub fn url(&self) -> String {
         until_some(&format!("{} listens", self.name), || {
-            let (exited, log) = (self.exit_status(), self.log());
-            let mut lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-            let listening = lines.find(|line| line["message"] == "listening");
-            assert!(listening.is_some() || exited.is_none(), "{} ended early: {exited:?}", self.name);
-            Some(format!("http://{}", listening?["address"].as_str()?))
+            let (exited, url) = (self.exit_status(), self.try_url());
+            assert!(url.is_some() || exited.is_none(), "{} ended early: {exited:?}", self.name);
+            url
         })
+    }
+
+    /// `None` until it listens.
+    pub fn try_url(&self) -> Option<String> {
+        let log = self.log();
+        let mut lines = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let listening = lines.find(|line| line["message"] == "listening")?;
+        Some(format!("http://{}", listening["address"].as_str()?))
     }
 
     /// `None` while it runs.
@@ -56,12 +62,20 @@ impl Process {
 
     /// Sends a signal by name, such as `TERM`, `STOP` or `CONT`.
     pub fn signal(&self, signal: &str) {
+        assert!(self.try_signal(signal), "{} has already ended", self.name);
+    }
+
+    /// False if it has ended.
+    pub fn try_signal(&self, signal: &str) -> bool {
         let mut child = self.child();
         // Once it has been waited for, its id may be another process's.
-        assert!(matches!(child.try_wait(), Ok(None)), "{} has already ended", self.name);
+        if !matches!(child.try_wait(), Ok(None)) {
+            return false;
+        }
         let sent =
             Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, signal, &child.id().to_string()]).status();
         assert!(sent.is_ok_and(|status| status.success()), "{signal} was not sent to {}", self.name);
+        true
     }
 
     /// Sends SIGKILL, and waits for the end.

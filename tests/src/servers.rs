@@ -7,7 +7,7 @@ pub struct Servers {
     /// For a superuser.
     pub database_url: String,
     pub amqp_url: String,
-    /// The product connects through this host and port, while a test's own SQL goes direct.
+    /// The product connects through this host and port, with this query, while a test's own SQL goes direct.
     pub pooler_url: Option<String>,
 }
 
@@ -40,6 +40,7 @@ impl Servers {
             let pooler = Url::parse(pooler).expect("the pooler's URL is valid");
             url.set_host(pooler.host_str()).expect("the pooler's URL has a host");
             url.set_port(pooler.port()).expect("the database's URL takes a port");
+            url.set_query(pooler.query());
         }
         url
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use reqwest::{Client, Url};
+use reqwest::{Client, Method, RequestBuilder, Url};
 use tempfile::TempDir;
 use uuid::Uuid;
 
@@ -12,6 +12,7 @@ use crate::waiting::PATIENCE;
 use crate::{Amqp, Process, Servers, Session, block_on, until};
 
 pub const ADMIN_TOKEN: &str = "test-admin-token-5f0c2d9e7b1a48c3a6d4";
+const LOGS_SHOWN: usize = 8;
 const LOG_LINES_SHOWN: usize = 60;
 
 /// Dropping it removes everything, and prints the processes' logs if the test has failed.
@@ -45,7 +46,11 @@ impl Stack {
 
     /// A migrated database that has run `schema`, with nothing running.
     pub fn migrated(schema: &str) -> Self {
-        let stack = Self::on(Servers::shared());
+        Self::migrated_on(Servers::shared(), schema)
+    }
+
+    pub fn migrated_on(servers: Servers, schema: &str) -> Self {
+        let stack = Self::on(servers);
         stack.cli(&["migrate"]).assert_code(0);
         stack.sql(schema);
         stack
@@ -122,6 +127,21 @@ impl Stack {
         ingest.map(|process| process.url())
     }
 
+    /// Replaces a directory with the logs of every process so far.
+    pub fn save_logs(&self, directory: &Path) {
+        std::fs::remove_dir_all(directory).ok();
+        std::fs::create_dir_all(directory).expect("the logs' directory is made");
+        for process in self.processes().iter() {
+            let path = directory.join(format!("{}.log", process.name));
+            std::fs::write(path, process.log()).expect("the log is saved");
+        }
+    }
+
+    /// A request from the admin to a chosen process.
+    pub fn request_to(&self, method: Method, url: &str) -> RequestBuilder {
+        self.client.request(method, url).bearer_auth(ADMIN_TOKEN)
+    }
+
     fn processes(&self) -> MutexGuard<'_, Vec<Process>> {
         self.processes.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -147,8 +167,11 @@ impl Drop for Stack {
         self.remove_from_servers();
         let panicked = processes.iter().any(|process| process.log().contains("panicked at"));
         if panicked || std::thread::panicking() {
-            for process in &processes {
+            for (place, process) in processes.iter().enumerate() {
                 let log = process.log();
+                if place + LOGS_SHOWN < processes.len() && !log.contains("panicked at") {
+                    continue;
+                }
                 let lines: Vec<_> = log.lines().collect();
                 let last = &lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..];
                 eprintln!("--- {} ---\n{}", process.name, last.join("\n"));

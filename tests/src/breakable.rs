@@ -1,0 +1,62 @@
+//! Servers that belong to one test, which may crash, restart and wipe them.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use crate::Servers;
+
+/// Each has been carried out by the time that [`BreakableServers::order`] returns.
+#[derive(Clone, Copy, Debug)]
+pub enum Order {
+    KillBroker,
+    /// Kills it, and deletes all that it has stored.
+    WipeBroker,
+    StartBroker,
+    /// A memory alarm, which blocks publishers.
+    RaiseAlarm,
+    ClearAlarm,
+    CrashDatabase,
+    StartDatabase,
+}
+
+/// Dropping it stops the servers, so make it before any stack that uses them.
+pub struct BreakableServers {
+    script: Child,
+    answers: BufReader<ChildStdout>,
+    pub servers: Servers,
+}
+
+impl BreakableServers {
+    pub fn start() -> Self {
+        let mut command =
+            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/local/breakable-servers"));
+        let mut script =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the script starts");
+        let mut answers = BufReader::new(script.stdout.take().expect("its output is piped"));
+        let urls = next_line(&mut answers);
+        let (database_url, amqp_url) = urls.split_once(' ').expect("the servers start");
+        let servers =
+            Servers { database_url: database_url.into(), amqp_url: amqp_url.into(), pooler_url: None };
+        Self { script, answers, servers }
+    }
+
+    #[track_caller]
+    pub fn order(&mut self, order: Order) {
+        let input = self.script.stdin.as_mut().expect("its input is piped");
+        writeln!(input, "{order:?}").expect("the script takes orders");
+        assert_eq!(next_line(&mut self.answers), "done", "{order:?} failed");
+    }
+}
+
+fn next_line(answers: &mut impl BufRead) -> String {
+    let mut line = String::new();
+    answers.read_line(&mut line).expect("the script's output is read");
+    line.trim_end().to_owned()
+}
+
+impl Drop for BreakableServers {
+    fn drop(&mut self) {
+        // Waiting closes its input, which ends it.
+        self.script.wait().ok();
+    }
+}

@@ -31,7 +31,7 @@ pub async fn migrate(connection: &mut PgConnection) -> Result<(), SchemaError> {
     sqlx::raw_sql("select pg_advisory_xact_lock(hashtextextended('longshore migrate', 0))")
         .execute(&mut *transaction)
         .await?;
-    match check(&mut transaction).await {
+    match compare(&mut transaction).await {
         Err(SchemaError::Older) => {}
         settled => return settled,
     }
@@ -49,6 +49,14 @@ pub async fn migrate(connection: &mut PgConnection) -> Result<(), SchemaError> {
 
 /// Whether the schema is exactly the one that this binary was built for.
 pub async fn check(connection: &mut PgConnection) -> Result<(), SchemaError> {
+    // Outside a transaction, a pooler may prepare a statement on one connection and run it on another.
+    let mut transaction = connection.begin().await?;
+    let verdict = compare(&mut transaction).await;
+    transaction.rollback().await?;
+    verdict
+}
+
+async fn compare(connection: &mut PgConnection) -> Result<(), SchemaError> {
     let exists =
         "select exists (select from pg_tables where schemaname = 'longshore' and tablename = 'migrations')";
     if !sqlx::query_scalar::<_, bool>(exists).fetch_one(&mut *connection).await? {

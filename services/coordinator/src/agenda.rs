@@ -99,13 +99,13 @@ async fn work(
     import: ImportId,
     job: Job,
 ) -> (ImportId, step::Next) {
-    let (mut backoff, mut suspicion) = (Backoff::default(), job.suspicion);
+    let (mut backoff, mut suspicion, mut attempts) = (Backoff::default(), job.suspicion, 0);
     let next = loop {
         match step::step(coordinator, events, import, suspicion).await {
             Ok(next) => break next,
             Err(error) => {
                 warn!(error = causes(&error), "the step failed");
-                if let Some(next) = step::recover(coordinator, import, &error).await {
+                if let Some(next) = step::recover(coordinator, import, &error, &mut attempts).await {
                     break next;
                 }
             }

@@ -13,6 +13,8 @@ use crate::events::Events;
 use crate::rescue::{self, Suspicion};
 use crate::{Coordinator, duplicates};
 
+const ATTEMPTS: u32 = 3;
+
 pub enum Next {
     Nothing,
     /// Look at this import again shortly: no message will say when its workers have let go.
@@ -77,9 +79,17 @@ pub async fn step(
 }
 
 /// After a step has failed: what to do next, or `None` to try it again.
-pub async fn recover(coordinator: &Coordinator, import: ImportId, error: &Error) -> Option<Next> {
-    let notice = match error.fault() {
+pub async fn recover(
+    coordinator: &Coordinator,
+    import: ImportId,
+    error: &Error,
+    attempts: &mut u32,
+) -> Option<Next> {
+    let fault = error.fault();
+    *attempts += u32::from(matches!(fault, Fault::Attempt(_)));
+    let notice = match fault {
         Fault::Outage => return None,
+        Fault::Attempt(_) if *attempts < ATTEMPTS => return None,
         // Someone else has the import's row. Others should not wait behind it.
         Fault::Conflict => return Some(Next::Soon),
         Fault::Attempt(notice) | Fault::Import(notice) => notice,

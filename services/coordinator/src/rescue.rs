@@ -38,7 +38,7 @@ pub async fn look(
     entry: &mut Entry,
     suspicion: Suspicion,
 ) -> sqlx::Result<Vec<Item>> {
-    if !entry.is_in(Status::Committing) && !entry.is_in(Status::Finishing) {
+    if entry.stop.is_some() || entry.status.has_ended() {
         return Ok(Vec::new());
     }
     let workers = gate::workers(connection, entry.id).await?;
@@ -50,6 +50,8 @@ pub async fn look(
         note(connection, entry, None).await?;
     }
     let is_lost = match suspicion {
+        // Chunks to stage are sent again by the ingest that cuts them.
+        _ if entry.status <= Status::Staging => false,
         Suspicion::None | Suspicion::Quiet => false,
         // A second copy of a whole commit would hold a consumer's slot for as long as the first runs.
         Suspicion::Lost => workers.is_empty() || !entry.whole,

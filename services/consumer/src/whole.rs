@@ -217,8 +217,9 @@ impl Run<'_> {
             imports::note_whole_progress(&mut transaction, self.entry.id, self.tally.committed).await?;
         transaction.commit().await?;
         self.reported = Instant::now();
-        // Progress is best effort.
-        let _ = self.consumer.broker.signal(Signal::Worked(self.entry.id)).await;
+        // In the background: a broker that hangs must not hold up the commit.
+        let (broker, import) = (self.consumer.broker.clone(), self.entry.id);
+        tokio::spawn(async move { broker.signal(Signal::Worked(import)).await });
         if goes_on { Ok(()) } else { Err(Notice::new("stopped", "The import was asked to stop.").into()) }
     }
 }

@@ -3,18 +3,31 @@
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
 mod api;
+mod atomic;
 mod bad_files;
 mod cases;
+mod chaos;
 mod cli;
+mod control;
 mod cuts;
 mod events;
+mod failpoints;
 mod formats;
 mod harness;
+mod nested;
 mod options;
+mod ordering;
+mod recovery;
+mod retention;
+mod outages;
 mod schemas;
 mod services;
 mod targets;
+mod timeouts;
 mod values;
+mod versions;
+mod waiting;
+mod watch;
 
 const PEOPLE: &str = "create table people (id integer primary key, name text, age integer check (age >= 0));";
 const ALL_PEOPLE: &str = "select * from people order by id";

@@ -1,0 +1,75 @@
+//! Each reason that an import gives for not moving.
+
+use std::net::TcpListener;
+
+use longshore_tests::{Stack, assert_counts, until};
+
+use crate::watch::{ALL_ROLES, QUICK_POLL, until_waiting};
+use crate::{PEOPLE, people};
+
+#[track_caller]
+fn assert_moves_on(stack: &Stack, id: &str) {
+    let import = stack.wait(id);
+    assert_counts(&import, &[("inserted", 3)]);
+    assert!(import["waiting"].is_null(), "{import}");
+}
+
+#[test]
+fn no_consumer_and_then_no_coordinator() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest", &[]);
+    let id = stack.submit("table=people", people(3));
+    for role in ["consumer", "coordinator"] {
+        let waiting = until_waiting(&stack, &id, &format!("no_{role}"))["waiting"].to_string();
+        assert!(waiting.contains(&format!("--role {role}")), "{waiting}");
+        stack.serve(role, &[]);
+    }
+    assert_moves_on(&stack, &id);
+}
+
+#[test]
+fn broker_down() {
+    let stack = Stack::migrated(PEOPLE);
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("amqp://{}", silent.local_addr().unwrap());
+    let cut_off = stack.serve(ALL_ROLES, &[("LONGSHORE_AMQP_URL", &url), ("LONGSHORE_DRAIN_TIMEOUT", "1s")]);
+    let id = stack.submit("table=people", people(3));
+    until_waiting(&stack, &id, "broker_down");
+    cut_off.signal("TERM");
+    cut_off.until_exit();
+    stack.serve(ALL_ROLES, &[]);
+    assert_moves_on(&stack, &id);
+}
+
+#[test]
+fn a_lock_with_its_holder_while_staging_or_committing() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve(ALL_ROLES, &[QUICK_POLL]);
+    for table in ["longshore.staging", "people"] {
+        stack.sql("truncate people");
+        let mut holder = stack.session();
+        let held = holder.sql(&format!("begin; lock table {table} in share mode; select pg_backend_pid()"));
+        let id = stack.submit("table=people", people(3));
+        let waiting = until_waiting(&stack, &id, "lock")["waiting"].to_string();
+        assert!(waiting.contains(held[0][0].as_deref().unwrap()), "{waiting}");
+        drop(holder);
+        assert_moves_on(&stack, &id);
+    }
+}
+
+#[test]
+fn a_retry_with_its_cause_for_as_long_as_the_conflict_lasts() {
+    let stack = Stack::start(&format!(
+        "{PEOPLE}
+         create sequence tries;
+         create function clash() returns trigger language plpgsql as
+             $$ begin perform nextval('tries'); raise serialization_failure using message = 'not now'; end $$;
+         create trigger clash before insert on people execute function clash()"
+    ));
+    let id = stack.submit("table=people", people(3));
+    let waiting = until_waiting(&stack, &id, "retry")["waiting"].to_string();
+    assert!(waiting.contains("not now"), "{waiting}");
+    until("it has tried more than three times", || stack.count("tries where last_value > 3") == 1);
+    stack.sql("drop trigger clash on people");
+    assert_moves_on(&stack, &id);
+}

@@ -1,7 +1,8 @@
-//! The indexes that a target needs, with the SQL that creates them.
+//! What a target would be better for, such as an index, with the SQL that creates it.
 
 use model::Notice;
-use model::catalog::Table;
+use model::catalog::{Index, Table};
+use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
 use crate::sql::{qualified, quote};
@@ -28,6 +29,28 @@ pub fn missing_key_index(node: &Node, key: &[usize]) -> String {
     )
 }
 
+/// A partial index serves a search by these columns only if it leaves out nothing but their NULLs.
+fn serves(index: &Index, table: &Table, columns: &[usize]) -> bool {
+    index.predicate.as_ref().is_none_or(|predicate| {
+        let predicate = predicate.replace(['"', '(', ')'], "");
+        table.names_of(columns).iter().any(|name| predicate == format!("{name} IS NOT NULL"))
+    })
+}
+
+pub fn unscoped_param(root: &Node, param: &str) -> Option<Notice> {
+    let column = root.table.position(param)?;
+    let message = format!(
+        "Param {} does not set the column of that name, so a file can reach every row of {}. \
+         To scope the table, add under [columns]: {param} = {{ param = {} }}",
+        shown(param),
+        root.table.name,
+        shown(param)
+    );
+    let is_scoped = root.fills.iter().any(|fill| matches!(fill, Fill::Constant(_)));
+    (!is_scoped && matches!(root.fills[column], Fill::Field(_)))
+        .then(|| Notice::new("unscoped_param", message))
+}
+
 pub fn link_index(node: &Node) -> Option<Notice> {
     let link = node.columns_where(|fill| matches!(fill, Fill::Parent(_)));
     let leads_with_link = |columns: &[usize]| {
@@ -36,7 +59,8 @@ pub fn link_index(node: &Node) -> Option<Notice> {
             .take_while(|&&column| node.fills[column].is_scope())
             .any(|column| link.contains(column))
     };
-    if link.is_empty() || node.table.indexes.iter().any(|index| leads_with_link(&index.columns)) {
+    let mut whole = node.table.indexes.iter().filter(|index| serves(index, &node.table, &link));
+    if link.is_empty() || whole.any(|index| leads_with_link(&index.columns)) {
         return None;
     }
     let message = format!(

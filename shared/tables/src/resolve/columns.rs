@@ -54,6 +54,9 @@ impl Resolver<'_> {
             self.constant(path, Some(uuid::Uuid::max().to_string()), value_type).await?;
             Fill::ImportId
         } else {
+            if let Some(ids) = rule.lookup.as_ref().and_then(|name| self.lookup_ids.get(name)).cloned() {
+                self.require_fit(path, &ids, column);
+            }
             Fill::Field(self.field(path, rule, &value_type.kind))
         })
     }
@@ -117,5 +120,7 @@ impl Resolver<'_> {
 }
 
 pub(super) fn text_of(value: &Value) -> String {
+    // This is how a TOML date or time arrives.
+    let value = value.get("$__toml_private_datetime").unwrap_or(value);
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

@@ -1,7 +1,7 @@
 //! A target's `[lookups]`.
 
 use indexmap::IndexMap;
-use model::catalog::Table;
+use model::catalog::{Kind, Table};
 use model::plan::{Constant, Lookup, NameSource};
 use model::target::{LookupRule, Missing};
 use serde_json::Value;
@@ -51,11 +51,20 @@ impl Resolver<'_> {
                 self.mistake(&under(path, &["missing"]), message);
             }
         }
+        let mut name_type = table.columns[matched].value_type.clone();
+        // A name too long for the column is merely unknown, or a synonym, unless it may have to be stored.
+        if let Kind::Text { limit, padded: false } = &mut name_type.kind
+            && rule.missing != Missing::Create
+        {
+            *limit = None;
+        }
+        let ids = table.position(&source.id_column).map(|ids| table.columns[ids].clone());
+        self.lookup_ids.extend(ids.map(|ids| (name.to_owned(), ids)));
         Ok(Some(Lookup {
             name: name.to_owned(),
             source,
             synonyms: synonyms.map(|(source, _)| source),
-            name_type: table.columns[matched].value_type.clone(),
+            name_type,
             ignore_case: rule.ignore_case,
             scope,
             missing: rule.missing,
@@ -98,9 +107,16 @@ impl Resolver<'_> {
             let Some(column) = self.column(&path, table, name).map(|column| &table.columns[column]) else {
                 continue;
             };
+            let constant = value.get("value").unwrap_or(value);
+            let text = text_of(constant);
+            let is_odd = constant.is_null() || constant.is_object() && text.starts_with('{');
             let text = match value.get("param") {
                 Some(param) => self.param(&path, &text_of(param)),
-                None => Some(text_of(value.get("value").unwrap_or(value))),
+                None if is_odd && column.value_type.kind != Kind::Json => {
+                    self.mistake(&path, "Give a single value, or { param = \"NAME\" }.");
+                    None
+                }
+                None => Some(text),
             };
             let text = self.constant(&path, text, &column.value_type).await?;
             constants.push(Constant {

@@ -5,7 +5,9 @@ mod columns;
 mod lookups;
 mod tree;
 
-use model::catalog::{Name, Table, ValueType};
+use std::collections::HashMap;
+
+use model::catalog::{Column, Kind, Name, Table, ValueType};
 use model::names::{shown, suggestion};
 use model::options::Options;
 use model::plan::Plan;
@@ -56,6 +58,7 @@ pub async fn resolve(
         mistakes: Vec::new(),
         warnings: Vec::new(),
         spelt: params.cloned().unwrap_or_default(),
+        lookup_ids: HashMap::new(),
     };
     for name in &target.once {
         resolver.param(&["once".into()], name);
@@ -76,6 +79,8 @@ struct Resolver<'a> {
     mistakes: Vec<Mistake>,
     warnings: Vec<Notice>,
     spelt: Params,
+    /// The `value` column of each lookup.
+    lookup_ids: HashMap<String, Column>,
 }
 
 fn under(path: &[String], keys: &[&str]) -> Path {
@@ -104,6 +109,25 @@ impl Resolver<'_> {
             self.mistake(path, format!("Table {} has no column {}.{near}", table.name, shown(name)));
         }
         found
+    }
+
+    /// Checks that one column's values can be copied into another.
+    fn require_fit(&mut self, path: &[String], from: &Column, to: &Column) {
+        let (theirs, ours) = (&from.value_type, &to.value_type);
+        let is_number = |kind: &Kind| kind.is_integer() || matches!(kind, Kind::Numeric(_));
+        if theirs.base != ours.base
+            && !ours.kind.is_text()
+            && !(is_number(&theirs.kind) && is_number(&ours.kind))
+        {
+            let message = format!(
+                "Column {} is {}, so it cannot take the values of {}, which is {}. Choose columns of one type.",
+                shown(&to.name),
+                ours.sql,
+                shown(&from.name),
+                theirs.sql
+            );
+            self.mistake(path, message);
+        }
     }
 
     /// A param's value, if the request is known.

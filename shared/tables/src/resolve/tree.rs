@@ -1,7 +1,7 @@
 //! The target's tables, their links and their keys.
 
-use indexmap::IndexMap;
 use model::catalog::Table;
+use model::names::shown;
 use model::plan::{Fill, Node};
 use model::target::Child;
 
@@ -52,9 +52,14 @@ impl Resolver<'_> {
         };
         let (mut key_path, mut key) = (under(path, &["key"]), &rule.key);
         match parent {
-            Some(parent) => self.link(path, &rule.parent, &mut node, parent),
+            Some(parent) => {
+                self.link(path, rule, &mut node, parent);
+                self.require_own_rows(path, &node);
+            }
             None => {
                 self.map(&mut node);
+                let params = self.target.params.iter();
+                self.warnings.extend(params.filter_map(|param| super::advice::unscoped_param(&node, param)));
                 if let Some(given) = &self.options.key {
                     (key_path, key) = (under(path, &["options", "key"]), given);
                 }
@@ -65,10 +70,31 @@ impl Resolver<'_> {
         Ok(node)
     }
 
-    fn link(&mut self, path: &[String], given: &IndexMap<String, String>, node: &mut Node, parent: usize) {
-        let (above, path) = (self.plan.nodes[parent].table.clone(), under(path, &["parent"]));
-        let mut pairs = given.clone();
-        if given.is_empty() {
+    /// Two arrays that stand for the same stored rows would each delete or overwrite the other's.
+    fn require_own_rows(&mut self, path: &[String], node: &Node) {
+        let differ = |pair: (&Fill, &Fill)| match pair {
+            (Fill::Constant(ours), Fill::Constant(theirs)) => ours != theirs,
+            (ours, theirs) => matches!(ours, Fill::Parent(_)) != matches!(theirs, Fill::Parent(_)),
+        };
+        let twin = self.plan.nodes.iter().find(|other| {
+            (other.parent, &other.table.name) == (node.parent, &node.table.name)
+                && !node.fills.iter().zip(&other.fills).any(differ)
+        });
+        if let Some(twin) = twin {
+            let message = format!(
+                "These children and {} would replace each other in {}. Tell them apart by a column, \
+                 as in columns.kind = {{ value = \"billing\" }}.",
+                shown(&twin.field),
+                node.table.name
+            );
+            self.mistake(path, message);
+        }
+    }
+
+    fn link(&mut self, section: &[String], rule: &Child, node: &mut Node, parent: usize) {
+        let (above, path) = (self.plan.nodes[parent].table.clone(), under(section, &["parent"]));
+        let mut pairs = rule.parent.clone();
+        if pairs.is_empty() {
             let is_free = |column: &usize| node.fills[*column].lookup().is_none();
             let keys = node
                 .table
@@ -91,6 +117,16 @@ impl Resolver<'_> {
             if let (Some(ours), Some(theirs)) =
                 (self.column(&path, &node.table, ours), self.column(&path, &above, theirs))
             {
+                let column = &node.table.columns[ours];
+                if rule
+                    .columns
+                    .get(&column.name)
+                    .is_some_and(|rule| rule.param.is_none() && rule.value.is_none())
+                {
+                    let message = "This column is the link, so the parent record sets it. Remove the entry.";
+                    self.mistake(&under(section, &["columns", &column.name]), message);
+                }
+                self.require_fit(&path, &above.columns[theirs], column);
                 node.fills[ours] = Fill::Parent(theirs);
             }
         }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use model::batch::Batch;
 use model::names::shown;
-use model::plan::{Fill, Plan};
+use model::plan::{Fill, Lookup, Plan};
 use model::reject::{Code, Reject};
 use model::target::Missing;
 
@@ -15,6 +15,10 @@ use crate::staging::push_key_part;
 pub fn fault_in(plan: &Plan, batch: &Batch, lookups: &Lookups, record: usize) -> Option<Reject> {
     let (code, place, message) = Tree { plan, batch, lookups }.fault_at(0, record)?;
     Some(Reject::new(&batch.records[record], code, Some(place.clone()), format!("{place}: {message}")))
+}
+
+fn is_blank(name: &[u8], lookup: &Lookup) -> bool {
+    lookup.name_type.kind.is_text() && name.trim_ascii().is_empty()
 }
 
 type Fault = (Code, String, String);
@@ -43,6 +47,9 @@ impl Tree<'_> {
                 (self.batch.nodes[node].columns[column].get(row).value()?, names.lookup(self.plan));
             let needed = || self.plan.nodes[node].matching.columns().contains(&column);
             let (code, verdict) = match (names.meaning(name), lookup.missing) {
+                (Meaning::Unknown, Missing::Create) if is_blank(name, lookup) => {
+                    (Code::UnknownName, "is blank, so no row is created for it. Give a name")
+                }
                 (Meaning::Id(_), _) | (Meaning::Unknown, Missing::Create) => return None,
                 (Meaning::Unknown, Missing::Null) if !needed() => return None,
                 (Meaning::Unknown, _) => (Code::UnknownName, "matches no row. Correct it, or add it there"),
@@ -70,11 +77,16 @@ impl Tree<'_> {
             let mut bytes = Vec::new();
             for &column in key {
                 let Some(value) = self.batch.nodes[node].columns[column].get(row).value() else { continue };
+                let value_type = &own.table.columns[column].value_type;
                 match self.lookups.of(node).find(|(looked_up, _)| *looked_up == column) {
                     Some((_, names)) => {
                         push_key_part(&mut bytes, &names.identity(self.plan, value), &Default::default())
                     }
-                    None => push_key_part(&mut bytes, value, &own.table.columns[column].value_type.kind),
+                    None if value_type.base.name == "citext" => {
+                        let folded = String::from_utf8_lossy(value).to_lowercase();
+                        push_key_part(&mut bytes, folded.as_bytes(), &value_type.kind)
+                    }
+                    None => push_key_part(&mut bytes, value, &value_type.kind),
                 }
             }
             if let Some(first) = seen.insert(bytes, row) {

@@ -3,7 +3,7 @@
 use model::plan::{Fill, Node, Plan};
 use model::tally::Tally;
 use model::{ImportId, Notice};
-use sqlx::PgConnection;
+use sqlx::{PgConnection, Row};
 
 use super::allow_scans;
 use super::frame::stored;
@@ -17,7 +17,8 @@ pub type Condition<'a> = &'a (dyn Fn(&mut Statement) -> String + Sync);
 
 /// Deletes a node's rows, and gives their number.
 ///
-/// Children go first, so that they are counted, and so that no foreign key has to cascade.
+/// Their children go in the same statement, parents first as in a cascade. So they are counted, no foreign key
+/// has to cascade, and a child's trigger cannot move a parent out of the condition's sight.
 pub async fn delete(
     connection: &mut PgConnection,
     plan: &Plan,
@@ -25,19 +26,25 @@ pub async fn delete(
     condition: Condition<'_>,
     tally: &mut Tally,
 ) -> sqlx::Result<usize> {
-    let (mut below, mut deleted) = (vec![node], 0);
+    let mut below = vec![node];
     for other in node + 1..plan.nodes.len() {
         if plan.nodes[other].parent.is_some_and(|parent| below.contains(&parent)) {
             below.push(other);
         }
     }
-    for &doomed in below.iter().rev() {
-        let mut statement = Statement::default();
+    let (mut statement, mut deletes, mut counts) = (Statement::default(), Vec::new(), Vec::new());
+    for &doomed in &below {
         let rows = rows_below(plan, doomed, node, condition, &mut statement);
-        deleted = statement.execute(connection, format!("DELETE {rows}")).await?;
-        tally.table(plan.nodes[doomed].table.name.to_string()).deleted += deleted as u64;
+        deletes.push(format!("d{doomed} AS (DELETE {rows} RETURNING 1)"));
+        counts.push(format!("(SELECT count(*) FROM d{doomed})"));
     }
-    Ok(deleted)
+    let sql = format!("WITH {} SELECT {}", deletes.join(", "), counts.join(", "));
+    let counts = statement.fetch(connection, sql).await?;
+    for (at, &doomed) in below.iter().enumerate() {
+        tally.table(plan.nodes[doomed].table.name.to_string()).deleted +=
+            counts.try_get::<i64, _>(at)? as u64;
+    }
+    Ok(counts.try_get::<i64, _>(0)? as usize)
 }
 
 /// FROM and WHERE for the rows of `node` that descend from the chosen rows of `top`.
@@ -75,23 +82,26 @@ pub fn constants(node: &Node, statement: &mut Statement) -> Vec<String> {
     node.fills.iter().enumerate().filter_map(constant).collect()
 }
 
-/// Deletes root rows from all over the table. A refusal is the import's fault, as no record is involved.
+/// Deletes rows from all over a node's table. A refusal is the import's fault, as no record is involved.
 pub async fn sweep(
     connection: &mut PgConnection,
     plan: &Plan,
+    node: usize,
     condition: Condition<'_>,
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let outcome = async {
         allow_scans(connection, true).await?;
-        delete(connection, plan, 0, condition, tally).await?;
+        delete(connection, plan, node, condition, tally).await?;
+        // A deferred foreign key would otherwise be blamed on the next record, or fail the COMMIT.
+        sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE").execute(&mut *connection).await?;
         allow_scans(connection, false).await
     };
     outcome.await.map_err(|error| match records_fault(&error) {
         Some(refusal) => {
             let message = format!(
                 "Rows of {} cannot be deleted: {}. Nothing was changed. Remove what holds them, then try again.",
-                plan.root().table.name,
+                plan.nodes[node].table.name,
                 refusal.message()
             );
             Notice::new("delete_refused", message).into()
@@ -100,22 +110,21 @@ pub async fn sweep(
     })
 }
 
-/// Takes back the rows that an import inserted.
+/// Takes back the rows that an import inserted, in each table that marks them.
 pub async fn remove(connection: &mut PgConnection, plan: &Plan, import: ImportId) -> Result<Tally, Error> {
-    let root = plan.root();
-    let marked = |statement: &mut Statement| {
-        let marks = root.columns_where(|fill| *fill == Fill::ImportId).into_iter().map(|column| {
-            let value_type = &root.table.columns[column].value_type;
+    let mut tally = Tally::default();
+    for (place, node) in plan.nodes.iter().enumerate() {
+        let Some(mark) = node.fills.iter().position(|fill| *fill == Fill::ImportId) else { continue };
+        let value_type = &node.table.columns[mark].value_type;
+        let marked = |statement: &mut Statement| {
             compare(
-                &stored(root, column),
+                &stored(node, mark),
                 "=",
                 &statement.constant(&import.to_string(), value_type),
                 value_type,
             )
-        });
-        crate::sql::join(marks, " AND ", "false")
-    };
-    let mut tally = Tally::default();
-    sweep(connection, plan, &marked, &mut tally).await?;
+        };
+        sweep(connection, plan, place, &marked, &mut tally).await?;
+    }
     Ok(tally)
 }

@@ -1,13 +1,15 @@
 //! `mode=mirror`: deleting the stored rows that the file lacks.
 
 use model::Notice;
-use model::batch::Batch;
+use model::batch::{Batch, Record};
+use model::plan::{Fill, Node};
 use model::tally::Tally;
+use model::target::Missing;
 use sqlx::{PgConnection, Row};
 
 use super::delete::{constants, sweep};
 use super::frame::{Frame, Input, stored};
-use super::lookup::Names;
+use super::lookup::{Meaning, Names};
 use super::probe::{predicate, table};
 use super::{Writer, allow_scans};
 use crate::Error;
@@ -43,22 +45,24 @@ impl<'a> Mirror<'a> {
         if let Some(&row) =
             rows.iter().find(|&&row| self.key.iter().any(|&c| cells[c].get(row).value().is_none()))
         {
-            let record = batch.records[row];
-            let place = record
-                .line
-                .map_or(format!("Record {}", record.index), |line| format!("The record on line {line}"));
-            let message = format!(
-                "{place} has no readable key, so a mirror cannot tell which row to keep for it. \
-                 Nothing was changed. Fix that record, or use mode=upsert."
-            );
-            return Err(Notice::new("unreadable_key", message).into());
+            return Err(unreadable(batch.records[row], "has no readable key").into());
         }
         let mut frame = Frame { columns: vec![Default::default(); cells.len()], ..Frame::default() };
         for &column in &self.key {
             frame.columns[column] = match plan.root().fills[column].lookup() {
-                Some(_) => Names::find(connection, plan, (0, column), &cells[column], &rows)
-                    .await?
-                    .ids(&cells[column]),
+                Some(_) => {
+                    let names = Names::find(connection, plan, (0, column), &cells[column], &rows).await?;
+                    let is_doubtful = |name| match names.meaning(name) {
+                        Meaning::Id(_) => false,
+                        Meaning::Unknown => names.lookup(plan).missing != Missing::Create,
+                        Meaning::Ambiguous => true,
+                    };
+                    if let Some(row) = cells[column].iter().position(|c| c.value().is_some_and(is_doubtful)) {
+                        let fault = "has an unknown or ambiguous name in its key";
+                        return Err(unreadable(batch.records[row], fault).into());
+                    }
+                    names.ids(&cells[column])
+                }
                 None => cells[column].clone(),
             };
         }
@@ -84,7 +88,7 @@ impl<'a> Mirror<'a> {
         Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
         allow_scans(connection, true).await?;
         let mut statement = Statement::default();
-        let scope = all_of(constants(root, &mut statement).into_iter().chain(predicate(root)));
+        let scope = all_of(constants(root, &mut statement).into_iter().chain(self.roots()));
         let in_scope = format!("SELECT count(*) FROM {} t WHERE {scope}", table(root));
         let row = statement
             .fetch(connection, format!("SELECT ({in_scope}), ({in_scope} AND {})", self.lacking()))
@@ -110,8 +114,20 @@ impl<'a> Mirror<'a> {
     }
 
     pub async fn delete(&self, connection: &mut PgConnection, tally: &mut Tally) -> Result<(), Error> {
-        let condition = all_of(predicate(self.writer.plan.root()).into_iter().chain([self.lacking()]));
-        sweep(connection, self.writer.plan, &|_| condition.clone(), tally).await
+        let condition = all_of(self.roots().into_iter().chain([self.lacking()]));
+        sweep(connection, self.writer.plan, 0, &|_| condition.clone(), tally).await
+    }
+
+    /// That `t` is a row which a record can stand for, and not a child kept in the same table.
+    fn roots(&self) -> Vec<String> {
+        let plan = self.writer.plan;
+        let is_unlinked = |child: &Node| {
+            let link = child.columns_where(|fill| matches!(fill, Fill::Parent(_)));
+            let link: Vec<_> = link.into_iter().map(|column| stored(child, column)).collect();
+            format!("num_nulls({}) > 0", link.join(", "))
+        };
+        let sharing = plan.nodes[1..].iter().filter(|node| node.table.name == plan.root().table.name);
+        sharing.map(is_unlinked).chain(predicate(plan.root())).collect()
     }
 
     fn lacking(&self) -> String {
@@ -126,4 +142,14 @@ impl<'a> Mirror<'a> {
         });
         format!("NOT EXISTS (SELECT FROM {KEPT} kept WHERE {})", all_of(same))
     }
+}
+
+fn unreadable(record: Record, fault: &str) -> Notice {
+    let place =
+        record.line.map_or(format!("Record {}", record.index), |line| format!("The record on line {line}"));
+    let message = format!(
+        "{place} {fault}, so a mirror cannot tell which row to keep for it. \
+         Nothing was changed. Fix that record, or use mode=upsert."
+    );
+    Notice::new("unreadable_key", message)
 }

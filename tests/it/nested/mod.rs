@@ -1,0 +1,70 @@
+//! Targets that fill several tables, look names up, or delete rows.
+
+mod apply;
+mod children;
+mod columns;
+mod drafts;
+mod examples;
+mod groups;
+mod lifecycle;
+mod lookups;
+mod mirror;
+
+use longshore_tests::{Import, Stack};
+use serde_json::{Value, json};
+
+fn example_path(path: &str) -> String {
+    format!("{}/../examples/{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn example(path: &str) -> String {
+    std::fs::read_to_string(example_path(path)).unwrap()
+}
+
+/// A stack with one target, named `t`.
+fn with_target(schema: &str, target: &str) -> Stack {
+    let stack = Stack::start(schema);
+    stack.target("t", &format!("name = 't'\n{target}"));
+    stack
+}
+
+/// The workouts example, with both its targets.
+fn workouts() -> Stack {
+    let stack = Stack::start(&example("workouts/schema.sql"));
+    stack.target("workouts", &example("workouts/workouts.toml"));
+    stack.target("strong", &example("workouts/strong.toml"));
+    stack
+}
+
+const WORKOUTS: &str = "target=workouts&param.user_id=7";
+
+/// A session, with each exercise's name and the reps of its sets.
+fn session(id: &str, exercises: &[(&str, &[i32])]) -> Value {
+    let sets = |reps: &[i32]| reps.iter().map(|reps| json!({"reps": reps})).collect::<Vec<_>>();
+    let exercises = exercises.iter().map(|(name, reps)| json!({"name": name, "sets": sets(reps)}));
+    json!({"id": id, "exercises": exercises.collect::<Vec<_>>()})
+}
+
+const ALL_SETS: &str = "select external_id, name, reps from sessions s
+    join session_exercises e on e.session_id = s.id join exercises x on x.id = exercise_id
+    left join sets on session_exercise_id = e.id order by user_id, external_id, e.position, sets.position";
+
+fn ndjson(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+/// Inserted, updated and deleted.
+#[track_caller]
+fn assert_rows(import: &Import, table: &str, expected: [u64; 3]) {
+    let counts = &import["tables"][format!("public.{table}")];
+    let counts = ["inserted", "updated", "deleted"].map(|name| counts[name].as_u64());
+    assert_eq!(counts, expected.map(Some), "{table} in {import}");
+}
+
+/// Each reject as `index code column`.
+fn faults(stack: &Stack, import: &Import) -> Vec<String> {
+    let fault = |r: &Value| {
+        format!("{} {} {}", r["index"], r["code"].as_str().unwrap(), r["column"].as_str().unwrap_or("-"))
+    };
+    stack.rejects(import).iter().map(fault).collect()
+}

@@ -96,7 +96,10 @@ impl Deck {
             keyed.map(|(place, digest)| (u128::from_be_bytes(*digest), chunk, place)).collect();
         self.keep_last(&mut cards);
         for (digest, chunk, place) in cards {
-            let pile = ((digest >> 96) as usize * self.piles.len()) >> 32;
+            // Mixed, because an integer key is its own digest.
+            let pile = (((digest as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
+                * self.piles.len())
+                >> 32;
             let mut card: Card = [0; 24];
             card[..16].copy_from_slice(&digest.to_be_bytes());
             card[16..].copy_from_slice(&(u64::from(chunk) << 32 | u64::from(place)).to_be_bytes());

@@ -146,6 +146,16 @@ async fn key_digests(connection: &mut PgConnection, plan: &Plan, batch: &Batch) 
         })
         .collect();
     let (mut digests, mut bytes) = (Vec::with_capacity(16 * everyone.len()), Vec::new());
+    if let [(cells, kind)] = parts[..]
+        && kind.is_integer()
+    {
+        // An integer is its own digest, so that a file in key order needs no sorting.
+        let digest = |key: i64| 1 << 64 | u128::from(key.abs_diff(i64::MIN));
+        return Ok(everyone
+            .iter()
+            .flat_map(|&row| sql::integer(cells.get(row)).map_or(0, digest).to_be_bytes())
+            .collect());
+    }
     for record in everyone {
         bytes.clear();
         let whole = parts.iter().try_for_each(|(cells, kind)| {

@@ -52,7 +52,8 @@ pub fn work(work: &Work) -> Result<Message<'_>, BrokerError> {
                 ("first-line", chunk.first_line),
                 ("records", chunk.records.into()),
             ];
-            Message::new(Route::Stage, envelope("stage", *import, PERSISTENT, &numbers), &chunk.bytes[..])
+            // Ingest keeps a chunk until it is staged, so the broker's disk need not.
+            Message::new(Route::Stage, envelope("stage", *import, TRANSIENT, &numbers), &chunk.bytes[..])
         }
         Work::Commit(import, item) => Message::new(
             Route::Commit,

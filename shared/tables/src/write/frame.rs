@@ -57,6 +57,10 @@ impl Outputs {
         Self(links(plan, node).into_iter().map(link).collect())
     }
 
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -5,6 +5,7 @@ mod attempt;
 mod children;
 mod delete;
 mod explain;
+mod fetch;
 mod frame;
 mod insert;
 mod isolate;

@@ -7,6 +7,7 @@ use model::plan::{Fill, Node};
 use sqlx::{PgConnection, Row};
 
 use super::Writer;
+use super::fetch;
 use super::frame::{Frame, Input, Outputs, Places, Presence, stored};
 use crate::sql::{self, all_of, compare, join, qualified};
 
@@ -28,13 +29,30 @@ pub async fn probe(
     picks: &[usize],
     lock: bool,
 ) -> sqlx::Result<Found> {
-    let mut input = Input::new(writer, frame, picks);
-    if picks.is_empty()
-        || input.node.matching == Matching::Append
-        || is_all_new(connection, writer, frame, picks).await?
-    {
+    let is_keyless = writer.plan.nodes[frame.node].matching == Matching::Append;
+    if picks.is_empty() || is_keyless || is_all_new(connection, writer, frame, picks).await? {
         return Ok(Found::default());
     }
+    let Some(key) = fetch::key_column(writer, frame).filter(|_| !lock) else {
+        return probe_each(connection, writer, frame, picks, lock).await;
+    };
+    let (mut found, doubtful) = fetch::fetch(connection, writer, frame, picks, key).await?;
+    if !doubtful.is_empty() {
+        found.changed.extend(probe_each(connection, writer, frame, &doubtful, false).await?.changed);
+        found.changed.sort_unstable();
+    }
+    Ok(found)
+}
+
+/// The way that suits any key: the server takes the values, and looks for each row in turn.
+async fn probe_each(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    frame: &Frame,
+    picks: &[usize],
+    lock: bool,
+) -> sqlx::Result<Found> {
+    let mut input = Input::new(writer, frame, picks);
     let outputs = Outputs::of(writer.plan, frame.node);
     let (differs, source) = (differs(&mut input), stored_row(&mut input));
     let sql = format!(

@@ -1,0 +1,147 @@
+//! The quick way to find stored rows by an integer key: copy them out, and compare them here.
+//!
+//! The server spends a fraction of what it would on unpacking every value and probing row by row.
+
+use futures::TryStreamExt;
+use model::catalog::Kind;
+use model::cells::{Cell, Cells};
+use sqlx::PgConnection;
+
+use super::Writer;
+use super::frame::{Frame, Outputs, stored};
+use super::probe::{Found, predicate, table, updatable};
+use crate::sql::{Wire, all_of, integer};
+
+/// A range is read whole if it can hold no more than this many rows for each one wanted.
+const SPARSEST_RANGE: i128 = 3;
+const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+
+/// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
+pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
+    let node = &writer.plan.nodes[frame.node];
+    let &[key] = node.matching.columns() else { return None };
+    (node.table.columns[key].value_type.kind.is_integer() && !node.fills.iter().any(|fill| fill.is_scope()))
+        .then_some(key)
+}
+
+/// Also gives the rows that only the server can judge, which are not among the changed.
+pub async fn fetch(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    frame: &Frame,
+    picks: &[usize],
+    key: usize,
+) -> sqlx::Result<(Found, Vec<usize>)> {
+    let node = &writer.plan.nodes[frame.node];
+    let mut wanted: Vec<_> =
+        picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
+    wanted.sort();
+    let (Some(&(low, _)), Some(&(high, _))) = (wanted.first(), wanted.last()) else {
+        return Ok(Default::default());
+    };
+    let chosen = if i128::from(high) - i128::from(low) < SPARSEST_RANGE * wanted.len() as i128 {
+        format!("BETWEEN '{low}'::int8 AND '{high}'::int8")
+    } else {
+        format!(
+            "= ANY ('{{{}}}'::int8[])",
+            wanted.iter().map(|(key, _)| key.to_string()).collect::<Vec<_>>().join(",")
+        )
+    };
+    let mut compared = updatable(node);
+    compared.retain(|&column| !frame.columns[column].is_empty());
+    let values = compared
+        .iter()
+        .map(|&c| format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name));
+    let outputs = Outputs::of(writer.plan, frame.node);
+    let sql = format!(
+        "COPY (SELECT {0}, t.ctid, t.tableoid{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
+        stored(node, key),
+        values.collect::<String>(),
+        outputs.selected(),
+        table(node),
+        all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, key))])),
+    );
+
+    let mut matches = Matches { outputs: vec![Cells::default(); outputs.len()], ..Matches::default() };
+    let mut wanted = wanted.into_iter().peekable();
+    let mut messages = connection.copy_out_raw(&sql).await?;
+    // The protocol sends one row in each message.
+    while let Some(message) = messages.try_next().await? {
+        let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
+        let Some(stored_key) = fields.next().and_then(integer) else { continue };
+        while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
+        let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
+        matches.tids.push(fields.next().unwrap_or(Cell::Null));
+        matches.partitions.push(fields.next().unwrap_or(Cell::Null));
+        let verdicts = compared.iter().zip(&mut fields).map(|(&column, old)| {
+            judge(old, frame.columns[column].get(row), &node.table.columns[column].value_type.kind)
+        });
+        matches.rows.push((row, verdicts.max().unwrap_or(Verdict::Same), matches.rows.len()));
+        matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
+    }
+    Ok(matches.in_frame_order())
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Same,
+    /// The bytes differ, but may be two spellings of one stored value.
+    Doubtful,
+    Differs,
+}
+
+fn judge(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
+    match (kind, new) {
+        _ if new == old || new == Cell::Absent => Verdict::Same,
+        // NaN and the infinities, whose other bytes mean nothing.
+        (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Doubtful,
+        (Kind::Text { padded: true, .. }, _) => Verdict::Doubtful,
+        _ if kind.is_read_by_server() => Verdict::Doubtful,
+        _ => Verdict::Differs,
+    }
+}
+
+/// The fields of one row of a binary COPY, after their count.
+fn fields(row: &[u8]) -> impl Iterator<Item = Cell<'_>> {
+    let mut rest = row.get(2..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, after) = rest.split_first_chunk()?;
+        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
+        let value;
+        (value, rest) = after.split_at_checked(length.unwrap_or_default())?;
+        Some(length.map_or(Cell::Null, |_| Cell::Value(value)))
+    })
+}
+
+/// In the order of their keys.
+#[derive(Default)]
+struct Matches {
+    /// The frame's row, its verdict, and its place in the other lists.
+    rows: Vec<(usize, Verdict, usize)>,
+    tids: Cells,
+    partitions: Cells,
+    outputs: Vec<Cells>,
+}
+
+impl Matches {
+    fn in_frame_order(mut self) -> (Found, Vec<usize>) {
+        self.rows.sort();
+        let (mut found, mut doubtful) = (Found::default(), Vec::new());
+        for &(row, verdict, at) in &self.rows {
+            found.rows.push(row);
+            found.places.tids.put(row, self.tids.get(at));
+            found.places.partitions.put(row, self.partitions.get(at));
+            match verdict {
+                Verdict::Same => {}
+                Verdict::Doubtful => doubtful.push(row),
+                Verdict::Differs => found.changed.push(row),
+            }
+        }
+        found.outputs = self
+            .outputs
+            .iter()
+            .map(|cells| self.rows.iter().map(|&(.., at)| cells.get(at)).collect())
+            .collect();
+        (found, doubtful)
+    }
+}

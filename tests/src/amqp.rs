@@ -5,12 +5,12 @@ use std::time::Duration;
 use futures::stream::select_all;
 use futures::{StreamExt, TryStreamExt};
 use lapin::message::Delivery;
-use lapin::options::{BasicGetOptions, BasicPublishOptions, QueueDeclareOptions};
+use lapin::options::{BasicGetOptions, BasicPublishOptions, ExchangeDeclareOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use lapin::{BasicProperties, Channel, Connection, ConnectionProperties};
+use lapin::{BasicProperties, Channel, Connection, ConnectionProperties, ExchangeKind};
 use serde_json::Value;
 
-use crate::{block_on, until_some};
+use crate::{block_on, until, until_some};
 
 /// What outlives the product's connections. AMQP has no way to list them.
 const QUEUES: [&str; 6] = ["stage", "commit", "coordinate", "dead", "requests", "requests.refused"];
@@ -71,6 +71,18 @@ impl Amqp {
     pub fn subscribe(&self, queue: &str, pattern: &str) {
         self.declare(queue);
         let (queue, exchange) = (self.full_name(queue), self.full_name("events"));
+        // Ingest is ready before it has reached the broker. A refusal closes its channel.
+        until("the events exchange exists", || {
+            let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
+            let channel = block_on(self.connection.create_channel()).expect("a channel opens");
+            block_on(channel.exchange_declare(
+                exchange.clone(),
+                ExchangeKind::Topic,
+                passive,
+                Default::default(),
+            ))
+            .is_ok()
+        });
         block_on(self.channel.queue_bind(
             queue,
             exchange,
@@ -78,7 +90,7 @@ impl Amqp {
             Default::default(),
             Default::default(),
         ))
-        .expect("the events exchange exists");
+        .expect("the queue is bound");
     }
 
     /// Removes the next message, if there is one.

@@ -104,6 +104,14 @@ create table longshore.tallies (
     primary key (import_id, id)
 );
 
+-- The consumers that have begun a piece of repeated work and not finished it.
+create table longshore.attempts (
+    import_id uuid,
+    work text,
+    consumer uuid,
+    primary key (import_id, work, consumer)
+);
+
 -- The record itself is read from the original when asked for.
 create table longshore.rejects (
     import_id uuid,
@@ -149,9 +157,13 @@ begin
     ) into texts using vals;
 exception when others then
     -- Some input functions report bad input as a syntax error or an internal one.
-    if left(sqlstate, 2) not in ('22', '23', '54', 'P0', '0A') and sqlstate not in ('42601', 'XX000') then
+    if left(sqlstate, 2) in ('42', '3F') and sqlstate <> '42501' then
+        -- A value such as a regclass may name what does not exist. If the expression does, this raises again.
+        execute format('select count(%s) from unnest($1) u (v)', expression) using vals[:0];
+    elsif left(sqlstate, 2) not in ('22', '23', '54', 'P0', '0A') and sqlstate <> 'XX000' then
         raise;
-    elsif half = 0 then
+    end if;
+    if half = 0 then
         texts := array[null];
         errors := array[sqlerrm];
     else

@@ -61,6 +61,16 @@ pub struct Column {
     pub identity_always: bool,
     /// The sequence behind a serial or identity column, as SQL.
     pub sequence: Option<String>,
+    /// Where that sequence is heading.
+    pub sequence_end: Option<SequenceEnd>,
+}
+
+/// The last value that a sequence can give.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SequenceEnd {
+    UpTo(i64),
+    DownTo(i64),
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -76,6 +86,8 @@ pub struct ValueType {
     pub operator_schema: String,
     /// A collation under which different strings can be equal, as SQL.
     pub loose_collation: Option<String>,
+    /// Where equal values can print differently: SQL that gives one text for them all, from the text `v`.
+    pub canonical: Option<String>,
 }
 
 /// How a value is read and staged.
@@ -106,6 +118,16 @@ pub enum Kind {
     /// `json` or `jsonb`.
     Json,
     Array(Box<Kind>),
+    /// With the kind of its bounds.
+    Range(Box<Kind>),
+    Multirange(Box<Kind>),
+    /// With the kinds of its fields.
+    Composite(Vec<Kind>),
+    Time,
+    TimeTz,
+    Money,
+    /// `name` or `"char"`, which hold this many bytes.
+    ShortText(u32),
     /// A string type of an extension, such as `citext`: spaces count, and `""` is a value.
     OtherText,
     #[default]
@@ -114,11 +136,30 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_read_by_server(&self) -> bool {
-        matches!(self, Self::Json | Self::Array(_) | Self::OtherText | Self::Other)
+        use Kind::*;
+        matches!(self, Json | Array(_) | Range(_) | Multirange(_) | Composite(_))
+            || matches!(self, Time | TimeTz | Money | ShortText(_) | OtherText | Other)
+    }
+
+    /// Whether the test holds for any of the single values that a value of this kind is made of.
+    pub fn holds(&self, test: fn(&Self) -> bool) -> bool {
+        match self {
+            Self::Array(part) | Self::Range(part) | Self::Multirange(part) => part.holds(test),
+            Self::Composite(fields) => fields.iter().any(|field| field.holds(test)),
+            single => test(single),
+        }
+    }
+
+    /// Whether PostgreSQL, given the file's own text, might guess at it or drop a part of it.
+    pub fn can_be_misread(&self) -> bool {
+        use Kind::*;
+        self.holds(|kind| {
+            matches!(kind, Date | Timestamp(_) | TimestampTz(_) | Time | TimeTz | Money | ShortText(_))
+        })
     }
 
     pub fn is_text(&self) -> bool {
-        matches!(self, Self::Text { .. } | Self::OtherText)
+        matches!(self, Self::Text { .. } | Self::ShortText(_) | Self::OtherText)
     }
 
     pub fn is_integer(&self) -> bool {

@@ -45,8 +45,22 @@ impl Plan {
         if root.matching != Matching::Append || mode == Mode::Append || supplied[0].is_empty() {
             return Ok(None);
         }
-        let cause = format!("The file has the columns of no unique index of {}", root.table.name);
-        let remedy = "Add the key's columns to the file, or create a unique index";
+        let table = &root.table;
+        let covers = |index: &&Index| index.columns.iter().all(|&column| root.has(column, &supplied[0]));
+        let (cause, remedy) = match root.unique_indexes().map(|(_, index)| index).find(covers) {
+            Some(partial) => (
+                format!(
+                    "The only unique index of {} whose columns the file has, {}, is partial",
+                    table.name,
+                    shown(&partial.name)
+                ),
+                format!("Give key={} to match on it", table.names_of(&partial.columns).join(",")),
+            ),
+            None => (
+                format!("The file has the columns of no unique index of {}", table.name),
+                "Add the key's columns to the file, or create a unique index".to_owned(),
+            ),
+        };
         if matches!(mode, Mode::Update | Mode::Mirror) {
             return Err(Notice::new("no_key", format!("{cause}, so no row can be matched. {remedy}.")));
         }

@@ -63,7 +63,7 @@ pub struct Tally {
     pub lookups: BTreeMap<String, LookupCounts>,
     /// Values cut by `truncate_bytes`, by column.
     pub truncated: BTreeMap<String, u64>,
-    /// The highest explicit id for each sequence.
+    /// The highest explicit id for each sequence. Those of a descending one are negated.
     pub highest_ids: BTreeMap<String, i64>,
     /// Time spent working, by task.
     pub micros: BTreeMap<String, u64>,

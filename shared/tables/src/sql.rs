@@ -52,9 +52,7 @@ impl Wire {
             Kind::Timestamp(_) => ("timestamp", 1114, 1115),
             Kind::TimestampTz(_) => ("timestamptz", 1184, 1185),
             Kind::Uuid => ("uuid", 2950, 2951),
-            Kind::Text { .. } | Kind::Json | Kind::Array(_) | Kind::OtherText | Kind::Other => {
-                ("text", 25, 1009)
-            }
+            _ => ("text", 25, 1009),
         };
         Self { name, element, array }
     }

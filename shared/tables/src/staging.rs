@@ -9,10 +9,10 @@ use model::key::Matching;
 use model::options::Options;
 use model::plan::Plan;
 use model::reject::{Code, Reject};
-use model::tally::Tally;
 use sqlx::PgConnection;
 use xxhash_rust::xxh3::xxh3_128;
 
+pub use crate::sequences::note_ids;
 use crate::sql::{self, Statement, Wire};
 use crate::write::lookup::Names;
 
@@ -53,18 +53,19 @@ async fn check_column(
         return Ok(());
     }
     let rows: Vec<_> = (0..cells.len()).filter(|&row| cells.get(row) != Cell::Absent).collect();
-    // What these mean depends on the time zone, so the server's own spelling, with its offset, is staged.
-    let zoned = value_type.kind.is_read_by_server()
-        && value_type.base.schema == "pg_catalog"
-        && value_type.base.name.contains("tz");
-    let read = read_values(connection, value_type, cells, &rows, &assigned(value_type), zoned).await?;
-    if !zoned && read.errors.is_empty() {
+    // What these mean depends on the session's zone or locale, so the server's own spelling is staged.
+    let respelt = value_type.kind == Kind::Money || value_type.kind.holds(|kind| *kind == Kind::TimeTz);
+    let read = read_values(connection, value_type, cells, &rows, &assigned(value_type), respelt).await?;
+    if !respelt && read.errors.is_empty() {
         return Ok(());
     }
     let mut kept = Cells::default();
     for (n, &row) in rows.iter().enumerate() {
         let Some(error) = read.errors.get(n).value() else {
-            kept.put(row, if zoned { read.texts.get(n) } else { batch.nodes[node].columns[column].get(row) });
+            kept.put(
+                row,
+                if respelt { read.texts.get(n) } else { batch.nodes[node].columns[column].get(row) },
+            );
             continue;
         };
         let (place, record) = (batch.place(plan, node, row, column), batch.record_of(plan, node, row));
@@ -94,7 +95,15 @@ pub(crate) async fn read_constant(
 
 /// `v` as a column of this type would take it. Unlike a cast, this refuses what is too long rather than cut it.
 fn assigned(value_type: &ValueType) -> String {
-    if value_type.kind == Kind::Json || !value_type.kind.is_read_by_server() {
+    if value_type.kind == Kind::Money {
+        // In some locales a point would group thousands.
+        return format!("v::numeric::{}", value_type.sql);
+    }
+    // The cast to regclass, which the write uses, takes less than its input function does.
+    if value_type.kind == Kind::Json
+        || !value_type.kind.is_read_by_server()
+        || value_type.base.name == "regclass"
+    {
         return format!("v::{}", value_type.sql);
     }
     format!("(SELECT r.x FROM json_to_record(json_build_object('x', v)) r (x {}))", value_type.sql)
@@ -168,21 +177,22 @@ async fn key_digests(connection: &mut PgConnection, plan: &Plan, batch: &Batch) 
 
 /// For a type whose equality only the server knows: one spelling for all values that are equal.
 fn canonical_text(value_type: &ValueType) -> Option<String> {
-    let value = format!("v::{}", value_type.sql);
-    Some(match (&value_type.loose_collation, value_type.base.name.as_str()) {
-        (Some(collation), _) => {
-            let hash = |seed| format!("hashtextextended({value}::text COLLATE {collation}, {seed})");
-            format!("{} || ' ' || {}", hash(1), hash(2))
-        }
-        (_, "citext") => format!("lower({value}::text)"),
-        (_, "interval") => format!("justify_interval({value})"),
-        _ if value_type.kind.is_read_by_server() => value,
-        _ => return None,
-    })
+    let value = value_type.canonical.clone().unwrap_or_else(|| format!("v::{}", value_type.sql));
+    let Some(collation) = &value_type.loose_collation else {
+        return value_type.kind.is_read_by_server().then_some(value);
+    };
+    let hash = |seed| format!("hashtextextended(({value})::text COLLATE {collation}, {seed})");
+    Some(format!("{} || ' ' || {}", hash(1), hash(2)))
 }
 
 /// Adds a value to a key, without whatever equality overlooks.
 pub(crate) fn push_key_part(key: &mut Vec<u8>, value: &[u8], kind: &Kind) {
+    let value = match kind {
+        Kind::Text { padded: true, .. } => {
+            &value[..value.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1)]
+        }
+        _ => value,
+    };
     let start = key.len();
     key.extend_from_slice(value);
     match (kind, &mut key[start..]) {
@@ -194,23 +204,4 @@ pub(crate) fn push_key_part(key: &mut Vec<u8>, value: &[u8], kind: &Kind) {
         _ => {}
     }
     key.extend_from_slice(&(value.len() as u32).to_le_bytes());
-}
-
-/// Notes the highest explicit id for each sequence.
-pub fn note_ids(plan: &Plan, batch: &Batch, tally: &mut Tally) {
-    for (place, node) in plan.nodes.iter().enumerate() {
-        for column in node.columns_where(|fill| fill.is_staged() && fill.lookup().is_none()) {
-            let described = &node.table.columns[column];
-            let Some(sequence) =
-                described.sequence.as_ref().filter(|_| described.value_type.kind.is_integer())
-            else {
-                continue;
-            };
-            let cells = batch.nodes[place].columns[column].iter().enumerate();
-            let good = cells.filter(|&(row, _)| !batch.records[batch.record_of(plan, place, row)].rejected);
-            if let Some(id) = good.filter_map(|(_, cell)| sql::integer(cell)).max() {
-                tally.saw_id(sequence.clone(), id);
-            }
-        }
-    }
 }

@@ -11,11 +11,7 @@ use crate::json::syntax::text_of;
 
 const MOST_DIMENSIONS: usize = 6;
 
-pub fn literal(values: &mut Values, text: &str, element: &Kind) -> Result<Vec<u8>, Bad> {
-    // A literal may start with its bounds, as in `[0:1]={1,2}`.
-    if text.starts_with('{') || (text.starts_with('[') && text.ends_with('}')) {
-        return Ok(text.into());
-    }
+pub fn from_json(values: &mut Values, text: &str, element: &Kind) -> Result<Vec<u8>, Bad> {
     let mut out = Vec::with_capacity(text.len() + 16);
     write_array(values, text, element, 1, &mut out)?;
     Ok(out)
@@ -52,7 +48,7 @@ fn write_array(
 }
 
 /// Text that the server reads as the value that a column of this kind would have got.
-fn input_text<'a>(values: &'a mut Values, text: &'a str, kind: &Kind) -> Result<Cow<'a, [u8]>, Bad> {
+pub fn input_text<'a>(values: &'a mut Values, text: &'a str, kind: &Kind) -> Result<Cow<'a, [u8]>, Bad> {
     let written = match *kind {
         Kind::Bool => boolean(text)?.to_string(),
         Kind::Int2 => number::integer::<i16>(text)?.to_string(),
@@ -73,7 +69,7 @@ fn input_text<'a>(values: &'a mut Values, text: &'a str, kind: &Kind) -> Result<
     Ok(Cow::Owned(written.into_bytes()))
 }
 
-fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
+pub fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     for &byte in text {
         if matches!(byte, b'"' | b'\\') {

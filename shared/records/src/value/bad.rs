@@ -11,6 +11,8 @@ pub enum Bad {
     Surrogate,
     #[error("is longer than the column's {limit} characters. Shorten it, or widen the column")]
     TooLong { limit: u32 },
+    #[error("is longer than its type allows, which in bytes is {limit}. Shorten it, or make the column text")]
+    TooManyBytes { limit: u32 },
     #[error("is not a boolean. Give true or false, yes or no, or 1 or 0")]
     NotBoolean,
     #[error("is not a whole number. Give digits only, such as 1234")]
@@ -31,6 +33,16 @@ pub enum Bad {
     NoSuchMoment,
     #[error("has a time of day, which a date column would lose. Give the date alone")]
     HasTime,
+    #[error("is not a time of day alone. Write it like 14:30:00")]
+    NotTime,
+    #[error("has a zone, which cannot be converted without a date. Remove it, or make the column timetz")]
+    HasZone,
+    #[error("is not an amount that can be read without guessing. Write it like 1234.50")]
+    NotMoney,
+    #[error("is not a range. Write it like [2024-03-01,2024-04-01), and a multirange's ranges in braces")]
+    NotRange,
+    #[error("does not have the {fields} fields of its type. Write them like (a,b)")]
+    NotComposite { fields: usize },
     #[error("is not a UUID. Give 32 hexadecimal digits, with or without hyphens")]
     NotUuid,
     #[error("is not an array of up to six dimensions. Write it like [1, 2] or {{1,2}}")]
@@ -41,13 +53,14 @@ impl Bad {
     pub fn code(self) -> Code {
         match self {
             Self::Nul => Code::NulByte,
-            Self::TooLong { .. } => Code::TooLong,
+            Self::TooLong { .. } | Self::TooManyBytes { .. } => Code::TooLong,
             _ => Code::InvalidValue,
         }
     }
 
     pub fn message(self, value: &str) -> String {
-        let part = if value.starts_with('[') && value.ends_with(']') { ", or an element of it," } else { "" };
+        let has_parts = value.starts_with(['[', '(', '{']) && value.ends_with([']', ')', '}']);
+        let part = if has_parts { ", or an element of it," } else { "" };
         format!("{}{part} {self}.", shown(value))
     }
 }

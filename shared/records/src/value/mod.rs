@@ -2,7 +2,9 @@
 
 mod array;
 mod bad;
+mod literal;
 mod moment;
+mod money;
 mod number;
 mod time;
 
@@ -103,7 +105,14 @@ impl Values {
         match *kind {
             Kind::Text { limit, padded } => return fit(without_nul(text)?, limit, padded).map(str::as_bytes),
             Kind::Json | Kind::OtherText | Kind::Other => return without_nul(text).map(str::as_bytes),
-            Kind::Array(ref element) => self.bytes = array::literal(self, without_nul(text)?, element)?,
+            Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_) => {
+                self.bytes = literal::rewrite(self, without_nul(text)?, kind)?;
+            }
+            Kind::ShortText(limit) if text.len() > limit as usize => return Err(Bad::TooManyBytes { limit }),
+            Kind::ShortText(_) => return without_nul(text).map(str::as_bytes),
+            Kind::Time => out.extend(self.clock.time(text)?.bytes()),
+            Kind::TimeTz => return time::time_of_day(text).map(|_| text.as_bytes()),
+            Kind::Money => money::plain(text, out)?,
             Kind::Bool => out.push(boolean(text)?.into()),
             Kind::Int2 => out.extend(number::integer::<i16>(text)?.to_be_bytes()),
             Kind::Int4 => out.extend(number::integer::<i32>(text)?.to_be_bytes()),

@@ -1,5 +1,7 @@
 //! Dates and timestamps as PostgreSQL counts them, in the import's time zone.
 
+use std::borrow::Cow;
+
 use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
@@ -52,6 +54,18 @@ impl Clock {
         }
     }
 
+    /// Text for a `time`. With no date, an offset can only be converted to a zone that never changes its own.
+    pub fn time<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Bad> {
+        let is_fixed = |zone: &TimeZone| zone.following(Timestamp::UNIX_EPOCH).next().is_none();
+        match time_of_day(text)? {
+            (_, Zone::Unstated) => Ok(text.into()),
+            (local, zone @ Zone::Offset(_)) if self.zone.as_ref().is_none_or(is_fixed) => {
+                Ok(civil(self.here(local, &zone)?)?.time().to_string().into())
+            }
+            _ => Err(Bad::HasZone),
+        }
+    }
+
     fn utc(&self, local: i64, zone: &Zone) -> Result<i64, Bad> {
         let zone = match (zone, &self.zone) {
             (Zone::Offset(east), _) => return Ok(local - east * SECOND),
@@ -75,6 +89,19 @@ impl Clock {
         // The last day of 9999, a common "never", is just past the range of `Timestamp`.
         let instant = Timestamp::from_second(utc.div_euclid(SECOND) + EPOCH_IN_UNIX_SECONDS);
         Ok(utc + i64::from(here.to_offset(instant.unwrap_or(Timestamp::MAX)).seconds()) * SECOND)
+    }
+}
+
+/// Checks a time with no date. `AM` or `PM` may end one with no zone, and is left for the server to apply.
+pub fn time_of_day(text: &str) -> Result<(i64, Zone), Bad> {
+    let half_day = ["AM", "PM", "am", "pm"].iter().find_map(|half| text.strip_suffix(half));
+    let time = half_day.unwrap_or(text).trim_start_matches('T').trim_end();
+    match Moment::parse(&format!("2000-01-01 {time}")) {
+        Ok(Moment::At { local, zone }) if half_day.is_none() || matches!(zone, Zone::Unstated) => {
+            Ok((local, zone))
+        }
+        Err(Bad::NoSuchMoment) => Err(Bad::NoSuchMoment),
+        _ => Err(Bad::NotTime),
     }
 }
 

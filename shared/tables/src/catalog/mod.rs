@@ -1,10 +1,11 @@
 //! Reading a table's columns, keys and constraints.
 
+mod canonical;
 mod find;
 mod types;
 
 use model::Notice;
-use model::catalog::{Check, Column, ForeignKey, Index, Table};
+use model::catalog::{Check, Column, ForeignKey, Index, SequenceEnd, Table};
 use model::plan::Plan;
 use serde::Deserialize;
 use sqlx::PgConnection;
@@ -33,6 +34,7 @@ struct ColumnRow {
     generated: bool,
     identity_always: bool,
     sequence: Option<String>,
+    sequence_end: Option<SequenceEnd>,
     default: Option<String>,
     #[serde(flatten)]
     described: types::Described,
@@ -56,6 +58,7 @@ pub async fn table(connection: &mut PgConnection, name: &str) -> sqlx::Result<Re
         generated: column.generated,
         identity_always: column.identity_always,
         sequence: column.sequence,
+        sequence_end: column.sequence_end,
     });
     Ok(Ok(Table {
         name,

@@ -4,15 +4,24 @@ attributes as (
     select a.*, row_number() over (order by a.attnum) - 1 as place
     from pg_attribute a where a.attrelid = $1 and a.attnum > 0 and not a.attisdropped
 ),
--- Each column's type, followed through domains and arrays down to a plain one.
+-- Each column's type and the types that it is made of. A domain shares the path of its base type.
 layers as (
-    select a.attnum, 0 as depth, a.atttypid as id, a.atttypmod as modifier from attributes a
+    select a.attnum, '{}'::int2[] as path, a.attname as field, a.atttypid as id, a.atttypmod as modifier
+    from attributes a
     union all
-    select l.attnum, l.depth + 1,
-           case t.typtype when 'd' then t.typbasetype else t.typelem end,
-           case t.typtype when 'd' then t.typtypmod else l.modifier end
+    select l.attnum, l.path || p.step, coalesce(p.field, l.field), p.id, p.modifier
     from layers l join pg_type t on t.oid = l.id
-    where t.typtype = 'd' or (t.typcategory = 'A' and t.typelem <> 0)
+    cross join lateral (
+        select '{}'::int2[], null::name, t.typbasetype, t.typtypmod where t.typtype = 'd'
+        union all
+        select '{1}', null, t.typelem, l.modifier where t.typtype <> 'd' and t.typcategory = 'A' and t.typelem <> 0
+        union all
+        select '{1}', null, r.rngsubtype, -1 from pg_range r
+        where t.typtype in ('r', 'm') and t.oid in (r.rngtypid, r.rngmultitypid)
+        union all
+        select array[f.attnum], f.attname, f.atttypid, f.atttypmod from pg_attribute f
+        where t.typtype = 'c' and f.attrelid = t.typrelid and f.attnum > 0 and not f.attisdropped
+    ) p (step, field, id, modifier)
 )
 select json_build_object(
     'partitioned', c.relkind = 'p',
@@ -28,6 +37,11 @@ select json_build_object(
             'generated', a.attgenerated <> '',
             'identity_always', a.attidentity = 'a',
             'sequence', s.name,
+            'sequence_end', (
+                select case when q.seqincrement > 0 then json_build_object('up_to', q.seqmax)
+                            else json_build_object('down_to', q.seqmin) end
+                from pg_sequence q where q.seqrelid = to_regclass(s.name)
+            ),
             'default', case when a.attidentity <> '' then format('nextval(%L)', s.name)
                             else coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(own.typdefaultbin, 0)) end,
             'sql', format_type(a.atttypid, a.atttypmod),
@@ -37,6 +51,9 @@ select json_build_object(
             'layers', array(
                 select json_build_object(
                     'name', json_build_object('schema', n.nspname, 'name', t.typname),
+                    'depth', cardinality(l.path),
+                    'field', l.field,
+                    'form', t.typtype::text,
                     'category', t.typcategory::text,
                     'modifier', l.modifier,
                     'operator_schema', coalesce((
@@ -45,7 +62,7 @@ select json_build_object(
                     ), 'pg_catalog')
                 )
                 from layers l join pg_type t on t.oid = l.id join pg_namespace n on n.oid = t.typnamespace
-                where l.attnum = a.attnum and t.typtype <> 'd' order by l.depth
+                where l.attnum = a.attnum and t.typtype <> 'd' order by l.path
             )
         )
         from attributes a

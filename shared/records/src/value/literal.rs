@@ -1,0 +1,148 @@
+//! PostgreSQL's literals for arrays, ranges and composite types, with each part read as a column's value is.
+
+use model::catalog::Kind;
+
+use super::array::{from_json, input_text, write_quoted};
+use super::{Bad, Values, trim};
+
+/// The literal again, in a form that leaves the server nothing to guess or drop.
+pub fn rewrite(values: &mut Values, text: &str, kind: &Kind) -> Result<Vec<u8>, Bad> {
+    let mut copier = Copier { values, rest: text, out: Vec::new(), malformed: Bad::NotRange };
+    // An array's literal may start with its bounds, as in `[0:1]={1,2}`.
+    let has_braces = text.starts_with('{') || (text.starts_with('[') && text.ends_with('}'));
+    match kind {
+        Kind::Array(element) if !has_braces => return from_json(copier.values, text, element),
+        Kind::Array(element) if element.can_be_misread() => copier.array(element)?,
+        Kind::Range(bound) => copier.range(bound)?,
+        Kind::Multirange(bound) => copier.multirange(bound)?,
+        Kind::Composite(fields) => copier.composite(fields)?,
+        _ => return Ok(text.into()),
+    }
+    if copier.rest.is_empty() { Ok(copier.out) } else { Err(copier.malformed) }
+}
+
+struct Copier<'a> {
+    values: &'a mut Values,
+    rest: &'a str,
+    out: Vec<u8>,
+    malformed: Bad,
+}
+
+impl<'a> Copier<'a> {
+    /// The server checks the braces and the bounds.
+    fn array(&mut self, kind: &Kind) -> Result<(), Bad> {
+        self.malformed = Bad::NotArray;
+        self.copy(self.rest.find('{').ok_or(self.malformed)?);
+        loop {
+            while self.mark("{},").is_ok() {}
+            if self.rest.is_empty() {
+                return Ok(());
+            }
+            let raw = self.token(",{}")?.trim_ascii_end();
+            if raw.eq_ignore_ascii_case("null") {
+                self.out.extend_from_slice(b"NULL");
+            } else if !is_element(raw) {
+                return Err(self.malformed);
+            } else {
+                self.part(&unescape(raw, "").0, kind)?;
+            }
+        }
+    }
+
+    fn range(&mut self, bound: &Kind) -> Result<(), Bad> {
+        self.rest = self.rest.trim_ascii_start();
+        if self.rest.get(.."empty".len()).is_some_and(|word| word.eq_ignore_ascii_case("empty")) {
+            self.copy("empty".len());
+            return Ok(());
+        }
+        for before in ["[(", ","] {
+            self.mark(before)?;
+            self.field(",)]", bound)?;
+        }
+        self.mark(")]")
+    }
+
+    fn multirange(&mut self, bound: &Kind) -> Result<(), Bad> {
+        self.mark("{")?;
+        if self.mark("}").is_ok() {
+            return Ok(());
+        }
+        loop {
+            self.range(bound)?;
+            if self.mark(",").is_err() {
+                return self.mark("}");
+            }
+        }
+    }
+
+    fn composite(&mut self, fields: &[Kind]) -> Result<(), Bad> {
+        self.malformed = Bad::NotComposite { fields: fields.len() };
+        for (place, kind) in fields.iter().enumerate() {
+            self.mark(if place == 0 { "(" } else { "," })?;
+            self.field(",)", kind)?;
+        }
+        self.mark(")")
+    }
+
+    /// A field or a bound. Nothing at all stands for NULL, or for no bound.
+    fn field(&mut self, ends: &str, kind: &Kind) -> Result<(), Bad> {
+        let raw = self.token(ends)?;
+        if raw.is_empty() { Ok(()) } else { self.part(&unescape(raw, "").0, kind) }
+    }
+
+    fn part(&mut self, text: &str, kind: &Kind) -> Result<(), Bad> {
+        if kind.can_be_misread() {
+            let text = if kind.is_text() { text } else { trim(text) };
+            write_quoted(&input_text(self.values, text, kind)?, &mut self.out);
+        } else {
+            write_quoted(text.as_bytes(), &mut self.out);
+        }
+        Ok(())
+    }
+
+    /// Copies one of these punctuation marks, after any spaces.
+    fn mark(&mut self, any_of: &str) -> Result<(), Bad> {
+        self.rest = self.rest.trim_ascii_start();
+        if !self.rest.starts_with(|c| any_of.contains(c)) {
+            return Err(self.malformed);
+        }
+        self.copy(1);
+        Ok(())
+    }
+
+    fn copy(&mut self, bytes: usize) {
+        let (copied, rest) = self.rest.split_at(bytes);
+        self.out.extend_from_slice(copied.as_bytes());
+        self.rest = rest;
+    }
+
+    /// Takes the value that runs up to one of `ends`, as it is written.
+    fn token(&mut self, ends: &str) -> Result<&'a str, Bad> {
+        let (_, end) = unescape(self.rest, ends);
+        let raw;
+        (raw, self.rest) = self.rest.split_at(end.ok_or(self.malformed)?);
+        Ok(raw)
+    }
+}
+
+/// The text up to the first of `ends` that is neither quoted nor escaped, and where that stands.
+fn unescape(raw: &str, ends: &str) -> (String, Option<usize>) {
+    let (mut text, mut quoted, mut chars) = (String::new(), false, raw.char_indices().peekable());
+    while let Some((place, c)) = chars.next() {
+        match c {
+            '\\' => text.extend(chars.next().map(|(_, c)| c)),
+            '"' if quoted && chars.next_if(|&(_, c)| c == '"').is_some() => text.push('"'),
+            '"' => quoted = !quoted,
+            _ if !quoted && ends.contains(c) => return (text, Some(place)),
+            _ => text.push(c),
+        }
+    }
+    (text, None)
+}
+
+/// An array's element is quoted whole or not at all.
+fn is_element(raw: &str) -> bool {
+    let bare = raw.replace(r"\\", "_").replace("\\\"", "_");
+    let inner = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&bare);
+    !inner.contains('"') && !inner.ends_with('\\')
+}

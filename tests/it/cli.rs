@@ -31,6 +31,30 @@ fn rejects_exit_3_and_are_shown() {
 }
 
 #[test]
+fn a_reject_names_its_column_once() {
+    let text =
+        import(&Stack::start(PEOPLE), "id,name,age\n1,Ann,old\n2,Bo,-1\n3,Cy,3\n", &[]).assert_code(3).text();
+    assert!(text.contains("line 2, age: \"old\"") && text.contains("line 3, age: the row breaks"), "{text}");
+}
+
+#[test]
+fn the_summary_counts_lookups() {
+    let stack = Stack::start(
+        "create table kinds (id serial primary key, name text unique);
+         insert into kinds (name) values ('Tea');
+         create table items (id integer primary key, kind_id integer references kinds)",
+    );
+    stack.target(
+        "items",
+        "name = 'items'\ntable = 'items'\ncolumns.kind_id = { from = 'kind', lookup = 'kind' }
+         lookups.kind = { table = 'kinds', match = 'name', value = 'id', missing = 'create' }",
+    );
+    stack.file("a.csv", "id,kind\n1,Tea\n2,Rum\n3,Gin\n");
+    let text = stack.cli(&["import", "a.csv", "--target", "items"]).assert_code(0).text();
+    assert!(text.contains("lookup kind: 1 matched, 2 created\n"), "{text}");
+}
+
+#[test]
 fn a_failed_or_refused_import_exits_1() {
     let stack = Stack::start(PEOPLE);
     assert!(import(&stack, "id,nmae\n1,Ada\n", &[]).assert_code(1).text().contains("nmae"));

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use lapin::options::QueueDeclareOptions;
 use lapin::types::AMQPValue;
-use longshore_tests::{Process, Stack, assert_counts, assert_failed, until};
+use longshore_tests::{Process, Stack, assert_counts, assert_failed, block_on, until};
 
 use crate::retention::files;
 use crate::watch::{
@@ -12,7 +13,7 @@ use crate::watch::{
 };
 
 /// An import whose first commits wait in their queue, with no consumer running.
-fn ready_to_commit(query: &str, poll: (&str, &str)) -> (Stack, String) {
+pub fn ready_to_commit(query: &str, poll: (&str, &str)) -> (Stack, String) {
     let stack = Stack::migrated(&audited());
     stack.serve("ingest,coordinator", &[poll]);
     let consumer = stack.serve("consumer", &[]);
@@ -130,6 +131,33 @@ fn work_that_outlasts_the_drain_is_redone() {
     drop(gate);
     stack.serve("consumer", &[]);
     assert_landed_once(&stack, &id);
+}
+
+#[test]
+fn long_work_is_acknowledged_while_it_runs_and_lands_even_if_its_consumer_dies() {
+    for dies in [false, true] {
+        let stack = Stack::migrated(&audited());
+        stack.serve("ingest,coordinator", &[NO_POLL]);
+        let consumer = stack.serve("consumer", &[("LONGSHORE_ACK_AFTER", "100ms")]);
+        let mut gate = stack.gate("people", "new.id = 11");
+        let id = stack.submit("table=people&commit=atomic", mixed_file());
+        gate.until_reached();
+        until("the commit is acknowledged", || {
+            consumer.log().lines().any(|line| line.contains("acknowledged") && line.contains("Whole"))
+        });
+        if dies {
+            consumer.kill();
+            let (amqp, passive) = (stack.amqp(), QueueDeclareOptions { passive: true, ..Default::default() });
+            until("the broker has noticed", || {
+                let queue = amqp.channel.queue_declare(amqp.full_name("commit"), passive, Default::default());
+                block_on(queue).unwrap().consumer_count() == 0
+            });
+            assert_eq!(amqp.depth("commit"), 0, "the broker still held the message");
+            stack.serve("consumer,coordinator", &[QUICK_POLL]);
+        }
+        drop(gate);
+        assert_landed_once(&stack, &id);
+    }
 }
 
 /// Takes the 20 s for which PostgreSQL lets a silent transaction stand.

@@ -73,3 +73,17 @@ fn a_retry_with_its_cause_for_as_long_as_the_conflict_lasts() {
     stack.sql("drop trigger clash on people");
     assert_moves_on(&stack, &id);
 }
+
+#[test]
+fn consumers_that_are_busy_with_a_blocked_import() {
+    let stack = Stack::migrated(&format!("{PEOPLE} create table others (like people including all)"));
+    stack.serve(ALL_ROLES, &[QUICK_POLL, ("LONGSHORE_CONCURRENCY", "1")]);
+    let mut gate = stack.gate("others", "true");
+    stack.submit("table=others", people(1));
+    gate.until_reached();
+    let id = stack.submit("table=people", people(3));
+    until_waiting(&stack, &id, "consumers_busy");
+    until("it names the lock", || stack.import(&id)["waiting"].to_string().contains("lock held by"));
+    drop(gate);
+    assert_moves_on(&stack, &id);
+}

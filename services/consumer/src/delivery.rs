@@ -10,13 +10,12 @@ use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
 use model::{ImportId, Notice};
 use tables::{Error, Fault};
-use tracing::{Instrument, info_span, warn};
+use tracing::{Instrument, info, info_span, warn};
 
+use crate::deaths::{Process, Suspect};
 use crate::{Consumer, commit, stage, whole};
 
 const ATTEMPTS: u32 = 3;
-/// Longer work is acked while it runs, well inside any consumer timeout. The database's lock guards it from then on.
-const LONGEST_UNACKED: Duration = Duration::from_secs(30);
 
 enum Verdict {
     Done,
@@ -26,7 +25,7 @@ enum Verdict {
     SetAside(Notice),
 }
 
-pub async fn handle(consumer: Consumer, delivery: Delivery<Work>, shutdown: Shutdown) {
+pub async fn handle(consumer: Consumer, process: &Process, delivery: Delivery<Work>, shutdown: Shutdown) {
     let mut receipt = Some(delivery.receipt);
     let (import, verdict) = match delivery.message {
         Ok(work) => {
@@ -36,8 +35,10 @@ pub async fn handle(consumer: Consumer, delivery: Delivery<Work>, shutdown: Shut
                 Work::Commit(_, Item::Chunk(chunk)) => info_span!("commit", %import, chunk),
                 Work::Commit(_, item) => info_span!("commit", %import, ?item),
             };
-            let working = persist(&consumer, Arc::new(work), &shutdown).instrument(span);
-            (Some(import), acking_if_long(working, &mut receipt).await)
+            // Staging is never acked early: only the broker's redelivery would show that it had been begun.
+            let patience = matches!(work, Work::Commit(..)).then_some(consumer.ack_after);
+            let working = take_on(&consumer, process, work, delivery.redelivered, &shutdown);
+            (Some(import), acking_after(patience, working, &mut receipt).instrument(span).await)
         }
         Err(unreadable) => {
             warn!(import = ?unreadable.import, cause = unreadable.cause, "unreadable message");
@@ -68,15 +69,41 @@ pub async fn handle(consumer: Consumer, delivery: Delivery<Work>, shutdown: Shut
     }
 }
 
-async fn acking_if_long(working: impl Future<Output = Verdict>, receipt: &mut Option<Receipt>) -> Verdict {
+async fn take_on(
+    consumer: &Consumer,
+    process: &Process,
+    work: Work,
+    redelivered: bool,
+    shutdown: &Shutdown,
+) -> Verdict {
+    let (import, work) = (work.import(), Arc::new(work));
+    let working = persist(consumer, work.clone(), shutdown);
+    if !redelivered {
+        return process.admit(false, working).await;
+    }
+    match Suspect::examine(&consumer.ledger, process, &work).await {
+        Ok(suspect) => process.admit(suspect.alone, suspect.watch(working, shutdown)).await,
+        Err(notice) => give_up(consumer, import, notice, shutdown).await,
+    }
+}
+
+async fn acking_after(
+    patience: Option<Duration>,
+    working: impl Future<Output = Verdict>,
+    receipt: &mut Option<Receipt>,
+) -> Verdict {
+    let Some(patience) = patience else { return working.await };
     let mut working = std::pin::pin!(working);
-    if let Ok(verdict) = tokio::time::timeout(LONGEST_UNACKED, &mut working).await {
+    if let Ok(verdict) = tokio::time::timeout(patience, &mut working).await {
         return verdict;
     }
-    if let Some(receipt) = receipt.take() {
-        receipt.ack().await;
-    }
-    working.await
+    let acking = async {
+        if let Some(receipt) = receipt.take() {
+            receipt.ack().await;
+            info!("acknowledged while it runs");
+        }
+    };
+    tokio::join!(working, acking).0
 }
 
 /// Tries until the work is done, or its import has been told to fail.
@@ -103,8 +130,7 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
                 };
             }
             Fault::Attempt(notice) if attempts == ATTEMPTS => {
-                let failed = fail(consumer, import, &notice, shutdown).await;
-                return if failed { Verdict::SetAside(notice) } else { Verdict::Later };
+                return give_up(consumer, import, notice, shutdown).await;
             }
             _ => note_retry(consumer, import, &error).await,
         }
@@ -132,6 +158,10 @@ async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) {
         transaction.commit().await
     };
     let _: sqlx::Result<()> = noted.await;
+}
+
+async fn give_up(consumer: &Consumer, import: ImportId, notice: Notice, shutdown: &Shutdown) -> Verdict {
+    if fail(consumer, import, &notice, shutdown).await { Verdict::SetAside(notice) } else { Verdict::Later }
 }
 
 /// False if the process began to stop before the failure could be recorded.

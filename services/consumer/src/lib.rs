@@ -1,12 +1,14 @@
 //! Stages and commits chunks. A consumer keeps nothing between messages, so any number can run anywhere.
 
 mod commit;
+mod deaths;
 mod delivery;
 mod spool;
 mod stage;
 mod whole;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use broker::{Broker, Queue};
 use ledger::Ledger;
@@ -20,6 +22,8 @@ pub struct Consumer {
     pub ledger: Ledger,
     pub broker: Broker,
     pub concurrency: u16,
+    /// A longer commit is acked while it runs. The database's lock guards it from then on.
+    pub ack_after: Duration,
 }
 
 impl Consumer {
@@ -33,15 +37,16 @@ impl Consumer {
         let mut staging = self.broker.work(Queue::Stage, self.concurrency);
         let mut committing = self.broker.work(Queue::Commit, self.concurrency);
         let (slots, tasks) = (Arc::new(Semaphore::new(self.concurrency.into())), TaskTracker::new());
+        let process = Arc::new(deaths::Process::new());
         let taking = async {
             while let Ok(slot) = slots.clone().acquire_owned().await {
                 let delivery = tokio::select! {
                     delivery = staging.next() => delivery,
                     delivery = committing.next() => delivery,
                 };
-                let (consumer, shutdown) = (self.clone(), shutdown.clone());
+                let (consumer, process, shutdown) = (self.clone(), process.clone(), shutdown.clone());
                 tasks.spawn(async move {
-                    delivery::handle(consumer, delivery, shutdown).await;
+                    delivery::handle(consumer, &process, delivery, shutdown).await;
                     drop(slot);
                 });
             }

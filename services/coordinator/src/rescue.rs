@@ -1,11 +1,13 @@
 //! Imports that do not move: finding out why, and sending again what may have been lost.
 
-use broker::{Broker, Queue};
-use ledger::{Entry, chunks, gate, imports};
-use model::Status;
+use broker::Queue;
+use ledger::{Entry, chunks, fleet, gate, imports};
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
+use model::{ImportId, Status};
 use sqlx::PgConnection;
+
+use crate::Coordinator;
 
 /// How likely it is that an import's messages have been lost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,10 +33,9 @@ impl Suspicion {
     }
 }
 
-/// Notes whether the import waits for a lock, and gives the work to send again.
+/// Notes what holds the import up, and gives the work that may have been lost.
 pub async fn look(
     connection: &mut PgConnection,
-    broker: &Broker,
     entry: &mut Entry,
     suspicion: Suspicion,
 ) -> sqlx::Result<Vec<Item>> {
@@ -42,29 +43,64 @@ pub async fn look(
         return Ok(Vec::new());
     }
     let workers = gate::workers(connection, entry.id).await?;
-    if let Some(holder) = workers.iter().flatten().min() {
-        let message =
-            format!("A write waits for a lock held by PostgreSQL process {holder}. See pg_stat_activity.");
-        note(connection, entry, Some(Waiting::new(WaitReason::Lock, message))).await?;
-    } else if entry.waiting.as_ref().is_some_and(|waiting| waiting.reason == WaitReason::Lock) {
-        note(connection, entry, None).await?;
-    }
-    let is_lost = match suspicion {
+    explain(connection, entry, &workers).await?;
+    let may_be_lost = match suspicion {
         // Chunks to stage are sent again by the ingest that cuts them.
         _ if entry.status <= Status::Staging => false,
         Suspicion::None | Suspicion::Quiet => false,
         // A second copy of a whole commit would hold a consumer's slot for as long as the first runs.
         Suspicion::Lost => workers.is_empty() || !entry.whole,
-        _ if !workers.is_empty() => false,
-        _ => (broker.backlog(Queue::Commit).await).is_ok_and(|backlog| {
-            backlog.ready == 0 || suspicion == Suspicion::Starved && backlog.consumers > 0
-        }),
+        Suspicion::Stalled | Suspicion::Starved => workers.is_empty(),
     };
-    if !is_lost {
-        return Ok(Vec::new());
+    if may_be_lost { outstanding(connection, entry).await } else { Ok(Vec::new()) }
+}
+
+/// Whether to send again what [`look`] gave. The broker may be slow to say, so the caller must hold no lock.
+pub async fn confirm_loss(
+    coordinator: &Coordinator,
+    import: ImportId,
+    suspicion: Suspicion,
+) -> sqlx::Result<bool> {
+    let is_lost = suspicion == Suspicion::Lost
+        || (coordinator.broker.backlog(Queue::Commit).await).is_ok_and(|backlog| {
+            backlog.ready == 0 || suspicion == Suspicion::Starved && backlog.consumers > 0
+        });
+    if is_lost {
+        let mut transaction = coordinator.ledger.begin().await?;
+        imports::note_resent(&mut transaction, import).await?;
+        transaction.commit().await?;
     }
-    imports::note_waiting(connection, entry.id, entry.waiting.as_ref()).await?;
-    outstanding(connection, entry).await
+    Ok(is_lost)
+}
+
+async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Vec<i32>]) -> sqlx::Result<()> {
+    let needs_consumer =
+        entry.status > Status::Staging || entry.status == Status::Staging && !entry.is_staged();
+    let waiting = match (lock_in(workers), entry.waiting.as_ref().map(|waiting| waiting.reason)) {
+        (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
+        (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
+        _ if needs_consumer && workers.is_empty() => consumers_busy(connection).await?,
+        _ => None,
+    };
+    note(connection, entry, waiting).await
+}
+
+async fn consumers_busy(connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
+    let busy = fleet::busy_slots(connection).await?;
+    if busy.is_empty() || busy.len() < fleet::alive(connection).await?.slots() as usize {
+        return Ok(None);
+    }
+    let detail = match lock_in(&busy) {
+        Some(lock) => format!("One of those {lock}"),
+        None => "Add consumers, or raise LONGSHORE_CONCURRENCY.".to_owned(),
+    };
+    let message = format!("Every consumer is busy with other imports. {detail}");
+    Ok(Some(Waiting::new(WaitReason::ConsumersBusy, message)))
+}
+
+fn lock_in(workers: &[Vec<i32>]) -> Option<String> {
+    let holder = workers.iter().flatten().min()?;
+    Some(format!("waits for a lock held by PostgreSQL process {holder}. See pg_stat_activity."))
 }
 
 /// The work that has been dispatched and not done.
@@ -86,7 +122,7 @@ pub async fn note(
     waiting: Option<Waiting>,
 ) -> sqlx::Result<()> {
     if entry.waiting != waiting {
-        imports::note_waiting(connection, entry.id, waiting.as_ref()).await?;
+        imports::explain_waiting(connection, entry.id, waiting.as_ref()).await?;
         (entry.waiting, entry.revision) = (waiting, entry.revision + 1);
     }
     Ok(())

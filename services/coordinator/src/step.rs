@@ -30,19 +30,20 @@ pub async fn step(
     suspicion: Suspicion,
 ) -> Result<Next, Error> {
     let mut duplicates_settled = false;
-    let pass = loop {
+    let mut pass = loop {
         let mut transaction = coordinator.ledger.begin().await?;
         let Some(entry) = imports::lock(&mut transaction, import).await? else { return Ok(Next::Nothing) };
-        let mut pass = Pass { entry, items: Vec::new(), next: Next::Nothing };
+        let mut pass = Pass { entry, items: Vec::new(), again: false, next: Next::Nothing };
         if duplicates_settled {
             pass.apply(transitions::settle_duplicates(&mut transaction, import).await?);
         }
         pass.advance(&mut transaction).await?;
         if pass.items.is_empty() && suspicion > Suspicion::None {
-            pass.items =
-                rescue::look(&mut transaction, &coordinator.broker, &mut pass.entry, suspicion).await?;
+            pass.items = rescue::look(&mut transaction, &mut pass.entry, suspicion).await?;
+            pass.again = !pass.items.is_empty();
         } else if suspicion == Suspicion::Lost {
             pass.items = rescue::outstanding(&mut transaction, &pass.entry).await?;
+            pass.again = true;
         }
         failpoint("coordinator.before_commit");
         transaction.commit().await?;
@@ -54,16 +55,20 @@ pub async fn step(
         failpoint("coordinator.after_duplicates");
         duplicates_settled = true;
     };
+    if pass.again && !rescue::confirm_loss(coordinator, import, suspicion).await? {
+        pass.items.clear();
+    }
     if !pass.items.is_empty() {
         failpoint("coordinator.before_send");
     }
     if pass.entry.status.has_ended() {
         failpoint("coordinator.after_end");
     }
-    let sends = pass
-        .items
-        .iter()
-        .map(|&item| async move { coordinator.broker.send(&Work::Commit(import, item)).await });
+    let (broker, again) = (&coordinator.broker, pass.again);
+    let sends = pass.items.iter().map(|&item| async move {
+        let work = Work::Commit(import, item);
+        if again { broker.resend(&work).await } else { broker.send(&work).await }
+    });
     let (sent, _, ()) = tokio::join!(
         futures::future::try_join_all(sends),
         coordinator.broker.signal(Signal::Changed(import)),
@@ -106,6 +111,8 @@ struct Pass {
     entry: Entry,
     /// To send once the transaction has committed.
     items: Vec<Item>,
+    /// The items may have been sent before.
+    again: bool,
     next: Next,
 }
 

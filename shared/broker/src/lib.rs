@@ -57,6 +57,11 @@ impl Broker {
         self.0.send(work).await
     }
 
+    /// As [`Broker::send`], for work that a consumer may have taken before. It arrives as `redelivered`.
+    pub async fn resend(&self, work: &Work) -> Result<(), BrokerError> {
+        self.0.resend(work).await
+    }
+
     /// `Worked` reaches one coordinator and is confirmed; `Changed` reaches every watcher and is not.
     pub async fn signal(&self, signal: Signal) -> Result<(), BrokerError> {
         self.0.signal(signal).await

@@ -21,6 +21,7 @@ impl<T> Subscription<T> {
 
 pub struct Delivery<T> {
     pub message: Result<T, Unreadable>,
+    /// Someone may have taken it before: the broker or its sender has repeated it.
     pub redelivered: bool,
     pub receipt: Receipt,
 }

@@ -27,7 +27,11 @@ pub struct Fleet(pub Vec<Process>);
 impl Fleet {
     /// The chunks that one import may have in flight: all but one slot, which is left for a small import to pass.
     pub fn window(&self) -> u32 {
-        self.0.iter().map(|process| process.consumer_slots).sum::<u32>().saturating_sub(1).clamp(2, 32)
+        self.slots().saturating_sub(1).clamp(2, 32)
+    }
+
+    pub fn slots(&self) -> u32 {
+        self.0.iter().map(|process| process.consumer_slots).sum()
     }
 
     /// What the fleet lacks for any import to move.
@@ -66,6 +70,16 @@ pub async fn report(connection: &mut PgConnection, id: Uuid, process: &Process) 
 
 pub async fn leave(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
     sqlx::query("delete from longshore.processes where id = $1").bind(id).execute(connection).await.map(drop)
+}
+
+/// For each consumer's slot that is at or inside an import's gate, the server processes that it waits for.
+pub async fn busy_slots(connection: &mut PgConnection) -> sqlx::Result<Vec<Vec<i32>>> {
+    let query = sqlx::query_scalar(
+        "select pg_blocking_pids(pid) from pg_stat_activity
+         where datname = current_database() and application_name = 'longshore consumer'
+           and pid in (select pid from pg_locks where locktype = 'advisory')",
+    );
+    query.fetch_all(connection).await
 }
 
 pub async fn alive(connection: &mut PgConnection) -> sqlx::Result<Fleet> {

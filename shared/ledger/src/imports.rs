@@ -150,6 +150,22 @@ pub async fn note_waiting(
     .map(drop)
 }
 
+/// As [`note_waiting`], from an onlooker: it is no sign of life, so it does not put off the safety net.
+pub async fn explain_waiting(
+    connection: &mut PgConnection,
+    id: ImportId,
+    waiting: Option<&Waiting>,
+) -> sqlx::Result<()> {
+    let sql = "update longshore.imports set waiting = $2, revision = revision + 1 where id = $1 and finished_at is null";
+    sqlx::query(sql).bind(id).bind(waiting.map(Json)).execute(connection).await.map(drop)
+}
+
+/// Starts the safety net's count of quiet time again.
+pub async fn note_resent(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
+    let sql = "update longshore.imports set moved_at = now() where id = $1 and finished_at is null";
+    sqlx::query(sql).bind(id).execute(connection).await.map(drop)
+}
+
 /// Reports how far a whole commit has come. False if it should stop.
 pub async fn note_whole_progress(
     connection: &mut PgConnection,

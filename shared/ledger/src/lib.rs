@@ -3,6 +3,7 @@
 //! Functions take a connection inside a transaction from [`Ledger::begin`], so that callers choose what commits
 //! together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
 
+pub mod attempts;
 pub mod chunks;
 pub mod cutting;
 mod entry;

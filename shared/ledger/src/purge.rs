@@ -96,6 +96,8 @@ async fn staging(
         delete_some!("chunks").bind(&due).bind(ROWS_AT_ONCE).execute(&mut *connection).await?.rows_affected();
     receipt.staged_chunks += staged;
     if staged + chunks == 0 {
+        let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
+        query.bind(&due).execute(&mut *connection).await?;
         let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");
         query.bind(&due).execute(connection).await?;
     }

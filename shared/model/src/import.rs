@@ -70,6 +70,7 @@ pub enum WaitReason {
     NoCoordinator,
     BrokerDown,
     EarlierImport,
+    ConsumersBusy,
     Lock,
     Retry,
 }

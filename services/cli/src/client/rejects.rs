@@ -51,8 +51,14 @@ pub async fn first(client: &Client, id: ImportId, limit: usize) -> Result<Vec<Re
 
 pub fn in_words(reject: &Reject) -> String {
     let place = reject.line.map_or_else(|| format!("record {}", reject.index), |line| format!("line {line}"));
-    let column = reject.column.as_ref().map(|column| format!(", {column}")).unwrap_or_default();
-    format!("{place}{column}: {}", reject.message)
+    let message = &reject.message;
+    match &reject.column {
+        Some(column) if message.starts_with(&format!("{column}: ")) => format!("{place}, {message}"),
+        Some(column) if !message.contains(&format!(": {column}: ")) => {
+            format!("{place}, {column}: {message}")
+        }
+        _ => format!("{place}: {message}"),
+    }
 }
 
 pub async fn run(args: RejectsArgs) -> Result<Exit, Failure> {

@@ -50,6 +50,11 @@ fn lines(import: &Import) -> Vec<String> {
             format!("  {table}: {inserted} inserted, {updated} updated, {deleted} deleted")
         }));
     }
+    lines.extend(import.lookups.iter().map(|(lookup, names)| {
+        let [matched, created] = [names.matched, names.created].map(HumanCount);
+        let missing = (names.missing > 0).then(|| format!(", {} missing", HumanCount(names.missing)));
+        format!("  lookup {lookup}: {matched} matched, {created} created{}", missing.unwrap_or_default())
+    }));
     if import.options.is_dry_run() {
         lines.push("  This is a dry run: nothing is kept.".into());
     }

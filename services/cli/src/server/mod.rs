@@ -96,7 +96,12 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     let consumer = runs(Role::Consumer).then(|| {
         let ledger =
             open_ledger(url, "consumer", Consumer::connections(tuning.concurrency), tuning.worker_timeout)?;
-        anyhow::Ok(Consumer { ledger, broker: broker.clone(), concurrency: tuning.concurrency })
+        anyhow::Ok(Consumer {
+            ledger,
+            broker: broker.clone(),
+            concurrency: tuning.concurrency,
+            ack_after: tuning.ack_after,
+        })
     });
     let coordinator = runs(Role::Coordinator).then(|| {
         anyhow::Ok(Coordinator {

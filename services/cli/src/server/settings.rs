@@ -75,6 +75,9 @@ pub struct Tuning {
     /// The longest that work in flight may take to finish after SIGTERM
     #[arg(long, env = "LONGSHORE_DRAIN_TIMEOUT", default_value = "25s", value_parser = time, value_name = "TIME")]
     pub drain_timeout: Duration,
+    /// When a commit that still runs is acknowledged: keep it under the broker's consumer timeout
+    #[arg(long, env = "LONGSHORE_ACK_AFTER", default_value = "30s", value_parser = time, value_name = "TIME")]
+    pub ack_after: Duration,
     /// How often the safety net looks for imports that have gone quiet
     #[arg(long, env = "LONGSHORE_POLL_INTERVAL", default_value = "2s", value_parser = time, value_name = "TIME")]
     pub poll_interval: Duration,

@@ -58,6 +58,10 @@ impl Amqp {
         self.link.publish(wire::work(work)?).await
     }
 
+    pub async fn resend(&self, work: &Work) -> Result<(), BrokerError> {
+        self.link.publish(wire::resent(wire::work(work)?)).await
+    }
+
     pub async fn signal(&self, signal: Signal) -> Result<(), BrokerError> {
         self.link.publish(wire::signal(signal)).await
     }

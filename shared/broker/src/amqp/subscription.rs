@@ -39,7 +39,7 @@ impl<T> Subscription<T> {
                 continue;
             }
             let message = (self.read)(&arrival.delivery.properties, &arrival.delivery.data);
-            let redelivered = arrival.delivery.redelivered;
+            let redelivered = arrival.delivery.redelivered || wire::is_resent(&arrival.delivery.properties);
             let receipt = Receipt::new(self.amqp.link.clone(), acknowledged.then_some(arrival));
             return Delivery { message, redelivered, receipt: crate::Receipt(receipt) };
         }

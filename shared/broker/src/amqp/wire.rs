@@ -63,6 +63,16 @@ pub fn work(work: &Work) -> Result<Message<'_>, BrokerError> {
     })
 }
 
+pub fn resent(message: Message<'_>) -> Message<'_> {
+    let mut headers = message.properties.headers().clone().unwrap_or_default();
+    headers.insert("resent".into(), AMQPValue::Boolean(true));
+    Message { properties: message.properties.with_headers(headers), ..message }
+}
+
+pub fn is_resent(properties: &BasicProperties) -> bool {
+    header(properties, "resent").is_some()
+}
+
 pub fn signal(signal: Signal) -> Message<'static> {
     let (route, kind, import) = match signal {
         Signal::Worked(import) => (Route::Coordinate, "worked", import),

@@ -1,33 +1,23 @@
 //! One try at writing some records whole: each table of the tree in turn, parents first.
 
-use std::collections::HashSet;
 use std::time::Instant;
 
 use model::batch::Batch;
-use model::cells::{Cell, Cells};
+use model::cells::Cells;
 use model::key::Matching;
 use model::options::Mode;
 use model::reject::Code;
 use model::tally::Tally;
-use model::target::{Absent, Missing};
+use model::target::Absent;
 use sqlx::PgConnection;
 
 use super::Writer;
-use super::delete::delete;
-use super::frame::{Frame, Input, Places, links};
+use super::frame::{Frame, links};
 use super::insert::insert;
+use super::level::{Level, Outcome};
 use super::lookup::Lookups;
-use super::probe::{Found, probe, scope, table};
+use super::probe::{Found, probe};
 use super::update::update;
-use crate::sql::{self, Statement, Wire, all_of};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Inserted,
-    Updated,
-    Unchanged,
-    Skipped,
-}
 
 /// Why an attempt must be rolled back.
 #[derive(Debug)]
@@ -53,34 +43,6 @@ pub struct Write {
     pub level: usize,
     pub picks: Vec<usize>,
     pub is_update: bool,
-}
-
-/// One table's part in an attempt.
-#[derive(Default)]
-pub struct Level {
-    pub frame: Frame,
-    pub places: Places,
-    /// For each row, its record's place in the attempt.
-    records: Vec<usize>,
-    outcomes: Vec<Outcome>,
-    /// What the statements reported, and for each row which report has it and where.
-    reports: Vec<Vec<Cells>>,
-    reported: Vec<(usize, usize)>,
-}
-
-impl Level {
-    fn note(&mut self, rows: &[usize], outcome: Outcome, outputs: Vec<Cells>) {
-        for (at, &row) in rows.iter().enumerate() {
-            self.outcomes[row] = outcome;
-            self.reported[row] = (self.reports.len(), at);
-        }
-        self.reports.push(outputs);
-    }
-
-    fn output(&self, row: usize, output: usize) -> Cell<'_> {
-        let (report, at) = self.reported[row];
-        self.reports[report][output].get(at)
-    }
 }
 
 pub struct Attempt<'a> {
@@ -191,51 +153,13 @@ impl Attempt<'_> {
         }
         self.tally.table(own.table.name.to_string());
         self.look_up(connection, &mut frame).await?;
-        let (outcomes, reported) = (vec![Outcome::Skipped; rows.len()], vec![(0, 0); rows.len()]);
         frame.rows = rows;
-        self.levels.push(Level { frame, records, outcomes, reported, ..Level::default() });
-        Ok(())
-    }
-
-    /// Replaces the frame's names with ids, creating rows for those that should have one.
-    async fn look_up(&mut self, connection: &mut PgConnection, frame: &mut Frame) -> Result<(), Stop> {
-        let plan = self.writer.plan;
-        for (column, names) in self.lookups.of(frame.node) {
-            let (lookup, cells) = (names.lookup(plan), &frame.columns[column]);
-            let mut ids = names.ids(cells);
-            let unknown: Vec<_> = (0..cells.len())
-                .filter(|&r| cells.get(r).value().is_some() && ids.get(r) == Cell::Null)
-                .collect();
-            let (mut created, mut missing) = (0, unknown.len());
-            if lookup.missing == Missing::Create && missing > 0 {
-                let fresh;
-                (fresh, created) = names.create(connection, plan, cells, &unknown).await?;
-                let fresh = fresh.ids(cells);
-                if unknown.iter().any(|&row| fresh.get(row) == Cell::Null) {
-                    let message = format!(
-                        "A name does not lead to exactly one row of {}, even after creating one",
-                        lookup.source.table
-                    );
-                    return Err(Stop::Unfit(Code::UnknownName, message));
-                }
-                ids = ids
-                    .iter()
-                    .zip(fresh.iter())
-                    .map(|(known, fresh)| if known == Cell::Null { fresh } else { known })
-                    .collect();
-                missing = 0;
-            }
-            let counts = self.tally.lookups.entry(lookup.name.clone()).or_default();
-            counts.matched += (cells.iter().filter_map(Cell::value).count() - created - missing) as u64;
-            counts.created += created as u64;
-            counts.missing += missing as u64;
-            frame.columns[column] = ids;
-        }
+        self.levels.push(Level::new(frame, records));
         Ok(())
     }
 
     /// For each linking column of `node`, its value under each of these rows of the parent.
-    fn link_cells(&self, node: usize, parent: usize, parents: &[usize]) -> Vec<(usize, Cells)> {
+    pub fn link_cells(&self, node: usize, parent: usize, parents: &[usize]) -> Vec<(usize, Cells)> {
         let own =
             links(self.writer.plan, parent).into_iter().enumerate().filter(|(_, link)| link.child == node);
         own.map(|(output, link)| {
@@ -251,7 +175,7 @@ impl Attempt<'_> {
     }
 
     /// A record counts as updated if any of its rows changed.
-    fn touch(&mut self, node: usize, rows: &[usize]) {
+    pub fn touch(&mut self, node: usize, rows: &[usize]) {
         for &row in rows {
             let record = self.levels[node].records[row];
             if self.levels[0].outcomes[record] == Outcome::Unchanged {
@@ -308,72 +232,6 @@ impl Attempt<'_> {
             updated.rows.len() as u64;
         self.levels[node].note(&updated.rows, Outcome::Updated, updated.outputs);
         self.touch(node, &updated.rows);
-        Ok(())
-    }
-
-    /// Deletes the stored children that their parent's array lacks.
-    async fn delete_absent(
-        &mut self,
-        connection: &mut PgConnection,
-        node: usize,
-        parent: usize,
-    ) -> Result<(), Stop> {
-        let (plan, above) = (self.writer.plan, &self.levels[parent]);
-        let was_stored = |&p: &usize| matches!(above.outcomes[p], Outcome::Unchanged | Outcome::Updated);
-        let is_given = |&p: &usize| self.batch.nodes[node].is_given(above.frame.rows[p]);
-        let parents: Vec<_> = (0..above.outcomes.len()).filter(was_stored).filter(is_given).collect();
-        if parents.is_empty() {
-            return Ok(());
-        }
-        let mut frame =
-            Frame { node, columns: vec![Cells::default(); plan.nodes[node].fills.len()], ..Frame::default() };
-        for (column, cells) in self.link_cells(node, parent, &parents) {
-            frame.columns[column] = cells;
-        }
-        let everyone: Vec<_> = (0..parents.len()).collect();
-        let mut input = Input::new(self.writer, &frame, &everyone);
-        let (siblings, lock) =
-            (all_of(scope(&mut input)), if self.careful { "FOR NO KEY UPDATE" } else { "" });
-        let sql = format!(
-            "SELECT array_agg(i.n), array_agg(s.ctid), array_agg(s.tableoid) FROM {}
-             CROSS JOIN LATERAL (SELECT t.ctid, t.tableoid FROM {} t WHERE {siblings} OFFSET 0 {lock}) s",
-            input.relation(),
-            table(input.node)
-        );
-        let result = input.statement.fetch(connection, sql).await?;
-        let (owners, tids, partitions) =
-            (sql::numbers(&result, 0)?, sql::cells(&result, 1)?, sql::cells(&result, 2)?);
-        let places = &self.levels[node].places;
-        let kept: HashSet<_> = places
-            .tids
-            .iter()
-            .zip(places.partitions.iter())
-            .filter(|(tid, _)| tid.value().is_some())
-            .collect();
-        let absent: Vec<_> =
-            (0..tids.len()).filter(|&at| !kept.contains(&(tids.get(at), partitions.get(at)))).collect();
-        // A kept row that has moved since the probe would look absent.
-        if tids.len() - absent.len() < kept.len() && !self.careful {
-            return Err(Stop::Raced);
-        }
-        if absent.is_empty() {
-            return Ok(());
-        }
-        let at_those_places = |statement: &mut Statement| {
-            let (tids, partitions) = (
-                statement.array(Wire::TID, &tids, &absent),
-                statement.array(Wire::OID, &partitions, &absent),
-            );
-            format!(
-                "(t.ctid, t.tableoid) IN (SELECT unnest({tids}), unnest({partitions})) AND t.ctid = ANY ({tids})"
-            )
-        };
-        if delete(connection, plan, node, &at_those_places, &mut self.tally).await? < absent.len()
-            && !self.careful
-        {
-            return Err(Stop::Raced);
-        }
-        self.touch(parent, &absent.iter().map(|&at| parents[owners[at]]).collect::<Vec<_>>());
         Ok(())
     }
 }

@@ -41,7 +41,9 @@ pub async fn settle(
         let (levels, writes, tally) = Default::default();
         let mut attempt = Attempt { writer, batch, lookups, careful, levels, writes, tally };
         sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
-        let stop = match attempt.run(connection, &block).await {
+        let outcome = attempt.run(connection, &block).await;
+        let was_deferred = outcome.is_ok();
+        let stop = match outcome {
             Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
             Err(stop) => Some(stop),
         };
@@ -68,7 +70,7 @@ pub async fn settle(
                     careful = true;
                 } else {
                     sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
-                    blame(connection, &attempt, refusal, &block, &mut queue, written).await?;
+                    blame(connection, &attempt, refusal, was_deferred, &block, &mut queue, written).await?;
                 }
             }
         }
@@ -81,6 +83,7 @@ async fn blame(
     connection: &mut PgConnection,
     attempt: &Attempt<'_>,
     refusal: &PgDatabaseError,
+    was_deferred: bool,
     block: &[usize],
     queue: &mut Queue,
     written: &mut Written,
@@ -88,9 +91,10 @@ async fn blame(
     let (plan, batch) = (attempt.writer.plan, attempt.batch);
     let breach = Breach::new(attempt, refusal);
     let screened = screen(connection, attempt, &breach).await?;
-    let mut refuse = |record, reject| match breach.makes_orphans() {
-        true => written.orphans.push((record, reject)),
-        false => written.rejects.push(reject),
+    let mut refuse = |record, reject| match refusal.code() {
+        _ if breach.makes_orphans() => written.orphans.push((record, reject)),
+        UNIQUE_VIOLATION if was_deferred => written.clashes.push((record, reject)),
+        _ => written.rejects.push(reject),
     };
     let record_of = |row| batch.record_of(plan, breach.node.unwrap_or(0), row);
     if screened.certain && !screened.culprits.is_empty() {

@@ -1,6 +1,7 @@
 //! Writing a batch: all its records at once, in a fixed number of statements per table, and then, if the
 //! database refuses, all but the bad ones.
 
+mod absent;
 mod attempt;
 mod children;
 mod delete;
@@ -9,8 +10,10 @@ mod fetch;
 mod frame;
 mod insert;
 mod isolate;
+mod level;
 pub(crate) mod lookup;
 mod mirror;
+mod names;
 mod probe;
 mod screen;
 mod update;
@@ -43,6 +46,8 @@ pub struct Written {
     pub rejects: Vec<Reject>,
     /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
     pub orphans: Vec<(usize, Reject)>,
+    /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
+    clashes: Vec<(usize, Reject)>,
 }
 
 impl Writer<'_> {
@@ -67,13 +72,15 @@ impl Writer<'_> {
         while !records.is_empty() {
             let tried = records.len();
             written.orphans.clear();
+            written.clashes.clear();
             isolate::settle(connection, *self, batch, &lookups, records, &mut written).await?;
-            if written.orphans.len() == tried {
+            records = written.orphans.iter().chain(&written.clashes).map(|(record, _)| *record).collect();
+            records.sort_unstable();
+            if records.len() == tried {
                 break;
             }
-            written.orphans.sort_by_key(|(record, _)| *record);
-            records = written.orphans.iter().map(|(record, _)| *record).collect();
         }
+        written.rejects.extend(written.clashes.drain(..).map(|(_, reject)| reject));
         Ok(written)
     }
 

@@ -7,9 +7,10 @@ use model::cells::Cell;
 use model::plan::Fill;
 use sqlx::PgConnection;
 
-use super::attempt::{Attempt, Level, Write};
+use super::attempt::{Attempt, Write};
 use super::explain::{Breach, Rule};
 use super::frame::{Input, stored};
+use super::level::Level;
 use super::probe::{equals, table};
 use crate::Fault;
 use crate::sql::{self, all_of, compare, qualified, quote};

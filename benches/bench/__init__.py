@@ -1,0 +1,1 @@
+"""Longshore's benchmark. Start it with `benches/run`."""

@@ -91,10 +91,13 @@ create table longshore.staging (
     import_id uuid,
     number integer,
     key_digests bytea not null,
+    -- The first digest and the last, if each is above the one before.
+    rising_span bytea,
     batch bytea not null,
     primary key (import_id, number)
 );
-alter table longshore.staging alter key_digests set storage external, alter batch set storage external;
+alter table longshore.staging alter key_digests set storage external, alter rising_span set storage plain,
+    alter batch set storage external;
 
 -- Written with each piece of work. A coordinator moves them into the import's own tally.
 create table longshore.tallies (

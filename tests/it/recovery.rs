@@ -11,6 +11,7 @@ use crate::watch::{
     ALL_ROLES, BLOCKED, IN_TENS, NO_POLL, QUICK_POLL, assert_landed_once, audited, mixed_file, until_blocked,
     until_waiting,
 };
+use crate::{PEOPLE, people};
 
 /// An import whose first commits wait in their queue, with no consumer running.
 pub fn ready_to_commit(query: &str, poll: (&str, &str)) -> (Stack, String) {
@@ -179,6 +180,24 @@ fn a_frozen_consumer_is_replaced_and_writes_nothing_when_it_wakes() {
     assert!(frozen.until_exit().success());
     assert!(frozen.log().contains("the work failed"), "it was not frozen inside its transaction");
     assert_landed_once(&stack, &id);
+}
+
+/// No timeout of PostgreSQL's ends a COPY that waits for its rows.
+#[test]
+fn a_consumer_frozen_in_a_copy_is_replaced() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,coordinator", &[QUICK_POLL]);
+    let frozen = stack.serve("consumer", &[("LONGSHORE_CONCURRENCY", "1")]);
+    // The table's lock holds the COPY back before it asks for rows.
+    let mut holder = stack.session();
+    holder.sql("begin; lock people in share mode");
+    let id = stack.submit("table=people", people(3));
+    let copies = "pg_stat_activity where datname = current_database() and query like 'COPY%STDIN%'";
+    until("the COPY waits", || stack.count(&format!("{copies} and wait_event_type = 'Lock'")) == 1);
+    frozen.signal("STOP");
+    drop(holder);
+    stack.serve("consumer", &[]);
+    assert_counts(&stack.wait(&id), &[("inserted", 3)]);
 }
 
 #[test]

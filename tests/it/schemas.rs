@@ -153,3 +153,30 @@ fn a_rejected_row_takes_only_the_rows_that_refer_to_it() {
         stack.sql("delete from staff");
     }
 }
+
+#[test]
+fn a_rule_sees_every_insert() {
+    let stack = Stack::start(&format!(
+        "{PEOPLE} create table seen (id integer);
+         create rule note as on insert to people do also insert into seen values (new.id)"
+    ));
+    assert_counts(&stack.load("table=people", people(3)), &[("inserted", 3)]);
+    assert_eq!(stack.count("seen"), 3);
+}
+
+/// Large enough for a sample to find that one column tells most changes.
+#[test]
+fn rows_that_differ_from_the_sampled_ones_are_still_compared_whole() {
+    let stack = Stack::start(
+        "create table t (id int primary key, a int, b int);
+         insert into t select n, 0, 0 from generate_series(1, 2000) n",
+    );
+    let row = |id| match id {
+        2 => "2,0,0\n".to_owned(),
+        3 => "3,0,1\n".to_owned(),
+        id => format!("{id},1,0\n"),
+    };
+    let file = format!("id,a,b\n{}", (1..=2000).map(row).collect::<String>());
+    assert_counts(&stack.load("table=t", file), &[("updated", 1999), ("unchanged", 1)]);
+    assert_eq!(stack.rows("select sum(a), sum(b) from t"), ["1998|1"]);
+}

@@ -18,6 +18,12 @@ const CHUNKS_AT_ONCE: u32 = 16;
 type Card = [u8; 24];
 
 pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
+    let mut transaction = ledger.begin().await?;
+    let keys_rise = chunks::keys_rise(&mut transaction, entry.id).await?;
+    transaction.commit().await?;
+    if keys_rise {
+        return Ok(());
+    }
     let count = entry.chunks.unwrap_or_default();
     let mut deck = Deck::new(entry.total.unwrap_or_default(), count);
     for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {

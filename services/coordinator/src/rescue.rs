@@ -42,6 +42,7 @@ pub async fn look(
     if entry.stop.is_some() || entry.status.has_ended() {
         return Ok(Vec::new());
     }
+    gate::evict_frozen(connection, entry.id).await?;
     let workers = gate::workers(connection, entry.id).await?;
     explain(connection, entry, &workers).await?;
     let may_be_lost = match suspicion {

@@ -219,6 +219,7 @@ impl Pass {
             self.apply(transitions::stop(connection, id).await?);
         } else {
             gate::interrupt(connection, id).await?;
+            gate::evict_frozen(connection, id).await?;
             self.next = Next::Soon;
         }
         Ok(())

@@ -26,8 +26,29 @@ pub async fn stage(
     key_digests: &[u8],
     batch: &[u8],
 ) -> sqlx::Result<()> {
-    let query = sqlx::query("insert into longshore.staging values ($1, $2, $3, $4)");
-    query.bind(id).bind(number as i32).bind(key_digests).bind(batch).execute(connection).await.map(drop)
+    let query = sqlx::query("insert into longshore.staging values ($1, $2, $3, $4, $5)");
+    let digests = key_digests.as_chunks::<16>().0;
+    let ends = digests.first().zip(digests.last()).filter(|_| digests.is_sorted_by(|a, b| a < b));
+    let span = ends.map(|(first, last)| [*first, *last].concat());
+    query
+        .bind(id)
+        .bind(number as i32)
+        .bind(key_digests)
+        .bind(span)
+        .bind(batch)
+        .execute(connection)
+        .await
+        .map(drop)
+}
+
+/// Whether the keys' digests rise from the first record to the last, so that none can repeat.
+pub async fn keys_rise(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
+    let query = sqlx::query_scalar(
+        "select coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true)
+         from (select rising_span as span, lag(rising_span) over (order by number) as before
+               from longshore.staging where import_id = $1) spans",
+    );
+    query.bind(id).fetch_one(connection).await
 }
 
 /// The staged chunks from this number on.

@@ -5,6 +5,7 @@
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 
+use crate::pool::LONGEST_SILENCE;
 use crate::{Entry, imports};
 
 /// The random half of the id, as an advisory lock's key.
@@ -51,6 +52,16 @@ macro_rules! inside {
 /// Cancels the statements that workers are running, blocked ones too.
 pub async fn interrupt(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
     sqlx::query(inside!("select pg_cancel_backend(pid)")).bind(key(id)).execute(connection).await.map(drop)
+}
+
+/// Ends the sessions of workers that froze in the middle of a COPY, where no timeout or cancel reaches them.
+pub async fn evict_frozen(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
+    let query = sqlx::query(concat!(
+        inside!("select pg_terminate_backend(pid) from pg_stat_activity where pid in (select pid"),
+        ") and state = 'active' and wait_event = 'ClientRead' and query like 'COPY %'
+           and query_start < now() - make_interval(secs => $2)"
+    ));
+    query.bind(key(id)).bind(LONGEST_SILENCE.as_secs_f64()).execute(connection).await.map(drop)
 }
 
 /// For each worker inside, the server processes that it waits for.

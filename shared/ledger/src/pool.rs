@@ -10,7 +10,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
 pub type Transaction = sqlx::PgTransaction<'static>;
 
 /// How long a frozen process can hold a transaction, and so its locks.
-const LONGEST_SILENCE: Duration = Duration::from_secs(20);
+pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 
 #[derive(Clone)]
 pub struct Ledger {
@@ -47,7 +47,8 @@ impl Ledger {
             "BEGIN ISOLATION LEVEL READ COMMITTED;
              SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
              SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
-             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off",
+             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off;
+             SET LOCAL client_min_messages = error",
             timeout.div_ceil(2)
         );
         Ok(Self { pool, begin: begin.into() })

@@ -57,6 +57,8 @@ pub enum BatchError {
     Version,
     #[error("the staged chunk is damaged: {0}")]
     Damaged(#[from] postcard::Error),
+    #[error("the staged chunk is damaged: {0}")]
+    Packing(#[from] lz4_flex::block::DecompressError),
 }
 
 impl Batch {
@@ -65,14 +67,17 @@ impl Batch {
         Self { records: Vec::new(), nodes: plan.nodes.iter().map(|node| rows(node.fills.len())).collect() }
     }
 
+    /// Compressing here costs less than the server would spend on storing and logging the difference.
     pub fn encode(&self) -> Result<Vec<u8>, BatchError> {
-        let mut bytes = Vec::with_capacity(self.size() + 16 * self.records.len());
-        bytes.push(VERSION);
-        Ok(postcard::to_io(self, bytes)?)
+        let bytes = postcard::to_io(self, Vec::with_capacity(self.size() + 16 * self.records.len()))?;
+        let mut packed = lz4_flex::compress_prepend_size(&bytes);
+        packed.push(VERSION);
+        Ok(packed)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, BatchError> {
-        Ok(postcard::from_bytes(bytes.strip_prefix(&[VERSION]).ok_or(BatchError::Version)?)?)
+        let packed = bytes.strip_suffix(&[VERSION]).ok_or(BatchError::Version)?;
+        Ok(postcard::from_bytes(&lz4_flex::decompress_size_prepended(packed)?)?)
     }
 
     /// The bytes that its values take.

@@ -28,6 +28,8 @@ pub struct Table {
     pub partitioned: bool,
     /// A trigger may change a row before its constraints are checked.
     pub has_before_trigger: bool,
+    /// COPY passes over rules, and is refused under row-level security.
+    pub has_rules_or_policies: bool,
     /// Changes when the columns or the unique indexes do.
     pub signature: String,
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// A chunk ends at the first record boundary past this size.
-pub const CHUNK_BYTES: usize = 1 << 20;
+pub const CHUNK_BYTES: usize = 3 << 19;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

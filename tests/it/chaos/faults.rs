@@ -107,10 +107,11 @@ pub fn inflict<'scope>(
 
 /// Delays the messages under way and sends each twice more, along with some from long ago.
 fn repeat(fleet: &Fleet, heard: &mut Vec<(&'static str, Message)>, seed: u64) -> usize {
-    let amqp = fleet.stack.amqp();
+    // On a connection of its own: closing a channel amid deliveries can take the connection with it.
     let fresh = until_some("the queues exist", || {
-        amqp.overhear(&["stage", "commit", "coordinate"], Duration::from_millis(400)).ok()
+        fleet.stack.amqp().overhear(&["stage", "commit", "coordinate"], Duration::from_millis(400)).ok()
     });
+    let amqp = fleet.stack.amqp();
     let stale = heard.sample(&mut StdRng::seed_from_u64(seed), 10);
     let repeats: Vec<_> = fresh.iter().chain(&fresh).chain(stale).collect();
     for (queue, message) in &repeats {

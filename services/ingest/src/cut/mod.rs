@@ -56,9 +56,12 @@ impl CutError {
 pub async fn run(ingest: &Ingest) {
     let (slots, tasks) = (Arc::new(Semaphore::new(AT_ONCE)), TaskTracker::new());
     let claiming = async {
+        let mut pause = PAUSE;
         while let Ok(slot) = slots.clone().acquire_owned().await {
             let Ok(Some(entry)) = claim(ingest).await else {
-                let _ = tokio::time::timeout(PAUSE, ingest.0.accepted.notified()).await;
+                // A claim passes over an import whose row a coordinator has locked, as one does at first.
+                let accepted = tokio::time::timeout(pause, ingest.0.accepted.notified()).await.is_ok();
+                pause = if accepted { Duration::from_millis(2) } else { PAUSE.min(2 * pause) };
                 continue;
             };
             let span = info_span!("cut", import = %entry.id);

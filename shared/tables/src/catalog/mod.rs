@@ -21,6 +21,7 @@ use crate::sql::qualified;
 struct TableRow {
     partitioned: bool,
     has_before_trigger: bool,
+    has_rules_or_policies: bool,
     columns: Vec<ColumnRow>,
     indexes: Vec<Index>,
     checks: Vec<Check>,
@@ -68,6 +69,7 @@ pub async fn table(connection: &mut PgConnection, name: &str) -> sqlx::Result<Re
         foreign_keys: row.foreign_keys,
         partitioned: row.partitioned,
         has_before_trigger: row.has_before_trigger,
+        has_rules_or_policies: row.has_rules_or_policies,
         signature,
     }))
 }

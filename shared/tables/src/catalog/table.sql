@@ -25,6 +25,7 @@ layers as (
 )
 select json_build_object(
     'partitioned', c.relkind = 'p',
+    'has_rules_or_policies', c.relhasrules or c.relrowsecurity,
     'has_before_trigger', exists (
         select from pg_trigger g
         where g.tgtype & 3 = 3 and g.tgenabled <> 'D'

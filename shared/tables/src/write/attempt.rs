@@ -143,8 +143,10 @@ impl Attempt<'_> {
         records: Vec<usize>,
     ) -> Result<(), Stop> {
         let (own, staged) = (&self.writer.plan.nodes[node], &self.batch.nodes[node]);
-        let pick = |cells: &Cells| {
-            if cells.is_empty() { Cells::default() } else { rows.iter().map(|&row| cells.get(row)).collect() }
+        let is_all = rows.iter().copied().eq(0..self.batch.row_count(node));
+        let pick = |cells: &Cells| match is_all || cells.is_empty() {
+            true => cells.clone(),
+            false => rows.iter().map(|&row| cells.get(row)).collect(),
         };
         let mut frame =
             Frame { node, columns: staged.columns.iter().map(pick).collect(), ..Frame::default() };

@@ -118,9 +118,9 @@ fn only(items: &[usize]) -> Option<usize> {
 }
 
 fn rule<'a>(table: &'a Table, refusal: &PgDatabaseError) -> Option<Rule<'a>> {
-    // An error with a context arose inside a function, in some statement other than ours.
-    let is_ours =
-        refusal.r#where().is_none() && (table.partitioned || refusal.table() == Some(&table.name.name));
+    // With any context but a COPY's one line, the error arose inside a function, in some other statement.
+    let is_ours = refusal.r#where().is_none_or(|context| context.contains("COPY") && !context.contains('\n'))
+        && (table.partitioned || refusal.table() == Some(&table.name.name));
     let named = |name: &String| refusal.constraint() == Some(name);
     match refusal.code() {
         _ if !is_ours => None,

@@ -8,13 +8,14 @@ use model::cells::{Cell, Cells};
 use sqlx::PgConnection;
 
 use super::Writer;
+use super::copy::SIGNATURE;
 use super::frame::{Frame, Outputs, stored};
 use super::probe::{Found, predicate, table, updatable};
 use crate::sql::{Wire, all_of, integer};
 
 /// A range is read whole if it can hold no more than this many rows for each one wanted.
 const SPARSEST_RANGE: i128 = 3;
-const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const SAMPLE: usize = 40;
 
 /// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
 pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
@@ -32,54 +33,90 @@ pub async fn fetch(
     picks: &[usize],
     key: usize,
 ) -> sqlx::Result<(Found, Vec<usize>)> {
-    let node = &writer.plan.nodes[frame.node];
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
     wanted.sort();
-    let (Some(&(low, _)), Some(&(high, _))) = (wanted.first(), wanted.last()) else {
-        return Ok(Default::default());
-    };
-    let chosen = if i128::from(high) - i128::from(low) < SPARSEST_RANGE * wanted.len() as i128 {
+    let mut compared = updatable(&writer.plan.nodes[frame.node]);
+    compared.retain(|&column| !frame.columns[column].is_empty());
+    let mut fetch = Fetch { writer, frame, key, compared, otherwise: Verdict::Same };
+    // Where one column differs in nearly every row, the others need not be read to know that a row has changed.
+    if wanted.len() > SAMPLE * SAMPLE && fetch.compared.len() > 1 {
+        let sample: Vec<_> = wanted.iter().copied().step_by(wanted.len() / SAMPLE).collect();
+        let found = fetch.matches(connection, &sample).await?;
+        let always_differs = |&differing: &usize| differing > SAMPLE / 4 && differing == found.rows.len();
+        if let Some(telling) = found.differing.iter().position(always_differs) {
+            (fetch.compared, fetch.otherwise) = (vec![fetch.compared[telling]], Verdict::Doubtful);
+        }
+    }
+    Ok(fetch.matches(connection, &wanted).await?.in_frame_order())
+}
+
+struct Fetch<'a> {
+    writer: Writer<'a>,
+    frame: &'a Frame,
+    key: usize,
+    compared: Vec<usize>,
+    /// For a row that is the same in those columns.
+    otherwise: Verdict,
+}
+
+impl Fetch<'_> {
+    /// `wanted` has each key with its row, in rising order.
+    async fn matches(&self, connection: &mut PgConnection, wanted: &[(i64, usize)]) -> sqlx::Result<Matches> {
+        let (node, outputs) =
+            (&self.writer.plan.nodes[self.frame.node], Outputs::of(self.writer.plan, self.frame.node));
+        let mut matches = Matches {
+            outputs: vec![Cells::default(); outputs.len()],
+            differing: vec![0; self.compared.len()],
+            ..Matches::default()
+        };
+        let Some(chosen) = chosen(wanted) else { return Ok(matches) };
+        let value = |&c: &usize| {
+            format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
+        };
+        let sql = format!(
+            "COPY (SELECT {0}, t.ctid, t.tableoid{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
+            stored(node, self.key),
+            self.compared.iter().map(value).collect::<String>(),
+            outputs.selected(),
+            table(node),
+            all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, self.key))])),
+        );
+        let mut wanted = wanted.iter().copied().peekable();
+        let mut messages = connection.copy_out_raw(&sql).await?;
+        // The protocol sends one row in each message.
+        while let Some(message) = messages.try_next().await? {
+            let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
+            let Some(stored_key) = fields.next().and_then(integer) else { continue };
+            while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
+            let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
+            matches.tids.push(fields.next().unwrap_or(Cell::Null));
+            matches.partitions.push(fields.next().unwrap_or(Cell::Null));
+            let mut worst = self.otherwise;
+            for ((&column, differing), old) in
+                self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
+            {
+                let new = self.frame.columns[column].get(row);
+                let verdict = judge(old, new, &node.table.columns[column].value_type.kind);
+                *differing += usize::from(verdict == Verdict::Differs);
+                worst = worst.max(verdict);
+            }
+            matches.rows.push((row, worst, matches.rows.len()));
+            matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
+        }
+        Ok(matches)
+    }
+}
+
+/// What follows the key in a condition that takes in all these keys.
+fn chosen(wanted: &[(i64, usize)]) -> Option<String> {
+    let (low, high) = (wanted.first()?.0, wanted.last()?.0);
+    Some(if i128::from(high) - i128::from(low) < SPARSEST_RANGE * wanted.len() as i128 {
         format!("BETWEEN '{low}'::int8 AND '{high}'::int8")
     } else {
-        format!(
-            "= ANY ('{{{}}}'::int8[])",
-            wanted.iter().map(|(key, _)| key.to_string()).collect::<Vec<_>>().join(",")
-        )
-    };
-    let mut compared = updatable(node);
-    compared.retain(|&column| !frame.columns[column].is_empty());
-    let values = compared
-        .iter()
-        .map(|&c| format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name));
-    let outputs = Outputs::of(writer.plan, frame.node);
-    let sql = format!(
-        "COPY (SELECT {0}, t.ctid, t.tableoid{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
-        stored(node, key),
-        values.collect::<String>(),
-        outputs.selected(),
-        table(node),
-        all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, key))])),
-    );
-
-    let mut matches = Matches { outputs: vec![Cells::default(); outputs.len()], ..Matches::default() };
-    let mut wanted = wanted.into_iter().peekable();
-    let mut messages = connection.copy_out_raw(&sql).await?;
-    // The protocol sends one row in each message.
-    while let Some(message) = messages.try_next().await? {
-        let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
-        let Some(stored_key) = fields.next().and_then(integer) else { continue };
-        while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
-        let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
-        matches.tids.push(fields.next().unwrap_or(Cell::Null));
-        matches.partitions.push(fields.next().unwrap_or(Cell::Null));
-        let verdicts = compared.iter().zip(&mut fields).map(|(&column, old)| {
-            judge(old, frame.columns[column].get(row), &node.table.columns[column].value_type.kind)
-        });
-        matches.rows.push((row, verdicts.max().unwrap_or(Verdict::Same), matches.rows.len()));
-        matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
-    }
-    Ok(matches.in_frame_order())
+        let keys: Vec<_> = wanted.iter().map(|(key, _)| key.to_string()).collect();
+        format!("= ANY ('{{{}}}'::int8[])", keys.join(","))
+    })
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -121,6 +158,8 @@ struct Matches {
     tids: Cells,
     partitions: Cells,
     outputs: Vec<Cells>,
+    /// For each column compared, the rows in which it differs.
+    differing: Vec<usize>,
 }
 
 impl Matches {

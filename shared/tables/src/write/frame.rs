@@ -162,7 +162,11 @@ impl<'a> Input<'a> {
     /// That `t` is the row which the probe found.
     pub fn at(&mut self, places: &Places) -> String {
         let tid = self.array("tid".to_owned(), Wire::TID, &places.tids);
-        let partition = self.array("partition".to_owned(), Wire::OID, &places.partitions);
+        let mut partitions = self.picks.iter().map(|&row| sql::integer(places.partitions.get(row)));
+        let partition = match partitions.next().flatten() {
+            Some(only) if partitions.all(|other| other == Some(only)) => format!("'{}'::oid", only as u32),
+            _ => self.array("partition".to_owned(), Wire::OID, &places.partitions),
+        };
         format!("t.ctid = {tid} AND t.tableoid = {partition}")
     }
 

@@ -5,6 +5,7 @@ use model::plan::Fill;
 use sqlx::{PgConnection, Row};
 
 use super::Writer;
+use super::copy::Copy;
 use super::frame::{Frame, Input, Outputs};
 use super::probe::table;
 use crate::sql::quote;
@@ -22,6 +23,12 @@ pub async fn insert(
     frame: &Frame,
     picks: &[usize],
 ) -> sqlx::Result<Inserted> {
+    let outputs = Outputs::of(writer.plan, frame.node);
+    if outputs.is_empty()
+        && let Some(copy) = Copy::of(writer, frame, picks)
+    {
+        return Ok(Inserted { count: copy.run(connection).await?, outputs: Vec::new() });
+    }
     let mut input = Input::new(writer, frame, picks);
     let node = input.node;
     let (mut names, mut values) = (Vec::new(), Vec::new());
@@ -41,7 +48,6 @@ pub async fn insert(
         values.join(", "),
         input.relation()
     );
-    let outputs = Outputs::of(writer.plan, frame.node);
     if outputs.is_empty() {
         return Ok(Inserted {
             count: input.statement.execute(connection, insert).await?,

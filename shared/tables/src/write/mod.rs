@@ -4,6 +4,7 @@
 mod absent;
 mod attempt;
 mod children;
+mod copy;
 mod delete;
 mod explain;
 mod fetch;

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ledger::{chunks, gate, imports, rejects, transitions};
+use ledger::{chunks, gate, imports, rejects, results, transitions};
 use lifecycle::failpoint;
 use model::batch::Batch;
 use model::tally::Tally;
@@ -49,6 +49,7 @@ pub async fn chunk(consumer: &Consumer, import: ImportId, number: u32) -> Result
     tables::catalog::ensure_unchanged(&mut transaction, &plan).await?;
     written.rejects.extend(written.orphans.into_iter().map(|(_, reject)| reject));
     rejects::add(&mut transaction, import, &written.rejects).await?;
+    results::add(&mut transaction, import, &written.results).await?;
     tally += written.tally;
     tally.counts.rejected = written.rejects.len() as u64;
     chunks::leave_tally(&mut transaction, import, &tally).await?;

@@ -1,4 +1,4 @@
-//! Holding a whole commit's rejects outside its transaction, which may be rolled back without them.
+//! Holding a whole commit's rejects and results outside its transaction, which may be rolled back without them.
 
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::marker::PhantomData;

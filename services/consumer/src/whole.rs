@@ -3,12 +3,13 @@
 
 use std::time::{Duration, Instant};
 
-use ledger::{Entry, chunks, gate, imports, rejects, transitions};
+use ledger::{Entry, chunks, gate, imports, rejects, results, transitions};
 use lifecycle::failpoint;
 use model::batch::Batch;
 use model::message::Signal;
 use model::options::Mode;
 use model::reject::Reject;
+use model::result::RecordResult;
 use model::tally::Tally;
 use model::{ImportId, Notice, Status};
 use sqlx::PgConnection;
@@ -37,6 +38,7 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         writer,
         tally: Tally::default(),
         rejects: Spool::new(),
+        results: Spool::new(),
         reported: Instant::now(),
     };
 
@@ -49,14 +51,20 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         },
     };
     if failure.is_some() || entry.options.is_dry_run() {
-        sqlx::raw_sql("ROLLBACK TO whole").execute(&mut *transaction).await?;
+        let undone = sqlx::raw_sql("ROLLBACK TO whole").execute(&mut *transaction).await;
+        // A failure that cost the session is still the import's, and no outage to wait out.
+        undone.map_err(|error| failure.clone().map_or(Error::from(error), Error::from))?;
     }
 
-    let Run { mut tally, rejects: spool, .. } = run;
+    let Run { mut tally, rejects: spool, results: reported, .. } = run;
     if failure.is_some() {
         // Nothing was written, but the rejects may be the explanation.
         let rejected = std::mem::take(&mut tally).counts.rejected;
         tally.counts.rejected = rejected;
+    } else {
+        for some in reported.drain().map_err(no_room)? {
+            results::add(&mut transaction, import, &some.map_err(no_room)?).await?;
+        }
     }
     for some in spool.drain().map_err(no_room)? {
         rejects::add(&mut transaction, import, &some.map_err(no_room)?).await?;
@@ -82,6 +90,7 @@ struct Run<'a> {
     writer: Writer<'a>,
     tally: Tally,
     rejects: Spool<Reject>,
+    results: Spool<RecordResult>,
     reported: Instant,
 }
 
@@ -192,6 +201,7 @@ impl Run<'_> {
     ) -> Result<Vec<(usize, Reject)>, Error> {
         let written = self.writer.write(connection, batch, records).await?;
         self.tally += written.tally;
+        self.results.push(&written.results).map_err(no_room)?;
         self.reject(written.rejects)?;
         self.report().await?;
         Ok(written.orphans)

@@ -178,7 +178,7 @@ impl Pass {
             .await;
         }
         if !entry.options.is_dry_run() && entry.options.mode() != Mode::Update {
-            tables::sequences::advance(connection, &entry.tally.highest_ids).await?;
+            tables::sequences::advance(connection, &entry.tally).await?;
         }
         self.apply(transitions::begin_committing(connection, entry.id).await?);
         Ok(())

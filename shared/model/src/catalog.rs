@@ -60,6 +60,7 @@ pub struct Column {
     /// As an SQL expression.
     pub default: Option<String>,
     pub generated: bool,
+    pub is_identity: bool,
     pub identity_always: bool,
     /// The sequence behind a serial or identity column, as SQL.
     pub sequence: Option<String>,

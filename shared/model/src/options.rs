@@ -138,6 +138,7 @@ options! {
     concurrency: u32 = |text| within(text, 64),
     chunk_records: u32 = |text| within(text, 1_000_000),
     dry_run: bool = flag,
+    returning: Vec<String> = columns,
     unknown_columns: UnknownColumns = word,
     format: Format = word,
     timezone: String = zone,
@@ -145,6 +146,10 @@ options! {
 }
 
 impl Options {
+    /// Those that only the admin may give, unless the target allows them.
+    pub const PRIVILEGED: &[&str] =
+        &["mode", "key", "commit", "ordered", "max_rejects", "max_deletes", "returning", "concurrency", "chunk_records"];
+
     /// Sets one option from its text, as given in a query string.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Notice> {
         let invalid = |why| {

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::attachments::Attachments;
 use crate::catalog::{Name, Table, ValueType};
 use crate::key::Matching;
 use crate::options::{Mode, Options};
@@ -15,6 +16,10 @@ pub struct Plan {
     pub nodes: Vec<Node>,
     pub lookups: Vec<Lookup>,
     pub finalize: Option<Name>,
+    pub attachments: Option<Attachments>,
+    pub actor: Actor,
+    /// The root's columns to report for each record.
+    pub returning: Vec<usize>,
 }
 
 impl Plan {
@@ -39,6 +44,14 @@ impl Plan {
     pub fn commits_whole(&self, options: &Options) -> bool {
         options.is_atomic() || options.mode() == Mode::Mirror || self.root().table.refers_to_itself()
     }
+}
+
+/// Who reads and writes the user's tables. By default, Longshore's own login.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Actor {
+    pub role: Option<String>,
+    /// Each name with its value.
+    pub settings: Vec<(String, String)>,
 }
 
 /// One table of the tree, and how a record fills it.

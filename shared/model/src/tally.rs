@@ -5,9 +5,10 @@ use std::ops::AddAssign;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// Records by outcome. `records` is the sum of the others.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct Counts {
     pub records: u64,
@@ -33,7 +34,7 @@ impl Counts {
 }
 
 /// Rows written to one table.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct TableCounts {
     pub inserted: u64,
@@ -42,7 +43,7 @@ pub struct TableCounts {
 }
 
 /// What became of the names given to one lookup, each use of a name counted once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 pub struct LookupCounts {
     pub matched: u64,
@@ -65,6 +66,9 @@ pub struct Tally {
     pub truncated: BTreeMap<String, u64>,
     /// The highest explicit id for each sequence. Those of a descending one are negated.
     pub highest_ids: BTreeMap<String, i64>,
+    /// The target's role, which moves those sequences.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sequence_role: Option<String>,
     /// Time spent working, by task.
     pub micros: BTreeMap<String, u64>,
 }
@@ -114,6 +118,7 @@ impl AddAssign for Tally {
         for (sequence, id) in other.highest_ids {
             self.saw_id(sequence, id);
         }
+        self.sequence_role = self.sequence_role.take().or(other.sequence_role);
         for (task, micros) in other.micros {
             *self.micros.entry(task).or_default() += micros;
         }

@@ -35,9 +35,14 @@ section! {
         ignore: Vec<String>,
         group_by: Vec<String>,
         options: IndexMap<String, Value>,
+        /// The privileged options that any caller may give.
+        allow: Vec<String>,
+        role: Option<String>,
+        settings: IndexMap<String, Value>,
         columns: IndexMap<String, ColumnRule>,
         children: IndexMap<String, Child>,
         lookups: IndexMap<String, LookupRule>,
+        attachments: Option<AttachmentRule>,
     }
 }
 
@@ -67,6 +72,14 @@ section! {
         import_id: bool,
         truncate_bytes: Option<u32>,
         lookup: Option<String>,
+        attachment: bool,
+    }
+}
+
+section! {
+    /// Where attachments go.
+    AttachmentRule {
+        store: String,
     }
 }
 

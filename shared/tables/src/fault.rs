@@ -47,7 +47,7 @@ impl Fault {
             };
         };
         let notice =
-            |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", refusal.message()));
+            |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", said(refusal)));
         match refusal.code() {
             "40001" | "40P01" | "55P03" => Self::Conflict,
             "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
@@ -92,6 +92,26 @@ pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     is_records.then_some(refusal)
 }
 
+/// The server's message, fit to show to whoever sent the file.
+///
+/// A data exception quotes the value at fault, which a trigger, a policy or a function may have read from anyone's
+/// row. Other classes keep values to their detail. What a function raises itself is its author's choice.
+pub(crate) fn said(refusal: &PgDatabaseError) -> String {
+    let message = refusal.message().trim_end_matches('.');
+    let is_data_exception = refusal.code().starts_with("22") && !is_raised(refusal);
+    if is_data_exception { without_values(message) } else { message.to_owned() }
+}
+
+/// Values stand in quotation marks, which vary with the server's language, or after a colon.
+fn without_values(message: &str) -> String {
+    const MARKS: [char; 6] = ['"', '«', '»', '„', '“', '”'];
+    let unquoted = match message.split_once(MARKS) {
+        Some((before, rest)) => format!("{before}…{}", rest.rsplit_once(MARKS).unwrap_or_default().1),
+        None => message.to_owned(),
+    };
+    unquoted.split_once(": ").map(|(before, _)| format!("{before}: …")).unwrap_or(unquoted)
+}
+
 pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
     refusal.routine() == Some("exec_stmt_raise")
 }
@@ -99,4 +119,25 @@ pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
 /// A wrong login or database. A running process waits for it to be put right, but one that is starting says so.
 pub fn is_misconfigured(error: &sqlx::Error) -> bool {
     refusal(error).is_some_and(|refusal| refusal.code().starts_with("28") || refusal.code() == "3D000")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_data_exception_loses_its_values_and_keeps_its_sense() {
+        for (message, shown) in [
+            (r#"invalid input syntax for type integer: "a"b""#, "invalid input syntax for type integer: …"),
+            (
+                r#"value "70000" is out of range for type smallint"#,
+                "value … is out of range for type smallint",
+            ),
+            ("date field value out of range: 2020-13-01", "date field value out of range: …"),
+            ("Zeitzone »x« nicht erkannt", "Zeitzone … nicht erkannt"),
+            ("division by zero", "division by zero"),
+        ] {
+            assert_eq!(without_values(message), shown);
+        }
+    }
 }

@@ -1,5 +1,7 @@
 //! Reads the catalog and writes the user's tables.
 
+mod actor;
+pub mod attachments;
 pub mod catalog;
 pub mod draft;
 mod fault;

@@ -1,15 +1,13 @@
 //! Moving sequences past the ids that a file brings.
 
-use std::collections::BTreeMap;
-
 use model::batch::Batch;
 use model::catalog::{Kind, SequenceEnd};
 use model::cells::Cell;
-use model::plan::Plan;
+use model::plan::{Actor, Plan};
 use model::tally::Tally;
 use sqlx::PgConnection;
 
-use crate::sql;
+use crate::{actor, sql};
 
 /// Notes the furthest explicit id for each sequence.
 pub fn note_ids(plan: &Plan, batch: &Batch, tally: &mut Tally) {
@@ -29,6 +27,7 @@ pub fn note_ids(plan: &Plan, batch: &Batch, tally: &mut Tally) {
             };
             if let Some(id) = furthest {
                 tally.saw_id(sequence.clone(), id);
+                tally.sequence_role.clone_from(&plan.actor.role);
             }
         }
     }
@@ -70,8 +69,10 @@ fn id(cell: Cell<'_>, kind: &Kind) -> Option<i64> {
 }
 
 /// Moves each sequence on to its furthest explicit id, and never back.
-pub async fn advance(connection: &mut PgConnection, highest_ids: &BTreeMap<String, i64>) -> sqlx::Result<()> {
-    for (sequence, id) in highest_ids {
+pub async fn advance(connection: &mut PgConnection, tally: &Tally) -> sqlx::Result<()> {
+    let mover = Actor { role: tally.sequence_role.clone(), ..Actor::default() };
+    actor::enter(connection, &mover).await?;
+    for (sequence, id) in &tally.highest_ids {
         sqlx::query(
             "select setval(seqrelid, (way * $2)::bigint) from pg_sequence, sign(seqincrement::numeric) way
              where seqrelid = to_regclass($1) and way * $2 between seqmin and seqmax
@@ -83,7 +84,7 @@ pub async fn advance(connection: &mut PgConnection, highest_ids: &BTreeMap<Strin
         .execute(&mut *connection)
         .await?;
     }
-    Ok(())
+    actor::leave(connection, &mover).await
 }
 
 /// A sequence that was restarted and not drawn from since reports no last value, only this.

@@ -12,6 +12,7 @@ use model::reject::{Code, Reject};
 use sqlx::PgConnection;
 use xxhash_rust::xxh3::xxh3_128;
 
+use crate::actor;
 pub use crate::sequences::note_ids;
 use crate::sql::{self, Statement, Wire};
 use crate::write::lookup::Names;
@@ -30,6 +31,7 @@ pub async fn check(
     if let Some(zone) = &options.timezone {
         sqlx::query("select set_config('timezone', $1, true)").bind(zone).execute(&mut *connection).await?;
     }
+    actor::set(connection, &plan.actor.settings).await?;
     for node in 0..plan.nodes.len() {
         for column in plan.nodes[node].columns_where(|fill| fill.is_staged()) {
             check_column(connection, plan, batch, (node, column), rejects).await?;
@@ -55,7 +57,8 @@ async fn check_column(
     let rows: Vec<_> = (0..cells.len()).filter(|&row| cells.get(row) != Cell::Absent).collect();
     // What these mean depends on the session's zone or locale, so the server's own spelling is staged.
     let respelt = value_type.kind == Kind::Money || value_type.kind.holds(|kind| *kind == Kind::TimeTz);
-    let read = read_values(connection, value_type, cells, &rows, &assigned(value_type), respelt).await?;
+    let read =
+        read_values(connection, plan, value_type, cells, &rows, &assigned(value_type), respelt).await?;
     if !respelt && read.errors.is_empty() {
         return Ok(());
     }
@@ -82,13 +85,14 @@ async fn check_column(
 /// A param or a constant as its type spells it, or why the type refuses it.
 pub(crate) async fn read_constant(
     connection: &mut PgConnection,
+    plan: &Plan,
     text: &str,
     value_type: &ValueType,
 ) -> sqlx::Result<Result<String, String>> {
     let kind = if value_type.kind == Kind::Json { Kind::Json } else { Kind::Other };
     let as_text = ValueType { kind, ..value_type.clone() };
     let cells = Cells::from_iter([Cell::Value(text.as_bytes())]);
-    let read = read_values(connection, &as_text, &cells, &[0], &assigned(&as_text), true).await?;
+    let read = read_values(connection, plan, &as_text, &cells, &[0], &assigned(&as_text), true).await?;
     let first = |cells: &Cells| cells.get(0).value().map(|text| String::from_utf8_lossy(text).into_owned());
     Ok(first(&read.errors).map_or_else(|| Ok(first(&read.texts).unwrap_or_default()), Err))
 }
@@ -115,8 +119,10 @@ struct Read {
     errors: Cells,
 }
 
+/// A domain's check can read tables, so the function takes the plan's role, which could not itself call it.
 async fn read_values(
     connection: &mut PgConnection,
+    plan: &Plan,
     value_type: &ValueType,
     cells: &Cells,
     rows: &[usize],
@@ -125,8 +131,8 @@ async fn read_values(
 ) -> sqlx::Result<Read> {
     let mut statement = Statement::default();
     let values = statement.array(Wire::of(value_type), cells, rows);
-    let sql =
-        format!("SELECT * FROM longshore.read_values({values}, {}, {keep})", statement.bind(expression));
+    let (expression, role) = (statement.bind(expression), statement.bind(plan.actor.role.as_deref()));
+    let sql = format!("SELECT * FROM longshore.read_values({values}, {expression}, {keep}, {role})");
     let row = statement.fetch(connection, sql).await?;
     Ok(Read { texts: sql::cells(&row, 0)?, errors: sql::cells(&row, 1)? })
 }
@@ -138,12 +144,14 @@ async fn key_digests(connection: &mut PgConnection, plan: &Plan, batch: &Batch) 
     for &column in &key {
         let (value_type, cells) = (plan.staged_type(0, column), &batch.nodes[0].columns[column]);
         if plan.root().fills[column].lookup().is_some() {
+            actor::enter(connection, &plan.actor).await?;
             let names = Names::find(connection, plan, (0, column), cells, &everyone).await?;
+            actor::leave(connection, &plan.actor).await?;
             canonical.insert(column, names.identities(plan, cells));
         } else if let Some(expression) = canonical_text(value_type) {
             canonical.insert(
                 column,
-                read_values(connection, value_type, cells, &everyone, &expression, true).await?.texts,
+                read_values(connection, plan, value_type, cells, &everyone, &expression, true).await?.texts,
             );
         }
     }

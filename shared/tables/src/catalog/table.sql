@@ -36,6 +36,7 @@ select json_build_object(
             'name', a.attname,
             'not_null', a.attnotnull,
             'generated', a.attgenerated <> '',
+            'is_identity', a.attidentity <> '',
             'identity_always', a.attidentity = 'a',
             'sequence', s.name,
             'sequence_end', (

@@ -1,7 +1,10 @@
 //! From a target to a plan: every name is checked against the catalog.
 
+mod actor;
 mod advice;
+mod attachments;
 mod columns;
+mod grants;
 mod lookups;
 mod tree;
 
@@ -63,9 +66,14 @@ pub async fn resolve(
     for name in &target.once {
         resolver.param(&["once".into()], name);
     }
+    resolver.allow();
+    resolver.actor().await?;
     resolver.lookups().await?;
+    resolver.attachment_store();
     resolver.tree().await?;
+    resolver.returning();
     resolver.finalize().await?;
+    resolver.grants().await?;
     let Resolver { plan, mistakes, warnings, spelt, .. } = resolver;
     Ok(if mistakes.is_empty() { Ok(Resolved { plan, warnings, params: spelt }) } else { Err(mistakes) })
 }
@@ -152,7 +160,7 @@ impl Resolver<'_> {
         let Some(text) = text else { return Ok(String::new()) };
         let read = match text.contains('\0') {
             true => Err("it holds a NUL".to_owned()),
-            false => crate::staging::read_constant(self.connection, &text, value_type).await?,
+            false => crate::staging::read_constant(self.connection, &self.plan, &text, value_type).await?,
         };
         Ok(read.unwrap_or_else(|refusal| {
             let message = format!("{} does not fit type {}: {refusal}.", shown(&text), value_type.sql);
@@ -160,6 +168,29 @@ impl Resolver<'_> {
             self.mistakes.push(Mistake { is_params, ..Mistake::new(path, message) });
             text
         }))
+    }
+
+    fn allow(&mut self) {
+        for name in self.target.allow.iter().filter(|name| !Options::PRIVILEGED.contains(&name.as_str())) {
+            let advice = match Options::NAMES.contains(&name.as_str()) {
+                true => " Anyone may give it, so leave it out.".to_owned(),
+                false => suggestion(name, Options::PRIVILEGED.iter().copied()),
+            };
+            self.mistake(
+                &["allow".into()],
+                format!("{} is not an option that needs allowing.{advice}", shown(name)),
+            );
+        }
+    }
+
+    fn returning(&mut self) {
+        let (Some(names), Some(root)) = (&self.options.returning, self.plan.nodes.first()) else { return };
+        let (table, path) = (root.table.clone(), under(&[], &["options", "returning"]));
+        for name in names {
+            let column =
+                self.column(&path, &table, name).filter(|column| !self.plan.returning.contains(column));
+            self.plan.returning.extend(column);
+        }
     }
 
     async fn finalize(&mut self) -> sqlx::Result<()> {

@@ -26,6 +26,7 @@ impl Resolver<'_> {
             let node = self.node(&path, parent, rule, table).await?;
             let place = self.plan.nodes.len();
             self.plan.nodes.push(node);
+            self.attachment_columns(&path, rule);
             for (field, child) in rule.children.iter().rev() {
                 pending.push((under(&path, &["children", field]), Some(place), child));
             }

@@ -16,7 +16,7 @@ use super::frame::{Frame, links};
 use super::insert::insert;
 use super::level::{Level, Outcome};
 use super::lookup::Lookups;
-use super::probe::{Found, probe};
+use super::probe::Found;
 use super::update::update;
 
 /// Why an attempt must be rolled back.
@@ -81,8 +81,7 @@ impl Attempt<'_> {
     async fn write_root(&mut self, connection: &mut PgConnection, records: &[usize]) -> Result<(), Stop> {
         let everyone: Vec<_> = (0..records.len()).collect();
         self.begin_level(connection, 0, records.to_vec(), everyone.clone()).await?;
-        let mut found =
-            probe(connection, self.writer, &self.levels[0].frame, &everyone, self.careful).await?;
+        let mut found = self.find(connection, 0, &everyone).await?;
         let mut new = without(&everyone, &found.rows);
         let skipped = match self.writer.options.mode() {
             Mode::Insert => std::mem::take(&mut found).rows,
@@ -124,7 +123,7 @@ impl Attempt<'_> {
                 .any(|k| k.references == plan.nodes[parent].table.name);
         let may_have_children = |p: usize| !(trusted && self.levels[parent].outcomes[p] == Outcome::Inserted);
         let asked: Vec<_> = everyone.iter().copied().filter(|&row| may_have_children(parents[row])).collect();
-        let found = probe(connection, self.writer, &self.levels[node].frame, &asked, self.careful).await?;
+        let found = self.find(connection, node, &asked).await?;
         let new = without(&everyone, &found.rows);
         let changed = self.note_found(node, found);
         if plan.nodes[node].absent == Absent::Delete {
@@ -199,7 +198,8 @@ impl Attempt<'_> {
         let inserted = insert(connection, self.writer, &self.levels[node].frame, &picks).await?;
         let name = &self.writer.plan.nodes[node].table.name;
         let some_dropped = (1..picks.len()).contains(&inserted.count);
-        if some_dropped && self.writer.plan.nodes.len() > 1 {
+        // Nothing says which, so outputs cannot be matched to rows until the block is smaller.
+        if some_dropped && (self.writer.plan.nodes.len() > 1 || !self.writer.plan.returning.is_empty()) {
             return Err(Stop::Unfit(
                 Code::Trigger,
                 format!("A trigger on {name} dropped some of the record's rows"),

@@ -8,9 +8,9 @@ use sqlx::{PgConnection, Row};
 use super::allow_scans;
 use super::frame::stored;
 use super::probe::table;
-use crate::Error;
-use crate::fault::records_fault;
+use crate::fault::{records_fault, said};
 use crate::sql::{Statement, all_of, compare};
+use crate::{Error, actor};
 
 /// Says which rows `t` are meant, adding the parameters that it needs.
 pub type Condition<'a> = &'a (dyn Fn(&mut Statement) -> String + Sync);
@@ -91,10 +91,12 @@ pub async fn sweep(
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let outcome = async {
+        actor::enter(connection, &plan.actor).await?;
         allow_scans(connection, true).await?;
         delete(connection, plan, node, condition, tally).await?;
         // A deferred foreign key would otherwise be blamed on the next record, or fail the COMMIT.
         sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE").execute(&mut *connection).await?;
+        actor::leave(connection, &plan.actor).await?;
         allow_scans(connection, false).await
     };
     outcome.await.map_err(|error| match records_fault(&error) {
@@ -102,7 +104,7 @@ pub async fn sweep(
             let message = format!(
                 "Rows of {} cannot be deleted: {}. Nothing was changed. Remove what holds them, then try again.",
                 plan.nodes[node].table.name,
-                refusal.message()
+                said(refusal)
             );
             Notice::new("delete_refused", message).into()
         }

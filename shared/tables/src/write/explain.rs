@@ -1,11 +1,12 @@
 //! From the database's refusal to a reject that a person can act on.
 
 use model::catalog::{Check, ForeignKey, Index, Table};
+use model::plan::Fill;
 use model::reject::{Code, Reject};
 use sqlx::postgres::PgDatabaseError;
 
 use super::attempt::Attempt;
-use crate::fault::is_raised;
+use crate::fault::{is_raised, said};
 
 /// The rule of one of the plan's own tables that a refusal names.
 #[derive(Clone, Copy)]
@@ -45,7 +46,19 @@ impl<'a> Breach<'a> {
 
     /// The server's detail, where it quotes only the record's own values. Elsewhere it can quote stored ones.
     pub fn detail(&self) -> Option<&str> {
-        self.refusal.detail().filter(|_| matches!(self.rule, Some(Rule::ForeignKey(_) | Rule::Unique(_))))
+        let columns = match self.rule? {
+            Rule::ForeignKey(key) if !self.is_about_referrers() => &key.columns,
+            Rule::Unique(index) => &index.columns,
+            _ => return None,
+        };
+        let fills = &self.attempt.writer.plan.nodes[self.node?].fills;
+        let is_hidden = |fill: &Fill| matches!(fill, Fill::Closed | Fill::Generated);
+        // An index on an expression lists no columns, and may draw on any.
+        let hides = match columns.is_empty() {
+            true => fills.iter().any(is_hidden),
+            false => columns.iter().any(|&column| is_hidden(&fills[column])),
+        };
+        self.refusal.detail().filter(|_| !hides)
     }
 
     /// `row` is the row to blame, in this breach's node, where it is known.
@@ -72,7 +85,7 @@ impl<'a> Breach<'a> {
             Some(Rule::ForeignKey(key)) if key.references == *table || !self.is_about_referrers() => {
                 format!("foreign key \"{}\" finds no such row in {}", key.name, key.references)
             }
-            _ => self.refusal.message().trim_end_matches('.').to_owned(),
+            _ => said(self.refusal),
         };
         message = if place.is_empty() { format!("{message}.") } else { format!("{place}: {message}.") };
         if let Some(detail) = detail {

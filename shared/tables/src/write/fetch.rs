@@ -21,8 +21,9 @@ const SAMPLE: usize = 40;
 pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
     let node = &writer.plan.nodes[frame.node];
     let &[key] = node.matching.columns() else { return None };
-    (node.table.columns[key].value_type.kind.is_integer() && !node.fills.iter().any(|fill| fill.is_scope()))
-        .then_some(key)
+    // A policy can fail while the COPY is planned, which would cost the session.
+    let is_whole = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
+    (node.table.columns[key].value_type.kind.is_integer() && is_whole).then_some(key)
 }
 
 /// Also gives the rows that only the server can judge, which are not among the changed.
@@ -83,7 +84,14 @@ impl Fetch<'_> {
             all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, self.key))])),
         );
         let mut wanted = wanted.iter().copied().peekable();
-        let mut messages = connection.copy_out_raw(&sql).await?;
+        let mut messages = 'started: {
+            let error = match connection.copy_out_raw(&sql).await {
+                Ok(messages) => break 'started messages,
+                Err(error) => error,
+            };
+            end_session(connection).await;
+            return Err(error);
+        };
         // The protocol sends one row in each message.
         while let Some(message) = messages.try_next().await? {
             let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
@@ -106,6 +114,13 @@ impl Fetch<'_> {
         }
         Ok(matches)
     }
+}
+
+/// When a COPY fails to start, sqlx leaves a message unread, and would from then on take each answer for the next
+/// statement's. Such a connection must not go back to the pool.
+async fn end_session(connection: &mut PgConnection) {
+    let _ =
+        sqlx::raw_sql("ROLLBACK; SELECT pg_terminate_backend(pg_backend_pid())").execute(connection).await;
 }
 
 /// What follows the key in a condition that takes in all these keys.

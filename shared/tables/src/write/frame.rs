@@ -45,7 +45,8 @@ pub fn links(plan: &Plan, parent: usize) -> Vec<Link> {
     plan.children(parent).flat_map(of_child).collect()
 }
 
-/// What a statement reports of each row `t` that it finds or writes: the values for its children's links.
+/// What a statement reports of each row `t` that it finds or writes: the values for its children's links,
+/// and then, for a root with `returning`, those columns as JSON.
 pub struct Outputs(Vec<String>);
 
 impl Outputs {
@@ -54,7 +55,12 @@ impl Outputs {
             let wire = Wire::of(&plan.nodes[link.child].table.columns[link.column].value_type);
             format!("{}::{}", stored(&plan.nodes[node], link.parent_column), wire.name)
         };
-        Self(links(plan, node).into_iter().map(link).collect())
+        let mut outputs: Vec<_> = links(plan, node).into_iter().map(link).collect();
+        if node == 0 && !plan.returning.is_empty() {
+            let columns: Vec<_> = plan.returning.iter().map(|&column| stored(plan.root(), column)).collect();
+            outputs.push(format!("(SELECT row_to_json(r.*)::text FROM (SELECT {}) r)", columns.join(", ")));
+        }
+        Self(outputs)
     }
 
     pub fn len(&self) -> usize {

@@ -49,6 +49,7 @@ pub async fn settle(
         };
         match stop {
             None => {
+                written.results.extend(attempt.results());
                 written.tally += attempt.tally;
                 queue.landed(block.len());
                 continue;

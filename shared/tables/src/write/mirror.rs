@@ -12,12 +12,12 @@ use super::frame::{Frame, Input, stored};
 use super::lookup::{Meaning, Names};
 use super::probe::{predicate, table};
 use super::{Writer, allow_scans};
-use crate::Error;
 use crate::sql::{Statement, all_of, compare};
+use crate::{Error, actor};
 
 const KEPT: &str = "pg_temp.longshore_kept";
 
-/// Holds the file's keys in a table that lasts as long as the transaction.
+/// Holds the file's keys in a table that lasts as long as the transaction, and belongs to the target's role.
 pub struct Mirror<'a> {
     writer: Writer<'a>,
     key: Vec<usize>,
@@ -34,7 +34,9 @@ impl<'a> Mirror<'a> {
             columns.join(", "),
             table(root)
         );
+        actor::enter(connection, &writer.plan.actor).await?;
         Statement::default().execute(connection, sql).await?;
+        actor::leave(connection, &writer.plan.actor).await?;
         Ok(Self { writer, key, records: 0 })
     }
 
@@ -47,6 +49,7 @@ impl<'a> Mirror<'a> {
         {
             return Err(unreadable(batch.records[row], "has no readable key").into());
         }
+        actor::enter(connection, &plan.actor).await?;
         let mut frame = Frame { columns: vec![Default::default(); cells.len()], ..Frame::default() };
         for &column in &self.key {
             frame.columns[column] = match plan.root().fills[column].lookup() {
@@ -71,6 +74,7 @@ impl<'a> Mirror<'a> {
         let values: Vec<_> = self.key.iter().map(|&column| input.value(column)).collect();
         let sql = format!("INSERT INTO {KEPT} SELECT {} FROM {}", values.join(", "), input.relation());
         input.statement.execute(connection, sql).await?;
+        actor::leave(connection, &plan.actor).await?;
         self.records += batch.records.len() as u64;
         Ok(())
     }
@@ -85,6 +89,7 @@ impl<'a> Mirror<'a> {
             );
             return Err(Notice::new("empty_mirror", message).into());
         }
+        actor::enter(connection, &self.writer.plan.actor).await?;
         Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
         allow_scans(connection, true).await?;
         let mut statement = Statement::default();
@@ -94,6 +99,7 @@ impl<'a> Mirror<'a> {
             .fetch(connection, format!("SELECT ({in_scope}), ({in_scope} AND {})", self.lacking()))
             .await?;
         allow_scans(connection, false).await?;
+        actor::leave(connection, &self.writer.plan.actor).await?;
         let (stored, lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
         let most = self.writer.options.max_deletes();
         if most.is_exceeded(lacking, Some(stored)) {

@@ -8,6 +8,7 @@ mod copy;
 mod delete;
 mod explain;
 mod fetch;
+mod find;
 mod frame;
 mod insert;
 mod isolate;
@@ -16,6 +17,7 @@ pub(crate) mod lookup;
 mod mirror;
 mod names;
 mod probe;
+mod results;
 mod screen;
 mod update;
 
@@ -24,12 +26,14 @@ use model::batch::Batch;
 use model::options::Options;
 use model::plan::Plan;
 use model::reject::Reject;
+use model::result::RecordResult;
 use model::tally::Tally;
 use sqlx::PgConnection;
 
 pub use delete::remove;
 pub use mirror::Mirror;
 
+use crate::actor;
 use crate::sql::integer;
 
 /// Writes one import's batches, inside a transaction that the caller owns.
@@ -45,6 +49,8 @@ pub struct Written {
     /// Counts all records but the rejects and orphans.
     pub tally: Tally,
     pub rejects: Vec<Reject>,
+    /// Empty without `returning`.
+    pub results: Vec<RecordResult>,
     /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
     pub orphans: Vec<(usize, Reject)>,
     /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
@@ -60,6 +66,8 @@ impl Writer<'_> {
         mut records: Vec<usize>,
     ) -> sqlx::Result<Written> {
         let mut written = Written::default();
+        // Before any savepoint, so that rolling an attempt back keeps the role.
+        actor::enter(connection, &self.plan.actor).await?;
         let lookups = lookup::Lookups::find(connection, self.plan, batch).await?;
         if self.plan.nodes.len() > 1 || !self.plan.lookups.is_empty() {
             records.retain(|&record| {
@@ -82,6 +90,7 @@ impl Writer<'_> {
             }
         }
         written.rejects.extend(written.clashes.drain(..).map(|(_, reject)| reject));
+        actor::leave(connection, &self.plan.actor).await?;
         Ok(written)
     }
 

@@ -1,0 +1,156 @@
+//! Whether a target's role has the grants that its imports need.
+
+use indexmap::IndexSet;
+use model::Notice;
+use model::catalog::Name;
+use model::options::Mode;
+use model::plan::{Fill, Node, Plan};
+use model::target::{Absent, Missing};
+
+use super::Resolver;
+use crate::sql::{qualified, quote};
+
+/// A privilege that the role should have.
+struct Need {
+    privilege: &'static str,
+    /// As in GRANT, or COLUMN where a grant on some of a table's columns may do.
+    kind: &'static str,
+    /// As SQL. Empty for the database.
+    object: String,
+    /// What it is for, if imports can do without it.
+    only_for: Option<&'static str>,
+}
+
+#[derive(Default)]
+struct Needs(Vec<Need>);
+
+impl Needs {
+    fn of(plan: &Plan, mode: Mode) -> Self {
+        let mut needs = Self::default();
+        for node in &plan.nodes {
+            needs.add_node(plan, node, mode);
+        }
+        for lookup in &plan.lookups {
+            for source in lookup.synonyms.iter().chain([&lookup.source]) {
+                needs.add_in_schema("SELECT", "COLUMN", &source.table);
+            }
+            if lookup.missing == Missing::Create {
+                needs.add_in_schema("INSERT", "COLUMN", &lookup.source.table);
+            }
+        }
+        if let Some(function) = &plan.finalize {
+            needs.add("USAGE", "SCHEMA", quote(&function.schema), None);
+            needs.add("EXECUTE", "FUNCTION", format!("{}(uuid, jsonb)", qualified(function)), None);
+        }
+        if mode == Mode::Mirror {
+            needs.add("TEMPORARY", "DATABASE", String::new(), None);
+        }
+        needs
+    }
+
+    fn add_node(&mut self, plan: &Plan, node: &Node, mode: Mode) {
+        let (name, is_child) = (&node.table.name, node.parent.is_some());
+        let (inserts, updates) =
+            (is_child || mode != Mode::Update, !matches!(mode, Mode::Insert | Mode::Append));
+        if mode != Mode::Append || plan.nodes.len() > 1 || !plan.returning.is_empty() {
+            // Rows are found by their addresses, which no grant on ordinary columns covers.
+            self.add_in_schema("SELECT", "TABLE", name);
+        }
+        if inserts {
+            self.add_in_schema("INSERT", "COLUMN", name);
+        }
+        if updates {
+            self.add_in_schema("UPDATE", "COLUMN", name);
+        }
+        if mode == Mode::Mirror || updates && loses_rows(plan, node) {
+            self.add_in_schema("DELETE", "TABLE", name);
+        } else if plan.root().fills.contains(&Fill::ImportId) {
+            self.add("DELETE", "TABLE", qualified(name), Some("Removing an import"));
+        }
+        for (column, fill) in node.table.columns.iter().zip(&node.fills).filter(|_| inserts) {
+            let Some(sequence) = &column.sequence else { continue };
+            if fill.is_staged() && fill.lookup().is_none() {
+                for privilege in ["SELECT", "UPDATE"] {
+                    self.add(privilege, "SEQUENCE", sequence.clone(), Some("A file that brings its own ids"));
+                }
+            }
+            // An identity column draws on its sequence without a grant.
+            if !column.is_identity && matches!(fill, Fill::Field(_) | Fill::Closed) {
+                let only_for = (*fill != Fill::Closed).then_some("A file that brings no ids");
+                self.add("USAGE", "SEQUENCE", sequence.clone(), only_for);
+            }
+        }
+    }
+
+    fn add_in_schema(&mut self, privilege: &'static str, kind: &'static str, name: &Name) {
+        self.add("USAGE", "SCHEMA", quote(&name.schema), None);
+        self.add(privilege, kind, qualified(name), None);
+    }
+
+    fn add(
+        &mut self,
+        privilege: &'static str,
+        kind: &'static str,
+        object: String,
+        only_for: Option<&'static str>,
+    ) {
+        self.0.push(Need { privilege, kind, object, only_for });
+    }
+}
+
+/// Whether an array that lacks a child deletes rows of this node.
+fn loses_rows(plan: &Plan, node: &Node) -> bool {
+    node.parent.is_some_and(|parent| node.absent == Absent::Delete || loses_rows(plan, &plan.nodes[parent]))
+}
+
+impl Resolver<'_> {
+    pub(super) async fn grants(&mut self) -> sqlx::Result<()> {
+        let Some(role) = self.plan.actor.role.clone() else { return Ok(()) };
+        let Needs(needs) = Needs::of(&self.plan, self.options.mode());
+        let lacking: Vec<(i32, String)> = sqlx::query_as(include_str!("grants.sql"))
+            .bind(&role)
+            .bind(needs.iter().map(|need| need.privilege).collect::<Vec<_>>())
+            .bind(needs.iter().map(|need| need.kind).collect::<Vec<_>>())
+            .bind(needs.iter().map(|need| need.object.as_str()).collect::<Vec<_>>())
+            .fetch_all(&mut *self.connection)
+            .await?;
+        let grants_for = |purpose| {
+            let fitting = lacking.iter().filter(|(at, _)| needs[*at as usize].only_for == purpose);
+            Vec::from_iter(fitting.map(|(_, grant)| grant.as_str()).collect::<IndexSet<_>>()).join(" ")
+        };
+        let purposes: IndexSet<_> = lacking.iter().map(|(at, _)| needs[*at as usize].only_for).collect();
+        for purpose in purposes {
+            let remedy =
+                format!("needs grants that role {} lacks. Run: {}", quote(&role), grants_for(purpose));
+            match purpose {
+                None => self.mistake(&["role".into()], format!("Importing {remedy}")),
+                Some(purpose) if self.params.is_none() => {
+                    self.warnings.push(Notice::new("missing_grant", format!("{purpose} {remedy}")));
+                }
+                Some(_) => {}
+            }
+        }
+        if self.params.is_none() { self.warn_of_bypass(&role).await } else { Ok(()) }
+    }
+
+    async fn warn_of_bypass(&mut self, role: &str) -> sqlx::Result<()> {
+        let names = self.plan.nodes.iter().map(|node| &node.table.name);
+        let names = names.chain(self.plan.lookups.iter().map(|lookup| &lookup.source.table));
+        let query = sqlx::query_scalar(
+            "select c.oid::regclass::text from pg_class c, pg_roles r
+             where c.oid = any ($2::text[]::regclass[]) and c.relrowsecurity and r.rolname = $1
+               and (r.rolsuper or r.rolbypassrls or pg_has_role(r.oid, c.relowner, 'USAGE') and not c.relforcerowsecurity)",
+        );
+        let query = query.bind(role).bind(names.map(qualified).collect::<Vec<_>>());
+        let tables: Vec<String> = query.fetch_all(&mut *self.connection).await?;
+        self.warnings.extend(tables.iter().map(|table| {
+            let message = format!(
+                "The policies of {table} do not apply to role {}, as it owns the table, is a superuser or has \
+                 BYPASSRLS. Choose another role, or for an owner run: ALTER TABLE {table} FORCE ROW LEVEL SECURITY;",
+                quote(role)
+            );
+            Notice::new("policies_bypassed", message)
+        }));
+        Ok(())
+    }
+}

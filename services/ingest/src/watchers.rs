@@ -1,29 +1,69 @@
-//! Following imports as they change. However many follow one import, a single task reads it.
+//! Following imports as they change. However many are followed, and by however many, a single task reads them.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use ledger::{Entry, fleet, imports};
+use lifecycle::causes;
 use model::ImportId;
 use sqlx::PgConnection;
 use tokio::sync::{Notify, watch};
+use tokio::time::MissedTickBehavior;
 
 use crate::Ingest;
 
+/// The longest that a change which no message tells of goes unseen, as while the broker is down.
+const SLOWEST_POLL: Duration = Duration::from_secs(1);
+
+/// It closes after the import's end, or if the import is gone.
 pub type Following = watch::Receiver<Arc<Entry>>;
 
 #[derive(Default)]
-pub struct Watchers(Mutex<HashMap<ImportId, Feed>>);
+pub struct Watchers {
+    feeds: Mutex<HashMap<ImportId, Feed>>,
+    some_are_stale: Notify,
+}
 
-#[derive(Clone)]
 struct Feed {
     latest: watch::Sender<Arc<Entry>>,
-    changed: Arc<Notify>,
+    is_stale: bool,
 }
 
 impl Watchers {
     fn feeds(&self) -> MutexGuard<'_, HashMap<ImportId, Feed>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn mark_stale(&self, id: ImportId) {
+        if let Some(feed) = self.feeds().get_mut(&id) {
+            feed.is_stale = true;
+            self.some_are_stale.notify_one();
+        }
+    }
+
+    /// The imports to read now, of those that anyone still follows.
+    fn take_due(&self, all: bool) -> Vec<ImportId> {
+        let mut feeds = self.feeds();
+        feeds.retain(|_, feed| !feed.latest.is_closed());
+        let due =
+            |(id, feed): (&ImportId, &mut Feed)| (std::mem::take(&mut feed.is_stale) || all).then_some(*id);
+        feeds.iter_mut().filter_map(due).collect()
+    }
+
+    fn deliver(&self, due: &[ImportId], entries: Vec<Entry>) {
+        let mut entries: HashMap<_, _> = entries.into_iter().map(|entry| (entry.id, entry)).collect();
+        let mut feeds = self.feeds();
+        for id in due {
+            let entry = entries.remove(id);
+            let is_over = entry.as_ref().is_none_or(|entry| entry.status.has_ended());
+            if let (Some(feed), Some(entry)) = (feeds.get(id), entry) {
+                feed.offer(entry);
+            }
+            if is_over {
+                feeds.remove(id);
+            }
+        }
     }
 }
 
@@ -44,16 +84,26 @@ impl Feed {
 /// Reads an import. If it is open and a service is missing, that is what it waits for.
 pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     let mut entry = imports::get(connection, id).await?;
-    if let Some(entry) = entry.as_mut().filter(|entry| !entry.status.has_ended()) {
-        entry.waiting = fleet::alive(connection).await?.obstacle().or(entry.waiting.take());
-    }
+    explain(connection, entry.as_mut_slice()).await?;
     Ok(entry)
+}
+
+async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::Result<()> {
+    if entries.iter().all(|entry| entry.status.has_ended()) {
+        return Ok(());
+    }
+    let obstacle = fleet::alive(connection).await?.obstacle();
+    for entry in entries.iter_mut().filter(|entry| !entry.status.has_ended()) {
+        entry.waiting = obstacle.clone().or(entry.waiting.take());
+    }
+    Ok(())
 }
 
 impl Ingest {
     /// This state of an import, and then each later one.
     pub(crate) fn follow(&self, entry: Entry) -> Following {
-        let mut feeds = self.0.watchers.feeds();
+        let watchers = &self.0.watchers;
+        let mut feeds = watchers.feeds();
         if let Some(feed) = feeds.get(&entry.id) {
             feed.offer(entry);
             return feed.latest.subscribe();
@@ -61,46 +111,48 @@ impl Ingest {
         let (id, ended) = (entry.id, entry.status.has_ended());
         let (latest, following) = watch::channel(Arc::new(entry));
         if !ended {
-            let feed = Feed { latest, changed: Arc::default() };
-            feeds.insert(id, feed.clone());
-            tokio::spawn(self.clone().feed(id, feed));
+            // It may have changed since it was read.
+            feeds.insert(id, Feed { latest, is_stale: true });
+            watchers.some_are_stale.notify_one();
         }
         following
     }
 
-    async fn feed(self, id: ImportId, feed: Feed) {
+    pub(crate) async fn relay_changes(&self) {
+        let hear = async {
+            let mut changes = self.broker.changes();
+            loop {
+                if let Ok(id) = changes.next().await.message {
+                    self.0.watchers.mark_stale(id);
+                }
+            }
+        };
+        tokio::join!(hear, self.poll_followed());
+    }
+
+    async fn poll_followed(&self) {
+        let watchers = &self.0.watchers;
+        let mut ticks = tokio::time::interval((self.poll / 2).min(SLOWEST_POLL));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
-            let reading = async {
-                let mut transaction = self.ledger.begin().await?;
-                let entry = read(&mut transaction, id).await?;
-                transaction.commit().await.map(|()| entry)
+            let due = tokio::select! {
+                _ = ticks.tick() => watchers.take_due(true),
+                () = watchers.some_are_stale.notified() => watchers.take_due(false),
             };
-            if let Ok(Some(entry)) = reading.await {
-                feed.offer(entry);
+            if due.is_empty() {
+                continue;
             }
-            if !feed.latest.borrow().status.has_ended() {
-                // The timeout is what ends a stream while the broker is down.
-                let _ = tokio::time::timeout(self.poll / 2, feed.changed.notified()).await;
-            }
-            let mut feeds = self.0.watchers.feeds();
-            if feed.latest.is_closed() || feed.latest.borrow().status.has_ended() {
-                feeds.remove(&id);
-                return;
+            match self.read_followed(&due).await {
+                Ok(entries) => watchers.deliver(&due, entries),
+                Err(error) => tracing::debug!(error = causes(&error), "followed imports could not be read"),
             }
         }
     }
 
-    pub(crate) async fn relay_changes(&self) {
-        let (mut changes, mut epochs) = (self.broker.changes(), self.broker.epochs());
-        loop {
-            tokio::select! {
-                delivery = changes.next() => {
-                    if let Some(feed) = delivery.message.ok().and_then(|id| self.0.watchers.feeds().get(&id).cloned()) {
-                        feed.changed.notify_one();
-                    }
-                }
-                Ok(()) = epochs.changed() => self.0.watchers.feeds().values().for_each(|feed| feed.changed.notify_one()),
-            }
-        }
+    async fn read_followed(&self, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
+        let mut transaction = self.ledger.begin().await?;
+        let mut entries = imports::get_readable(&mut transaction, ids).await?;
+        explain(&mut transaction, &mut entries).await?;
+        transaction.commit().await.map(|()| entries)
     }
 }

@@ -21,7 +21,9 @@ pub struct Event {
 
 impl Event {
     /// The event for one revision of an import. Its id follows from both, so a repeat has the same one.
-    pub fn new(import: Import, revision: u64) -> Self {
+    pub fn new(mut import: Import, revision: u64) -> Self {
+        // Without its key, which is a secret: subscribers follow it with a token of their own.
+        import.events_url.truncate(import.events_url.find('?').unwrap_or(usize::MAX));
         Self {
             specversion: "1.0".into(),
             id: format!("{}-{revision}", import.id),

@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
+use reqwest::header::HeaderValue;
+
 use super::api::Connection;
+use super::attach::with_attachments;
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
 use super::options::OptionFlags;
@@ -39,6 +42,12 @@ pub struct ImportArgs {
     /// The field that fills a column; may be repeated
     #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
     map: Vec<(String, String)>,
+    /// A file that records name in an attachment column, by its name without the folder; may be repeated
+    #[arg(long, value_name = "PATH")]
+    attach: Vec<PathBuf>,
+    /// Makes the command safe to repeat: with the same key, file and options it follows the first import
+    #[arg(long, value_name = "KEY")]
+    idempotency_key: Option<HeaderValue>,
     #[command(flatten)]
     following: Following,
     #[command(flatten)]
@@ -47,7 +56,7 @@ pub struct ImportArgs {
     connection: Connection,
 }
 
-fn pair(text: &str) -> Result<(String, String), &'static str> {
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text
         .split_once('=')
         .filter(|(name, _)| !name.is_empty())
@@ -67,9 +76,10 @@ impl ImportArgs {
 }
 
 pub async fn run(args: ImportArgs) -> Result<Exit, Failure> {
-    let source = Source::open(&args.file).await?;
+    let source = with_attachments(Source::open(&args.file).await?, &args.attach).await?;
     let client = args.connection.client()?;
-    let accepted = upload(&client, &args.query(source.filename.as_ref()), source).await?;
+    let query = args.query(source.filename.as_ref());
+    let accepted = upload(&client, &query, args.idempotency_key.as_ref(), source).await?;
     follow::accepted(&client, accepted, args.following).await
 }
 

@@ -1,17 +1,21 @@
 //! The commands that talk to a running Longshore over HTTP.
 
 mod api;
+mod attach;
 mod control;
 mod failure;
 mod follow;
 mod import;
+mod list;
 mod meter;
 mod options;
 mod output;
 mod rejects;
+mod results;
 mod source;
 mod summary;
 mod target;
+mod token;
 mod upload;
 
 use failure::{Exit, Failure};
@@ -28,6 +32,10 @@ pub enum Command {
     Watch(control::ShowArgs),
     /// List the records that an import rejected
     Rejects(rejects::RejectsArgs),
+    /// List the values that an import with --returning gave back for each record
+    Results(results::ResultsArgs),
+    /// List imports, newest first
+    List(list::ListArgs),
     /// Stop an import; the chunks that it has committed stay
     Cancel(control::ActArgs),
     /// Import an earlier import's file again, against today's target
@@ -38,6 +46,8 @@ pub enum Command {
     Purge(control::PurgeArgs),
     /// Manage targets, which say where records go
     Target(target::TargetArgs),
+    /// Manage clients' tokens
+    Token(token::TokenArgs),
 }
 
 impl Command {
@@ -47,11 +57,14 @@ impl Command {
             Self::Status(args) => control::status(args).await,
             Self::Watch(args) => control::watch(args).await,
             Self::Rejects(args) => rejects::run(args).await,
+            Self::Results(args) => results::run(args).await,
+            Self::List(args) => list::run(args).await,
             Self::Cancel(args) => control::cancel(args).await,
             Self::Retry(args) => control::start(args, "retry").await,
             Self::Remove(args) => control::start(args, "remove").await,
             Self::Purge(args) => control::purge(args).await,
             Self::Target(args) => target::run(args).await,
+            Self::Token(args) => token::run(args).await,
         };
         outcome.unwrap_or_else(|failure: Failure| {
             let exit = failure.exit();

@@ -16,6 +16,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("ordered", SWITCH, "Commit after earlier imports with the same table and params (default: true)"),
     ("max_rejects", "LIMIT", "Fail past this many rejects: a count, or a share such as 5% (default: no limit)"),
     ("max_deletes", "LIMIT", "Fail a mirror that would delete more rows: a count, or a share (default: 50%)"),
+    ("returning", "COLUMNS", "Columns to report for each record, comma-separated: see the results command"),
     ("concurrency", "N", "Chunks to commit at once; 1 commits them in file order"),
     ("chunk_records", "N", "Records in a chunk"),
     ("dry_run", SWITCH, "Report real counts and rejects, and keep nothing"),

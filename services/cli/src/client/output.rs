@@ -39,6 +39,21 @@ pub fn line(text: &str) -> Result<(), Failure> {
     written(writeln!(io::stdout(), "{}", escaped(text)))
 }
 
+/// Rows under their titles, in columns.
+pub fn table<const N: usize>(
+    titles: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+) -> Result<(), Failure> {
+    let rows = rows.map(|row| row.map(|cell| escaped(&cell)));
+    let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count().min(60)).max().unwrap_or(0));
+    rows.iter().try_for_each(|row| {
+        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        line(cells.join("  ").trim_end())
+    })
+}
+
 /// A document: exact for a file or a pipe, escaped for a terminal.
 pub fn document(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout();

@@ -8,12 +8,15 @@ use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::failure::Failure;
 
+const PLAIN: &str = "application/octet-stream";
+
 pub struct Source {
     /// For messages.
     pub name: String,
     pub filename: Option<String>,
     /// Unknown for a pipe.
     pub length: Option<u64>,
+    pub content_type: String,
     pub reader: Box<dyn AsyncRead + Send + Unpin>,
 }
 
@@ -21,7 +24,7 @@ impl Source {
     pub async fn open(path: &Path) -> Result<Self, Failure> {
         if path == Path::new("-") {
             let reader = Box::new(tokio::io::stdin());
-            return Ok(Self { name: "stdin".into(), filename: None, length: None, reader });
+            return Ok(Self { name: "stdin".into(), filename: None, length: None, content_type: PLAIN.into(), reader });
         }
         let name = shown(&path.to_string_lossy());
         let unreadable = |source| Failure::Input { name: name.clone(), source };
@@ -35,7 +38,7 @@ impl Source {
         }
         let filename = path.file_name().map(|name| name.to_string_lossy().into_owned());
         let length = metadata.is_file().then_some(metadata.len());
-        Ok(Self { name, filename, length, reader: Box::new(file) })
+        Ok(Self { name, filename, length, content_type: PLAIN.into(), reader: Box::new(file) })
     }
 
     /// Up to `most` bytes from the start.

@@ -7,7 +7,7 @@ use std::task::Poll;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Body, Method, RequestBuilder};
 use tokio::sync::mpsc;
 use tokio_util::io::ReaderStream;
@@ -20,11 +20,17 @@ use super::source::Source;
 const BUFFER: usize = 1 << 20;
 const REFUSAL_WAIT: Duration = Duration::from_secs(2);
 
-pub async fn upload(client: &Client, query: &[(String, String)], source: Source) -> Result<Answer, Failure> {
-    let Source { name, length, reader, .. } = source;
+pub async fn upload(
+    client: &Client,
+    query: &[(String, String)],
+    key: Option<&HeaderValue>,
+    source: Source,
+) -> Result<Answer, Failure> {
+    let Source { name, length, content_type, reader, .. } = source;
     let request = || {
         let request = client.request(Method::POST, &["imports"]).query(query);
-        let request = request.header(CONTENT_TYPE, "application/octet-stream");
+        let request = request.header(CONTENT_TYPE, &content_type);
+        let request = key.into_iter().fold(request, |request, key| request.header("idempotency-key", key));
         match length {
             Some(length) => request.header(CONTENT_LENGTH, length),
             None => request,

@@ -1,0 +1,110 @@
+//! `longshore token`.
+
+use std::time::Duration;
+
+use model::Params;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::api::{Client, Connection};
+use super::failure::{Exit, Failure};
+use super::import::pair;
+use super::list::cell;
+use super::output::{document, line, note, table};
+
+const COLUMNS: [(&str, &str); 6] = [
+    ("ID", "/id"),
+    ("CLIENT", "/client"),
+    ("TARGETS", "/targets"),
+    ("PARAMS", "/params"),
+    ("EXPIRES", "/expires_at"),
+    ("REVOKED", "/revoked_at"),
+];
+
+#[derive(clap::Args)]
+pub struct TokenArgs {
+    #[command(subcommand)]
+    action: Action,
+    /// Print JSON
+    #[arg(long, global = true)]
+    json: bool,
+    #[command(flatten)]
+    connection: Connection,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a token for a client, and print it: it cannot be shown again
+    Create {
+        /// The client that it stands for
+        client: String,
+        /// A target that it may import into; may be repeated
+        #[arg(long, value_name = "NAME", required = true, value_delimiter = ',')]
+        target: Vec<String>,
+        /// A param that it is pinned to; may be repeated
+        #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+        param: Vec<(String, String)>,
+        /// How long it holds, as in 12h or 90d [default: until revoked]
+        #[arg(long, value_name = "TIME", value_parser = crate::server::time)]
+        expires_in: Option<Duration>,
+    },
+    /// List the tokens, without their secrets
+    List,
+    /// Make a token useless from now on
+    Revoke {
+        /// The token's id
+        id: String,
+    },
+}
+
+#[derive(Deserialize)]
+struct Made {
+    id: String,
+    token: String,
+}
+
+#[derive(Deserialize)]
+struct Tokens {
+    items: Vec<Value>,
+}
+
+pub async fn run(args: TokenArgs) -> Result<Exit, Failure> {
+    let api = args.connection.client()?;
+    match args.action {
+        Action::Create { client, target, param, expires_in } => {
+            let seconds = expires_in.map(|time| time.as_secs().max(1));
+            let grant = json!({"client": client, "targets": target, "params": Params::from_iter(param), "expires_in": seconds});
+            create(&api, &grant, args.json).await?;
+        }
+        Action::List => list(&api, args.json).await?,
+        Action::Revoke { id } => {
+            api.send(api.request(Method::DELETE, &["tokens", &id])).await?;
+            if args.json {
+                document(&json!({"id": id, "revoked": true}).to_string())?;
+            } else {
+                line(&format!("Revoked token {id}."))?;
+            }
+        }
+    }
+    Ok(Exit::Done)
+}
+
+async fn create(api: &Client, grant: &Value, json: bool) -> Result<(), Failure> {
+    let answer = api.text(api.request(Method::POST, &["tokens"]).json(grant)).await?;
+    if json {
+        return document(&answer);
+    }
+    let Made { id, token } = serde_json::from_str(&answer)?;
+    note(&format!("Made token {id}. Keep it now: it cannot be shown again."));
+    line(&token)
+}
+
+async fn list(api: &Client, json: bool) -> Result<(), Failure> {
+    let answer = api.text(api.request(Method::GET, &["tokens"])).await?;
+    if json {
+        return document(&answer);
+    }
+    let Tokens { items } = serde_json::from_str(&answer)?;
+    table(COLUMNS.map(|(title, _)| title), items.iter().map(|item| COLUMNS.map(|(_, at)| cell(item, at))))
+}

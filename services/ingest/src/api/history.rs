@@ -1,0 +1,190 @@
+//! Listing imports and events.
+
+use std::collections::BTreeSet;
+use std::str::FromStr;
+use std::sync::{Mutex, PoisonError};
+
+use axum::extract::State;
+use axum::{Extension, Json};
+use jiff::Timestamp;
+use ledger::events::AuditKind;
+use ledger::history::{self, Filter, Item, Listing};
+use model::Status;
+use model::names::shown;
+use model::problem::Problem;
+use serde::Serialize;
+use serde_json::{Map, Value};
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use super::extract::Query;
+use crate::Ingest;
+use crate::caller::Caller;
+use crate::refusal::{Answer, Refusal};
+
+const DEFAULT_LIMIT: i128 = 20;
+const LARGEST_LIMIT: i128 = 200;
+const MOST_ROWS_LOGGED: usize = 10_000;
+
+#[derive(Default, Serialize, ToSchema)]
+pub struct Page {
+    /// Newest first. An item with `unreadable` lacks the fields that come of the columns named there.
+    #[schema(value_type = Vec<Object>)]
+    items: Vec<Map<String, Value>>,
+    next_cursor: Option<String>,
+    /// A search that ran out of time may have more even after an empty page.
+    has_more: bool,
+}
+
+/// What both listings take.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Search {
+    /// Clamped to 1..200; 20 by default
+    #[param(value_type = Option<i64>)]
+    limit: Option<i128>,
+    /// The `next_cursor` of the page before
+    #[param(value_type = Option<String>)]
+    cursor: Option<history::Cursor>,
+    target: Option<String>,
+    client: Option<String>,
+    /// Made at this time or later
+    #[param(value_type = Option<String>, format = DateTime)]
+    since: Option<Time>,
+    /// Made before this time
+    #[param(value_type = Option<String>, format = DateTime)]
+    until: Option<Time>,
+    /// Text to look for, in any case
+    q: Option<String>,
+}
+
+/// A time with its offset, or the start of a day in UTC.
+struct Time(Timestamp);
+
+impl FromStr for Time {
+    type Err = jiff::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().or_else(|_| format!("{text}T00:00:00Z").parse()).map(Self)
+    }
+}
+
+impl Search {
+    fn take(mut query: Query) -> Answer<Self> {
+        let time = "a date, or a time such as 2026-01-05T09:00:00Z";
+        let search = Self {
+            limit: query.parse("limit", "a whole number")?,
+            cursor: query.parse("cursor", "the next_cursor of the page before")?,
+            target: query.take("target"),
+            client: query.take("client"),
+            since: query.parse("since", time)?,
+            until: query.parse("until", time)?,
+            q: query.take("q"),
+        };
+        query.finish().map(|()| search)
+    }
+}
+
+/// List imports, newest first
+#[utoipa::path(
+    get,
+    path = "/v1/imports",
+    operation_id = "list_imports",
+    params(Search, ("status" = Option<Status>, Query)),
+    responses(
+        (status = 200, description = "A page of imports", body = Page),
+        (status = 400, body = Problem, content_type = "application/problem+json"),
+        (status = 401, body = Problem, content_type = "application/problem+json"),
+        (status = 503, body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn imports(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    mut query: Query,
+) -> Answer<Json<Page>> {
+    let kind = query.take("status");
+    if let Some(status) = &kind
+        && serde_json::from_value::<Status>(status.as_str().into()).is_err()
+    {
+        let known = "queued, staging, committing, finishing, completed, failed or cancelled";
+        return Err(Refusal::new(
+            400,
+            "invalid_option",
+            format!("status cannot be {}: give {known}.", shown(status)),
+        ));
+    }
+    list(&ingest, &caller, Listing::Imports, Search::take(query)?, Filter { kind, ..Filter::default() }).await
+}
+
+/// List the audit log's events, newest first
+#[utoipa::path(
+    get,
+    path = "/v1/events",
+    operation_id = "list_events",
+    params(
+        Search,
+        ("type" = Option<String>, Query, description = "Such as `longshore.import.failed`, or just `failed`"),
+        ("import" = Option<Uuid>, Query),
+    ),
+    responses(
+        (status = 200, description = "A page of events", body = Page),
+        (status = 400, body = Problem, content_type = "application/problem+json"),
+        (status = 401, body = Problem, content_type = "application/problem+json"),
+        (status = 503, body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn events(
+    State(ingest): State<Ingest>,
+    Extension(caller): Extension<Caller>,
+    mut query: Query,
+) -> Answer<Json<Page>> {
+    let kind = query.take("type").as_deref().map(AuditKind::in_full);
+    let filter = Filter { kind, import: query.parse("import", "an import's id")?, ..Filter::default() };
+    list(&ingest, &caller, Listing::Events, Search::take(query)?, filter).await
+}
+
+async fn list(
+    ingest: &Ingest,
+    caller: &Caller,
+    listing: Listing,
+    search: Search,
+    filter: Filter,
+) -> Answer<Json<Page>> {
+    let client = match search.client {
+        any if caller.is_admin() => any,
+        Some(other) if other != caller.client => return Ok(Json(Page::default())),
+        _ => Some(caller.client.clone()),
+    };
+    let filter = Filter {
+        client,
+        target: search.target,
+        since: search.since.map(|time| time.0),
+        until: search.until.map(|time| time.0),
+        text: search.q,
+        cursor: search.cursor,
+        ..filter
+    };
+    let limit = search.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_LIMIT) as usize;
+    let mut transaction = ingest.ledger.begin().await?;
+    let page = history::page(&mut transaction, listing, &filter, limit, ingest.search_budget).await?;
+    transaction.commit().await?;
+    Ok(Json(Page {
+        items: page.items.into_iter().map(marked).collect(),
+        next_cursor: page.next.map(|cursor| cursor.to_string()),
+        has_more: page.next.is_some(),
+    }))
+}
+
+fn marked(mut item: Item) -> Map<String, Value> {
+    static LOGGED: Mutex<BTreeSet<Uuid>> = Mutex::new(BTreeSet::new());
+    if !item.unreadable.is_empty() {
+        let mut logged = LOGGED.lock().unwrap_or_else(PoisonError::into_inner);
+        if logged.len() < MOST_ROWS_LOGGED && logged.insert(item.id) {
+            let columns = item.unreadable.join(", ");
+            tracing::warn!(id = %item.id, columns, "a listed row is damaged, or from a newer version");
+        }
+        item.fields.insert("unreadable".to_owned(), item.unreadable.into());
+    }
+    item.fields
+}

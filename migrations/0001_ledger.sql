@@ -30,6 +30,11 @@ create table longshore.imports (
     lane text,
     -- Held while the import runs, and once it has completed, until it is removed.
     once_key text,
+    -- The secret in events_url. It opens this import's stream, and nothing else.
+    events_key uuid not null default gen_random_uuid(),
+    -- A digest of the caller's name and key, and one of all that it asked for.
+    idempotency_key text,
+    fingerprint text,
 
     status text not null default 'queued'
         check (status in ('queued', 'staging', 'committing', 'finishing', 'completed', 'failed', 'cancelled')),
@@ -65,10 +70,41 @@ create table longshore.imports (
 create index imports_open on longshore.imports (created_at, id) where finished_at is null;
 create index imports_lane on longshore.imports (lane, created_at, id) where finished_at is null;
 create unique index imports_once on longshore.imports (once_key) where once_key is not null;
+create unique index imports_idempotency on longshore.imports (idempotency_key) where idempotency_key is not null;
+create index imports_client_open on longshore.imports (client) where finished_at is null;
 create index imports_original on longshore.imports (original);
 create index imports_staging_kept on longshore.imports (status, finished_at)
     where staging_kept and finished_at is not null;
 create index imports_expiring on longshore.imports (finished_at) where not staging_kept and once_key is null;
+
+-- One for each filter of the listing, alone and within a client. ledger/src/history names their first columns.
+create index imports_by_time on longshore.imports (created_at, id);
+create index imports_by_client on longshore.imports (client, created_at, id);
+create index imports_by_target on longshore.imports (target, created_at, id);
+create index imports_by_status on longshore.imports (status, created_at, id);
+create index imports_by_client_target on longshore.imports ((target || ' ' || client), created_at, id);
+create index imports_by_client_status on longshore.imports ((status || ' ' || client), created_at, id);
+
+-- The audit log.
+create table longshore.events (
+    id uuid primary key,
+    created_at timestamptz not null,
+    type text not null,
+    -- Null for what Longshore did itself.
+    actor text,
+    -- Who may read it, besides the admin.
+    client text not null,
+    target text,
+    import_id uuid,
+    detail jsonb not null
+);
+create index events_by_time on longshore.events (created_at, id);
+create index events_by_client on longshore.events (client, created_at, id);
+create index events_by_target on longshore.events (target, created_at, id);
+create index events_by_type on longshore.events (type, created_at, id);
+create index events_by_import on longshore.events ((import_id::text), created_at, id);
+create index events_by_client_target on longshore.events ((target || ' ' || client), created_at, id);
+create index events_by_client_type on longshore.events ((type || ' ' || client), created_at, id);
 
 -- Apart from imports, whose rows change often. As text, because jsonb refuses some of what a header can hold.
 create table longshore.plans (
@@ -126,10 +162,44 @@ create table longshore.rejects (
     primary key (import_id, index)
 );
 
+-- What `returning` reports.
+create table longshore.results (
+    import_id uuid,
+    index bigint,
+    outcome text not null,
+    -- A JSON object.
+    columns text not null,
+    primary key (import_id, index)
+);
+
 create table longshore.outbox (
     id bigint generated always as identity primary key,
     letter jsonb not null,
-    created_at timestamptz not null default now()
+    -- A reply that its queue refuses is tried again later.
+    attempts integer not null default 0,
+    due_at timestamptz not null default now()
+);
+create index outbox_due on longshore.outbox (due_at, id);
+
+-- One for each AMQP request that waits for its import's end, when it moves to the outbox.
+create table longshore.replies (
+    import_id uuid,
+    id bigint generated always as identity,
+    reply_to jsonb not null,
+    primary key (import_id, id)
+);
+
+-- AMQP requests that cannot be taken yet, and would hold up other clients' if they stayed on the queue.
+create table longshore.parked (
+    client text,
+    id bigint generated always as identity,
+    token_hash bytea not null,
+    message_id text not null,
+    correlation_id text,
+    reply_to text,
+    body bytea not null,
+    due_at timestamptz not null default now(),
+    primary key (client, id)
 );
 
 -- Objects in the store that no import owns: uploads under way, and whatever is to be deleted.
@@ -139,6 +209,69 @@ create table longshore.uploads (
 );
 create index uploads_expiring on longshore.uploads (expires_at);
 
+-- Requests that are still uploading. Their ingests keep moving the expiry.
+create table longshore.claims (
+    import_id uuid primary key,
+    client text not null,
+    idempotency_key text,
+    expires_at timestamptz not null
+);
+create index claims_client on longshore.claims (client);
+create index claims_idempotency on longshore.claims (idempotency_key);
+
+create table longshore.tokens (
+    id uuid primary key,
+    -- SHA-256. The token itself is never stored.
+    hash bytea not null unique,
+    client text not null,
+    targets text[] not null,
+    params jsonb not null,
+    created_at timestamptz not null default now(),
+    expires_at timestamptz,
+    revoked_at timestamptz
+);
+
+-- The attachments that came with an original. They lie end to end in one object beside it.
+create table longshore.parts (
+    original uuid,
+    name text,
+    start bigint not null,
+    bytes bigint not null,
+    sha256 bytea not null,
+    extension text not null,
+    primary key (original, name)
+);
+
+-- A target's store for attachments, and the columns that hold keys in it.
+create table longshore.shelves (
+    id bytea primary key,
+    target text not null,
+    store text not null,
+    holders jsonb not null,
+    -- An import that writes to one of these brings the next sweep forward.
+    tables text[] not null,
+    due_at timestamptz not null
+);
+
+create table longshore.objects (
+    -- Of the shelf, the client, the params and the content.
+    digest bytea primary key,
+    shelf bytea not null,
+    key text not null,
+    -- It is not swept while one of these imports runs.
+    claimed_by uuid[] not null
+);
+create index objects_shelf on longshore.objects (shelf);
+
+-- Objects that are to be deleted from a target's store.
+create table longshore.discards (
+    key text primary key,
+    store text not null,
+    deleted_once boolean not null default false,
+    due_at timestamptz not null
+);
+create index discards_due on longshore.discards (due_at);
+
 create table longshore.processes (
     id uuid primary key,
     report jsonb not null,
@@ -146,18 +279,26 @@ create table longshore.processes (
 );
 
 -- Evaluates an expression of `v` for each value. Where any is refused, `errors` has an entry for every value.
-create function longshore.read_values(vals anyarray, expression text, keep boolean, out texts text[], out errors text[])
-language plpgsql as $$
+create function longshore.read_values(
+    vals anyarray, expression text, keep boolean, as_role text, out texts text[], out errors text[]
+) language plpgsql as $$
 declare
     half integer := cardinality(vals) / 2;
     front record;
     back record;
 begin
+    -- An exception takes the role back too, so the calls below can see this schema.
+    if as_role is not null then
+        perform set_config('role', as_role, true);
+    end if;
     execute format(
         case when keep then 'select array_agg((%s)::text) from unnest($1) u (v)'
              else 'select case when count(%s) < 0 then array[''''] end from unnest($1) u (v)' end,
         expression
     ) into texts using vals;
+    if as_role is not null then
+        set local role to default;
+    end if;
 exception when others then
     -- Some input functions report bad input as a syntax error or an internal one.
     if left(sqlstate, 2) in ('42', '3F') and sqlstate <> '42501' then
@@ -170,8 +311,8 @@ exception when others then
         texts := array[null];
         errors := array[sqlerrm];
     else
-        front := longshore.read_values(vals[:half], expression, keep);
-        back := longshore.read_values(vals[half + 1:], expression, keep);
+        front := longshore.read_values(vals[:half], expression, keep, as_role);
+        back := longshore.read_values(vals[half + 1:], expression, keep, as_role);
         texts := case when keep then front.texts || back.texts end;
         errors := coalesce(front.errors, array_fill(null::text, array[half]))
             || coalesce(back.errors, array_fill(null::text, array[cardinality(vals) - half]));

@@ -25,6 +25,7 @@ mod outages;
 mod recovery;
 mod retention;
 mod schemas;
+mod service;
 mod services;
 mod targets;
 mod timeouts;

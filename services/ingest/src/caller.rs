@@ -1,35 +1,166 @@
-//! Who is asking.
+//! Who is asking, and what they may do.
 
+use ledger::tokens::{self, Grant};
+use model::Params;
+use model::names::shown;
+use model::options::Options;
+use model::target::Target;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::Ingest;
+use crate::intake::{Ask, hex};
 use crate::refusal::{Answer, Refusal};
+
+/// The admin's client name.
+pub const ADMIN: &str = "admin";
+/// Lets secret scanners know a token.
+pub const TOKEN_PREFIX: &str = "lst_";
 
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub client: String,
+    rights: Rights,
+}
+
+#[derive(Clone, Debug)]
+enum Rights {
+    All,
+    Only { targets: Vec<String>, pins: Params },
+}
+
+impl Caller {
+    pub fn is_admin(&self) -> bool {
+        matches!(self.rights, Rights::All)
+    }
+
+    pub fn require_admin(&self) -> Answer<()> {
+        let refusal =
+            || Refusal::new(403, "admin_only", "Only the admin may do this. Use the admin's token.");
+        self.is_admin().then_some(()).ok_or_else(refusal)
+    }
+
+    /// Whether it may know of this client's imports.
+    pub fn sees(&self, client: &str) -> bool {
+        self.is_admin() || self.client == client
+    }
+
+    pub fn has_target(&self, name: &str) -> bool {
+        match &self.rights {
+            Rights::All => true,
+            Rights::Only { targets, .. } => targets.iter().any(|target| target == name),
+        }
+    }
+
+    fn pins(&self) -> impl Iterator<Item = (&String, &String)> {
+        let pins = match &self.rights {
+            Rights::All => None,
+            Rights::Only { pins, .. } => Some(pins),
+        };
+        pins.into_iter().flatten()
+    }
+
+    /// Checks a request against the token alone, so a refusal says nothing of what exists.
+    pub fn permit(&self, ask: &Ask) -> Answer<()> {
+        if ask.request.table.is_some() && !self.is_admin() {
+            let message = "Only the admin may import into a table by its name. Give target instead.";
+            return Err(Refusal::new(403, "admin_only", message));
+        }
+        if let Some(name) = ask.target.as_deref().filter(|name| !self.has_target(name)) {
+            let message =
+                format!("The token is not for target {}. Ask the admin for one that is.", shown(name));
+            return Err(Refusal::new(403, "target_not_allowed", message));
+        }
+        match self.pins().find(|(name, pin)| ask.params.get(*name).is_some_and(|given| given != *pin)) {
+            Some((name, _)) => {
+                let message = format!(
+                    "The token pins param {} to another value. Leave it out, or use another token.",
+                    shown(name)
+                );
+                Err(Refusal::new(403, "param_pinned", message))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// Checks a request against what its target lets clients choose.
+    pub fn permit_for(&self, target: &Target, ask: &Ask) -> Answer<()> {
+        let is_barred =
+            |name: &&String| Options::PRIVILEGED.contains(&name.as_str()) && !target.allow.contains(name);
+        if let Some(name) = ask.request.options.iter().map(|(name, _)| name).find(is_barred)
+            && !self.is_admin()
+        {
+            let message = format!(
+                "Only the admin may give option {name}. Leave it out, or have it listed in the target's allow."
+            );
+            return Err(Refusal::new(403, "option_not_allowed", message));
+        }
+        // Otherwise a misspelt pin, or a param renamed since, would let the client choose its tenant.
+        let idle = self.pins().find(|(name, _)| !target.params.contains(name));
+        let free = target.params.iter().find(|param| self.pins().all(|(name, _)| name != *param));
+        if let (Some((idle, _)), Some(free)) = (idle, free) {
+            let message = format!(
+                "The token pins {}, which the target lacks, and not its param {}. Ask the admin for a token that fits.",
+                shown(idle),
+                shown(free)
+            );
+            return Err(Refusal::new(403, "token_mismatch", message));
+        }
+        Ok(())
+    }
+
+    /// Sets the pinned values of those params that are wanted.
+    pub fn pin(&self, params: &mut Params, is_wanted: impl Fn(&String) -> bool) {
+        params.extend(
+            self.pins().filter(|(name, _)| is_wanted(name)).map(|(name, pin)| (name.clone(), pin.clone())),
+        );
+    }
+}
+
+pub fn new_token() -> String {
+    format!("{TOKEN_PREFIX}{}", hex(&rand::random::<[u8; 32]>()))
+}
+
+/// A token is 256 random bits, so a fast hash with no salt is enough.
+pub fn token_hash(token: &str) -> [u8; 32] {
+    Sha256::digest(token).into()
+}
+
+pub fn bearer(authorization: Option<&str>) -> Option<&str> {
+    let (scheme, token) = authorization?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+}
+
+fn unknown() -> Refusal {
+    Refusal::new(401, "unauthorized", "The token is unknown, expired or revoked. Use another.")
 }
 
 impl Ingest {
-    /// The caller behind an `Authorization` header.
+    /// The caller behind an `Authorization` header. Nothing is cached, so a revocation holds at once on every ingest.
     pub(crate) async fn authenticate(&self, authorization: Option<&str>) -> Answer<Caller> {
-        let credentials = authorization.and_then(|value| value.split_once(' '));
-        let token = credentials
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
-            .map(|(_, token)| token.trim());
-        match token {
-            Some(token) if Sha256::digest(token).ct_eq(&Sha256::digest(&self.admin_token)).into() => {
-                Ok(Caller { client: "admin".to_owned() })
-            }
-            Some(_) => Err(Refusal::new(
-                401,
-                "unauthorized",
-                "The token is unknown, expired or revoked. Use another.",
-            )),
-            None => {
-                Err(Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN"))
-            }
+        let token = bearer(authorization).ok_or_else(|| {
+            Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN")
+        })?;
+        let hash = token_hash(token);
+        if !token.starts_with(TOKEN_PREFIX) && !self.is_admins(&hash) {
+            return Err(unknown());
         }
+        self.caller_with(&hash).await
+    }
+
+    fn is_admins(&self, hash: &[u8]) -> bool {
+        hash.ct_eq(&token_hash(&self.admin_token)).into()
+    }
+
+    /// The caller whose token has this hash.
+    pub(crate) async fn caller_with(&self, hash: &[u8]) -> Answer<Caller> {
+        if self.is_admins(hash) {
+            return Ok(Caller { client: ADMIN.to_owned(), rights: Rights::All });
+        }
+        let mut transaction = self.ledger.begin().await?;
+        let grant = tokens::grant(&mut transaction, hash).await?;
+        transaction.commit().await?;
+        let Grant { client, targets, params } = grant.ok_or_else(unknown)?;
+        Ok(Caller { client, rights: Rights::Only { targets, pins: params } })
     }
 }

@@ -1,31 +1,22 @@
-//! From a request to an accepted import: check it, keep its original, then enter it in the ledger.
+//! Checking a request against its caller, its target and the catalog.
 
-use std::io;
-use std::time::Duration;
-
-use bytes::Bytes;
-use futures::Stream;
-use ledger::imports::{self, Admission, NewImport};
-use ledger::{Entry, Request, targets, uploads};
-use lifecycle::failpoint;
-use model::message::Signal;
+use ledger::imports::NewImport;
+use ledger::{Request, targets};
+use model::Params;
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
-use model::{ImportId, Params};
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
-use store::KeepError;
 use tables::resolve::{Mistake, resolve};
 use uuid::Uuid;
 
-use crate::Ingest;
+use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 
 /// What a client asks for, however it asks.
 #[derive(Clone, Debug, Default)]
 pub struct Ask {
-    pub client: String,
     /// Or else the request names a table.
     pub target: Option<String>,
     pub request: Request,
@@ -33,9 +24,11 @@ pub struct Ask {
     pub filename: Option<String>,
 }
 
-/// Checks a request against its target and the catalog. Nothing is written.
-pub async fn prepare(connection: &mut PgConnection, ask: Ask) -> Answer<NewImport> {
+/// Nothing is written. The caller has been permitted what it asks.
+pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: Ask) -> Answer<NewImport> {
     let (target, target_version) = find_target(connection, &ask).await?;
+    caller.permit_for(&target, &ask)?;
+    caller.pin(&mut ask.params, |name| target.params.contains(name));
     let mut options = Options::default();
     for (name, text) in options::pairs(&target.options).iter().chain(&ask.request.options) {
         options.set(name, text).map_err(|notice| Refusal::of(400, notice))?;
@@ -57,7 +50,9 @@ pub async fn prepare(connection: &mut PgConnection, ask: Ask) -> Answer<NewImpor
         id: Uuid::now_v7(),
         lane: options.is_ordered().then(|| digest(&(table, &resolved.params))),
         once_key: (!once.is_empty() && !options.is_dry_run()).then(|| digest(&(&name, once))),
-        client: ask.client,
+        client: caller.client.clone(),
+        idempotency_key: None,
+        fingerprint: None,
         target: name,
         target_version,
         filename: ask.filename,
@@ -83,12 +78,13 @@ async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target
 }
 
 pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<targets::Stored> {
-    if let Some(stored) = targets::get(connection, name).await? {
-        return Ok(stored);
-    }
+    targets::get(connection, name).await?.ok_or_else(|| unknown_target(name))
+}
+
+pub fn unknown_target(name: &str) -> Refusal {
     let message =
         format!("There is no target {}. `longshore target list` shows those there are.", shown(name));
-    Err(Refusal::new(404, "unknown_target", message))
+    Refusal::new(404, "unknown_target", message)
 }
 
 fn check_params(target: &Target, params: &Params) -> Answer<()> {
@@ -126,87 +122,9 @@ fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
 
 /// Short enough to index, whatever it stands for.
 pub fn digest(value: &impl serde::Serialize) -> String {
-    Sha256::digest(serde_json::to_vec(value).unwrap_or_default())
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect()
+    hex(&Sha256::digest(serde_json::to_vec(value).unwrap_or_default()))
 }
 
-pub fn taken(holder: ImportId) -> Refusal {
-    let message = format!(
-        "This target admits one import for these params, and import {holder} came first. Remove that one."
-    );
-    Refusal::new(409, "already_imported", message)
-}
-
-impl Ingest {
-    /// Streams an upload, already noted in the ledger, into the store.
-    pub(crate) async fn keep(
-        &self,
-        upload: Uuid,
-        body: impl Stream<Item = io::Result<Bytes>> + Send,
-    ) -> Answer<()> {
-        let extending = async {
-            loop {
-                tokio::time::sleep(Duration::from_secs(60)).await;
-                if let Ok(mut transaction) = self.ledger.begin().await
-                    && uploads::extend(&mut transaction, upload).await.is_ok()
-                {
-                    let _ = transaction.commit().await;
-                }
-            }
-        };
-        let kept = tokio::select! {
-            kept = self.store.keep(upload, body, self.limits.upload_bytes, false) => kept,
-            never = extending => never,
-        };
-        failpoint("ingest.after_keep");
-        kept.map(drop).map_err(|error| match error {
-            KeepError::Body(error) if error.kind() == io::ErrorKind::TimedOut => Refusal::new(
-                408,
-                "upload_stalled",
-                "The upload stopped sending, and nothing was imported. Send it again.",
-            ),
-            KeepError::Body(_) => Refusal::new(
-                400,
-                "upload_broken",
-                "The upload broke off, and nothing was imported. Send it again.",
-            ),
-            KeepError::TooLarge => self.too_large(),
-            KeepError::Store(error) => error.into(),
-        })
-    }
-
-    pub(crate) fn too_large(&self) -> Refusal {
-        let most = self.limits.upload_bytes;
-        Refusal::new(
-            413,
-            "upload_too_large",
-            format!("The file is over {most} bytes. Split it, or raise LONGSHORE_MAX_UPLOAD_BYTES."),
-        )
-    }
-
-    /// Enters an import whose original is durable. Once this returns, it will end whatever crashes.
-    pub(crate) async fn admit(&self, new: &NewImport) -> Answer<Entry> {
-        let mut transaction = self.ledger.begin().await?;
-        let entry = match imports::accept(&mut transaction, new).await? {
-            Admission::Accepted(entry) => *entry,
-            Admission::Taken(holder) => return Err(taken(holder)),
-        };
-        if let Some(upload) = new.original {
-            uploads::forget(&mut transaction, upload).await?;
-        }
-        transaction.commit().await?;
-        failpoint("ingest.after_accept");
-        tracing::info!(import = %entry.id, target = entry.target, client = entry.client, "accepted");
-        self.0.accepted.notify_one();
-        self.tell_coordinator(entry.id);
-        Ok(entry)
-    }
-
-    /// In the background, as a lost signal only delays: the coordinator's safety net finds the import.
-    pub(crate) fn tell_coordinator(&self, import: ImportId) {
-        let broker = self.broker.clone();
-        tokio::spawn(async move { broker.signal(Signal::Worked(import)).await });
-    }
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

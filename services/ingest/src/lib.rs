@@ -1,11 +1,15 @@
 //! Accepts imports and cuts them into chunks.
 
+mod admission;
 mod api;
 mod caller;
+mod claim;
 mod cut;
 mod intake;
 mod refusal;
+mod requests;
 mod target_file;
+mod upload;
 mod watchers;
 
 use std::sync::Arc;
@@ -19,16 +23,26 @@ use model::limits::Limits;
 use store::Store;
 use tokio::sync::Notify;
 
+pub use self::api::cors::Origin;
+
 pub struct Settings {
     /// With [`Ingest::CONNECTIONS`] connections, and the API's short timeout.
     pub ledger: Ledger,
     pub broker: Broker,
     pub store: Store,
+    pub inbox: Option<store::inbox::Inbox>,
     pub admin_token: String,
     pub limits: Limits,
+    /// For each client.
+    pub max_open_imports: u32,
     pub retention: Retention,
     /// How long an upload may send nothing.
     pub upload_stall: Duration,
+    /// How long a listing looks for matches.
+    pub search_budget: Duration,
+    /// How long a stream of events may send nothing.
+    pub keep_alive: Duration,
+    pub cors_origins: Vec<Origin>,
     /// The safety net's interval.
     pub poll: Duration,
     pub shutdown: Shutdown,
@@ -65,6 +79,6 @@ impl Ingest {
 
     /// Cuts imports and relays their changes until the shutdown.
     pub async fn run(self) {
-        tokio::join!(cut::run(&self), self.shutdown.run_until_cancelled(self.relay_changes()));
+        tokio::join!(cut::run(&self), requests::run(&self), self.shutdown.run_until_cancelled(self.relay_changes()));
     }
 }

@@ -7,6 +7,9 @@ use model::problem::Problem;
 use store::StoreError;
 use tables::Fault;
 
+/// The code of the one conflict that passes by itself.
+pub const STILL_UPLOADING: &str = "still_uploading";
+
 #[derive(Debug)]
 pub struct Refusal(pub Problem);
 
@@ -23,7 +26,7 @@ impl Refusal {
 
     /// Whether the same request may succeed later.
     pub fn is_passing(&self) -> bool {
-        matches!(self.0.status, 429 | 503)
+        matches!(self.0.status, 429 | 503) || self.0.code == STILL_UPLOADING
     }
 }
 

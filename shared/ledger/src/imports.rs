@@ -38,6 +38,8 @@ pub struct NewImport {
     pub removal_of: Option<ImportId>,
     pub lane: Option<String>,
     pub once_key: Option<String>,
+    pub idempotency_key: Option<String>,
+    pub fingerprint: Option<String>,
     pub warnings: Vec<Notice>,
     #[serde(skip)]
     pub plan: Plan,
@@ -46,7 +48,7 @@ pub struct NewImport {
 pub enum Admission {
     Accepted(Box<Entry>),
     /// This import holds the same `once` key.
-    Taken(ImportId),
+    Taken(Box<Entry>),
 }
 
 pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Admission> {
@@ -59,15 +61,17 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Res
     .execute(&mut *connection)
     .await?;
     if let Some(holder) = once_holder(connection, new).await? {
-        return Ok(Admission::Taken(holder));
+        return Ok(Admission::Taken(Box::new(holder)));
     }
     let Json(entry): Json<Entry> = sqlx::query_scalar(
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+             idempotency_key, fingerprint,
              lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+                idempotency_key, fingerprint,
                 lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
               lateral (select case when original is null then 0 end as nothing) to_cut
@@ -82,17 +86,25 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Res
     Ok(Admission::Accepted(Box::new(entry)))
 }
 
-pub async fn once_holder(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Option<ImportId>> {
+pub async fn once_holder(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Option<Entry>> {
     let Some(key) = &new.once_key else { return Ok(None) };
-    sqlx::query_scalar("select id from longshore.imports where once_key = $1")
-        .bind(key)
-        .fetch_optional(connection)
-        .await
+    one(
+        connection,
+        sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where once_key = $1").bind(key),
+    )
+    .await
 }
 
 pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))
         .await
+}
+
+/// Those of these imports that exist and can be read: one damaged row does not hide the others.
+pub async fn get_readable(connection: &mut PgConnection, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
+    let query = sqlx::query_scalar("select to_jsonb(i)::text from longshore.imports i where id = any ($1)");
+    let rows: Vec<String> = query.bind(ids).fetch_all(connection).await?;
+    Ok(rows.iter().filter_map(|row| from_text(row).ok()).collect())
 }
 
 /// Reads an import, and keeps others from changing it until the transaction ends.

@@ -5,17 +5,26 @@
 
 pub mod attempts;
 pub mod chunks;
+pub mod claims;
 pub mod cutting;
 mod entry;
+pub mod events;
 pub mod fleet;
 pub mod gate;
+pub mod history;
 pub mod imports;
+pub mod objects;
 pub mod outbox;
+pub mod parts;
+pub mod parked;
 mod pool;
 pub mod purge;
 pub mod rejects;
+pub mod results;
 pub mod schema;
+mod sweep;
 pub mod targets;
+pub mod tokens;
 pub mod transitions;
 pub mod uploads;
 

@@ -14,12 +14,14 @@ pub struct Stored {
     pub source: Option<String>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = TargetSummary)]
 pub struct Summary {
     pub name: String,
     pub table: String,
     pub params: Vec<String>,
     pub version: i32,
+    #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
 }
 

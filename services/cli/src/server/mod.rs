@@ -15,12 +15,13 @@ use ledger::fleet::Process;
 use ledger::{Ledger, schema};
 use lifecycle::{Backoff, Shutdown, causes};
 use store::Store;
+use store::inbox::Inbox;
 use tables::Fault;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tracing_subscriber::EnvFilter;
 
-pub use settings::{MigrateArgs, ServeArgs};
+pub use settings::{MigrateArgs, ServeArgs, time};
 
 use self::health::Health;
 use self::settings::Role;
@@ -81,14 +82,20 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
 
     let ingest = runs(Role::Ingest).then(|| {
         let admin_token = args.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+        let inbox = args.inbox_url.as_deref().filter(|url| !url.is_empty());
         anyhow::Ok(Ingest::new(ingest::Settings {
             admin_token: admin_token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?.to_owned(),
             ledger: open_ledger(url, "ingest", Ingest::CONNECTIONS, tuning.api_timeout)?,
             broker: broker.clone(),
             store: store()?,
+            inbox: inbox.map(Inbox::open).transpose().context("cannot use LONGSHORE_INBOX_URL")?,
             limits: tuning.limits(),
             retention: tuning.retention(),
+            max_open_imports: tuning.max_open_imports,
             upload_stall: tuning.upload_timeout,
+            search_budget: tuning.search_timeout,
+            keep_alive: tuning.keep_alive,
+            cors_origins: args.cors_origins.clone(),
             poll: tuning.poll_interval,
             shutdown: shutdown.clone(),
         }))

@@ -47,12 +47,18 @@ pub struct ServeArgs {
     /// Where originals are kept: file:///… or s3://…. Needed by ingest and coordinator
     #[arg(long, env = "LONGSHORE_STORE_URL", hide_env_values = true, value_name = "URL")]
     pub store_url: Option<String>,
+    /// Holds a folder for each client, with the files that its AMQP requests may name: file:///… or s3://…
+    #[arg(long, env = "LONGSHORE_INBOX_URL", hide_env_values = true, value_name = "URL")]
+    pub inbox_url: Option<String>,
     /// Where to serve the health checks and, for ingest, the API
     #[arg(long, env = "LONGSHORE_LISTEN", default_value = "127.0.0.1:7480", value_name = "ADDRESS")]
     pub listen: SocketAddr,
     /// The token that may do everything. Needed by ingest
     #[arg(long, env = "LONGSHORE_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     pub admin_token: Option<String>,
+    /// The origins whose pages may call the API, comma-separated, or * for any
+    #[arg(long, env = "LONGSHORE_CORS_ORIGINS", value_delimiter = ',', value_name = "ORIGINS")]
+    pub cors_origins: Vec<ingest::Origin>,
     #[command(flatten)]
     pub tuning: Tuning,
 }
@@ -81,6 +87,12 @@ pub struct Tuning {
     /// How often the safety net looks for imports that have gone quiet
     #[arg(long, env = "LONGSHORE_POLL_INTERVAL", default_value = "2s", value_parser = time, value_name = "TIME")]
     pub poll_interval: Duration,
+    /// How long a listing looks for matches before it answers with a cursor
+    #[arg(long, env = "LONGSHORE_SEARCH_TIMEOUT", default_value = "5s", value_parser = time, value_name = "TIME")]
+    pub search_timeout: Duration,
+    /// The longest that a stream of server-sent events stays silent
+    #[arg(long, env = "LONGSHORE_KEEP_ALIVE", default_value = "10s", value_parser = time, value_name = "TIME")]
+    pub keep_alive: Duration,
     /// How often a coordinator purges
     #[arg(long, env = "LONGSHORE_PURGE_INTERVAL", default_value = "60s", value_parser = time, value_name = "TIME")]
     pub purge_interval: Duration,
@@ -90,6 +102,9 @@ pub struct Tuning {
     /// How long an ended import keeps its row, rejects and original: 1h or more
     #[arg(long, env = "LONGSHORE_IMPORT_RETENTION", default_value = "90d", value_parser = retention, value_name = "TIME")]
     pub import_retention: Duration,
+    /// The most imports that one client may have uploading or running
+    #[arg(long, env = "LONGSHORE_MAX_OPEN_IMPORTS", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..), value_name = "COUNT")]
+    pub max_open_imports: u32,
     /// The largest upload
     #[arg(long, env = "LONGSHORE_MAX_UPLOAD_BYTES", default_value_t = Limits::default().upload_bytes, value_name = "BYTES")]
     pub max_upload_bytes: u64,
@@ -104,6 +119,12 @@ pub struct Tuning {
     #[arg(long, env = "LONGSHORE_MAX_NESTING", default_value_t = Limits::default().nesting as u16,
           value_parser = clap::value_parser!(u16).range(1..=1000), value_name = "LEVELS")]
     pub max_nesting: u16,
+    /// The most attachments in a request
+    #[arg(long, env = "LONGSHORE_MAX_ATTACHMENTS", default_value_t = Limits::default().attachments, value_name = "COUNT")]
+    pub max_attachments: usize,
+    /// The largest attachment
+    #[arg(long, env = "LONGSHORE_MAX_ATTACHMENT_BYTES", default_value_t = Limits::default().attachment_bytes, value_name = "BYTES")]
+    pub max_attachment_bytes: u64,
 }
 
 impl Tuning {
@@ -113,6 +134,8 @@ impl Tuning {
             record_bytes: self.max_record_bytes as usize,
             columns: self.max_columns,
             nesting: self.max_nesting.into(),
+            attachments: self.max_attachments,
+            attachment_bytes: self.max_attachment_bytes,
         }
     }
 
@@ -122,7 +145,7 @@ impl Tuning {
 }
 
 /// A bare number is seconds.
-fn time(text: &str) -> Result<Duration, String> {
+pub fn time(text: &str) -> Result<Duration, String> {
     let text = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
     let span = text
         .parse::<jiff::Span>()

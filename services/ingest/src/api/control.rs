@@ -3,24 +3,47 @@
 use axum::Json;
 use axum::extract::State;
 use axum::response::Response;
+use ledger::events::{self, Audit, AuditKind};
 use ledger::imports::NewImport;
 use ledger::purge::{PurgeError, Receipt};
-use ledger::{Entry, Request, imports, transitions};
-use model::Status;
+use ledger::{Entry, imports, transitions};
 use model::key::Matching;
 use model::options::Options;
 use model::plan::Fill;
+use model::problem::Problem;
+use model::{Import, Status};
+use serde_json::{Value, json};
+use sqlx::PgConnection;
 
-use super::extract::Named;
-use super::imports::accepted;
+use super::extract::{Admin, IdempotencyKey, Named};
+use super::imports::{accepted, submitted};
 use crate::Ingest;
-use crate::intake::{self, Ask};
+use crate::admission::{first_under, repeat, scoped};
+use crate::caller::Caller;
+use crate::intake::{self, Ask, digest};
 use crate::refusal::{Answer, Refusal};
 
-pub async fn cancel(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {
+/// Cancel an import
+#[utoipa::path(post, path = "/v1/imports/{id}/cancel", operation_id = "cancel_import", tag = "imports",
+    params(("id" = uuid::Uuid, Path)),
+    responses(
+        (status = 202, description = "It will end soon", body = Import),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn cancel(State(ingest): State<Ingest>, caller: Caller, Named(entry): Named) -> Answer<Response> {
+    caller.permit(&same_ask(&entry))?;
     let mut transaction = ingest.ledger.begin().await?;
     let entry = match transitions::request_stop(&mut transaction, entry.id, None).await? {
-        Some(entry) => entry,
+        Some(entry) => {
+            events::record(&mut transaction, audit(AuditKind::CancelRequested, &caller, &entry, json!({})))
+                .await?;
+            entry
+        }
         None => imports::get(&mut transaction, entry.id).await?.unwrap_or(entry),
     };
     transaction.commit().await?;
@@ -43,10 +66,96 @@ pub async fn cancel(State(ingest): State<Ingest>, Named(entry): Named) -> Answer
     Ok(accepted(&entry))
 }
 
-pub async fn retry(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {
-    ensure_ended(&entry)?;
+/// Import the same file again, against the target as it is now
+#[utoipa::path(post, path = "/v1/imports/{id}/retry", operation_id = "retry_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+    ),
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
+        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn retry(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    IdempotencyKey(key): IdempotencyKey,
+) -> Answer<Response> {
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Retry).await
+}
+
+/// Delete the rows that an import inserted
+#[utoipa::path(post, path = "/v1/imports/{id}/remove", operation_id = "remove_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+    ),
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
+        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn remove(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    IdempotencyKey(key): IdempotencyKey,
+) -> Answer<Response> {
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Removal).await
+}
+
+#[derive(Clone, Copy, serde::Serialize)]
+enum FollowUp {
+    Retry,
+    Removal,
+}
+
+/// Makes a new import from an ended one. It is the same client's, but needs the rights of whoever asks now.
+async fn follow_up(
+    ingest: &Ingest,
+    caller: &Caller,
+    entry: &Entry,
+    key: Option<String>,
+    what: FollowUp,
+) -> Answer<Response> {
+    caller.permit(&same_ask(entry))?;
+    let key = scoped(caller, key);
+    let fingerprint = key.is_some().then(|| digest(&(what, entry.id)));
     let mut transaction = ingest.ledger.begin().await?;
-    let (plan, _) = imports::plan(&mut transaction, entry.id).await?;
+    if let Some(first) = first_under(&mut transaction, key.as_deref()).await? {
+        return Ok(submitted(&repeat(*first, fingerprint.as_deref())?));
+    }
+    ensure_ended(entry)?;
+    let (new, kind) = match what {
+        FollowUp::Retry => (retry_of(&mut transaction, caller, entry).await?, AuditKind::RetryRequested),
+        FollowUp::Removal => (removal_of(&mut transaction, caller, entry).await?, AuditKind::RemoveRequested),
+    };
+    transaction.commit().await?;
+    let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
+    let audit = audit(kind, caller, entry, json!({"new_import": new.id}));
+    Ok(submitted(&ingest.admit(caller, &new, Some(audit)).await?))
+}
+
+async fn retry_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
+    let (plan, _) = imports::plan(connection, entry.id).await?;
     if plan.root().matching == Matching::Append
         && entry.tally.counts.inserted > 0
         && !entry.options.is_dry_run()
@@ -54,17 +163,15 @@ pub async fn retry(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<
         let message = "The import appended rows, and with no key a retry would add them again. Import only the records that are missing.";
         return Err(Refusal::new(409, "append_not_repeatable", message));
     }
-    let mut new = intake::prepare(&mut transaction, same_ask(&entry, entry.request.clone())).await?;
-    transaction.commit().await?;
+    let mut new = intake::prepare(connection, caller, same_ask(entry)).await?;
     (new.original, new.retry_of) = (entry.original, Some(entry.id));
     if let Some(removed) = entry.removal_of {
         into_removal(&mut new, removed)?;
     }
-    Ok(accepted(&ingest.admit(&new).await?))
+    Ok(new)
 }
 
-pub async fn remove(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {
-    ensure_ended(&entry)?;
+async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
     if entry.removal_of.is_some() || entry.options.is_dry_run() && entry.status == Status::Completed {
         return Err(Refusal::new(
             409,
@@ -72,12 +179,22 @@ pub async fn remove(State(ingest): State<Ingest>, Named(entry): Named) -> Answer
             "A removal or a dry run inserts no rows, so there are none to remove.",
         ));
     }
-    let mut transaction = ingest.ledger.begin().await?;
-    let request = Request { table: entry.request.table.clone(), options: Vec::new() };
-    let mut new = intake::prepare(&mut transaction, same_ask(&entry, request)).await?;
-    transaction.commit().await?;
+    let mut ask = same_ask(entry);
+    ask.request.options.clear();
+    let mut new = intake::prepare(connection, caller, ask).await?;
     into_removal(&mut new, entry.id)?;
-    Ok(accepted(&ingest.admit(&new).await?))
+    Ok(new)
+}
+
+fn audit<'a>(kind: AuditKind, caller: &'a Caller, entry: &'a Entry, detail: Value) -> Audit<'a> {
+    Audit {
+        kind,
+        actor: &caller.client,
+        client: &entry.client,
+        target: Some(&entry.target),
+        import: Some(entry.id),
+        detail,
+    }
 }
 
 fn ensure_ended(entry: &Entry) -> Answer<()> {
@@ -86,11 +203,10 @@ fn ensure_ended(entry: &Entry) -> Answer<()> {
     entry.status.has_ended().then_some(()).ok_or_else(running)
 }
 
-fn same_ask(entry: &Entry, request: Request) -> Ask {
+fn same_ask(entry: &Entry) -> Ask {
     Ask {
-        client: entry.client.clone(),
-        target: request.table.is_none().then(|| entry.target.clone()),
-        request,
+        target: entry.request.table.is_none().then(|| entry.target.clone()),
+        request: entry.request.clone(),
         params: entry.params.clone(),
         filename: entry.filename.clone(),
     }
@@ -105,10 +221,25 @@ fn into_removal(new: &mut NewImport, removed: model::ImportId) -> Answer<()> {
     Ok(())
 }
 
-pub async fn purge(State(ingest): State<Ingest>) -> Answer<Json<Receipt>> {
+/// Delete what has outlived its retention
+#[utoipa::path(post, path = "/v1/purge", operation_id = "purge", tag = "admin",
+    responses(
+        (status = 200, description = "What was deleted", body = Receipt),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin) -> Answer<Json<Receipt>> {
     let receipt = ledger::purge::purge(&ingest.ledger, &ingest.store, ingest.retention).await;
-    receipt.map(Json).map_err(|error| match error {
-        PurgeError::Database(error) => error.into(),
+    let receipt = receipt.map_err(|error| match error {
+        PurgeError::Database(error) => Refusal::from(error),
         PurgeError::Store(error) => error.into(),
-    })
+    })?;
+    let (actor, detail) = (&admin.client, json!(receipt));
+    let audit = Audit { kind: AuditKind::Purged, actor, client: actor, target: None, import: None, detail };
+    let mut transaction = ingest.ledger.begin().await?;
+    events::record(&mut transaction, audit).await?;
+    transaction.commit().await?;
+    Ok(Json(receipt))
 }

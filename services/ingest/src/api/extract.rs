@@ -1,5 +1,6 @@
 //! Reading a request's parts, with a problem for an answer where they are wrong.
 
+use std::collections::HashSet;
 use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
@@ -7,6 +8,7 @@ use axum::http::request::Parts;
 use ledger::Entry;
 use model::names::{shown, suggestion};
 
+use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::{Ingest, watchers};
 
@@ -19,12 +21,11 @@ impl<S: Sync> FromRequestParts<S> for Query {
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
         let query = parts.uri.query().unwrap_or_default();
         let pairs: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).into_owned().collect();
-        for (at, (name, value)) in pairs.iter().enumerate() {
+        let mut seen = HashSet::new();
+        for (name, value) in &pairs {
             let fault = match () {
                 () if name.contains('\0') || value.contains('\0') => "holds a NUL. Remove it",
-                () if pairs[..at].iter().any(|(earlier, _)| earlier == name) => {
-                    "is given twice. Give it once"
-                }
+                () if !seen.insert(name) => "is given twice. Give it once",
                 () => continue,
             };
             return Err(Refusal::new(400, "invalid_option", format!("{} {fault}.", shown(name))));
@@ -70,13 +71,56 @@ impl<S: Send + Sync> FromRequestParts<S> for Segment {
     }
 }
 
-/// The import that the path names.
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        let missing =
+            || Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN");
+        parts.extensions.get::<Self>().cloned().ok_or_else(missing)
+    }
+}
+
+/// The caller, who must be the admin.
+pub struct Admin(pub Caller);
+
+impl<S: Sync> FromRequestParts<S> for Admin {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+        let caller = Caller::from_request_parts(parts, state).await?;
+        caller.require_admin().map(|()| Self(caller))
+    }
+}
+
+pub struct IdempotencyKey(pub Option<String>);
+
+impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+        let mut values = parts.headers.get_all("idempotency-key").iter();
+        let Some(value) = values.next() else { return Ok(Self(None)) };
+        let key = value.to_str().ok().and_then(unquoted);
+        let key = key.filter(|key| (1..=255).contains(&key.len()) && values.next().is_none());
+        let message = "Give one Idempotency-Key of 1 to 255 ASCII characters, bare or in double quotes.";
+        key.map(|key| Self(Some(key))).ok_or_else(|| Refusal::new(400, "invalid_idempotency_key", message))
+    }
+}
+
+/// The strings of RFC 9651 are a subset of JSON's.
+fn unquoted(text: &str) -> Option<String> {
+    if text.starts_with('"') { serde_json::from_str(text).ok() } else { Some(text.to_owned()) }
+}
+
+/// The import that the path names. Another client's is not told apart from one that does not exist.
 pub struct Named(pub Entry);
 
 impl FromRequestParts<Ingest> for Named {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
+        let caller = Caller::from_request_parts(parts, ingest).await?;
         let Segment(id) = Segment::from_request_parts(parts, ingest).await?;
         let unknown = || {
             Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
@@ -85,6 +129,6 @@ impl FromRequestParts<Ingest> for Named {
         let mut transaction = ingest.ledger.begin().await?;
         let entry = watchers::read(&mut transaction, id).await?;
         transaction.commit().await?;
-        entry.map(Self).ok_or_else(unknown)
+        entry.filter(|entry| caller.sees(&entry.client)).map(Self).ok_or_else(unknown)
     }
 }

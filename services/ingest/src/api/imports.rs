@@ -2,39 +2,61 @@
 
 use std::time::Duration;
 
+use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
-use ledger::{Entry, Request, imports, uploads};
+use ledger::{Entry, Request};
 use model::Import;
-use uuid::Uuid;
+use model::problem::Problem;
 
-use super::body;
-use super::extract::{Named, Query};
+use super::extract::{IdempotencyKey, Named, Query};
 use crate::Ingest;
+use crate::admission::Submitted;
 use crate::caller::Caller;
-use crate::intake::{self, Ask};
+use crate::intake::Ask;
 use crate::refusal::{Answer, Refusal};
+use crate::upload::Upload;
 
 const LONGEST_WAIT: f64 = 60.0;
 
+/// Import a file
+///
+/// The query also takes each option by its name, `map.COLUMN`, and `param.NAME` for each of the target's params.
+#[utoipa::path(post, path = "/v1/imports", operation_id = "submit_import", tag = "imports",
+    params(
+        ("target" = Option<String>, Query, description = "A stored target"),
+        ("table" = Option<String>, Query, description = "In place of a target, for the admin"),
+        ("filename" = Option<String>, Query, description = "Shown with the import, and a hint of the format"),
+        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+    ),
+    request_body(description = "The file, or a form with `file` and attachments", content(("application/octet-stream"), ("multipart/form-data"))),
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 408, description = "The upload stalled", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
+        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
+        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn submit(
     State(ingest): State<Ingest>,
-    Extension(caller): Extension<Caller>,
+    caller: Caller,
+    IdempotencyKey(key): IdempotencyKey,
     mut query: Query,
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Response> {
     let (target, table, filename) = (query.take("target"), query.take("table"), query.take("filename"));
-    let mut ask = Ask {
-        client: caller.client,
-        target,
-        filename,
-        request: Request { table, options: Vec::new() },
-        ..Ask::default()
-    };
+    let mut ask = Ask { target, filename, request: Request { table, options: Vec::new() }, ..Ask::default() };
     for (name, value) in query.0 {
         match name.strip_prefix("param.") {
             Some(param) => drop(ask.params.insert(param.to_owned(), value)),
@@ -46,18 +68,13 @@ pub async fn submit(
     if length.is_some_and(|length| length > ingest.limits.upload_bytes) {
         return Err(ingest.too_large());
     }
+    let upload = Upload::from_request(&headers, body);
+    Ok(submitted(&ingest.submit(&caller, ask, key, upload).await?))
+}
 
-    let mut transaction = ingest.ledger.begin().await?;
-    let mut new = intake::prepare(&mut transaction, ask).await?;
-    if let Some(holder) = imports::once_holder(&mut transaction, &new).await? {
-        return Err(intake::taken(holder));
-    }
-    let upload = *new.original.insert(Uuid::now_v7());
-    uploads::begin(&mut transaction, upload).await?;
-    transaction.commit().await?;
-
-    ingest.keep(upload, body::bytes(body)).await?;
-    Ok(accepted(&ingest.admit(&new).await?))
+pub fn submitted(submitted: &Submitted) -> Response {
+    let status = if submitted.is_repeat { StatusCode::OK } else { StatusCode::ACCEPTED };
+    (status, accepted(&submitted.entry)).into_response()
 }
 
 pub fn accepted(entry: &Entry) -> Response {
@@ -65,6 +82,20 @@ pub fn accepted(entry: &Entry) -> Response {
         .into_response()
 }
 
+/// Read an import
+#[utoipa::path(get, path = "/v1/imports/{id}", operation_id = "get_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("wait" = Option<f64>, Query, description = "Answer once it has ended, or after this many seconds: 60 at most"),
+    ),
+    responses(
+        (status = 200, description = "The import", body = Import),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn get(
     State(ingest): State<Ingest>,
     Named(entry): Named,
@@ -83,6 +114,17 @@ pub async fn get(
     Ok(Json(import))
 }
 
+/// Download an import's file
+#[utoipa::path(get, path = "/v1/imports/{id}/original", operation_id = "get_original", tag = "imports",
+    params(("id" = uuid::Uuid, Path)),
+    responses(
+        (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 410, description = "No longer in the store", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn original(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {
     let original =
         entry.original.ok_or_else(|| Refusal::new(404, "no_original", "A removal has no file."))?;

@@ -1,41 +1,62 @@
 //! The HTTP API.
 
-mod body;
+pub mod body;
 mod control;
+pub mod cors;
 mod extract;
+mod history;
 mod imports;
+mod openapi;
 mod rejects;
+mod results;
+mod stream;
 mod targets;
+mod tokens;
 
 use axum::Router;
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
+use axum::routing::any;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::Ingest;
 use crate::refusal::Refusal;
 
 pub fn router(ingest: Ingest) -> Router {
-    let v1 = Router::new()
-        .route("/imports", post(imports::submit))
-        .route("/imports/{id}", get(imports::get))
-        .route("/imports/{id}/original", get(imports::original))
-        .route("/imports/{id}/rejects", get(rejects::list))
-        .route("/imports/{id}/cancel", post(control::cancel))
-        .route("/imports/{id}/retry", post(control::retry))
-        .route("/imports/{id}/remove", post(control::remove))
-        .route("/purge", post(control::purge))
-        .route("/targets", get(targets::list))
-        .route("/targets/{name}", get(targets::get).put(targets::put).delete(targets::delete))
-        .route("/drafts", post(targets::draft))
-        .fallback(async || Refusal::new(404, "not_found", "There is no such route. Check the path."))
-        .method_not_allowed_fallback(async || {
-            Refusal::new(405, "method_not_allowed", "This route does not take that method.")
-        })
+    let no_method = async || Refusal::new(405, "method_not_allowed", "This route does not take that method.");
+    let no_route = async || Refusal::new(404, "not_found", "There is no such route. Check the path.");
+    let (guarded, mut description) = OpenApiRouter::new()
+        .routes(routes!(imports::submit, history::imports))
+        .routes(routes!(imports::get))
+        .routes(routes!(imports::original))
+        .routes(routes!(rejects::list))
+        .routes(routes!(results::list))
+        .routes(routes!(control::cancel))
+        .routes(routes!(control::retry))
+        .routes(routes!(control::remove))
+        .routes(routes!(history::events))
+        .routes(routes!(targets::list))
+        .routes(routes!(targets::get, targets::put, targets::delete))
+        .routes(routes!(targets::draft))
+        .routes(routes!(tokens::list, tokens::create))
+        .routes(routes!(tokens::revoke))
+        .routes(routes!(control::purge))
+        .split_for_parts();
+    let guarded = (guarded.method_not_allowed_fallback(no_method).route("/v1/{*rest}", any(no_route)))
         .layer(middleware::from_fn_with_state(ingest.clone(), guard));
-    Router::new().nest("/v1", v1).with_state(ingest)
+    // Outside the guard, as it also opens with the key in an import's `events_url`.
+    let (stream, its_description) = OpenApiRouter::new().routes(routes!(stream::follow)).split_for_parts();
+    description.merge(its_description);
+    let mut router = guarded
+        .merge(stream.method_not_allowed_fallback(no_method))
+        .route("/openapi.json", openapi::route(description));
+    if let Some(cors) = cors::layer(&ingest.cors_origins) {
+        router = router.layer(cors);
+    }
+    router.with_state(ingest)
 }
 
 /// No route is reached without a token.

@@ -5,23 +5,37 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use ledger::targets;
+use ledger::events::{self, Audit, AuditKind};
+use ledger::targets::{self, Summary};
 use model::Notice;
+use model::problem::Problem;
 use model::target::{StoredTarget, Target};
 use records::ReadError;
+use serde::Serialize;
 use serde_json::{Value, json};
 use tables::resolve::resolve;
+use utoipa::ToSchema;
 
 use super::body;
-use super::extract::{Query, Segment};
+use super::extract::{Admin, Query, Segment};
 use crate::Ingest;
-use crate::intake::stored_target;
+use crate::caller::Caller;
+use crate::intake::{stored_target, unknown_target};
 use crate::refusal::{Answer, Refusal};
 use crate::target_file::TargetFile;
 
 const LARGEST_TARGET: usize = 1 << 20;
 const LARGEST_SAMPLE: usize = 32 << 20;
 const TOML: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/toml")];
+
+#[derive(Serialize, ToSchema)]
+pub struct Targets {
+    items: Vec<Summary>,
+}
+
+fn audit<'a>(kind: AuditKind, admin: &'a Caller, name: &'a str, detail: Value) -> Audit<'a> {
+    Audit { kind, actor: &admin.client, client: &admin.client, target: Some(name), import: None, detail }
+}
 
 fn mentions(headers: &HeaderMap, name: HeaderName, word: &str) -> bool {
     headers.get(name).and_then(|value| value.to_str().ok()).is_some_and(|value| value.contains(word))
@@ -31,8 +45,23 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     Json(StoredTarget { target: json!(target), version, warnings })
 }
 
+/// Store a target
+#[utoipa::path(put, path = "/v1/targets/{name}", operation_id = "put_target", tag = "targets",
+    params(("name" = String, Path)),
+    request_body(content((String = "application/toml"), (Object = "application/json"))),
+    responses(
+        (status = 201, description = "The new target, with its version and any warnings", body = Object),
+        (status = 200, description = "The same, for one that it replaces", body = Object),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
+        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn put(
     State(ingest): State<Ingest>,
+    Admin(admin): Admin,
     Segment(name): Segment,
     headers: HeaderMap,
     body: Body,
@@ -56,15 +85,34 @@ pub async fn put(
         StatusCode::CREATED
     };
     let version = targets::put(&mut transaction, &file.target, file.toml).await?;
+    events::record(
+        &mut transaction,
+        audit(AuditKind::TargetStored, &admin, &name, json!({"version": version})),
+    )
+    .await?;
     transaction.commit().await?;
     Ok((status, shown(&file.target, version, warnings)).into_response())
 }
 
+/// Read a target
+#[utoipa::path(get, path = "/v1/targets/{name}", operation_id = "get_target", tag = "targets",
+    params(("name" = String, Path)),
+    responses(
+        (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn get(
     State(ingest): State<Ingest>,
+    caller: Caller,
     Segment(name): Segment,
     headers: HeaderMap,
 ) -> Answer<Response> {
+    if !caller.has_target(&name) {
+        return Err(unknown_target(&name));
+    }
     let mut transaction = ingest.ledger.begin().await?;
     let stored = stored_target(&mut transaction, &name).await?;
     transaction.commit().await?;
@@ -75,22 +123,69 @@ pub async fn get(
     })
 }
 
-pub async fn list(State(ingest): State<Ingest>) -> Answer<Json<Value>> {
+/// List the targets that the token is for
+#[utoipa::path(get, path = "/v1/targets", operation_id = "list_targets", tag = "targets",
+    responses(
+        (status = 200, description = "The targets, by name", body = Targets),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<Targets>> {
     let mut transaction = ingest.ledger.begin().await?;
-    let items = targets::list(&mut transaction).await?;
+    let mut items = targets::list(&mut transaction).await?;
     transaction.commit().await?;
-    Ok(Json(json!({ "items": items })))
+    items.retain(|target| caller.has_target(&target.name));
+    Ok(Json(Targets { items }))
 }
 
-pub async fn delete(State(ingest): State<Ingest>, Segment(name): Segment) -> Answer<StatusCode> {
+/// Delete a target
+#[utoipa::path(delete, path = "/v1/targets/{name}", operation_id = "delete_target", tag = "targets",
+    params(("name" = String, Path)),
+    responses(
+        (status = 204, description = "It is deleted; its running imports go on"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn delete(
+    State(ingest): State<Ingest>,
+    Admin(admin): Admin,
+    Segment(name): Segment,
+) -> Answer<StatusCode> {
     let mut transaction = ingest.ledger.begin().await?;
-    stored_target(&mut transaction, &name).await?;
+    let version = stored_target(&mut transaction, &name).await?.version;
     targets::delete(&mut transaction, &name).await?;
+    events::record(
+        &mut transaction,
+        audit(AuditKind::TargetDeleted, &admin, &name, json!({"version": version})),
+    )
+    .await?;
     transaction.commit().await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-pub async fn draft(State(ingest): State<Ingest>, mut query: Query, body: Body) -> Answer<Response> {
+/// Draft a target from a table
+#[utoipa::path(post, path = "/v1/drafts", operation_id = "draft_target", tag = "targets",
+    params(
+        ("table" = String, Query),
+        ("filename" = Option<String>, Query, description = "A hint of the file's format"),
+    ),
+    request_body(description = "The start of a file, or nothing", content(("application/octet-stream"))),
+    responses(
+        (status = 200, description = "A commented target", body = String, content_type = "application/toml"),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
+        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
+pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, body: Body) -> Answer<Response> {
     let (table, filename) = (query.take("table"), query.take("filename"));
     query.finish()?;
     let table = table.ok_or_else(|| {

@@ -1,0 +1,211 @@
+//! Letting an import in: once for each idempotency key, and within its client's limit.
+
+use ledger::claims::{self, First, KeyUse};
+use ledger::imports::{self, Admission, NewImport};
+use ledger::{Entry, parts, uploads};
+use lifecycle::failpoint;
+use model::ImportId;
+use model::message::Signal;
+use sqlx::PgConnection;
+use uuid::Uuid;
+
+use crate::Ingest;
+use crate::caller::Caller;
+use crate::claim::Claim;
+use crate::intake::{self, Ask, digest};
+use crate::refusal::{Answer, Refusal, STILL_UPLOADING};
+use crate::upload::Upload;
+
+pub struct Submitted {
+    pub entry: Entry,
+    /// An earlier request with the same key made the import.
+    pub is_repeat: bool,
+}
+
+/// What is settled before an upload is read.
+enum Course {
+    New(Box<NewImport>),
+    Repeat(Box<First>),
+}
+
+/// A key as the ledger holds it: one client's is never another's.
+pub fn scoped(caller: &Caller, key: Option<String>) -> Option<String> {
+    key.map(|key| digest(&(&caller.client, key)))
+}
+
+/// The import that a key stands for, if any does.
+pub async fn first_under(connection: &mut PgConnection, key: Option<&str>) -> Answer<Option<Box<First>>> {
+    match claims::key_use(connection, key).await? {
+        KeyUse::Free => Ok(None),
+        KeyUse::Accepted(first) => Ok(Some(first)),
+        KeyUse::Uploading => Err(Refusal::new(
+            409,
+            STILL_UPLOADING,
+            "A request with this idempotency key is still uploading. Ask again shortly.",
+        )),
+    }
+}
+
+pub fn key_reused() -> Refusal {
+    let message =
+        "This idempotency key was used with another body, or other options or params. Use a new key.";
+    Refusal::new(422, "idempotency_key_reused", message)
+}
+
+pub fn repeat(first: First, fingerprint: Option<&str>) -> Answer<Submitted> {
+    if Some(first.fingerprint.as_str()) != fingerprint {
+        return Err(key_reused());
+    }
+    Ok(Submitted { entry: first.entry, is_repeat: true })
+}
+
+/// The same for two requests that differ only in the order of their options, or in leaving out a pinned param.
+fn fingerprint(ask: &Ask, params: &model::Params, sha256: Option<[u8; 32]>) -> Option<String> {
+    let mut options: Vec<_> = ask.request.options.iter().collect();
+    options.sort();
+    sha256.map(|body| digest(&(&ask.target, &ask.request.table, &ask.filename, options, params, body)))
+}
+
+fn taken(caller: &Caller, holder: &Entry) -> Refusal {
+    let first = if caller.sees(&holder.client) {
+        format!("import {} came first. Remove that one", holder.id)
+    } else {
+        "another client's came first. Ask the admin to remove it".to_owned()
+    };
+    Refusal::new(
+        409,
+        "already_imported",
+        format!("This target admits one import for these params, and {first}."),
+    )
+}
+
+impl Ingest {
+    /// Whatever can be refused without the upload is refused before it is read.
+    pub(crate) async fn submit(
+        &self,
+        caller: &Caller,
+        mut ask: Ask,
+        key: Option<String>,
+        upload: Upload,
+    ) -> Answer<Submitted> {
+        caller.permit(&ask)?;
+        let original = Uuid::now_v7();
+        let mut transaction = self.ledger.begin().await?;
+        let course = self.course(&mut transaction, caller, &ask, scoped(caller, key)).await?;
+        uploads::begin(&mut transaction, original).await?;
+        transaction.commit().await?;
+
+        let submitted = match course {
+            Course::Repeat(first) => {
+                let kept = self.keep(original, upload, true).await?;
+                // The first says which pins apply, as the target may have changed.
+                caller.pin(&mut ask.params, |name| first.entry.params.contains_key(name));
+                repeat(*first, fingerprint(&ask, &ask.params, kept.sha256).as_deref())
+            }
+            Course::New(mut new) => {
+                let claim = Claim::new(self.ledger.clone(), new.id);
+                let keeping = self.keep(original, upload, new.idempotency_key.is_some());
+                let kept = match claim.renew_during(keeping).await {
+                    Ok(kept) => kept,
+                    Err(refusal) => return claim.end(Err(refusal)).await,
+                };
+                new.original = Some(original);
+                new.fingerprint = fingerprint(&ask, &new.params, kept.sha256);
+                new.filename = new.filename.or(kept.filename);
+                claim.end(self.admit(caller, &new, None).await).await
+            }
+        };
+        // After a fault of the database the import may exist after all, so the purge decides.
+        if submitted.as_ref().map_or_else(|refusal| refusal.0.status < 500, |submitted| submitted.is_repeat) {
+            self.discard(original).await;
+        }
+        submitted
+    }
+
+    async fn course(
+        &self,
+        connection: &mut PgConnection,
+        caller: &Caller,
+        ask: &Ask,
+        key: Option<String>,
+    ) -> Answer<Course> {
+        // Before all else: a repeat is answered whatever has changed since.
+        if let Some(first) = first_under(connection, key.as_deref()).await? {
+            return Ok(Course::Repeat(first));
+        }
+        let new =
+            NewImport { idempotency_key: key, ..intake::prepare(connection, caller, ask.clone()).await? };
+        if let Some(first) = self.find_room(connection, &new).await? {
+            return Ok(Course::Repeat(first));
+        }
+        if let Some(holder) = imports::once_holder(connection, &new).await? {
+            return Err(taken(caller, &holder));
+        }
+        claims::take(connection, new.id, &new.client, new.idempotency_key.as_deref()).await?;
+        Ok(Course::New(Box::new(new)))
+    }
+
+    /// Gives the import that has the key, or else makes sure that the client may have one more.
+    /// Either holds until the transaction ends.
+    async fn find_room(&self, connection: &mut PgConnection, new: &NewImport) -> Answer<Option<Box<First>>> {
+        claims::lock(connection, &new.client, new.idempotency_key.as_deref()).await?;
+        claims::release(connection, new.id).await?;
+        let first = first_under(connection, new.idempotency_key.as_deref()).await?;
+        let most = self.max_open_imports;
+        if first.is_none() && claims::open(connection, &new.client).await? >= i64::from(most) {
+            let message = format!(
+                "The client is at its limit of {most} open imports. Wait for one to end, or raise LONGSHORE_MAX_OPEN_IMPORTS."
+            );
+            return Err(Refusal::new(429, "too_many_imports", message));
+        }
+        Ok(first)
+    }
+
+    /// Enters an import whose original is durable. Once this returns, it will end whatever crashes.
+    pub(crate) async fn admit(
+        &self,
+        caller: &Caller,
+        new: &NewImport,
+        audit: Option<ledger::events::Audit<'_>>,
+    ) -> Answer<Submitted> {
+        let mut transaction = self.ledger.begin().await?;
+        // Again, as the claim may have lapsed.
+        if let Some(first) = self.find_room(&mut transaction, new).await? {
+            transaction.commit().await?;
+            return repeat(*first, new.fingerprint.as_deref());
+        }
+        let entry = match imports::accept(&mut transaction, new).await? {
+            Admission::Accepted(entry) => *entry,
+            Admission::Taken(holder) => return Err(taken(caller, &holder)),
+        };
+        if let Some(upload) = new.original {
+            uploads::forget(&mut transaction, upload).await?;
+        }
+        if let Some(audit) = audit {
+            ledger::events::record(&mut transaction, audit).await?;
+        }
+        transaction.commit().await?;
+        failpoint("ingest.after_accept");
+        tracing::info!(import = %entry.id, target = entry.target, client = entry.client, "accepted");
+        self.0.accepted.notify_one();
+        self.tell_coordinator(entry.id);
+        Ok(Submitted { entry, is_repeat: false })
+    }
+
+    /// Deletes an upload that no import needs. If that fails, the purge does it later.
+    async fn discard(&self, upload: Uuid) {
+        if self.store.delete(upload).await.is_ok()
+            && let Ok(mut transaction) = self.ledger.begin().await
+            && parts::forget(&mut transaction, upload).await.is_ok()
+            && uploads::forget(&mut transaction, upload).await.is_ok()
+        {
+            let _ = transaction.commit().await;
+        }
+    }
+
+    /// In the background, as a lost signal only delays: the coordinator's safety net finds the import.
+    pub(crate) fn tell_coordinator(&self, import: ImportId) {
+        let broker = self.broker.clone();
+        tokio::spawn(async move { broker.signal(Signal::Worked(import)).await });
+    }
+}

@@ -1,0 +1,170 @@
+//! Making, listing and revoking clients' tokens.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use ledger::events::{self, Audit, AuditKind};
+use ledger::tokens::{self, Grant, Token};
+use model::names::shown;
+use model::options::text_of;
+use model::problem::Problem;
+use model::target::Target;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use super::body;
+use super::extract::{Admin, Query, Segment};
+use crate::Ingest;
+use crate::caller::{ADMIN, Caller, new_token, token_hash};
+use crate::refusal::{Answer, Refusal};
+
+const LARGEST_REQUEST: usize = 64 << 10;
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TokenRequest {
+    /// Whom it stands for. Also the name of that client's folder in the inbox.
+    #[schema(pattern = "^[A-Za-z0-9][A-Za-z0-9_.@-]{0,99}$")]
+    client: String,
+    /// It imports only into these. With none, it only reads.
+    targets: Vec<String>,
+    /// It imports only with these values: texts, numbers or booleans.
+    params: Option<BTreeMap<String, Value>>,
+    /// In seconds. Without it, the token holds until it is revoked.
+    #[schema(minimum = 1, maximum = 4294967295u32)]
+    expires_in: Option<u32>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct NewToken {
+    /// Shown only this once.
+    token: String,
+    #[serde(flatten)]
+    about: Token,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Tokens {
+    items: Vec<Token>,
+}
+
+fn invalid(detail: impl Into<String>) -> Refusal {
+    Refusal::new(422, "invalid_token_request", detail)
+}
+
+/// One plain part of a path, in any store.
+fn is_folder_name(name: &str) -> bool {
+    name.len() <= 100
+        && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.@".contains(c))
+}
+
+impl TokenRequest {
+    fn into_grant(self) -> Answer<Grant> {
+        if !is_folder_name(&self.client) {
+            return Err(invalid(
+                "A client needs a name of up to 100 of A-Z, a-z, 0-9, _, -, . and @ that starts with a letter or digit.",
+            ));
+        }
+        if self.client.eq_ignore_ascii_case(ADMIN) {
+            return Err(invalid("The client name admin is the admin's own. Choose another."));
+        }
+        if let Some(name) = self.targets.iter().find(|name| !Target::is_valid_name(name)) {
+            return Err(invalid(format!("No target can be named {}. List each by its name.", shown(name))));
+        }
+        if self.expires_in == Some(0) {
+            return Err(invalid("Give expires_in as 1 second or more, or leave it out."));
+        }
+        let pins = self.params.into_iter().flatten().map(|(name, value)| {
+            let is_scalar = value.is_string() || value.is_u64() || value.is_i64() || value.is_boolean();
+            let text = text_of(&value);
+            if !is_scalar || name.contains('\0') || text.contains('\0') {
+                return Err(invalid(format!("Give param {} as a text with no NUL.", shown(&name))));
+            }
+            Ok((name, text))
+        });
+        Ok(Grant { params: pins.collect::<Answer<_>>()?, client: self.client, targets: self.targets })
+    }
+}
+
+fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> {
+    let Token { id, grant, expires_at, .. } = token;
+    let detail =
+        json!({"token_id": id, "targets": grant.targets, "params": grant.params, "expires_at": expires_at});
+    Audit { kind, actor: &admin.client, client: &grant.client, target: None, import: None, detail }
+}
+
+/// Make a token
+#[utoipa::path(post, path = "/v1/tokens", operation_id = "create_token", tag = "tokens", request_body = TokenRequest, responses(
+    (status = 201, description = "The token, which is shown only this once", body = NewToken),
+    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+    (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
+    (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
+    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+))]
+pub async fn create(
+    State(ingest): State<Ingest>,
+    Admin(admin): Admin,
+    body: Body,
+) -> Answer<(StatusCode, Json<NewToken>)> {
+    let request: TokenRequest =
+        serde_json::from_slice(&body::whole(body, LARGEST_REQUEST).await?).map_err(|error| {
+            invalid(format!(
+                "{error}. Send JSON with client and targets, and if needed params and expires_in."
+            ))
+        })?;
+    let (seconds, grant, token) = (request.expires_in, request.into_grant()?, new_token());
+    let mut transaction = ingest.ledger.begin().await?;
+    let about = tokens::create(&mut transaction, &token_hash(&token), &grant, seconds).await?;
+    events::record(&mut transaction, audit(AuditKind::TokenCreated, &admin, &about)).await?;
+    transaction.commit().await?;
+    Ok((StatusCode::CREATED, Json(NewToken { token, about })))
+}
+
+/// List tokens
+#[utoipa::path(get, path = "/v1/tokens", operation_id = "list_tokens", tag = "tokens", responses(
+    (status = 200, description = "All tokens, newest first, without their secrets", body = Tokens),
+    (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+))]
+pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
+    query.finish()?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let items = tokens::list(&mut transaction).await?;
+    transaction.commit().await?;
+    Ok(Json(Tokens { items }))
+}
+
+/// Revoke a token
+#[utoipa::path(delete, path = "/v1/tokens/{id}", operation_id = "revoke_token", tag = "tokens", params(("id" = uuid::Uuid, Path)), responses(
+    (status = 204, description = "It is revoked, or already was"),
+    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
+    (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+))]
+pub async fn revoke(
+    State(ingest): State<Ingest>,
+    Admin(admin): Admin,
+    Segment(id): Segment,
+) -> Answer<StatusCode> {
+    // Not quoted, as it may be the token itself, given by mistake.
+    let unknown =
+        || Refusal::new(404, "unknown_token", "No token has that id. `longshore token list` shows the ids.");
+    let id = id.parse().map_err(|_| unknown())?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let token = tokens::lock(&mut transaction, id).await?.ok_or_else(unknown)?;
+    if token.revoked_at.is_none() {
+        tokens::revoke(&mut transaction, id).await?;
+        events::record(&mut transaction, audit(AuditKind::TokenRevoked, &admin, &token)).await?;
+    }
+    transaction.commit().await?;
+    Ok(StatusCode::NO_CONTENT)
+}

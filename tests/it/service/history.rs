@@ -70,7 +70,7 @@ fn a_damaged_or_newer_row_loses_a_field_and_is_marked_and_logged_once() {
            update longshore.imports set tally = '"torn"', status = 'paused' where filename = 'file-4.csv';
            update longshore.imports set warnings = (repeat('[', 300) || repeat(']', 300))::jsonb where filename = 'file-3.csv';
            update longshore.imports set created_at = '-infinity' where filename = 'file-1.csv';
-           update longshore.events set detail = '{"n": 1e999}' where id = md5('5')::uuid"#,
+           update longshore.events set detail = '{"n": 1e999}' where id = md5('2')::uuid"#,
     );
     for limit in [1, 20] {
         let items = pages(&stack, &format!("/v1/imports?limit={limit}")).concat();
@@ -79,7 +79,7 @@ fn a_damaged_or_newer_row_loses_a_field_and_is_marked_and_logged_once() {
         assert!(items[0].get("options").is_none() && items[0]["status"] == "completed", "{items:?}");
         assert!(items[1].get("counts").is_none() && items[1]["filename"] == "file-4.csv", "{items:?}");
         let events = pages(&stack, &format!("/v1/events?limit={limit}")).concat();
-        assert_eq!((events.len(), &events[0]["unreadable"]), (5, &json!(["detail"])));
+        assert_eq!((events.len(), &events[3]["unreadable"]), (5, &json!(["detail"])));
     }
     assert_eq!(ingest.log().matches("is damaged").count(), 5);
     assert!(stack.cli(&["list"]).assert_code(0).stdout.contains("file-4.csv"));

@@ -103,10 +103,11 @@ impl Listing {
         sql.push(" and (created_at, id) < (").push_bind(after.time).push(", ").push_bind(after.id).push(")");
         if let Some(client) = &filter.client {
             // Here and not above, so that not even a cursor tells of another client's row.
-            sql.push(" and client = ").push_bind(client);
+            sql.push(" and client = any (array[").push_bind(client).push("])");
         }
         match self.index(filter) {
-            // With a plain `=`, the planner could read the index of times instead, and pass over any number of rows.
+            // With a plain `=`, here or for the client, the planner could read the index of times instead,
+            // and pass over any number of rows.
             Some((key, value)) => sql
                 .push(format_args!(" and {key} = any (array["))
                 .push_bind(value)

@@ -21,7 +21,7 @@ pub fn purge(stack: &Stack) -> Value {
 }
 
 fn receipt([staged_chunks, imports, rejects, files]: [u64; 4]) -> Value {
-    json!({"staged_chunks": staged_chunks, "imports": imports, "rejects": rejects, "files": files})
+    json!({"staged_chunks": staged_chunks, "imports": imports, "rejects": rejects, "events": 0, "files": files})
 }
 
 fn age(stack: &Stack, id: &str, by: &str) {

@@ -22,12 +22,13 @@ pub struct Retention {
     pub imports: Duration,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Receipt {
     pub staged_chunks: u64,
     pub imports: u64,
     pub rejects: u64,
-    /// Originals and abandoned uploads.
+    pub events: u64,
+    /// Originals, abandoned uploads, and attachments that no row points to.
     pub files: u64,
 }
 
@@ -45,9 +46,11 @@ pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Resu
         let mut transaction = ledger.begin().await?;
         let found_some = staging(&mut transaction, retention, &mut receipt).await?
             || imports(&mut transaction, retention, &mut receipt).await?
+            || events(&mut transaction, retention, &mut receipt).await?
             || files(&mut transaction, store, &mut receipt).await?;
         transaction.commit().await?;
         if !found_some {
+            receipt.files += crate::sweep::sweep(ledger).await?;
             return Ok(receipt);
         }
     }
@@ -104,6 +107,16 @@ async fn staging(
     Ok(true)
 }
 
+async fn events(
+    connection: &mut PgConnection,
+    retention: Retention,
+    receipt: &mut Receipt,
+) -> sqlx::Result<bool> {
+    let events = crate::events::purge(connection, retention.imports).await?;
+    receipt.events += events;
+    Ok(events > 0)
+}
+
 /// An import that holds a `once` key stays, or a second would be let in.
 async fn imports(
     connection: &mut PgConnection,
@@ -129,7 +142,9 @@ async fn imports(
         .await?
         .rows_affected();
     receipt.rejects += rejects;
-    if rejects == 0 {
+    let results = delete_some!("results").bind(&due).bind(ROWS_AT_ONCE);
+    let results = results.execute(&mut *connection).await?.rows_affected();
+    if results == 0 && rejects == 0 {
         let query = sqlx::query(
             "with plans as (delete from longshore.plans where import_id = any ($1)),
                   gone as (delete from longshore.imports where id = any ($1) returning original)
@@ -155,6 +170,7 @@ async fn files(
         let in_use: bool = in_use.fetch_one(&mut *connection).await?;
         if !in_use {
             store.delete(file).await?;
+            crate::parts::forget(connection, file).await?;
             receipt.files += 1;
         }
     }

@@ -16,10 +16,21 @@ pub struct Limits {
     pub columns: usize,
     /// `LONGSHORE_MAX_NESTING`, in levels of JSON.
     pub nesting: usize,
+    /// `LONGSHORE_MAX_ATTACHMENTS`, in one request.
+    pub attachments: usize,
+    /// `LONGSHORE_MAX_ATTACHMENT_BYTES`, for each.
+    pub attachment_bytes: u64,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { upload_bytes: 50 << 30, record_bytes: 8 << 20, columns: 4096, nesting: 100 }
+        Self {
+            upload_bytes: 50 << 30,
+            record_bytes: 8 << 20,
+            columns: 4096,
+            nesting: 100,
+            attachments: 10_000,
+            attachment_bytes: 100 << 20,
+        }
     }
 }

@@ -1,18 +1,23 @@
-//! Keeps each import's original file, in a directory or an S3 bucket.
+//! Keeps each import's original file, and targets' attachments, in a directory or an S3 bucket.
 
+mod attachments;
 mod error;
+pub mod inbox;
 mod keep;
 mod place;
 
 use std::io::{self, Read};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::stream::{self, BoxStream, StreamExt};
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use object_store::ObjectStoreExt;
+use object_store::path::Path;
 use tokio_util::io::{StreamReader, SyncIoBridge};
 use uuid::Uuid;
 
+pub use attachments::{CopyError, bundle};
 pub use error::{KeepError, StoreError};
 pub use keep::Kept;
 use place::Place;
@@ -28,15 +33,19 @@ impl Store {
         Ok(Self(Arc::new(Place::open(url)?)))
     }
 
-    /// Reads a range at a time, so that a slow reader holds no request open until it times out.
     pub async fn stream(&self, original: Uuid) -> Result<BoxStream<'static, io::Result<Bytes>>, StoreError> {
-        let (objects, path) = (self.0.objects.clone(), self.0.path(original));
-        let size = objects.head(&path).await?.size;
-        let ranges = stream::iter((0..size).step_by(READ_BYTES)).then(move |start| {
+        let size = self.0.objects.head(&self.0.path(original)).await?.size;
+        Ok(self.read(original, 0..size).err_into().boxed())
+    }
+
+    /// Reads a piece at a time, so that a slow reader holds no request open until it times out.
+    fn read(&self, id: Uuid, range: Range<u64>) -> BoxStream<'static, object_store::Result<Bytes>> {
+        let (objects, path, end) = (self.0.objects.clone(), self.0.path(id), range.end);
+        let pieces = stream::iter(range.step_by(READ_BYTES)).then(move |start| {
             let (objects, path) = (objects.clone(), path.clone());
-            async move { Ok(objects.get_range(&path, start..size.min(start + READ_BYTES as u64)).await?) }
+            async move { objects.get_range(&path, start..end.min(start + READ_BYTES as u64)).await }
         });
-        Ok(ranges.boxed())
+        pieces.boxed()
     }
 
     /// Its reads block: use it inside `spawn_blocking`.
@@ -44,11 +53,16 @@ impl Store {
         Ok(Box::new(SyncIoBridge::new(StreamReader::new(self.stream(original).await?))))
     }
 
-    /// Safe to repeat. In a directory, it also removes what a killed upload left.
+    /// Deletes an original and its bundle. Safe to repeat.
     pub async fn delete(&self, original: Uuid) -> Result<(), StoreError> {
-        let path = self.0.path(original);
-        self.0.remove_unfinished(&path).await?;
-        match self.0.objects.delete(&path).await {
+        self.delete_path(&self.0.path(bundle(original))).await?;
+        self.delete_path(&self.0.path(original)).await
+    }
+
+    /// In a directory, it also removes what a killed upload left.
+    async fn delete_path(&self, path: &Path) -> Result<(), StoreError> {
+        self.0.remove_unfinished(path).await?;
+        match self.0.objects.delete(path).await {
             Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
             Err(error) => Err(error.into()),
         }

@@ -50,6 +50,10 @@ impl Place {
         })
     }
 
+    pub fn is_bucket(&self) -> bool {
+        self.local.is_none()
+    }
+
     pub fn path(&self, original: Uuid) -> Path {
         self.prefix.parts().chain(["originals".into(), original.to_string().into()]).collect()
     }

@@ -1,5 +1,6 @@
 //! Cutting accepted imports into chunks. Any ingest may cut any import, and take over from one that has died.
 
+mod attachments;
 mod reading;
 mod window;
 
@@ -31,6 +32,9 @@ pub enum CutError {
     Read(#[from] ReadError),
     #[error(transparent)]
     Store(#[from] StoreError),
+    /// In the target's store.
+    #[error(transparent)]
+    Attachments(StoreError),
     #[error(transparent)]
     Database(#[from] sqlx::Error),
 }
@@ -43,6 +47,11 @@ impl CutError {
             Self::Store(error) if error.is_not_found() => Some(Notice::new(
                 "original_missing",
                 "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",
+            )),
+            Self::Attachments(error) => error.is_lasting().then(|| Notice::new(
+                "attachment_store",
+                "The target's store refused the attachments. Check its bucket or directory and the ingest's keys, \
+                 then retry the import. The ingest's log has the cause.",
             )),
             Self::Database(error) => match Fault::of(error) {
                 Fault::Import(notice) => Some(notice),
@@ -89,6 +98,7 @@ async fn claim(ingest: &Ingest) -> sqlx::Result<Option<Entry>> {
 async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
     let import = entry.id;
     let cutting = async {
+        attachments::upload(ingest, &entry).await?;
         let Some((entry, layout)) = reading::settle(ingest, entry).await? else { return Ok(()) };
         window::send_all(ingest, entry, layout, busy).await
     };
@@ -132,10 +142,10 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> 
             drop(transitions::request_stop(&mut transaction, import, Some(&notice)).await?)
         }
         Some((error, None)) => {
-            let what = if matches!(error, CutError::Database(_)) {
-                "The database"
-            } else {
-                "The store of originals"
+            let what = match error {
+                CutError::Database(_) => "The database",
+                CutError::Attachments(_) => "The target's store of attachments",
+                CutError::Read(_) | CutError::Store(_) => "The store of originals",
             };
             let waiting = Waiting::new(
                 WaitReason::Retry,

@@ -1,0 +1,40 @@
+//! Copying an import's parts to its target's store. Staging begins only once they are all there.
+
+use futures::{StreamExt, TryStreamExt, stream};
+use ledger::objects::{self, Claimed};
+use ledger::{Entry, imports};
+use lifecycle::failpoint;
+use model::Status;
+use store::{CopyError, Store};
+use uuid::Uuid;
+
+use super::CutError;
+use crate::Ingest;
+
+const AT_ONCE: usize = 8;
+
+pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<(), CutError> {
+    let (Status::Queued, Some(original)) = (entry.status, entry.original) else { return Ok(()) };
+    let mut transaction = ingest.ledger.begin().await?;
+    if !ledger::parts::any(&mut transaction, original).await? {
+        return Ok(transaction.commit().await?);
+    }
+    let (plan, _) = imports::plan(&mut transaction, entry.id).await?;
+    let claimed = objects::claim(&mut transaction, entry, &plan).await?;
+    transaction.commit().await?;
+    let Some(attachments) = plan.attachments.filter(|_| !entry.options.is_dry_run()) else { return Ok(()) };
+
+    let shelf = Store::open(&attachments.store).map_err(CutError::Attachments)?;
+    let copies = stream::iter(claimed).map(|object| copy(&ingest.store, original, &shelf, object));
+    copies.buffer_unordered(AT_ONCE).try_collect().await
+}
+
+async fn copy(originals: &Store, original: Uuid, shelf: &Store, object: Claimed) -> Result<(), CutError> {
+    let range = object.start as u64..(object.start + object.bytes) as u64;
+    originals.copy_part(original, range, shelf, &object.key).await.map_err(|error| match error {
+        CopyError::From(error) => CutError::Store(error),
+        CopyError::To(error) => CutError::Attachments(error),
+    })?;
+    failpoint("ingest.after_attachment");
+    Ok(())
+}

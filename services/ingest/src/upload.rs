@@ -1,0 +1,152 @@
+//! Streaming a request's file, and any attachments, into the store of originals.
+
+mod form;
+
+use std::io;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::{HeaderMap, header};
+use bytes::Bytes;
+use futures::stream::BoxStream;
+use futures::{Stream, StreamExt};
+use ledger::parts::{self, Part};
+use ledger::uploads;
+use lifecycle::{causes, failpoint};
+use sha2::{Digest, Sha256};
+use store::{KeepError, Store};
+use uuid::Uuid;
+
+use crate::Ingest;
+use crate::api::body;
+use crate::refusal::{Answer, Refusal};
+
+type Pieces = BoxStream<'static, io::Result<Bytes>>;
+
+/// Bytes that have not been read yet.
+pub struct Upload {
+    pieces: Pieces,
+    /// The content type of a multipart request.
+    form: Option<String>,
+}
+
+impl Upload {
+    pub fn file(pieces: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Self {
+        Self { pieces: pieces.boxed(), form: None }
+    }
+
+    pub fn from_request(headers: &HeaderMap, body: Body) -> Self {
+        let form = (headers.get(header::CONTENT_TYPE))
+            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+            .filter(|value| value.to_ascii_lowercase().starts_with("multipart/"));
+        Self { pieces: body::bytes(body).boxed(), form }
+    }
+}
+
+pub struct Kept {
+    /// Of the file and its attachments, whatever their order and boundary.
+    pub sha256: Option<[u8; 32]>,
+    /// As a multipart request's `file` gives it.
+    pub filename: Option<String>,
+    parts: Vec<Part>,
+}
+
+/// Deletes an upload whose request is dropped part of the way through.
+struct Unfinished(Option<(Store, Uuid)>);
+
+impl Drop for Unfinished {
+    fn drop(&mut self) {
+        if let Some((store, id)) = self.0.take() {
+            tokio::spawn(async move { delete(&store, id).await });
+        }
+    }
+}
+
+async fn delete(store: &Store, id: Uuid) {
+    if let Err(error) = store.delete(id).await {
+        tracing::warn!(%id, error = causes(&error), "could not remove an unfinished upload; a purge will");
+    }
+}
+
+impl Ingest {
+    /// Streams an upload, already noted in the ledger, into the store. On an error none of it stays there.
+    pub(crate) async fn keep(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
+        let mut unfinished = Unfinished(Some((self.store.clone(), id)));
+        let kept = tokio::select! {
+            kept = self.write_upload(id, upload, hash) => kept,
+            never = self.keep_extending(id) => never,
+        };
+        failpoint("ingest.after_keep");
+        if kept.is_err() {
+            delete(&self.store, id).await;
+        }
+        unfinished.0 = None;
+        kept
+    }
+
+    async fn write_upload(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
+        let Some(content_type) = upload.form else {
+            let kept = self.store.keep(id, upload.pieces, self.limits.upload_bytes, hash).await;
+            let sha256 = kept.map_err(|error| self.not_kept(error))?.sha256;
+            return Ok(Kept { sha256, filename: None, parts: Vec::new() });
+        };
+        let mut kept = form::keep(self, id, &content_type, upload.pieces, hash).await?;
+        if !kept.parts.is_empty() {
+            kept.parts.sort_by(|one, other| one.name.cmp(&other.name));
+            kept.sha256 = kept.sha256.map(|file| with_parts(file, &kept.parts));
+            let mut transaction = self.ledger.begin().await?;
+            parts::add(&mut transaction, id, &kept.parts).await?;
+            transaction.commit().await?;
+        }
+        Ok(kept)
+    }
+
+    async fn keep_extending<Never>(&self, id: Uuid) -> Never {
+        loop {
+            tokio::time::sleep(Duration::from_secs(60)).await;
+            if let Ok(mut transaction) = self.ledger.begin().await
+                && uploads::extend(&mut transaction, id).await.is_ok()
+            {
+                let _ = transaction.commit().await;
+            }
+        }
+    }
+
+    pub(crate) fn too_large(&self) -> Refusal {
+        let most = self.limits.upload_bytes;
+        Refusal::new(
+            413,
+            "upload_too_large",
+            format!("The file is over {most} bytes. Split it, or raise LONGSHORE_MAX_UPLOAD_BYTES."),
+        )
+    }
+
+    fn not_kept(&self, error: KeepError) -> Refusal {
+        match error {
+            KeepError::Body(error) => match error.kind() {
+                io::ErrorKind::TimedOut => Refusal::new(
+                    408,
+                    "upload_stalled",
+                    "The upload stopped sending, and nothing was imported. Send it again.",
+                ),
+                io::ErrorKind::FileTooLarge => self.too_large(),
+                _ => Refusal::new(
+                    400,
+                    "upload_broken",
+                    "The upload broke off, and nothing was imported. Send it again.",
+                ),
+            },
+            KeepError::TooLarge => self.too_large(),
+            KeepError::Store(error) => error.into(),
+        }
+    }
+}
+
+fn with_parts(file: [u8; 32], parts: &[Part]) -> [u8; 32] {
+    let mut hasher = Sha256::new_with_prefix(file);
+    for part in parts {
+        hasher.update(Sha256::digest(&part.name));
+        hasher.update(&part.sha256);
+    }
+    hasher.finalize().into()
+}

@@ -34,6 +34,11 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
     tally.spend("parse", started.elapsed());
 
     let started = Instant::now();
+    if let Some(attachments) = &plan.attachments {
+        let names = attachments.named_in(&parsed.batch);
+        let keys = ledger::objects::keys(&mut transaction, &entry, &plan, &names).await?;
+        attachments.attach(&plan, &keys, &mut parsed.batch, &mut parsed.rejects);
+    }
     let keys = tables::staging::check(
         &mut transaction,
         &plan,

@@ -141,6 +141,7 @@ async fn ended(connection: &mut PgConnection, query: crate::imports::EntryQuery<
     let moved = one(connection, query).await?;
     if let Some(entry) = &moved {
         outbox::announce(connection, entry).await?;
+        crate::objects::note_end(connection, entry).await?;
     }
     Ok(moved)
 }

@@ -1,5 +1,6 @@
 //! The words that the services share, with no I/O.
 
+pub mod attachments;
 pub mod batch;
 pub mod catalog;
 pub mod cells;
@@ -15,6 +16,7 @@ pub mod options;
 pub mod plan;
 pub mod problem;
 pub mod reject;
+pub mod result;
 pub mod tally;
 pub mod target;
 

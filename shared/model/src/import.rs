@@ -5,6 +5,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::options::Options;
 use crate::tally::{Counts, LookupCounts, TableCounts};
@@ -13,7 +14,7 @@ pub type ImportId = uuid::Uuid;
 pub type Params = BTreeMap<String, String>;
 
 /// Declared in the order in which an import moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
     Queued,
@@ -50,7 +51,7 @@ impl fmt::Display for Status {
 }
 
 /// An error or a warning: a stable code, and a message that names the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Notice {
     pub code: String,
@@ -63,7 +64,7 @@ impl Notice {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum WaitReason {
     NoConsumer,
@@ -76,7 +77,7 @@ pub enum WaitReason {
 }
 
 /// Why an import does not move.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Waiting {
     pub reason: WaitReason,
     pub message: String,
@@ -89,7 +90,7 @@ impl Waiting {
 }
 
 /// Records dealt with so far.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Progress {
     /// Null until the whole file has been cut.
     pub total: Option<u64>,
@@ -98,8 +99,9 @@ pub struct Progress {
 }
 
 /// One file on its way into the database.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Import {
+    #[schema(value_type = uuid::Uuid)]
     pub id: ImportId,
     pub target: String,
     /// Null where the target was inferred from a table.
@@ -112,14 +114,23 @@ pub struct Import {
     pub counts: Counts,
     pub tables: BTreeMap<String, TableCounts>,
     pub lookups: BTreeMap<String, LookupCounts>,
+    #[schema(value_type = Object)]
     pub options: Options,
+    #[schema(value_type = BTreeMap<String, String>)]
     pub params: Params,
     pub warnings: Vec<Notice>,
     pub error: Option<Notice>,
     pub timings_ms: BTreeMap<String, u64>,
+    /// Opens the import's server-sent events with no token, so it is a secret. On the events exchange it has no key.
+    pub events_url: String,
+    #[schema(value_type = Option<uuid::Uuid>)]
     pub retry_of: Option<ImportId>,
+    #[schema(value_type = Option<uuid::Uuid>)]
     pub removal_of: Option<ImportId>,
+    #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
     pub updated_at: Timestamp,
+    #[schema(value_type = Option<String>, format = DateTime)]
     pub finished_at: Option<Timestamp>,
 }

@@ -41,7 +41,6 @@ pub struct Page {
 #[into_params(parameter_in = Query)]
 struct Search {
     /// Clamped to 1..200; 20 by default
-    #[param(value_type = Option<i64>)]
     limit: Option<i128>,
     /// The `next_cursor` of the page before
     #[param(value_type = Option<String>)]

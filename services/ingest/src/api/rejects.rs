@@ -11,6 +11,7 @@ use futures::stream::BoxStream;
 use ledger::{Entry, imports, rejects};
 use model::chunk::Chunk;
 use model::layout::Layout;
+use model::problem::Problem;
 use model::reject::Reject;
 use records::{Excerpt, ReadError};
 use serde::Serialize;
@@ -22,6 +23,16 @@ use crate::{Ingest, cut};
 
 const PAGE: u64 = 5000;
 
+#[utoipa::path(get, path = "/v1/imports/{id}/rejects", operation_id = "get_rejects", tag = "imports",
+    params(("id" = uuid::Uuid, Path), ("limit" = Option<u64>, Query, description = "Only the first so many")),
+    responses(
+        (status = 200, description = "One line for each reject, in file order", content_type = "application/x-ndjson"),
+        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
+        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    )
+)]
 pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, mut query: Query) -> Answer<Response> {
     let limit = query.parse("limit", "a whole number")?.unwrap_or(u64::MAX);
     query.finish()?;

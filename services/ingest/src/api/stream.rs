@@ -33,7 +33,7 @@ const EVENT_STREAM: &str = "text/event-stream";
         ("Last-Event-ID" = Option<String>, Header, description = "The id of the last event received"),
     ),
     responses(
-        (status = 200, description = "Events whose data is the import", body = String, content_type = "text/event-stream"),
+        (status = 200, description = "Events whose data is the import", content_type = "text/event-stream"),
         (status = 204, description = "The final event has been received"),
         (status = 400, body = Problem, content_type = "application/problem+json"),
         (status = 401, body = Problem, content_type = "application/problem+json"),

@@ -160,6 +160,8 @@ write_env() {
 
 # --- Servers
 
+certificates=
+
 # PostgreSQL and PgBouncer refuse to run as root.
 unprivileged=(env)
 if is_root; then unprivileged=(setpriv --reuid "$(id -u nobody)" --regid "$(id -g nobody)" --clear-groups); fi
@@ -206,18 +208,33 @@ create_rabbitmq() {
 spawn_rabbitmq() { spawn rabbitmq KILL "${as_rabbitmq[@]}" "$RABBITMQ_SERVER"; }
 await_rabbitmq() { await rabbitmq is_listening "$amqp_port"; }
 
+# offer_tls AMQPS_PORT: has both servers use server.pem and server.key from $certificates, and sets $amqps_url.
+offer_tls() {
+    local home=$scratch/tls
+    mkdir -m 700 "$home"
+    install -m 600 "$certificates"/server.{pem,key} "$home"
+    hand_over "$home"
+    postgres_options+=(-c ssl=on -c ssl_cert_file="$home/server.pem" -c ssl_key_file="$home/server.key")
+    printf '%s\n' "listeners.ssl.default = 127.0.0.1:$1" "ssl_options.certfile = $home/server.pem" \
+        "ssl_options.keyfile = $home/server.key" "ssl_options.verify = verify_none" >>"$scratch/rabbitmq/rabbitmq.conf"
+    # shellcheck disable=SC2034 # For the caller.
+    amqps_url=amqps://longshore:$server_password@127.0.0.1:$1/%2f
+}
+
 # start_servers [POSTGRES_OPTION...]: sets $database_url and $amqp_url.
 start_servers() {
-    local ports distribution epmd
+    local ports distribution epmd amqps_port
     say "Starting private PostgreSQL and RabbitMQ servers in $scratch"
-    ports=$(free_ports 4)
-    read -r postgres_port amqp_port distribution epmd <<<"$ports"
+    ports=$(free_ports 5)
+    read -r postgres_port amqp_port distribution epmd amqps_port <<<"$ports"
     server_password=$(random_secret) postgres_options=("$@")
     create_rabbitmq "$distribution" "$epmd"
+    [[ -z $certificates ]] || offer_tls "$amqps_port"
     spawn_rabbitmq
     create_postgres
     start_postgres
     await_rabbitmq
+    [[ -z $certificates ]] || await rabbitmq is_listening "$amqps_port"
     database_url=postgresql://postgres:$server_password@127.0.0.1:$postgres_port/postgres
     amqp_url=amqp://longshore:$server_password@127.0.0.1:$amqp_port/%2f
 }

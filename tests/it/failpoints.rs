@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use longshore_tests::{Process, Response, Stack};
+use longshore_tests::{Process, Response, Stack, assert_counts, until};
 
+use crate::service::requester::{REFUSED, Requester, person};
 use crate::watch::{NO_POLL, QUICK_POLL, assert_landed_once, audited, mixed_file};
 
 const CHUNKED: &str = "target=people&chunk_records=10&concurrency=1";
@@ -30,6 +31,11 @@ points! {
     ingest_before_total: "ingest.before_total", "ingest", NO_POLL, chunked;
     ingest_after_total: "ingest.after_total", "ingest", QUICK_POLL, chunked;
     ingest_after_cancel: "ingest.after_cancel", "ingest", QUICK_POLL, still_cancels;
+    request_after_submit: "request.after_submit", "ingest", QUICK_POLL, request_lands_once;
+    request_before_ack: "request.before_ack", "ingest", QUICK_POLL, request_lands_once;
+    request_after_refuse: "request.after_refuse", "ingest", NO_POLL, request_is_refused;
+    request_after_park: "request.after_park", "ingest", QUICK_POLL, parked_request_lands_once;
+    request_before_unpark: "request.before_unpark", "ingest", QUICK_POLL, parked_request_lands_once;
     stage_before_commit: "stage.before_commit", "consumer", NO_POLL, chunked;
     stage_after_commit: "stage.after_commit", "consumer", NO_POLL, chunked;
     commit_before_commit: "commit.before_commit", "consumer", NO_POLL, chunked;
@@ -95,6 +101,40 @@ fn chunked(crash: &Crash) {
 
 fn atomic(crash: &Crash) {
     crash.lands_once(ATOMIC);
+}
+
+fn request_lands_once(crash: &Crash) {
+    let admin = Requester::admin(&crash.stack);
+    admin.send("m", person(1));
+    assert_answered_once_replaced(crash, &admin);
+}
+
+fn parked_request_lands_once(crash: &Crash) {
+    let (stack, admin) = (&crash.stack, Requester::admin(&crash.stack));
+    stack.sql(
+        "insert into longshore.claims (import_id, client, expires_at)
+         select gen_random_uuid(), 'admin', 'infinity' from generate_series(1, 1000)",
+    );
+    admin.send("m", person(1));
+    until("the request is parked", || stack.count("longshore.parked") == 1);
+    stack.sql("delete from longshore.claims");
+    assert_answered_once_replaced(crash, &admin);
+}
+
+fn assert_answered_once_replaced(crash: &Crash, admin: &Requester) {
+    crash.replace_victim();
+    assert_counts(&admin.reply("m").json(), &[("inserted", 1)]);
+    // It comes after whatever was left of the first.
+    assert_counts(&admin.ask("last", person(2)), &[("inserted", 1)]);
+    assert_eq!((crash.stack.count("longshore.imports"), crash.stack.count("writes")), (2, 2));
+}
+
+fn request_is_refused(crash: &Crash) {
+    let admin = Requester::admin(&crash.stack);
+    admin.send("m", "nonsense");
+    crash.replace_victim();
+    assert_eq!(admin.reply("m").json()["code"], "invalid_request");
+    assert_eq!(admin.amqp.take(REFUSED).body, b"nonsense");
 }
 
 fn leaves_no_import(crash: &Crash) {

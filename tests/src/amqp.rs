@@ -67,6 +67,15 @@ impl Amqp {
             .expect("the queue is declared");
     }
 
+    /// Waits for the product to declare a queue. Each refusal closes its channel.
+    pub fn until_declared(&self, queue: &str) {
+        until(&format!("queue {queue} exists"), || {
+            let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+            let channel = block_on(self.connection.create_channel()).expect("a channel opens");
+            block_on(channel.queue_declare(self.full_name(queue), passive, FieldTable::default())).is_ok()
+        });
+    }
+
     /// Makes a queue of the events whose routing keys match.
     pub fn subscribe(&self, queue: &str, pattern: &str) {
         self.declare(queue);

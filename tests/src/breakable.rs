@@ -1,6 +1,7 @@
 //! Servers that belong to one test, which may crash, restart and wipe them.
 
 use std::io::{BufRead, BufReader, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
 use crate::Servers;
@@ -28,10 +29,21 @@ pub struct BreakableServers {
 
 impl BreakableServers {
     pub fn start() -> Self {
+        Self::launch(None)
+    }
+
+    /// They also speak TLS, with the directory's `server.pem` and `server.key`. Gives the broker's `amqps` URL.
+    pub fn start_with_tls(certificates: &Path) -> (Self, String) {
+        let mut started = Self::launch(Some(certificates));
+        let amqps_url = next_line(&mut started.answers);
+        (started, amqps_url)
+    }
+
+    fn launch(certificates: Option<&Path>) -> Self {
         let mut command =
             Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/local/breakable-servers"));
         let mut script =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the script starts");
+            command.args(certificates).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the script starts");
         let mut answers = BufReader::new(script.stdout.take().expect("its output is piped"));
         let urls = next_line(&mut answers);
         let (database_url, amqp_url) = urls.split_once(' ').expect("the servers start");

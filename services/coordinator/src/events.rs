@@ -1,4 +1,4 @@
-//! Publishing events: progress at once and at best, the others through the outbox.
+//! Publishing events: progress at once and at best, the others, and replies, through the outbox.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
@@ -86,7 +86,17 @@ impl Events {
 async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
     let mut transaction = coordinator.ledger.begin().await?;
     let letters = outbox::take(&mut transaction, LETTERS_AT_ONCE).await?;
-    futures::future::try_join_all(letters.iter().map(|letter| publish(&coordinator.broker, letter))).await?;
+    let sends = letters.iter().map(|taken| publish(&coordinator.broker, &taken.letter));
+    for (taken, sent) in letters.iter().zip(futures::future::join_all(sends).await) {
+        match (&taken.letter, sent) {
+            // A client's queue may be full, which must hold up nobody else.
+            (Letter::Reply { to, .. }, Err(error)) => {
+                let will_retry = outbox::postpone(&mut transaction, taken).await?;
+                tracing::warn!(queue = to.queue, error = causes(&error), will_retry, "could not reply");
+            }
+            (_, sent) => sent?,
+        }
+    }
     if !letters.is_empty() {
         failpoint("outbox.after_publish");
     }
@@ -97,6 +107,12 @@ async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
 async fn publish(broker: &Broker, letter: &Letter) -> Result<(), BrokerError> {
     let outgoing = match letter {
         Letter::Event { routing_key, id, body } => Outgoing::Event { routing_key, id, body: body.as_bytes() },
+        Letter::Reply { to, is_problem, body } => Outgoing::Reply {
+            queue: &to.queue,
+            correlation_id: to.correlation_id.as_deref(),
+            is_problem: *is_problem,
+            body: body.as_bytes(),
+        },
     };
     broker.publish(outgoing).await
 }

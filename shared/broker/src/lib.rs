@@ -2,6 +2,7 @@
 
 mod amqp;
 mod error;
+mod request;
 mod subscription;
 
 use model::ImportId;
@@ -10,6 +11,7 @@ use tokio::sync::watch;
 
 use amqp::Amqp;
 pub use error::BrokerError;
+pub use request::{Outgoing, Request};
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
 
 /// The queues that consumers take work from.
@@ -23,13 +25,6 @@ pub enum Queue {
 pub struct Backlog {
     pub ready: u32,
     pub consumers: u32,
-}
-
-/// A message for someone other than Longshore.
-#[derive(Clone, Copy, Debug)]
-pub enum Outgoing<'a> {
-    /// A structured CloudEvent, for the events exchange.
-    Event { routing_key: &'a str, id: &'a str, body: &'a [u8] },
 }
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
@@ -78,6 +73,16 @@ impl Broker {
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
         Subscription(self.0.work(queue, prefetch))
+    }
+
+    /// Other services' requests, shared with the other ingests.
+    pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
+        Subscription(self.0.requests(prefetch))
+    }
+
+    /// Whether this is one of Longshore's own queues, where no reply may go.
+    pub fn owns(&self, queue: &str) -> bool {
+        self.0.owns(queue)
     }
 
     /// The `Worked` signals, shared with the other coordinators.

@@ -1,16 +1,34 @@
 //! Messages that must reach the broker at least once, written with the change that they tell of.
 
+use model::ImportId;
+use model::problem::Problem;
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::Entry;
-use crate::imports::to_text;
+use crate::imports::{self, to_text};
+
+/// About a day's worth.
+const MOST_ATTEMPTS: i32 = 340;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Letter {
     Event { routing_key: String, id: String, body: String },
+    Reply { to: ReplyTo, is_problem: bool, body: String },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ReplyTo {
+    pub queue: String,
+    pub correlation_id: Option<String>,
+}
+
+/// A letter on its way out.
+pub struct Taken {
+    pub letter: Letter,
+    attempts: i32,
 }
 
 impl Letter {
@@ -18,24 +36,74 @@ impl Letter {
         let event = entry.event();
         Ok(Self::Event { routing_key: event.routing_key(), body: to_text(&event)?, id: event.id })
     }
+
+    fn reply(to: ReplyTo, entry: &Entry) -> sqlx::Result<Self> {
+        Ok(Self::Reply { to, is_problem: false, body: to_text(&entry.import())? })
+    }
+
+    pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<Self> {
+        Ok(Self::Reply { to, is_problem: true, body: to_text(problem)? })
+    }
 }
 
-/// Tells subscribers that an import was queued, or has ended.
+/// Tells subscribers that an import was queued, or has ended. At its end, those who wait for a reply get it.
 pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<()> {
-    let query = sqlx::query("insert into longshore.outbox (letter) values ($1)");
-    query.bind(Json(Letter::event(entry)?)).execute(connection).await.map(drop)
+    crate::events::record_import(connection, entry).await?;
+    post(connection, &Letter::event(entry)?).await?;
+    if entry.status.has_ended() {
+        let query =
+            sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to");
+        let owed: Vec<Json<ReplyTo>> = query.bind(entry.id).fetch_all(&mut *connection).await?;
+        for Json(to) in owed {
+            post(connection, &Letter::reply(to, entry)?).await?;
+        }
+    }
+    Ok(())
 }
 
-/// Takes the oldest letters. They are gone only if the transaction commits.
-pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<Letter>> {
-    let query = sqlx::query_scalar(
+pub async fn post(connection: &mut PgConnection, letter: &Letter) -> sqlx::Result<()> {
+    let query = sqlx::query("insert into longshore.outbox (letter) values ($1)");
+    query.bind(Json(letter)).execute(connection).await.map(drop)
+}
+
+/// Arranges a reply for the import's end. If it has ended, gives that reply for the caller to send.
+pub async fn reply_at_end(
+    connection: &mut PgConnection,
+    import: ImportId,
+    to: &ReplyTo,
+) -> sqlx::Result<Option<Letter>> {
+    // The lock keeps the import from ending between this look and the commit.
+    let entry = imports::lock(connection, import).await?.ok_or(sqlx::Error::RowNotFound)?;
+    if entry.status.has_ended() {
+        return Letter::reply(to.clone(), &entry).map(Some);
+    }
+    let query = sqlx::query("insert into longshore.replies (import_id, reply_to) values ($1, $2)");
+    query.bind(import).bind(Json(to)).execute(connection).await.map(|_| None)
+}
+
+/// Takes the oldest letters that are due. They are gone only if the transaction commits.
+pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<Taken>> {
+    let query = sqlx::query_as(
         "with taken as (
-             delete from longshore.outbox
-             where id = any (array(select id from longshore.outbox order by id limit $1 for update skip locked))
-             returning id, letter
+             delete from longshore.outbox where id = any (array(
+                 select id from longshore.outbox where due_at <= now() order by due_at, id limit $1 for update skip locked
+             ))
+             returning id, letter, attempts
          )
-         select letter from taken order by id",
+         select letter, attempts from taken order by id",
     );
-    let letters: Vec<Json<Letter>> = query.bind(i64::from(most)).fetch_all(connection).await?;
-    Ok(letters.into_iter().map(|Json(letter)| letter).collect())
+    let letters: Vec<(Json<Letter>, i32)> = query.bind(i64::from(most)).fetch_all(connection).await?;
+    Ok(letters.into_iter().map(|(Json(letter), attempts)| Taken { letter, attempts }).collect())
+}
+
+/// Puts a letter back for later: a second at first, then up to five minutes. False once it is given up.
+pub async fn postpone(connection: &mut PgConnection, taken: &Taken) -> sqlx::Result<bool> {
+    if taken.attempts >= MOST_ATTEMPTS {
+        return Ok(false);
+    }
+    let query = sqlx::query(
+        "insert into longshore.outbox (letter, attempts, due_at)
+         values ($1, $2 + 1, now() + make_interval(secs => least(2 ^ $2, 300) * (1 - random() / 4)))",
+    );
+    query.bind(Json(&taken.letter)).bind(taken.attempts).execute(connection).await.map(|_| true)
 }

@@ -131,7 +131,13 @@ impl Feed {
     }
 
     async fn subscribe(&self, on: &Connections, queue: &ShortString) -> lapin::Result<(Channel, Consumer)> {
-        let channel = on.consuming(self.source.route()).create_channel().await?;
+        let channel = match self.source.route() {
+            // Others write these, and one that cannot be decoded ends its connection. That closes with its channel.
+            Route::Requests => {
+                self.link.address.connect("consuming requests").await?.create_channel().await?
+            }
+            route => on.consuming(route).create_channel().await?,
+        };
         match self.source {
             // To the broker, 0 means no limit.
             Source::Shared { prefetch, .. } => {

@@ -8,6 +8,7 @@ use lapin::options::BasicPublishOptions;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::address::Address;
 use super::session::Session;
 use super::topology::Names;
 use super::wire::Message;
@@ -40,6 +41,7 @@ impl State {
 }
 
 pub struct Link {
+    pub address: Address,
     pub names: Names,
     pub state: watch::Sender<State>,
     pub epochs: watch::Sender<u64>,
@@ -48,8 +50,9 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(names: Names) -> Self {
+    pub fn new(address: Address, names: Names) -> Self {
         Self {
+            address,
             names,
             state: watch::Sender::new(State::Down("not connected yet".into())),
             epochs: watch::Sender::new(0),

@@ -3,6 +3,7 @@
 mod address;
 mod feed;
 mod link;
+mod public;
 mod receipt;
 mod session;
 mod subscription;
@@ -20,7 +21,7 @@ use model::message::{Signal, Work};
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
-use crate::{Backlog, BrokerError, Outgoing, Queue};
+use crate::{Backlog, BrokerError, Outgoing, Queue, Request};
 use feed::Source;
 use link::Link;
 pub use receipt::Receipt;
@@ -40,9 +41,8 @@ pub struct Amqp {
 
 impl Amqp {
     pub fn start(url: &str, prefix: &str) -> Result<Self, BrokerError> {
-        let uri = address::parse(url)?;
-        let link = Arc::new(Link::new(Names::new(prefix)?));
-        tokio::spawn(supervisor::run(link.clone(), uri));
+        let link = Arc::new(Link::new(address::Address::new(url)?, Names::new(prefix)?));
+        tokio::spawn(supervisor::run(link.clone()));
         Ok(Self { _close_with_last_clone: Arc::new(link.closing.clone().drop_guard()), link })
     }
 
@@ -67,7 +67,7 @@ impl Amqp {
     }
 
     pub async fn publish(&self, outgoing: Outgoing<'_>) -> Result<(), BrokerError> {
-        self.link.publish(wire::outgoing(outgoing)?).await
+        self.link.publish(public::outgoing(outgoing)?).await
     }
 
     pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
@@ -82,6 +82,15 @@ impl Amqp {
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
         Subscription::start(self.clone(), Source::Shared { route: queue.into(), prefetch }, wire::read_work)
+    }
+
+    pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
+        let source = Source::Shared { route: Route::Requests, prefetch };
+        Subscription::start(self.clone(), source, public::read_request)
+    }
+
+    pub fn owns(&self, queue: &str) -> bool {
+        self.link.names.owns(queue)
     }
 
     pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {

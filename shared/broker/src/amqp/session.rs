@@ -6,10 +6,10 @@ use futures::future::{join_all, try_join_all};
 use futures::stream::{Stream, StreamExt, select_all};
 use lapin::options::ConfirmSelectOptions;
 use lapin::protocol::constants::REPLY_SUCCESS;
-use lapin::uri::AMQPUri;
-use lapin::{Channel, Connection, ConnectionProperties, Event};
+use lapin::{Channel, Connection, Event};
 use tokio_util::sync::CancellationToken;
 
+use super::address::Address;
 use super::topology::{Names, Route};
 use super::{PARTING, within};
 
@@ -25,14 +25,8 @@ pub struct Connections {
 }
 
 impl Connections {
-    pub async fn open(uri: &AMQPUri) -> lapin::Result<Self> {
-        let connect = |purpose: &str| {
-            let name = format!("longshore {purpose}");
-            Connection::connect_uri(
-                uri.clone(),
-                ConnectionProperties::default().with_connection_name(name.into()),
-            )
-        };
+    pub async fn open(address: &Address) -> lapin::Result<Self> {
+        let connect = |purpose| address.connect(purpose);
         // One first, so that a broker that is down or refuses the login is asked only once.
         let small_in = connect("consuming").await?;
         let (small_out, chunks_in, chunks_out) = tokio::try_join!(

@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use futures::StreamExt;
 use lapin::Event;
-use lapin::uri::AMQPUri;
 use lifecycle::{Backoff, causes};
 
 use super::link::{Link, State};
@@ -38,19 +37,19 @@ impl Retry {
     }
 }
 
-pub async fn run(link: Arc<Link>, uri: AMQPUri) {
+pub async fn run(link: Arc<Link>) {
     let _closed = link.closed.clone().drop_guard();
-    link.closing.run_until_cancelled(reconnect(&link, &uri)).await;
+    link.closing.run_until_cancelled(reconnect(&link)).await;
     let last = link.state.send_replace(State::Down("this process has disconnected".into()));
     if let Ok(session) = last.for_consuming() {
         session.connections.close().await;
     }
 }
 
-async fn reconnect(link: &Link, uri: &AMQPUri) {
+async fn reconnect(link: &Link) {
     let mut retry = Retry::new();
     loop {
-        let error = match within(PATIENCE, Connections::open(uri)).await {
+        let error = match within(PATIENCE, Connections::open(&link.address)).await {
             Ok(connections) => {
                 let connections = Arc::new(connections);
                 let Err(error) = maintain(link, &connections).await;

@@ -23,19 +23,32 @@ pub enum Route {
     Dead,
     Events,
     Changes,
+    Requests,
+    Refused,
+    /// The default exchange, which reaches any queue by its name.
+    Replies,
 }
 
 impl Route {
     /// In the order of declaration, so that a route can serve as an index.
-    pub const ALL: [Self; 6] =
-        [Self::Stage, Self::Commit, Self::Coordinate, Self::Dead, Self::Events, Self::Changes];
+    pub const ALL: [Self; 9] = [
+        Self::Stage,
+        Self::Commit,
+        Self::Coordinate,
+        Self::Dead,
+        Self::Events,
+        Self::Changes,
+        Self::Requests,
+        Self::Refused,
+        Self::Replies,
+    ];
 
     pub fn is_queue(self) -> bool {
-        !matches!(self, Self::Events | Self::Changes)
+        !matches!(self, Self::Events | Self::Changes | Self::Replies)
     }
 
     pub fn carries_chunks(self) -> bool {
-        matches!(self, Self::Stage | Self::Dead)
+        matches!(self, Self::Stage | Self::Dead | Self::Requests | Self::Refused)
     }
 
     pub fn is_confirmed(self) -> bool {
@@ -73,8 +86,16 @@ impl Names {
             Route::Dead => "dead",
             Route::Events => "events",
             Route::Changes => "changes",
+            Route::Requests => "requests",
+            Route::Refused => "requests.refused",
+            Route::Replies => return "".into(),
         };
         format!("{}.{suffix}", self.prefix).into()
+    }
+
+    pub fn owns(&self, queue: &str) -> bool {
+        Route::ALL.into_iter().any(|route| route.is_queue() && self.of(route).as_str() == queue)
+            || queue.starts_with(&format!("{}.", self.of(Route::Changes)))
     }
 
     pub fn new_watcher(&self) -> ShortString {
@@ -120,6 +141,13 @@ mod tests {
     fn the_longest_prefix_fits_every_name() {
         let prefix = "p".repeat(MOST_PREFIX_BYTES);
         assert!(Names::new(&prefix).unwrap().new_watcher().as_str().starts_with(&prefix));
+    }
+
+    #[test]
+    fn knows_its_own_queues_from_others_under_the_prefix() {
+        let names = Names::new("p").unwrap();
+        assert!(names.owns("p.requests.refused") && names.owns(names.new_watcher().as_str()));
+        assert!(!names.owns("p.replies") && !names.owns("stage"));
     }
 
     #[test]

@@ -10,17 +10,17 @@ use model::chunk::Chunk;
 use model::message::{Signal, Work};
 
 use super::topology::Route;
-use crate::{BrokerError, Outgoing, Unreadable};
+use crate::{BrokerError, Unreadable};
 
 const VERSION: u64 = 1;
 const TRANSIENT: u8 = 1;
-const PERSISTENT: u8 = 2;
+pub const PERSISTENT: u8 = 2;
 /// All of a message's headers must fit in one frame.
-const MOST_CAUSE_BYTES: usize = 2_000;
+pub const MOST_CAUSE_BYTES: usize = 2_000;
 
 pub struct Message<'a> {
     pub route: Route,
-    /// Only for exchanges.
+    /// Only for exchanges and replies.
     pub routing_key: ShortString,
     pub properties: BasicProperties,
     pub body: Cow<'a, [u8]>,
@@ -79,17 +79,6 @@ pub fn signal(signal: Signal) -> Message<'static> {
         Signal::Changed(import) => (Route::Changes, "changed", import),
     };
     Message::new(route, envelope(kind, import, TRANSIENT, &[]), Vec::new())
-}
-
-pub fn outgoing(outgoing: Outgoing<'_>) -> Result<Message<'_>, BrokerError> {
-    let short = |what, text: &str| ShortString::try_new(text).map_err(|_| BrokerError::TooLong(what));
-    let Outgoing::Event { routing_key, id, body } = outgoing;
-    let properties = BasicProperties::default()
-        .with_message_id(short("id", id)?)
-        .with_content_type("application/cloudevents+json".into())
-        .with_delivery_mode(PERSISTENT);
-    let routing_key = short("routing key", routing_key)?;
-    Ok(Message { route: Route::Events, routing_key, properties, body: body.into() })
 }
 
 /// Keeps only the type and headers: an expiry would drop the copy, and another user's id would get it refused.
@@ -192,11 +181,5 @@ mod tests {
             assert!(unreadable.cause.contains(cause), "{}", unreadable.cause);
         }
         assert_eq!(read_signal(&BasicProperties::default(), b"").unwrap_err().import, None);
-    }
-
-    #[test]
-    fn an_overlong_routing_key_is_an_error() {
-        let event = Outgoing::Event { routing_key: &"k".repeat(256), id: "1", body: b"{}" };
-        assert!(matches!(outgoing(event), Err(BrokerError::TooLong("routing key"))));
     }
 }

@@ -1,0 +1,109 @@
+//! Telling a request's sender what became of it.
+
+use broker::{BrokerError, Outgoing, Request};
+use ledger::Entry;
+use ledger::outbox::{self, Letter};
+use lifecycle::failpoint;
+use model::problem::Problem;
+
+use super::{Setback, body, is_passing};
+use crate::Ingest;
+use crate::caller::TOKEN_PREFIX;
+use crate::refusal::{Answer, Refusal};
+
+/// Anything shorter is no secret, and hiding it would only garble the request.
+const SHORTEST_SECRET: usize = 8;
+const TOKEN_DIGITS: usize = 64;
+
+/// Once this succeeds, the reply has been sent or is owed by the ledger.
+pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>) -> Result<(), Setback> {
+    let reply_to = body::reply_to(request, &ingest.broker).ok().flatten();
+    let letter = match (outcome, reply_to) {
+        (Ok(_), None) => None,
+        (Ok(entry), Some(to)) => {
+            let mut transaction = ingest.ledger.begin().await?;
+            let letter = outbox::reply_at_end(&mut transaction, entry.id, &to).await?;
+            transaction.commit().await?;
+            letter
+        }
+        (Err(refusal), _) if is_passing(&refusal) => return Err(Setback::Passing(refusal.0)),
+        (Err(Refusal(problem)), to) => {
+            let secrets = Secrets::of(request);
+            let problem = Problem { detail: secrets.hide_in_text(&problem.detail), ..problem };
+            refuse(ingest, &secrets.hide_in_request(request), &problem).await?;
+            to.map(|to| Letter::problem(to, &problem)).transpose()?
+        }
+    };
+    match letter {
+        Some(letter) => send(ingest, &letter).await,
+        None => Ok(()),
+    }
+}
+
+async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result<(), Setback> {
+    match ingest.broker.publish(Outgoing::Refused { request, problem }).await {
+        // Its operator has limited the queue, and it is full.
+        Err(BrokerError::Refused) => tracing::warn!("the queue of refused requests takes no more"),
+        published => published?,
+    }
+    tracing::info!(message_id = request.message_id, code = problem.code, "refused a request");
+    failpoint("request.after_refuse");
+    Ok(())
+}
+
+/// At once if the broker takes it, and otherwise through the outbox.
+async fn send(ingest: &Ingest, letter: &Letter) -> Result<(), Setback> {
+    if let Letter::Reply { to, is_problem, body } = letter {
+        let (queue, correlation_id) = (&to.queue, to.correlation_id.as_deref());
+        let reply = Outgoing::Reply { queue, correlation_id, is_problem: *is_problem, body: body.as_bytes() };
+        if ingest.broker.publish(reply).await.is_ok() {
+            return Ok(());
+        }
+    }
+    let mut transaction = ingest.ledger.begin().await?;
+    outbox::post(&mut transaction, letter).await?;
+    Ok(transaction.commit().await?)
+}
+
+/// The tokens that a request shows. One that was refused may well have its token in the wrong place.
+struct Secrets<'a>(Vec<&'a [u8]>);
+
+impl<'a> Secrets<'a> {
+    fn of(request: &'a Request) -> Self {
+        let in_header = request.authorization.as_deref().and_then(|value| value.split_whitespace().last());
+        let in_body = [("Bearer ", SHORTEST_SECRET), (TOKEN_PREFIX, TOKEN_DIGITS)].into_iter().filter_map(
+            |(mark, least)| {
+                let rest =
+                    &request.body[memchr::memmem::find(&request.body, mark.as_bytes())? + mark.len()..];
+                rest.split(|byte| !byte.is_ascii_graphic() || b"\"'\\".contains(byte))
+                    .next()
+                    .filter(|word| word.len() >= least)
+            },
+        );
+        let all = in_header.map(str::as_bytes).into_iter().chain(in_body);
+        Self(all.filter(|secret| secret.len() >= SHORTEST_SECRET).collect())
+    }
+
+    fn hide(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut hidden = bytes.to_vec();
+        for secret in &self.0 {
+            memchr::memmem::find_iter(bytes, secret).for_each(|at| hidden[at..at + secret.len()].fill(b'*'));
+        }
+        hidden
+    }
+
+    fn hide_in_text(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.hide(text.as_bytes())).into_owned()
+    }
+
+    fn hide_in_request(&self, request: &Request) -> Request {
+        let hide = |text: &Option<String>| text.as_deref().map(|text| self.hide_in_text(text));
+        Request {
+            authorization: None,
+            message_id: hide(&request.message_id),
+            correlation_id: hide(&request.correlation_id),
+            reply_to: hide(&request.reply_to),
+            body: self.hide(&request.body),
+        }
+    }
+}

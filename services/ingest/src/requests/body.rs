@@ -1,0 +1,139 @@
+//! Reading a request. Its values stay JSON text throughout, so that no number passes through a float.
+
+use std::collections::BTreeMap;
+
+use broker::{Broker, Request};
+use ledger::outbox::ReplyTo;
+use model::names::{shown, suggestion};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::intake::Ask;
+use crate::refusal::{Answer, Refusal};
+
+const FIELDS: [&str; 6] = ["target", "table", "options", "params", "records", "source"];
+
+type Fields<'a> = BTreeMap<String, &'a RawValue>;
+
+pub struct Checked {
+    pub key: String,
+    pub ask: Ask,
+    pub content: Content,
+}
+
+pub enum Content {
+    /// A JSON array, as it was written.
+    Records(String),
+    Source(String),
+}
+
+fn invalid(detail: impl Into<String>) -> Refusal {
+    Refusal::new(400, "invalid_request", detail)
+}
+
+pub fn reply_to(request: &Request, broker: &Broker) -> Answer<Option<ReplyTo>> {
+    if request.correlation_id.as_ref().is_some_and(|id| id.contains('\0')) {
+        return Err(invalid("The correlation_id holds a NUL. Remove it."));
+    }
+    let Some(queue) = request.reply_to.clone() else { return Ok(None) };
+    if broker.owns(&queue) || queue.contains(char::is_control) {
+        let detail = format!("No reply can go to {}. Give a queue of your own as reply_to.", shown(&queue));
+        return Err(Refusal::new(400, "invalid_reply_to", detail));
+    }
+    Ok(Some(ReplyTo { queue, correlation_id: request.correlation_id.clone() }))
+}
+
+pub fn check(request: &Request, broker: &Broker) -> Answer<Checked> {
+    reply_to(request, broker)?;
+    let key = request.message_id.clone().filter(|id| !id.contains('\0')).ok_or_else(|| {
+        let detail = "Give the request a message_id: text with no NUL, the same each time that it is sent.";
+        Refusal::new(400, "missing_message_id", detail)
+    })?;
+    let (ask, content) = read(&request.body)?;
+    Ok(Checked { key, ask, content })
+}
+
+fn read(body: &[u8]) -> Answer<(Ask, Content)> {
+    let fields: Fields = serde_json::from_slice(body).map_err(|error| {
+        let (line, column) = (error.line(), error.column());
+        invalid(format!("The body must be one JSON object, in UTF-8. See line {line}, column {column}."))
+    })?;
+    if let Some(name) = fields.keys().find(|name| !FIELDS.contains(&name.as_str())) {
+        return Err(invalid(format!("A request has no field {}.{}", shown(name), suggestion(name, FIELDS))));
+    }
+    let records = fields.get("records").map(|records| records.get()).filter(|text| *text != "null");
+    let (filename, content) = match (records, name(&fields, "source")?) {
+        (Some(text), None) if text.starts_with('[') => ("records.json".into(), Content::Records(text.into())),
+        (None, Some(path)) => (path.clone(), Content::Source(path)),
+        _ => return Err(invalid("Give either records, an array, or source, a path in the client's inbox.")),
+    };
+    let mut options = Vec::new();
+    for (name, value) in object(&fields, "options")? {
+        match parse::<Fields>(value) {
+            Some(inner) => {
+                options.extend(inner.into_iter().map(|(part, value)| (format!("{name}.{part}"), value)))
+            }
+            None => options.push((name, value)),
+        }
+    }
+    let ask = Ask {
+        target: name(&fields, "target")?,
+        request: ledger::Request { table: name(&fields, "table")?, options: texts(options)? },
+        params: texts(object(&fields, "params")?)?,
+        filename: Some(filename),
+    };
+    Ok((ask, content))
+}
+
+fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
+    serde_json::from_str(value.get()).ok()
+}
+
+fn name(fields: &Fields, field: &str) -> Answer<Option<String>> {
+    let name = fields.get(field).map_or(Some(None), |value| parse::<Option<String>>(value));
+    name.filter(|name| !name.as_ref().is_some_and(|name| name.contains('\0')))
+        .ok_or_else(|| invalid(format!("Give {field} as a string, with no NUL.")))
+}
+
+fn object<'a>(fields: &Fields<'a>, field: &str) -> Answer<Fields<'a>> {
+    let object = fields.get(field).map_or(Some(None), |value| parse::<Option<Fields>>(value));
+    object.map(Option::unwrap_or_default).ok_or_else(|| invalid(format!("Give {field} as an object.")))
+}
+
+/// Values as a query string would give them. A null is left out, and a list is joined with commas.
+fn texts<'a, T: FromIterator<(String, String)>>(
+    values: impl IntoIterator<Item = (String, &'a RawValue)>,
+) -> Answer<T> {
+    let text = |(name, value): (String, &RawValue)| {
+        let items = parse::<Vec<&RawValue>>(value).unwrap_or_else(|| vec![value]);
+        match items.into_iter().map(scalar).collect::<Option<Vec<_>>>() {
+            Some(items) => Ok((name, items.join(","))),
+            None => Err(invalid(format!("Give {} as a string, a number or a boolean.", shown(&name)))),
+        }
+    };
+    values.into_iter().filter(|(_, value)| value.get() != "null").map(text).collect()
+}
+
+fn scalar(value: &RawValue) -> Option<String> {
+    match value.get().bytes().next()? {
+        b'"' => parse(value),
+        b'{' | b'[' | b'n' => None,
+        _ => Some(value.get().to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn options_and_params_are_read_as_written() {
+        let body = br#"{"source": "a.csv", "params": {"n": 12345678901234567890.10},
+            "options": {"dry_run": true, "key": ["a", "b"], "map": {"a": "A"}, "sheet": null}}"#;
+        let (ask, _) = read(body).unwrap();
+        assert_eq!(ask.params["n"], "12345678901234567890.10");
+        let options: Vec<_> =
+            ask.request.options.iter().map(|(name, text)| format!("{name}={text}")).collect();
+        assert_eq!(options, ["dry_run=true", "key=a,b", "map.a=A"]);
+    }
+}

@@ -1,0 +1,123 @@
+//! Requests over AMQP. One at a time, so that a client's imports are accepted in the order it asked.
+
+mod answer;
+mod body;
+mod lines;
+mod source;
+
+use broker::{BrokerError, Delivery, Request};
+use bytes::Bytes;
+use ledger::Entry;
+use ledger::parked::{self, Parked};
+use lifecycle::{Backoff, causes, failpoint};
+use tokio::sync::Notify;
+
+use self::body::{Checked, Content};
+use crate::Ingest;
+use crate::caller::{Caller, bearer, token_hash};
+use crate::refusal::{Answer, Refusal};
+use crate::upload::Upload;
+
+/// A request may be as large as the broker allows, so few are held at once.
+const PREFETCH: u16 = 4;
+/// A larger source would hold up the queue while it was copied.
+const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
+
+/// Why a request has been neither imported, parked nor refused. It stays where it is, to be tried again.
+#[derive(Debug, thiserror::Error)]
+enum Setback {
+    #[error(transparent)]
+    Passing(model::problem::Problem),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Broker(#[from] BrokerError),
+}
+
+pub async fn run(ingest: &Ingest) {
+    let parked = Notify::new();
+    tokio::join!(
+        take_from_queue(ingest, &parked),
+        ingest.shutdown.run_until_cancelled(lines::serve(ingest, &parked))
+    );
+}
+
+async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
+    let mut requests = ingest.broker.requests(PREFETCH);
+    while let Some(Delivery { message, receipt, .. }) =
+        ingest.shutdown.run_until_cancelled(requests.next()).await
+    {
+        let request = match message {
+            Ok(request) => request,
+            Err(unreadable) => {
+                receipt.set_aside(&unreadable.cause).await;
+                continue;
+            }
+        };
+        let mut backoff = Backoff::default();
+        while let Err(setback) = settle(ingest, &request, parked).await {
+            tracing::warn!(error = causes(&setback), "a request must wait");
+            if ingest.shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
+                requests.stop().await;
+                return receipt.requeue().await;
+            }
+        }
+        failpoint("request.before_ack");
+        receipt.ack().await;
+    }
+    requests.stop().await;
+}
+
+/// Once this succeeds, the broker's copy is no longer needed.
+async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(), Setback> {
+    let authorization = request.authorization.as_deref();
+    let checked =
+        async { Ok((ingest.authenticate(authorization).await?, body::check(request, &ingest.broker)?)) };
+    let (caller, checked) = match checked.await {
+        Ok(both) => both,
+        Err(refusal) => return answer::conclude(ingest, request, Err(refusal)).await,
+    };
+    let mut transaction = ingest.ledger.begin().await?;
+    let has_line = parked::has_line(&mut transaction, &caller.client).await?;
+    transaction.commit().await?;
+    let message_id = checked.key.clone();
+    if !has_line {
+        match submit(ingest, &caller, checked, MOST_BYTES_AT_ONCE).await {
+            // No client's request gets anywhere without the store, so there is nobody to make way for.
+            Err(refusal) if is_passing(&refusal) && refusal.0.code != "store_unavailable" => {}
+            outcome => return answer::conclude(ingest, request, outcome).await,
+        }
+    }
+    let waiting = Parked {
+        client: caller.client,
+        token_hash: token_hash(bearer(authorization).unwrap_or_default()).to_vec(),
+        message_id,
+        correlation_id: request.correlation_id.clone(),
+        reply_to: request.reply_to.clone(),
+        body: request.body.clone(),
+    };
+    let mut transaction = ingest.ledger.begin().await?;
+    parked::park(&mut transaction, &waiting).await?;
+    transaction.commit().await?;
+    failpoint("request.after_park");
+    parked.notify_one();
+    Ok(())
+}
+
+async fn submit(ingest: &Ingest, caller: &Caller, checked: Checked, most_source_bytes: u64) -> Answer<Entry> {
+    let Checked { key, ask, content } = checked;
+    let entry = match content {
+        Content::Records(text) => {
+            let upload = Upload::file(futures::stream::iter([Ok(Bytes::from(text))]));
+            ingest.submit(caller, ask, Some(key), upload).await?.entry
+        }
+        Content::Source(path) => source::submit(ingest, caller, &ask, &key, &path, most_source_bytes).await?,
+    };
+    failpoint("request.after_submit");
+    Ok(entry)
+}
+
+/// Here an upload that breaks off is the inbox's fault, not the client's.
+fn is_passing(refusal: &Refusal) -> bool {
+    refusal.is_passing() || matches!(refusal.0.code.as_str(), "upload_broken" | "upload_stalled")
+}

@@ -1,0 +1,96 @@
+//! Importing a file from the client's inbox.
+
+use std::time::Duration;
+
+use ledger::Entry;
+use lifecycle::causes;
+use model::names::shown;
+use store::inbox::{InboxError, Source};
+
+use crate::Ingest;
+use crate::admission::{first_under, key_reused, scoped};
+use crate::caller::Caller;
+use crate::intake::Ask;
+use crate::refusal::{Answer, Refusal};
+use crate::upload::Upload;
+
+const OPENING_PATIENCE: Duration = Duration::from_secs(10);
+
+pub async fn submit(
+    ingest: &Ingest,
+    caller: &Caller,
+    ask: &Ask,
+    key: &str,
+    path: &str,
+    most_bytes: u64,
+) -> Answer<Entry> {
+    caller.permit(ask)?;
+    if let Some(first) = repeated(ingest, caller, ask, key).await? {
+        return Ok(first);
+    }
+    let submitted = async {
+        let source = open(ingest, caller, path).await?;
+        if source.size > ingest.limits.upload_bytes {
+            return Err(ingest.too_large());
+        }
+        if source.size > most_bytes {
+            return Err(Refusal::new(
+                503,
+                "large_source",
+                "The source is too large to copy while others wait.",
+            ));
+        }
+        ingest.submit(caller, ask.clone(), Some(key.to_owned()), Upload::file(source.bytes)).await
+    };
+    match submitted.await {
+        Ok(submitted) => Ok(submitted.entry),
+        // Another ingest may have taken a copy meanwhile, and the file have gone or changed since.
+        Err(refusal) => repeated(ingest, caller, ask, key).await?.ok_or(refusal),
+    }
+}
+
+/// A repeat is known by what it asks for, whatever has become of the file.
+async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Answer<Option<Entry>> {
+    let mut transaction = ingest.ledger.begin().await?;
+    let first = first_under(&mut transaction, scoped(caller, Some(key.to_owned())).as_deref()).await?;
+    transaction.commit().await?;
+    let Some(entry) = first.map(|first| first.entry) else { return Ok(None) };
+    let mut params = ask.params.clone();
+    caller.pin(&mut params, |name| entry.params.contains_key(name));
+    let target = entry.request.table.is_none().then_some(&entry.target);
+    let is_same = (ask.target.as_ref(), &ask.request, &params, &ask.filename)
+        == (target, &entry.request, &entry.params, &entry.filename);
+    if is_same { Ok(Some(entry)) } else { Err(key_reused()) }
+}
+
+async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<Source> {
+    let inbox = ingest.inbox.as_ref().ok_or_else(|| {
+        Refusal::new(422, "no_inbox", "There is no inbox. Send records, or have LONGSHORE_INBOX_URL set.")
+    })?;
+    let opened = tokio::time::timeout(OPENING_PATIENCE, inbox.read(&caller.client, path)).await;
+    let path = shown(path);
+    opened.unwrap_or_else(|elapsed| Err(InboxError::Directory(elapsed.into()))).map_err(|error| match error {
+        InboxError::Outside => Refusal::new(
+            400,
+            "invalid_source",
+            format!(
+                "Source {path} is not a plain path in the client's folder. Write up to 512 bytes, as in \
+                 2026/people.csv, with no \"..\", backslash, percent-encoding or symbolic link."
+            ),
+        ),
+        InboxError::NotFound => Refusal::new(
+            404,
+            "source_not_found",
+            format!("The client's folder has no file {path}. Put it there, then send the request."),
+        ),
+        InboxError::Forbidden => Refusal::new(
+            422,
+            "source_unreadable",
+            format!("Longshore may not read {path}. Change its permissions, then send the request again."),
+        ),
+        InboxError::Url | InboxError::Directory(_) | InboxError::Bucket(_) => {
+            tracing::warn!(error = causes(&error), "a request waits for LONGSHORE_INBOX_URL");
+            Refusal::new(503, "inbox_unavailable", "The inbox cannot be read.")
+        }
+    })
+}

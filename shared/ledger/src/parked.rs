@@ -1,0 +1,79 @@
+//! AMQP requests that wait their turn, in a line for each client.
+
+use std::time::Duration;
+
+use sqlx::PgConnection;
+
+#[derive(sqlx::FromRow)]
+pub struct Parked {
+    pub client: String,
+    /// The token is checked again when the request's turn comes.
+    pub token_hash: Vec<u8>,
+    pub message_id: String,
+    pub correlation_id: Option<String>,
+    pub reply_to: Option<String>,
+    pub body: Vec<u8>,
+}
+
+/// The first request of a line.
+#[derive(sqlx::FromRow)]
+pub struct Head {
+    id: i64,
+    #[sqlx(flatten)]
+    pub request: Parked,
+}
+
+pub async fn park(connection: &mut PgConnection, request: &Parked) -> sqlx::Result<()> {
+    sqlx::query(
+        "insert into longshore.parked (client, token_hash, message_id, correlation_id, reply_to, body)
+         values ($1, $2, $3, $4, $5, $6)",
+    )
+    .bind(&request.client)
+    .bind(&request.token_hash)
+    .bind(&request.message_id)
+    .bind(&request.correlation_id)
+    .bind(&request.reply_to)
+    .bind(&request.body)
+    .execute(connection)
+    .await
+    .map(drop)
+}
+
+pub async fn has_line(connection: &mut PgConnection, client: &str) -> sqlx::Result<bool> {
+    let query = sqlx::query_scalar("select exists (select from longshore.parked where client = $1)");
+    query.bind(client).fetch_one(connection).await
+}
+
+pub async fn is_empty(connection: &mut PgConnection) -> sqlx::Result<bool> {
+    sqlx::query_scalar("select not exists (select from longshore.parked)").fetch_one(connection).await
+}
+
+/// Takes the head that has been due longest, and keeps others off it for a while. Reads one row of each line.
+pub async fn claim(connection: &mut PgConnection, lease: Duration) -> sqlx::Result<Option<Head>> {
+    let query = sqlx::query_as(
+        "with recursive heads as (
+             (select client, id, due_at from longshore.parked order by client, id limit 1)
+             union all
+             select next.* from heads, lateral (
+                 select client, id, due_at from longshore.parked where client > heads.client order by client, id limit 1
+             ) next
+         )
+         update longshore.parked set due_at = now() + make_interval(secs => $1)
+         where (client, id) = (select client, id from heads where due_at <= now() order by due_at limit 1)
+           and due_at <= now()
+         returning *",
+    );
+    query.bind(lease.as_secs_f64()).fetch_optional(connection).await
+}
+
+pub async fn postpone(connection: &mut PgConnection, head: &Head, by: Duration) -> sqlx::Result<()> {
+    let query = sqlx::query(
+        "update longshore.parked set due_at = now() + make_interval(secs => $3) where client = $1 and id = $2",
+    );
+    query.bind(&head.request.client).bind(head.id).bind(by.as_secs_f64()).execute(connection).await.map(drop)
+}
+
+pub async fn remove(connection: &mut PgConnection, head: &Head) -> sqlx::Result<()> {
+    let query = sqlx::query("delete from longshore.parked where client = $1 and id = $2");
+    query.bind(&head.request.client).bind(head.id).execute(connection).await.map(drop)
+}

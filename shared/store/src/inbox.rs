@@ -1,0 +1,122 @@
+//! The folders in which clients leave files for their requests to name. Longshore only reads them.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use futures::stream::{self, BoxStream, StreamExt};
+use object_store::aws::{AmazonS3, AmazonS3Builder};
+use object_store::path::Path;
+use object_store::{GetOptions, ObjectStore, ObjectStoreExt};
+use rustix::fs::{Mode, OFlags, openat};
+use rustix::io::Errno;
+use tokio_util::io::ReaderStream;
+use url::Url;
+
+const READ_BYTES: usize = 1 << 20;
+/// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
+const MOST_PATH_BYTES: usize = 512;
+
+#[derive(Debug, thiserror::Error)]
+pub enum InboxError {
+    #[error("INBOX_URL must look like file:///directory or s3://bucket/prefix")]
+    Url,
+    #[error("the path is not a plain one within the client's folder")]
+    Outside,
+    #[error("there is no such file")]
+    NotFound,
+    #[error("the file's permissions keep Longshore from reading it")]
+    Forbidden,
+    #[error("the inbox cannot be read")]
+    Directory(#[from] io::Error),
+    #[error("the inbox cannot be read")]
+    Bucket(#[from] object_store::Error),
+}
+
+pub struct Source {
+    pub size: u64,
+    pub bytes: BoxStream<'static, io::Result<Bytes>>,
+}
+
+#[derive(Clone)]
+pub enum Inbox {
+    Directory(PathBuf),
+    Bucket(Arc<AmazonS3>, Path),
+}
+
+impl Inbox {
+    pub fn open(url: &str) -> Result<Self, InboxError> {
+        let url = Url::parse(url).map_err(|_| InboxError::Url)?;
+        match (url.scheme(), url.host_str()) {
+            ("file", _) => url.to_file_path().map(Self::Directory).map_err(|()| InboxError::Url),
+            ("s3", Some(bucket)) if url.authority() == bucket => Ok(Self::Bucket(
+                Arc::new(AmazonS3Builder::from_env().with_bucket_name(bucket).build()?),
+                Path::from_url_path(url.path()).map_err(|_| InboxError::Url)?,
+            )),
+            _ => Err(InboxError::Url),
+        }
+    }
+
+    pub async fn read(&self, client: &str, path: &str) -> Result<Source, InboxError> {
+        if path.len() > MOST_PATH_BYTES || !is_plain(client) || !path.split('/').all(is_plain) {
+            return Err(InboxError::Outside);
+        }
+        match self {
+            Self::Directory(root) => {
+                let (root, client, path) = (root.clone(), client.to_owned(), path.to_owned());
+                let opening = tokio::task::spawn_blocking(move || open_beneath(&root, &client, &path));
+                let (file, size) = opening.await.map_err(io::Error::other)??;
+                let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES);
+                Ok(Source { size, bytes: bytes.boxed() })
+            }
+            Self::Bucket(bucket, prefix) => {
+                let key =
+                    Path::parse(format!("{prefix}/{client}/{path}")).map_err(|_| InboxError::Outside)?;
+                read_object(bucket.clone(), key).await
+            }
+        }
+    }
+}
+
+/// Nothing here decodes a name, but a proxy before a bucket might.
+fn is_plain(name: &str) -> bool {
+    let lower = name.to_ascii_lowercase();
+    !matches!(name, "" | "." | "..")
+        && !name.contains(|c: char| c.is_control() || matches!(c, '/' | '\\'))
+        && !["%2e", "%2f", "%5c", "%25"].iter().any(|encoded| lower.contains(encoded))
+}
+
+/// Opens one name at a time and follows no link, so that swapping one in meanwhile gains nothing.
+fn open_beneath(root: &std::path::Path, client: &str, path: &str) -> Result<(File, u64), InboxError> {
+    // Without NONBLOCK, opening a named pipe would wait for a writer.
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW;
+    let mut file = File::open(root)?;
+    for name in std::iter::once(client).chain(path.split('/')) {
+        file = File::from(openat(&file, name, flags, Mode::empty()).map_err(|errno| match errno {
+            Errno::LOOP | Errno::MLINK => InboxError::Outside,
+            Errno::NOENT | Errno::NOTDIR | Errno::NAMETOOLONG | Errno::NXIO => InboxError::NotFound,
+            Errno::ACCESS | Errno::PERM => InboxError::Forbidden,
+            other => InboxError::Directory(other.into()),
+        })?);
+    }
+    let about = file.metadata()?;
+    if about.is_file() { Ok((file, about.len())) } else { Err(InboxError::NotFound) }
+}
+
+/// Every range must come from the same version, or a file replaced meanwhile would be read half and half.
+async fn read_object(bucket: Arc<AmazonS3>, key: Path) -> Result<Source, InboxError> {
+    let about = bucket.head(&key).await.map_err(|error| match error {
+        object_store::Error::NotFound { .. } => InboxError::NotFound,
+        other => other.into(),
+    })?;
+    let size = about.size;
+    let ranges = stream::iter((0..size).step_by(READ_BYTES)).then(move |start| {
+        let (bucket, key) = (bucket.clone(), key.clone());
+        let range = Some((start..size.min(start + READ_BYTES as u64)).into());
+        let options = GetOptions { range, if_match: about.e_tag.clone(), ..GetOptions::default() };
+        async move { Ok(bucket.get_opts(&key, options).await?.bytes().await?) }
+    });
+    Ok(Source { size, bytes: ranges.boxed() })
+}

@@ -1,0 +1,108 @@
+//! Passing faults delay a request over AMQP, and hold up nobody else's.
+
+use lapin::options::QueueDeclareOptions;
+use lapin::types::{AMQPValue, FieldTable};
+use longshore_tests::{BreakableServers, Order, Response, Stack, assert_counts, block_on, until};
+use serde_json::json;
+
+use super::requester::{REFUSED, Requester, person, source, start};
+use crate::watch::{ALL_ROLES, NO_POLL, QUICK_POLL};
+use crate::{PEOPLE, people};
+
+const ONE_OPEN: (&str, &str) = ("LONGSHORE_MAX_OPEN_IMPORTS", "1");
+
+#[test]
+fn a_flood_waits_in_order_while_others_pass() {
+    let (stack, _) = start(&[ONE_OPEN]);
+    let (a, b) = (Requester::client(&stack, "a"), Requester::client(&stack, "b"));
+    let gate = stack.gate("people", "new.id = 1");
+    (1..=12).for_each(|id| a.send(&format!("m{id}"), person(id)));
+    let request = json!({"target": "people", "options": {"ordered": false}, "records": [{"id": 99}]});
+    assert_counts(&b.ask("m", request), &[("inserted", 1)]);
+    assert_eq!(stack.count("longshore.parked"), 11);
+    assert_eq!(stack.count(&format!("longshore.parked p where p::text like '%{}%'", a.token)), 0);
+    drop(gate);
+    for id in 1..=12 {
+        let reply = a.amqp.take(&a.queue);
+        assert_eq!(reply.properties.correlation_id(), &Some(format!("about m{id}").into()));
+        assert_counts(&reply.json(), &[("inserted", 1)]);
+    }
+    assert_eq!(a.amqp.depth(REFUSED), 0);
+}
+
+#[test]
+fn revoking_a_token_refuses_its_parked_requests() {
+    let (stack, _) = start(&[ONE_OPEN]);
+    let a = Requester::client(&stack, "a");
+    let _gate = stack.gate("people", "true");
+    a.send("m1", person(1));
+    a.send("m2", person(2));
+    until("the second is parked", || stack.count("longshore.parked") == 1);
+    let token = &stack.rows("select id from longshore.tokens")[0];
+    Response::to(stack.request("DELETE", &format!("/v1/tokens/{token}")));
+    assert_eq!(a.reply("m2").json()["code"], "unauthorized");
+    assert_eq!(a.amqp.take(REFUSED).json(), person(2));
+}
+
+#[test]
+fn a_source_waits_for_its_inbox() {
+    let (stack, inbox) = start(&[]);
+    let (a, away) = (Requester::client(&stack, "a"), inbox.with_file_name("away"));
+    std::fs::write(inbox.join("a/c.csv"), people(2)).unwrap();
+    std::fs::rename(&inbox, &away).unwrap();
+    a.send("m", source("c.csv"));
+    assert_counts(&Requester::client(&stack, "b").ask("m", person(9)), &[("inserted", 1)]);
+    std::fs::rename(&away, &inbox).unwrap();
+    assert_counts(&a.reply("m").json(), &[("inserted", 2)]);
+}
+
+#[test]
+fn a_request_waits_for_the_store_and_the_database() {
+    let mut breakable = BreakableServers::start();
+    let stack = Stack::migrated_on(breakable.servers.clone(), PEOPLE);
+    let process = stack.serve(ALL_ROLES, &[NO_POLL]);
+    stack.target("people", "name = 'people'\ntable = 'people'");
+    let a = Requester::client(&stack, "a");
+    let until_waiting_for = |what| {
+        let says_so = |line: &str| line.contains("a request must wait") && line.contains(what);
+        until("the request waits", || process.log().lines().any(says_so));
+    };
+
+    std::fs::remove_dir_all(stack.store()).unwrap();
+    std::fs::write(stack.store(), "in the way").unwrap();
+    a.send("m1", person(1));
+    until_waiting_for("store");
+    std::fs::remove_file(stack.store()).unwrap();
+    std::fs::create_dir(stack.store()).unwrap();
+    assert_counts(&a.reply("m1").json(), &[("inserted", 1)]);
+
+    breakable.order(Order::CrashDatabase);
+    a.send("m2", person(2));
+    until_waiting_for("database");
+    breakable.order(Order::StartDatabase);
+    assert_counts(&a.reply("m2").json(), &[("inserted", 1)]);
+    assert_eq!(a.amqp.depth(REFUSED), 0);
+}
+
+#[test]
+fn a_reply_queue_that_is_missing_or_full_jams_nothing() {
+    let (stack, _) = start(&[QUICK_POLL]);
+    let a = Requester::client(&stack, "a");
+    let mut takes_nothing = FieldTable::default();
+    takes_nothing.insert("x-max-length".into(), AMQPValue::LongInt(0));
+    takes_nothing.insert("x-overflow".into(), AMQPValue::LongString("reject-publish".into()));
+    let (full, private) =
+        (a.amqp.full_name("full"), QueueDeclareOptions { exclusive: true, ..Default::default() });
+    block_on(a.amqp.channel.queue_declare(full.clone(), private, takes_nothing)).unwrap();
+
+    a.send_replying_to(a.amqp.full_name("missing").as_str(), "m1", person(1));
+    a.send_replying_to("amq.rabbitmq.reply-to.gone", "m2", person(2));
+    a.send_replying_to(full.as_str(), "m3", person(3));
+    assert_counts(&a.ask("m4", person(4)), &[("inserted", 1)]);
+    until("the reply is put off", || stack.count("longshore.outbox where attempts > 0") == 1);
+
+    block_on(a.amqp.channel.queue_delete(full, Default::default())).unwrap();
+    a.amqp.declare("full");
+    assert_counts(&a.amqp.take("full").json(), &[("inserted", 1)]);
+    until("the outbox empties", || stack.count("longshore.outbox") + stack.count("longshore.replies") == 0);
+}

@@ -186,8 +186,16 @@ impl<'a> Input<'a> {
     ///
     /// In a select list, `unnest` streams. In FROM it would first copy each array into a tuplestore.
     pub fn relation(&self) -> String {
-        let arrays: String =
-            self.arrays.iter().map(|(alias, array)| format!(", unnest({array}) AS {alias}")).collect();
-        format!("(SELECT generate_series(0, {} - 1) AS n{arrays}) i", self.picks.len())
+        self.select(Some(format!("generate_series(0, {} - 1) AS n", self.picks.len())))
+    }
+
+    /// Without `i.n`, which the server would compute even if nothing used it.
+    pub fn unnumbered_relation(&self) -> String {
+        self.select(None)
+    }
+
+    fn select(&self, number: Option<String>) -> String {
+        let arrays = self.arrays.iter().map(|(alias, array)| format!("unnest({array}) AS {alias}"));
+        format!("(SELECT {}) i", sql::join(number.into_iter().chain(arrays), ", ", ""))
     }
 }

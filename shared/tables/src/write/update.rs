@@ -47,14 +47,15 @@ pub async fn update(
         conditions.extend(node.matching.columns().iter().map(|&column| equals(&mut input, column)));
     }
     let outputs = Outputs::of(writer.plan, frame.node);
+    let only_counts = outputs.is_empty() && places.is_some();
     let update = format!(
         "UPDATE {} t SET {} FROM {} {found_again} WHERE {}",
         table(node),
         assignments.join(", "),
-        input.relation(),
+        if only_counts { input.unnumbered_relation() } else { input.relation() },
         all_of(conditions)
     );
-    if outputs.is_empty() && places.is_some() {
+    if only_counts {
         // Which rows were missed does not matter here: any miss means another attempt.
         let count = input.statement.execute(connection, update).await?;
         return Ok(Updated { rows: picks.iter().copied().take(count).collect(), outputs: Vec::new() });

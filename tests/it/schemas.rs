@@ -180,3 +180,26 @@ fn rows_that_differ_from_the_sampled_ones_are_still_compared_whole() {
     assert_counts(&stack.load("table=t", file), &[("updated", 1999), ("unchanged", 1)]);
     assert_eq!(stack.rows("select sum(a), sum(b) from t"), ["1998|1"]);
 }
+
+#[test]
+fn a_domain_is_asked_about_a_column_that_the_file_lacks() {
+    let stack = Stack::start(
+        "create domain code as text check (value is not null);
+         create table t (id int primary key, code code)",
+    );
+    assert_eq!(stack.load("table=t&format=ndjson", "{\"id\": 1}\n")["counts"]["rejected"], 1);
+    assert_eq!(stack.count("t"), 0);
+}
+
+#[test]
+fn a_check_that_reads_its_table_sees_the_earlier_records() {
+    let stack = Stack::start(
+        "create table seats (id int primary key, room int);
+         create function has_space(int) returns boolean language sql
+             as 'select count(*) < 2 from seats where room = $1';
+         alter table seats add check (has_space(room))",
+    );
+    let import = stack.load("table=seats", "id,room\n1,7\n2,7\n3,7\n4,8\n");
+    assert_counts(&import, &[("inserted", 3), ("rejected", 1)]);
+    assert_eq!(stack.rows("select id from seats order by id"), ["1", "2", "4"]);
+}

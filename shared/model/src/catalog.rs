@@ -30,6 +30,8 @@ pub struct Table {
     pub has_before_trigger: bool,
     /// COPY passes over rules, and is refused under row-level security.
     pub has_rules_or_policies: bool,
+    /// A check, of the table or of a domain, calls a function that can see the statement's earlier rows.
+    pub has_volatile_check: bool,
     /// Changes when the columns or the unique indexes do.
     pub signature: String,
 }

@@ -22,6 +22,7 @@ struct TableRow {
     partitioned: bool,
     has_before_trigger: bool,
     has_rules_or_policies: bool,
+    has_volatile_check: bool,
     columns: Vec<ColumnRow>,
     indexes: Vec<Index>,
     checks: Vec<Check>,
@@ -72,6 +73,7 @@ pub async fn table(connection: &mut PgConnection, name: &str) -> sqlx::Result<Re
         partitioned: row.partitioned,
         has_before_trigger: row.has_before_trigger,
         has_rules_or_policies: row.has_rules_or_policies,
+        has_volatile_check: row.has_volatile_check,
         signature,
     }))
 }

@@ -26,6 +26,14 @@ layers as (
 select json_build_object(
     'partitioned', c.relkind = 'p',
     'has_rules_or_policies', c.relhasrules or c.relrowsecurity,
+    'has_volatile_check', exists (
+        select from pg_constraint k
+        join pg_depend d on d.classid = 'pg_constraint'::regclass and d.objid = k.oid
+        join pg_proc p on d.refclassid = 'pg_proc'::regclass and p.oid = d.refobjid
+        where p.provolatile = 'v'
+          and (k.conrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
+               or k.contypid = any (array(select id from layers)))
+    ),
     'has_before_trigger', exists (
         select from pg_trigger g
         where g.tgtype & 3 = 3 and g.tgenabled <> 'D'

@@ -33,16 +33,24 @@ impl<'a> Copy<'a> {
         if node.table.has_rules_or_policies || node.table.has_before_trigger {
             return None;
         }
+        // COPY checks many rows before it stores any, so a check that reads the table would miss them.
+        if node.table.has_volatile_check {
+            return None;
+        }
         let (mut names, mut sources) = (Vec::new(), Vec::new());
         for ((column, fill), cells) in node.table.columns.iter().zip(&node.fills).zip(&frame.columns) {
             let kind = &column.value_type.kind;
+            // COPY fills a column that has no default with NULL, and does not ask its domain.
+            let can_be_left_out = !column.value_type.is_domain || column.default.is_some();
             sources.push(match fill {
-                Fill::Generated | Fill::Closed => continue,
+                Fill::Generated => continue,
+                Fill::Closed if can_be_left_out => continue,
+                Fill::Closed => return None,
                 Fill::Constant(text) => Source::Constant(constant(text, kind)?),
                 Fill::ImportId => Source::Constant(constant(&writer.import.to_string(), kind)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
                     0 => Source::Cells(prefix(&column.value_type)?, cells),
-                    absent if absent == picks.len() => continue,
+                    absent if absent == picks.len() && can_be_left_out => continue,
                     _ => return None,
                 },
             });

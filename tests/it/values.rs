@@ -61,7 +61,7 @@ fn compare(stack: &Stack, sql_type: &str, zone: &str, edges: &str, generate: imp
     stack.sql(&format!(
         "drop table if exists ours, theirs;
          create table ours (id integer primary key, v {sql_type});
-         create table theirs (like ours);
+         create table theirs (like ours including indexes);
          set timezone = '{zone}';
          do $do$ declare texts text[] := array[{}]; begin
              for id in 1..cardinality(texts) loop
@@ -90,6 +90,10 @@ fn compare(stack: &Stack, sql_type: &str, zone: &str, edges: &str, generate: imp
         "{sql_type} in {zone}:\n{}",
         differing.iter().map(describe).collect::<String>()
     );
+
+    // Stored rows are compared by their bytes, which can differ where the printed values do not.
+    let again = stack.load(&format!("table=theirs&timezone={zone}"), format!("id,v\n{records}"));
+    assert_eq!(again["counts"]["unchanged"], stack.count("theirs"), "{sql_type} in {zone}: {again}");
 }
 
 #[test]

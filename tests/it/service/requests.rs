@@ -111,6 +111,15 @@ fn a_refused_request_is_kept_with_its_reason_and_without_its_token() {
 }
 
 #[test]
+fn every_token_in_a_refused_body_is_hidden() {
+    let (stack, _) = start(&[]);
+    let (a, b) = (Requester::client(&stack, "a"), Requester::client(&stack, "b"));
+    a.send("m", json!({"tokens": [a.token, b.token]}));
+    let kept = String::from_utf8(a.amqp.take(REFUSED).body).unwrap();
+    assert!(!kept.contains(&a.token) && !kept.contains(&b.token), "{kept}");
+}
+
+#[test]
 fn no_reply_goes_to_longshores_own_queues() {
     let (stack, _) = start(&[]);
     let a = Requester::client(&stack, "a");

@@ -14,6 +14,8 @@ use crate::refusal::{Answer, Refusal};
 /// Anything shorter is no secret, and hiding it would only garble the request.
 const SHORTEST_SECRET: usize = 8;
 const TOKEN_DIGITS: usize = 64;
+/// Each secret costs a pass over the body.
+const MOST_MARKS: usize = 32;
 
 /// Once this succeeds, the reply has been sent or is owed by the ledger.
 pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>) -> Result<(), Setback> {
@@ -71,15 +73,16 @@ struct Secrets<'a>(Vec<&'a [u8]>);
 impl<'a> Secrets<'a> {
     fn of(request: &'a Request) -> Self {
         let in_header = request.authorization.as_deref().and_then(|value| value.split_whitespace().last());
-        let in_body = [("Bearer ", SHORTEST_SECRET), (TOKEN_PREFIX, TOKEN_DIGITS)].into_iter().filter_map(
-            |(mark, least)| {
-                let rest =
-                    &request.body[memchr::memmem::find(&request.body, mark.as_bytes())? + mark.len()..];
-                rest.split(|byte| !byte.is_ascii_graphic() || b"\"'\\".contains(byte))
-                    .next()
-                    .filter(|word| word.len() >= least)
-            },
-        );
+        let after = |(mark, least): (&'static str, usize)| {
+            let word = move |at: usize| {
+                let rest = &request.body[at + mark.len()..];
+                rest.split(|byte| !byte.is_ascii_graphic() || b"\"'\\".contains(byte)).next()
+            };
+            let marks = memchr::memmem::find_iter(&request.body, mark).take(MOST_MARKS);
+            marks.filter_map(word).filter(move |word| word.len() >= least)
+        };
+        let in_body =
+            [("Bearer ", SHORTEST_SECRET), (TOKEN_PREFIX, TOKEN_DIGITS)].into_iter().flat_map(after);
         let all = in_header.map(str::as_bytes).into_iter().chain(in_body);
         Self(all.filter(|secret| secret.len() >= SHORTEST_SECRET).collect())
     }

@@ -32,7 +32,7 @@ pub struct Table {
     pub has_rules_or_policies: bool,
     /// A check, of the table or of a domain, calls a function that can see the statement's earlier rows.
     pub has_volatile_check: bool,
-    /// Changes when the columns or the unique indexes do.
+    /// Changes when the columns or the unique indexes do, or when rules or row-level security come in.
     pub signature: String,
 }
 

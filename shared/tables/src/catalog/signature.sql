@@ -1,5 +1,6 @@
 -- Of the table `c`.
 md5(concat(
+    c.relhasrules, c.relrowsecurity,
     (select string_agg(concat_ws(' ', a.attname, a.atttypid, a.atttypmod, a.attgenerated, a.attidentity), ','
                        order by a.attnum)
      from pg_attribute a where a.attrelid = c.oid and a.attnum > 0 and not a.attisdropped),

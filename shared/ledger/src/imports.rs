@@ -100,6 +100,12 @@ pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Op
         .await
 }
 
+/// An import's client and `events_key`, even if the rest of its row cannot be read.
+pub async fn access(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<(String, Uuid)>> {
+    let query = sqlx::query_as("select client, events_key from longshore.imports where id = $1");
+    query.bind(id).fetch_optional(connection).await
+}
+
 /// Those of these imports that exist and can be read: one damaged row does not hide the others.
 pub async fn get_readable(connection: &mut PgConnection, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
     let query = sqlx::query_scalar("select to_jsonb(i)::text from longshore.imports i where id = any ($1)");

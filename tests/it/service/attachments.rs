@@ -1,5 +1,8 @@
 //! Attachments, in a directory and in a bucket. `deploy/local/test-s3` runs the tests named `s3_…`.
 
+use std::io::Write;
+use std::net::TcpStream;
+
 use futures::TryStreamExt;
 use longshore_tests::{Import, Response, Stack, assert_counts, assert_failed, block_on};
 use object_store::aws::AmazonS3Builder;
@@ -7,6 +10,7 @@ use object_store::local::LocalFileSystem;
 use object_store::{ObjectStore, ObjectStoreExt};
 use reqwest::multipart::{Form, Part};
 
+use super::clients::{Client, status_on};
 use crate::retention::{files, purge};
 use crate::watch::{ALL_ROLES, post};
 
@@ -215,4 +219,68 @@ fn the_command_attaches_files_by_their_names() {
         .cli(&["import", "items.csv", "--target", "items", "--attach", photo.to_str().unwrap()])
         .assert_code(0);
     shop.assert_holds(&["A"]);
+}
+
+#[test]
+fn parts_that_a_target_has_no_use_for_get_a_warning() {
+    let Shop { stack, .. } = Shop::on_files(&[]);
+    assert!(
+        !ended(&stack, send(&stack, "", TWO, &PARTS))["warnings"].to_string().contains("attachments_ignored")
+    );
+    stack.target("items", "name = 'items'\ntable = 'items'");
+    let import = ended(&stack, send(&stack, "", TWO, &PARTS));
+    assert_eq!(import["warnings"][0]["code"], "attachments_ignored");
+    assert_eq!(ended(&stack, post(&stack, id(&import), "retry"))["warnings"], import["warnings"]);
+}
+
+#[test]
+fn a_client_cannot_share_or_name_the_object_of_another() {
+    let shop = Shop::on_files(&[]);
+    let load = |client: &str, file: String| {
+        let client = Client::with(&shop.stack, serde_json::json!({"client": client, "targets": ["items"]}));
+        let request = shop.stack.anonymous("POST", "/v1/imports?target=items").bearer_auth(client.token);
+        ended(&shop.stack, Response::to(request.multipart(Form::new().text("file", file).text("a", "A"))))
+    };
+    load("acme", "id,photo\n1,a\n".to_owned());
+    let second = load("bolt", format!("id,photo\n2,a\n3,{}\n", shop.keys()[0]));
+    assert_counts(&second, &[("inserted", 1), ("rejected", 1)]);
+    assert_eq!(shop.stack.rejects(&second)[0]["code"], "missing_attachment");
+    shop.assert_holds(&["A", "A"]);
+}
+
+#[test]
+fn mistakes_in_a_targets_attachments_are_named() {
+    let Shop { stack, .. } = Shop::on_files(&[]);
+    let store = "attachments.store = 's3://shop'";
+    for (rules, words) in [
+        ("columns.photo.attachment = true".to_owned(), "attachments.store"),
+        ("attachments.store = 'photos'".to_owned(), "file:///directory"),
+        ("attachments.store = 's3://key:secret@shop'".to_owned(), "AWS_"),
+        (format!("{store}\ncolumns.source.attachment = true"), "Make it text"),
+        (format!("{store}\ncolumns.photo = {{ attachment = true, truncate_bytes = 9 }}"), "Keep only"),
+    ] {
+        stack
+            .put_target("items", &format!("name = 'items'\ntable = 'items'\n{rules}"))
+            .assert_problem(422, &[words]);
+    }
+}
+
+#[test]
+fn a_form_that_stalls_times_out_and_leaves_nothing() {
+    let Shop { stack, .. } = Shop::on_files(&[("LONGSHORE_UPLOAD_TIMEOUT", "500ms")]);
+    let token = Client::with(&stack, serde_json::json!({"client": "acme", "targets": ["items"]})).token;
+    let mut stream = TcpStream::connect(stack.url().unwrap().trim_start_matches("http://")).unwrap();
+    let start = format!(
+        "POST /v1/imports?target=items HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\
+         content-type: multipart/form-data; boundary=x\r\ncontent-length: 9999\r\n\r\n\
+         --x\r\ncontent-disposition: form-data; name=\"file\"\r\n\r\n{TWO}\r\n\
+         --x\r\ncontent-disposition: form-data; name=\"a\"\r\n\r\nthe first half"
+    );
+    stream.write_all(start.as_bytes()).unwrap();
+    assert_eq!(status_on(&mut stream), "408");
+    assert!(files(&stack.store()).is_empty());
+    assert_eq!(
+        ["imports", "claims", "parts"].map(|table| stack.count(&format!("longshore.{table}"))),
+        [0; 3]
+    );
 }

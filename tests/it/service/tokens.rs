@@ -135,3 +135,15 @@ fn once_names_the_first_import_only_to_those_who_may_see_it() {
     let refused = b.upload("", None, FILE).assert_status(409).text();
     assert!(!refused.contains(&first), "{refused}");
 }
+
+#[test]
+fn a_damaged_import_is_explained_to_its_client_and_unknown_to_others() {
+    let stack = start();
+    let (acme, bolt) = (Client::named(&stack, "acme"), Client::named(&stack, "bolt"));
+    let path = format!("/v1/imports/{}", acme.load(""));
+    stack.sql(r#"update longshore.imports set options = '{"mode": "teleport"}'"#);
+    for path in [format!("{path}/events"), path] {
+        bolt.call("GET", &path).assert_problem(404, &[]);
+        acme.call("GET", &path).assert_problem(409, &["damaged"]);
+    }
+}

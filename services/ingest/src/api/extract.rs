@@ -5,8 +5,10 @@ use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use ledger::Entry;
+use ledger::{Entry, imports};
+use model::ImportId;
 use model::names::{shown, suggestion};
+use uuid::Uuid;
 
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
@@ -126,9 +128,28 @@ impl FromRequestParts<Ingest> for Named {
             Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
         };
         let id = id.parse().map_err(|_| unknown())?;
-        let mut transaction = ingest.ledger.begin().await?;
-        let entry = watchers::read(&mut transaction, id).await?;
-        transaction.commit().await?;
-        entry.filter(|entry| caller.sees(&entry.client)).map(Self).ok_or_else(unknown)
+        visible(ingest, id, |client, _| caller.sees(client)).await?.map(Self).ok_or_else(unknown)
     }
+}
+
+/// The import, if `may_see` accepts its client and `events_key`. Only then is it told that a row is damaged.
+pub async fn visible(
+    ingest: &Ingest,
+    id: ImportId,
+    may_see: impl Fn(&str, Uuid) -> bool,
+) -> Answer<Option<Entry>> {
+    let mut transaction = ingest.ledger.begin().await?;
+    let answer = match watchers::read(&mut transaction, id).await {
+        Err(sqlx::Error::ColumnDecode { .. }) => match imports::access(&mut transaction, id).await? {
+            Some((client, key)) if may_see(&client, key) => Err(Refusal::new(
+                409,
+                "unreadable_import",
+                "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",
+            )),
+            _ => Ok(None),
+        },
+        entry => Ok(entry?.filter(|entry| may_see(&entry.client, entry.events_key))),
+    };
+    transaction.commit().await?;
+    answer
 }

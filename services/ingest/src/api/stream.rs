@@ -13,10 +13,10 @@ use model::problem::Problem;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::extract::{Query, Segment};
+use super::extract::{Query, Segment, visible};
 use crate::Ingest;
 use crate::refusal::{Answer, Refusal};
-use crate::watchers::{self, Following};
+use crate::watchers::Following;
 
 /// How long a client is told to wait before it connects again.
 const RETRY: Duration = Duration::from_secs(1);
@@ -94,15 +94,12 @@ async fn open(
         Refusal::new(404, "unknown_import", detail)
     };
     let id = id.parse().map_err(|_| unknown())?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let entry = watchers::read(&mut transaction, id).await?;
-    transaction.commit().await?;
     let key = key.and_then(|key| key.parse::<Uuid>().ok());
-    let may_see = |entry: &Entry| match &caller {
-        Some(caller) => caller.is_admin() || caller.client == entry.client,
-        None => key.is_some_and(|key| key.as_bytes().ct_eq(entry.events_key.as_bytes()).into()),
+    let may_see = |client: &str, events_key: Uuid| match &caller {
+        Some(caller) => caller.sees(client),
+        None => key.is_some_and(|key| key.as_bytes().ct_eq(events_key.as_bytes()).into()),
     };
-    entry.filter(may_see).ok_or_else(unknown)
+    visible(ingest, id, may_see).await?.ok_or_else(unknown)
 }
 
 /// The present state, then the latest whenever it has changed: a slow reader skips states, and holds up nobody.

@@ -4,7 +4,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use ledger::objects::{self, Claimed};
 use ledger::{Entry, imports};
 use lifecycle::failpoint;
-use model::Status;
+use model::{Notice, Status};
 use store::{CopyError, Store};
 use uuid::Uuid;
 
@@ -13,20 +13,29 @@ use crate::Ingest;
 
 const AT_ONCE: usize = 8;
 
-pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<(), CutError> {
-    let (Status::Queued, Some(original)) = (entry.status, entry.original) else { return Ok(()) };
+/// Gives a warning if the target has no use for the parts.
+pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, CutError> {
+    let (Status::Queued, Some(original)) = (entry.status, entry.original) else { return Ok(None) };
     let mut transaction = ingest.ledger.begin().await?;
     if !ledger::parts::any(&mut transaction, original).await? {
-        return Ok(transaction.commit().await?);
+        transaction.commit().await?;
+        return Ok(None);
     }
     let (plan, _) = imports::plan(&mut transaction, entry.id).await?;
     let claimed = objects::claim(&mut transaction, entry, &plan).await?;
     transaction.commit().await?;
-    let Some(attachments) = plan.attachments.filter(|_| !entry.options.is_dry_run()) else { return Ok(()) };
+    let Some(attachments) = plan.attachments.filter(|attachments| !attachments.columns.is_empty()) else {
+        let message = "The request has parts other than file, which were ignored: the target has no column with \
+                       attachment = true. Options and params go in the query string.";
+        return Ok(Some(Notice::new("attachments_ignored", message)));
+    };
+    if entry.options.is_dry_run() {
+        return Ok(None);
+    }
 
     let shelf = Store::open(&attachments.store).map_err(CutError::Attachments)?;
     let copies = stream::iter(claimed).map(|object| copy(&ingest.store, original, &shelf, object));
-    copies.buffer_unordered(AT_ONCE).try_collect().await
+    copies.buffer_unordered(AT_ONCE).try_collect().await.map(|()| None)
 }
 
 async fn copy(originals: &Store, original: Uuid, shelf: &Store, object: Claimed) -> Result<(), CutError> {

@@ -98,8 +98,8 @@ async fn claim(ingest: &Ingest) -> sqlx::Result<Option<Entry>> {
 async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
     let import = entry.id;
     let cutting = async {
-        attachments::upload(ingest, &entry).await?;
-        let Some((entry, layout)) = reading::settle(ingest, entry).await? else { return Ok(()) };
+        let warning = attachments::upload(ingest, &entry).await?;
+        let Some((entry, layout)) = reading::settle(ingest, entry, warning).await? else { return Ok(()) };
         window::send_all(ingest, entry, layout, busy).await
     };
     let error = tokio::select! {

@@ -15,7 +15,11 @@ use super::CutError;
 use crate::Ingest;
 
 /// The import in staging, and its layout: worked out now, or as an earlier cutter recorded it.
-pub async fn settle(ingest: &Ingest, entry: Entry) -> Result<Option<(Entry, Layout)>, CutError> {
+pub async fn settle(
+    ingest: &Ingest,
+    entry: Entry,
+    warning: Option<Notice>,
+) -> Result<Option<(Entry, Layout)>, CutError> {
     let mut transaction = ingest.ledger.begin().await?;
     let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
     transaction.commit().await?;
@@ -24,7 +28,8 @@ pub async fn settle(ingest: &Ingest, entry: Entry) -> Result<Option<(Entry, Layo
     }
     let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
     let (id, limits) = (entry.id, ingest.limits);
-    let reading = blocking(move || survey(input, &entry, plan, &limits)).await?;
+    let mut reading = blocking(move || survey(input, &entry, plan, &limits)).await?;
+    reading.warnings.extend(warning);
     let mut transaction = ingest.ledger.begin().await?;
     let moved = transitions::begin_staging(&mut transaction, id, &reading).await?;
     transaction.commit().await?;

@@ -109,9 +109,9 @@ fn a_key_opens_one_stream_and_reaches_no_event_or_log() {
     let other = stack.submit("table=people", people(1));
     for (path, status) in [
         (path.to_owned(), 401),
-        (format!("{path}?key="), 404),
-        (format!("{path}?key={id}"), 404),
-        (format!("/v1/imports/{other}/events?key={key}"), 404),
+        (format!("{path}?key="), 401),
+        (format!("{path}?key={id}"), 401),
+        (format!("/v1/imports/{other}/events?key={key}"), 401),
         (format!("/v1/imports/{id}?key={key}"), 401),
         (format!("/v1/imports/{id}/original?key={key}"), 401),
     ] {

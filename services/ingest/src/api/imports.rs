@@ -122,6 +122,7 @@ pub async fn get(
         (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
         (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
         (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "The import cannot be read", body = Problem, content_type = "application/problem+json"),
         (status = 410, description = "No longer in the store", body = Problem, content_type = "application/problem+json"),
         (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
     )

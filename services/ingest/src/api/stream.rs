@@ -38,6 +38,7 @@ const EVENT_STREAM: &str = "text/event-stream";
         (status = 400, body = Problem, content_type = "application/problem+json"),
         (status = 401, body = Problem, content_type = "application/problem+json"),
         (status = 404, body = Problem, content_type = "application/problem+json"),
+        (status = 409, body = Problem, content_type = "application/problem+json"),
         (status = 503, body = Problem, content_type = "application/problem+json"),
     )
 )]
@@ -89,9 +90,13 @@ async fn open(
     };
     query.finish()?;
     let Segment(id) = id?;
-    let unknown = || {
-        let detail = format!("There is no import {} for this token or key. Check the URL.", shown(&id));
-        Refusal::new(404, "unknown_import", detail)
+    let unknown = || match caller {
+        Some(_) => {
+            Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
+        }
+        None => {
+            Refusal::new(401, "unauthorized", "The key opens no such import. Use its events_url as it is.")
+        }
     };
     let id = id.parse().map_err(|_| unknown())?;
     let key = key.and_then(|key| key.parse::<Uuid>().ok());

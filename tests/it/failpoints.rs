@@ -169,5 +169,7 @@ fn every_point_in_the_source_has_a_test() {
         let calls = source.split("failpoint(\"").skip(1);
         named.extend(calls.map(|rest| rest.split('"').next().unwrap().to_owned()));
     }
-    assert_eq!(named, POINTS.iter().map(ToString::to_string).collect());
+    // This one needs a target with attachments, and is tested with them.
+    let elsewhere = ["ingest.after_attachment"];
+    assert_eq!(named, POINTS.iter().chain(&elsewhere).map(ToString::to_string).collect());
 }

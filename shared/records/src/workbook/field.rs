@@ -1,0 +1,105 @@
+//! A cell as a field of delimited text.
+//!
+//! Plain text stands bare. Anything else is quoted, starts with a letter for its type, and has its quotes and
+//! line breaks escaped, so that a row of the sheet is always one line.
+
+use model::catalog::Kind;
+use model::names::shown;
+use model::reject::Code;
+
+use crate::stage::{At, Stage};
+use crate::value::Given;
+
+const ESCAPES: [(char, char); 5] = [('\\', '\\'), ('"', 'q'), ('\n', 'n'), ('\r', 'r'), ('\0', '0')];
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub enum Type {
+    Text = b't',
+    /// A number, date, time or duration, written in the one way that needs no convention.
+    Exact = b'x',
+    Boolean = b'b',
+    /// A number so long that the spreadsheet has probably rounded it.
+    Rounded = b'r',
+    /// A number with more digits than a cell can keep.
+    Inexact = b'i',
+    Error = b'e',
+    /// A formula with no saved result.
+    Formula = b'f',
+}
+
+impl Type {
+    pub fn of(field: &str) -> Self {
+        let letter = field.strip_prefix('"').and_then(|rest| rest.bytes().next());
+        let all = [Self::Exact, Self::Boolean, Self::Rounded, Self::Inexact, Self::Error, Self::Formula];
+        all.into_iter().find(|&kind| Some(kind as u8) == letter).unwrap_or(Self::Text)
+    }
+}
+
+pub fn write(row: &mut String, kind: Type, text: &str) {
+    if kind == Type::Text && !text.bytes().any(|byte| byte == b'"' || byte.is_ascii_control()) {
+        return row.push_str(text);
+    }
+    row.extend(['"', char::from(kind as u8)]);
+    for character in text.chars() {
+        match ESCAPES.iter().find(|(plain, _)| *plain == character) {
+            Some(&(_, letter)) => row.extend(['\\', letter]),
+            None => row.push(character),
+        }
+    }
+    row.push('"');
+}
+
+/// The text of a quoted field.
+pub fn text<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
+    let escaped = field.get(2..field.len().saturating_sub(1)).unwrap_or_default();
+    if !escaped.contains('\\') {
+        return escaped;
+    }
+    buffer.clear();
+    let mut bytes = escaped.bytes();
+    while let Some(byte) = bytes.next() {
+        let letter = if byte == b'\\' { bytes.next().map(char::from) } else { None };
+        buffer.push(
+            ESCAPES.iter().find(|escape| Some(escape.1) == letter).map_or(byte, |escape| escape.0 as u8),
+        );
+    }
+    str::from_utf8(buffer).unwrap_or_default()
+}
+
+/// Whether a field of a workbook holds anything but text.
+pub fn is_typed(field: &str) -> bool {
+    Type::of(field) != Type::Text
+}
+
+/// Why a field of a workbook cannot fill a column of this kind, whatever its text.
+fn fault(field: &str, kind: &Kind) -> Option<&'static str> {
+    match (Type::of(field), kind) {
+        (Type::Text | Type::Exact | Type::Boolean, _)
+        | (Type::Rounded, Kind::Numeric(_))
+        | (Type::Rounded | Type::Inexact, Kind::Float4 | Kind::Float8) => None,
+        (Type::Rounded | Type::Inexact, _) => {
+            Some("has lost digits to a spreadsheet's rounding. Format the column as text, and enter it again")
+        }
+        (Type::Error, _) => Some("is an error in the spreadsheet. Correct the cell, or clear it"),
+        (Type::Formula, _) => {
+            Some("is a formula with no saved result. Open the workbook in a spreadsheet, and save it again")
+        }
+    }
+}
+
+/// Stages a typed field, whose text is `text`.
+pub fn put(stage: &mut Stage<'_>, at: At, column: usize, field: &str, text: &str) {
+    let kind = stage.kind(at.node, column);
+    let given = match fault(field, kind) {
+        Some(fault) => {
+            stage.reject_value(at, column, Code::InvalidValue, || format!("{} {fault}.", shown(text)));
+            Given::Bare("")
+        }
+        None if Type::of(field) == Type::Boolean && *kind == Kind::Json => {
+            Given::Json(if text == "TRUE" { "true" } else { "false" })
+        }
+        None => Given::Number(text),
+    };
+    stage.put(at, column, given);
+}

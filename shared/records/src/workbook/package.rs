@@ -1,0 +1,174 @@
+//! The zip archive around a workbook: what it really is, and whether it is sound and within the limits.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek};
+
+use model::Notice;
+use model::limits::Limits;
+use zip::ZipArchive;
+
+use super::damaged;
+use crate::ReadError;
+use crate::source::Source;
+use crate::unpack::ANY_RATIO_BYTES;
+
+const ZIP: &[u8] = b"PK\x03\x04";
+/// Microsoft's older container, which also wraps an encrypted workbook.
+const COMPOUND: &[u8] = b"\xd0\xcf\x11\xe0";
+const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
+const BLOCK: usize = 64 << 10;
+
+type Archive<'a> = ZipArchive<BufReader<&'a File>>;
+
+/// A part that gives another kind of file away, and that kind.
+const STRANGERS: &[(&str, &str)] = &[
+    ("xl/workbook.bin", "a binary .xlsb workbook"),
+    ("index/document.iwa", "an Apple .numbers, .pages or .key document"),
+    ("index.zip", "an Apple .numbers, .pages or .key document"),
+    ("word/document.xml", "a Word document"),
+    ("ppt/presentation.xml", "a PowerPoint presentation"),
+];
+
+pub fn is_container(start: &[u8]) -> bool {
+    start.starts_with(ZIP) || start.starts_with(COMPOUND)
+}
+
+/// Copies the archive to a temporary file, because its directory is at its end, and inspects it.
+pub fn spool(source: Source, limits: &Limits) -> Result<File, ReadError> {
+    if source.first_bytes().starts_with(COMPOUND) {
+        return Err(ReadError::file("unsupported_file", name_compound(source.into_bytes())?));
+    }
+    if !source.first_bytes().starts_with(ZIP) {
+        let message = "The file is not an .xlsx workbook, as format says it is. Leave format out.";
+        return Err(ReadError::file("unsupported_file", message));
+    }
+    let mut file = tempfile::tempfile()?;
+    let packed = std::io::copy(&mut source.into_bytes(), &mut file)?;
+    let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(damaged)?;
+    let names: Vec<_> = archive
+        .file_names_raw()
+        .map(|name| String::from_utf8_lossy(name).to_ascii_lowercase().replace('\\', "/"))
+        .collect();
+    refuse_strangers(&mut archive, &names)?;
+    inspect(&mut archive, &names, packed, limits)?;
+    file.rewind()?;
+    Ok(file)
+}
+
+/// Its directory names its streams in UTF-16.
+fn name_compound(input: impl Read) -> std::io::Result<&'static str> {
+    let stream: Vec<_> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let (mut input, mut block) = (input.take(1 << 30), Vec::new());
+    // Entries are aligned, so none spans two blocks.
+    while input.by_ref().take(BLOCK as u64).read_to_end(&mut block)? > 0 {
+        if memchr::memmem::find(&block, &stream).is_some() {
+            return Ok(ENCRYPTED);
+        }
+        block.clear();
+    }
+    Ok("The file is an old .xls workbook, or another Office file of that age. Save it as .xlsx or CSV.")
+}
+
+fn refuse_strangers(archive: &mut Archive<'_>, names: &[String]) -> Result<(), Notice> {
+    let has = |part: &str| names.iter().any(|name| name == part);
+    let mut media_type = String::new();
+    if let Ok(part) = archive.by_name("mimetype") {
+        part.take(100).read_to_string(&mut media_type).map_err(damaged)?;
+    }
+    let what = match STRANGERS.iter().find(|(part, _)| has(part)) {
+        Some((_, what)) => what,
+        None if media_type.contains("opendocument.spreadsheet") => "an OpenDocument .ods spreadsheet",
+        None if media_type.contains("opendocument") => "an OpenDocument file other than a spreadsheet",
+        None if has("_rels/.rels") || has("xl/workbook.xml") => return Ok(()),
+        None => {
+            let message = "The file is a zip archive, and not an .xlsx workbook. \
+                           Unpack it and send one file, as it is or compressed with gzip.";
+            return Err(Notice::new("unsupported_file", message));
+        }
+    };
+    Err(Notice::new("unsupported_file", format!("The file is {what}. Save its table as .xlsx or CSV.")))
+}
+
+/// Sizes are judged as declared, which is quick, and then each part is held to what it declared. Reading to
+/// the end also verifies the checksums, which calamine stops short of.
+fn inspect(
+    archive: &mut Archive<'_>,
+    names: &[String],
+    packed: u64,
+    limits: &Limits,
+) -> Result<(), ReadError> {
+    let parts = || names.iter().enumerate().filter(|(_, name)| !name.contains("/media/"));
+    let (mut total, mut held) = (0u64, 0u64);
+    for (index, name) in parts() {
+        let part = archive.by_index_raw(index).map_err(damaged)?;
+        if part.encrypted() {
+            return Err(ReadError::file("unsupported_file", ENCRYPTED));
+        }
+        total = total.saturating_add(part.size());
+        held = held.saturating_add(memory_per_tag(name).map_or(0, |_| part.size()));
+    }
+    if total > limits.decompressed_bytes {
+        return Err(ReadError::decompressed_too_large(limits));
+    }
+    refuse_to_hold(held, limits)?;
+    if total > ANY_RATIO_BYTES.max(packed.saturating_mul(limits.compression_ratio)) {
+        return Err(ReadError::expands_too_far(limits));
+    }
+    for (index, name) in parts() {
+        let part = archive.by_index(index).map_err(damaged)?;
+        let size = part.size();
+        let longest = if name.ends_with(".xml") { limits.record_bytes.max(BLOCK) } else { usize::MAX };
+        let tags = count_tags(part, size, longest)?;
+        held = held.saturating_add(tags * memory_per_tag(name).unwrap_or(0));
+        refuse_to_hold(held, limits)?;
+    }
+    Ok(())
+}
+
+/// For a part that calamine loads whole, about how many bytes each tag costs beyond its text.
+fn memory_per_tag(name: &str) -> Option<u64> {
+    let is = |ending| name.ends_with(ending);
+    if is("sharedstrings.xml") {
+        Some(8)
+    } else {
+        (is("styles.xml") || is("workbook.xml") || is("workbook.xml.rels") || is("app.xml")).then_some(128)
+    }
+}
+
+fn refuse_to_hold(bytes: u64, limits: &Limits) -> Result<(), Notice> {
+    if bytes <= limits.shared_strings_bytes {
+        return Ok(());
+    }
+    let message = format!(
+        "The workbook's shared strings and styles are past the limit of {} bytes. \
+         Save the sheet as CSV, or raise LONGSHORE_MAX_SHARED_STRINGS_BYTES.",
+        limits.shared_strings_bytes
+    );
+    Err(Notice::new("shared_strings_too_large", message))
+}
+
+/// The text between two tags is read whole, so none may be longer than `longest`.
+fn count_tags(mut part: impl Read, size: u64, longest: usize) -> Result<u64, Notice> {
+    let mut block = vec![0; BLOCK];
+    let (mut read, mut tags, mut text) = (0, 0, 0);
+    loop {
+        let length = part.read(&mut block).map_err(damaged)?;
+        let bytes = &block[..length];
+        read += length as u64;
+        if read > size {
+            return Err(damaged("a part is larger than it declares"));
+        }
+        if text + memchr::memchr(b'<', bytes).unwrap_or(length) > longest {
+            let message = format!(
+                "A cell of the workbook is past the limit of {longest} bytes. \
+                 Shorten it, or raise LONGSHORE_MAX_RECORD_BYTES."
+            );
+            return Err(Notice::new("record_too_large", message));
+        }
+        if length == 0 {
+            return Ok(tags);
+        }
+        tags += memchr::memchr_iter(b'<', bytes).count() as u64;
+        text = memchr::memrchr(b'<', bytes).map_or(text + length, |last| length - last);
+    }
+}

@@ -26,6 +26,8 @@ create table longshore.imports (
     params jsonb not null,
     retry_of uuid,
     removal_of uuid,
+    -- The command that runs it in its own process. Null if it is for `serve`.
+    owner uuid,
     -- Imports in one lane commit in the order accepted.
     lane text,
     -- Held while the import runs, and once it has completed, until it is removed.
@@ -205,6 +207,7 @@ create table longshore.parked (
 -- Objects in the store that no import owns: uploads under way, and whatever is to be deleted.
 create table longshore.uploads (
     id uuid primary key,
+    in_process boolean not null default false,
     expires_at timestamptz not null
 );
 create index uploads_expiring on longshore.uploads (expires_at);

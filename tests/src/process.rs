@@ -28,6 +28,10 @@ impl Process {
         self.child.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    pub fn id(&self) -> u32 {
+        self.child().id()
+    }
+
     /// All that it has printed so far.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned()

@@ -28,13 +28,13 @@ impl Servers {
         }
     }
 
-    pub(crate) fn direct_url(&self, database: &str) -> Url {
+    pub fn direct_url(&self, database: &str) -> Url {
         let mut url = Url::parse(&self.database_url).expect("the database's URL is valid");
         url.set_path(database);
         url
     }
 
-    pub(crate) fn product_url(&self, database: &str) -> Url {
+    pub fn product_url(&self, database: &str) -> Url {
         let mut url = self.direct_url(database);
         if let Some(pooler) = &self.pooler_url {
             let pooler = Url::parse(pooler).expect("the pooler's URL is valid");

@@ -101,8 +101,13 @@ impl Stack {
     pub fn spawn(&self, roles: &str, env: &[(&str, &str)]) -> Process {
         let mut command = self.command(&["serve", "--role", roles]);
         command.envs(env.iter().copied());
+        self.launch(roles, command)
+    }
+
+    /// Starts any command, and does not wait for it.
+    pub fn launch(&self, name: &str, command: Command) -> Process {
         let mut processes = self.processes();
-        let name = format!("{roles} #{}", processes.len() + 1);
+        let name = format!("{name} #{}", processes.len() + 1);
         let process = Process::spawn(name.clone(), command, self.directory.path().join(name + ".log"));
         processes.push(process.clone());
         process

@@ -16,7 +16,8 @@ Examples:
   longshore target init airports --from airports.csv > airports.toml
   longshore target apply airports.toml
 
-Commands find the server through LONGSHORE_URL and LONGSHORE_TOKEN, or --url and --token.";
+Commands find the server through LONGSHORE_URL and LONGSHORE_TOKEN, or --url and --token.
+With no URL but a LONGSHORE_DATABASE_URL, they need no server.";
 
 /// Bulk imports into PostgreSQL: every record lands exactly once or comes back with its line and reason
 #[derive(Parser)]

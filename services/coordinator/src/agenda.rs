@@ -31,6 +31,7 @@ struct Agenda {
     order: VecDeque<ImportId>,
     jobs: HashMap<ImportId, Job>,
     running: HashSet<ImportId>,
+    paused: HashSet<ImportId>,
 }
 
 impl Agenda {
@@ -78,13 +79,17 @@ pub async fn run(coordinator: &Coordinator, events: &Events, shutdown: &Shutdown
                 match next {
                     step::Next::Nothing => {}
                     step::Next::Wake(successor) => agenda.add(successor, Suspicion::None, None),
+                    step::Next::Soon if !agenda.paused.insert(import) => {}
                     step::Next::Soon => pauses.push(async move {
                         tokio::time::sleep(Duration::from_millis(100)).await;
                         import
                     }),
                 }
             }
-            Some(import) = pauses.next() => agenda.add(import, Suspicion::None, None),
+            Some(import) = pauses.next() => {
+                agenda.paused.remove(&import);
+                agenda.add(import, Suspicion::None, None);
+            }
             Some((import, suspicion)) = reminded.recv() => agenda.add(import, suspicion, None),
             () = &mut safety_net => {}
             () = shutdown.cancelled() => return,
@@ -129,9 +134,12 @@ async fn safety_net(coordinator: &Coordinator, reminders: mpsc::UnboundedSender<
     loop {
         let quiet = async {
             let mut transaction = coordinator.ledger.begin().await?;
-            let quiet =
-                imports::quiet(&mut transaction, if all_lost { Duration::ZERO } else { coordinator.poll })
-                    .await?;
+            let quiet = imports::quiet(
+                &mut transaction,
+                coordinator.ledger.owner(),
+                if all_lost { Duration::ZERO } else { coordinator.poll },
+            )
+            .await?;
             transaction.commit().await.map(|()| quiet)
         };
         let Ok(quiet) = quiet.await else {

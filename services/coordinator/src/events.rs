@@ -64,6 +64,10 @@ impl Events {
     }
 
     pub async fn deliver_outbox(&self, coordinator: &Coordinator) {
+        // The letters are for RabbitMQ.
+        if coordinator.ledger.owner().is_some() {
+            return;
+        }
         let (mut epochs, mut backoff) = (coordinator.broker.epochs(), Backoff::default());
         loop {
             let delivered = if coordinator.broker.is_up() { deliver_some(coordinator).await } else { Ok(0) };

@@ -23,7 +23,7 @@ pub struct Coordinator {
     pub broker: Broker,
     /// How often the safety net looks for imports that have gone quiet.
     pub poll: Duration,
-    /// None where the process must touch no import but its own.
+    /// None inside a command, which purges once, as it ends.
     pub housekeeping: Option<Housekeeping>,
 }
 

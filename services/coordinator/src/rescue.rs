@@ -80,7 +80,9 @@ async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Ve
     let waiting = match (lock_in(workers), entry.waiting.as_ref().map(|waiting| waiting.reason)) {
         (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
         (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
-        _ if needs_consumer && workers.is_empty() => consumers_busy(connection).await?,
+        _ if needs_consumer && workers.is_empty() && entry.owner.is_none() => {
+            consumers_busy(connection).await?
+        }
         _ => None,
     };
     note(connection, entry, waiting).await

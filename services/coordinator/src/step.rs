@@ -1,6 +1,6 @@
 //! One look at an import: add up what workers have done, move it as far as it can go, and send the next work.
 
-use ledger::{Entry, fleet, gate, imports, transitions};
+use ledger::{Entry, Ledger, gate, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
@@ -17,7 +17,7 @@ const ATTEMPTS: u32 = 3;
 
 pub enum Next {
     Nothing,
-    /// Look at this import again shortly: no message will say when its workers have let go.
+    /// Look at this import again shortly: no message will say when its workers, or another process, have let go.
     Soon,
     /// The import that was waiting for this one.
     Wake(ImportId),
@@ -33,11 +33,19 @@ pub async fn step(
     let mut pass = loop {
         let mut transaction = coordinator.ledger.begin().await?;
         let Some(entry) = imports::lock(&mut transaction, import).await? else { return Ok(Next::Nothing) };
+        if entry.owner != coordinator.ledger.owner() {
+            // Nobody else is left to carry out a cancel.
+            if entry.stop.is_some() {
+                owners::end_if_abandoned(&mut transaction, &entry).await?;
+            }
+            transaction.commit().await?;
+            return Ok(Next::Nothing);
+        }
         let mut pass = Pass { entry, items: Vec::new(), again: false, next: Next::Nothing };
         if duplicates_settled {
             pass.apply(transitions::settle_duplicates(&mut transaction, import).await?);
         }
-        pass.advance(&mut transaction).await?;
+        pass.advance(&coordinator.ledger, &mut transaction).await?;
         if pass.items.is_empty() && suspicion > Suspicion::None {
             pass.items = rescue::look(&mut transaction, &mut pass.entry, suspicion).await?;
             pass.again = !pass.items.is_empty();
@@ -135,7 +143,7 @@ impl Pass {
         self.is_staging() && self.entry.is_staged() && !self.entry.duplicates_settled
     }
 
-    async fn advance(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+    async fn advance(&mut self, ledger: &Ledger, connection: &mut PgConnection) -> sqlx::Result<()> {
         let id = self.entry.id;
         if !self.entry.status.has_ended() {
             self.apply(transitions::add_tallies(connection, &self.entry).await?);
@@ -149,7 +157,7 @@ impl Pass {
             self.take_turn(connection).await?;
         }
         if self.entry.is_in(Status::Committing) {
-            self.dispatch(connection).await?;
+            self.dispatch(ledger, connection).await?;
         }
         if self.entry.is_in(Status::Finishing) && self.entry.sealed {
             self.apply(transitions::complete(connection, id).await?);
@@ -166,9 +174,10 @@ impl Pass {
     /// Begins committing, unless an earlier import of the same lane has yet to end.
     async fn take_turn(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
         let entry = &self.entry;
-        if let Some(lane) = &entry.lane
-            && imports::head_of_lane(connection, lane).await?.is_some_and(|head| head != entry.id)
-        {
+        if imports::ahead_of(connection, entry).await?.is_some() {
+            if entry.owner.is_some() {
+                self.next = Next::Soon;
+            }
             let message = "An earlier import into the same table, with the same params, has not ended yet.";
             return rescue::note(
                 connection,
@@ -185,7 +194,7 @@ impl Pass {
     }
 
     /// Keeps the import's window of chunks in flight, and moves it on when all have been committed.
-    async fn dispatch(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+    async fn dispatch(&mut self, ledger: &Ledger, connection: &mut PgConnection) -> sqlx::Result<()> {
         let Entry { id, whole, dispatched, .. } = self.entry;
         let (chunks, committed) = (self.entry.chunks.unwrap_or_default(), self.entry.tally.chunks_committed);
         if !whole && committed == chunks {
@@ -200,7 +209,7 @@ impl Pass {
             _ if whole => 1,
             _ if dispatched == chunks || chunks == 1 => chunks,
             Some(window) => chunks.min(committed + window),
-            None => chunks.min(committed + fleet::alive(connection).await?.window()),
+            None => chunks.min(committed + ledger.fleet(connection).await?.window()),
         };
         if wanted > dispatched {
             self.apply(transitions::dispatch(connection, id, wanted).await?);

@@ -92,7 +92,7 @@ impl Ingest {
         let original = Uuid::now_v7();
         let mut transaction = self.ledger.begin().await?;
         let course = self.course(&mut transaction, caller, &ask, scoped(caller, key)).await?;
-        uploads::begin(&mut transaction, original).await?;
+        uploads::begin(&mut transaction, original, self.ledger.owner().is_some()).await?;
         transaction.commit().await?;
 
         let submitted = match course {
@@ -174,7 +174,7 @@ impl Ingest {
             transaction.commit().await?;
             return repeat(*first, new.fingerprint.as_deref());
         }
-        let entry = match imports::accept(&mut transaction, new).await? {
+        let entry = match imports::accept(&mut transaction, new, self.ledger.owner()).await? {
             Admission::Accepted(entry) => *entry,
             Admission::Taken(holder) => return Err(taken(caller, &holder)),
         };

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ledger::{Entry, fleet, imports};
+use ledger::{Entry, fleet, imports, owners};
 use lifecycle::causes;
 use model::ImportId;
+use model::import::{WaitReason, Waiting};
 use sqlx::PgConnection;
 use tokio::sync::{Notify, watch};
 use tokio::time::MissedTickBehavior;
@@ -89,11 +90,18 @@ pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<O
 }
 
 async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::Result<()> {
-    if entries.iter().all(|entry| entry.status.has_ended()) {
+    for entry in entries.iter_mut() {
+        if owners::is_abandoned(connection, entry).await? {
+            let message = "The command that ran this import has died. Cancel it, or import the file again.";
+            entry.waiting = Some(Waiting::new(WaitReason::NoCoordinator, message));
+        }
+    }
+    let needs_fleet = |entry: &Entry| !entry.status.has_ended() && entry.owner.is_none();
+    if !entries.iter().any(needs_fleet) {
         return Ok(());
     }
     let obstacle = fleet::alive(connection).await?.obstacle();
-    for entry in entries.iter_mut().filter(|entry| !entry.status.has_ended()) {
+    for entry in entries.iter_mut().filter(|entry| needs_fleet(entry)) {
         entry.waiting = obstacle.clone().or(entry.waiting.take());
     }
     Ok(())

@@ -2,15 +2,20 @@
 
 mod amqp;
 mod error;
+mod memory;
 mod request;
 mod subscription;
 
+use std::sync::Arc;
+
+use futures::StreamExt;
 use model::ImportId;
 use model::message::{Signal, Work};
 use tokio::sync::watch;
 
 use amqp::Amqp;
 pub use error::BrokerError;
+use memory::Memory;
 pub use request::{Outgoing, Request};
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
 
@@ -29,74 +34,126 @@ pub struct Backlog {
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
 #[derive(Clone)]
-pub struct Broker(Amqp);
+pub struct Broker(Transport);
+
+#[derive(Clone)]
+enum Transport {
+    Amqp(Amqp),
+    Memory(Arc<Memory>),
+}
 
 impl Broker {
     /// Only checks its arguments. A task on the current runtime connects, and reconnects for ever.
     pub fn amqp(url: &str, prefix: &str) -> Result<Self, BrokerError> {
-        Amqp::start(url, prefix).map(Self)
+        Amqp::start(url, prefix).map(|amqp| Self(Transport::Amqp(amqp)))
+    }
+
+    /// For one of each service, in this process. It brings no requests, and what is published goes nowhere.
+    pub fn memory() -> Self {
+        Self(Transport::Memory(Arc::new(Memory::new())))
     }
 
     /// Connected, with everything declared, and not blocked by an alarm.
     pub fn is_up(&self) -> bool {
-        self.0.is_up()
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.is_up(),
+            Transport::Memory(_) => true,
+        }
     }
 
     /// Rises from 0 each time the broker comes up or is repaired: then resend what may have been lost.
     pub fn epochs(&self) -> watch::Receiver<u64> {
-        self.0.epochs()
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.epochs(),
+            Transport::Memory(memory) => memory.epochs.subscribe(),
+        }
     }
 
     /// Returns once the broker has confirmed it. Concurrent calls do not wait for each other's confirms.
     pub async fn send(&self, work: &Work) -> Result<(), BrokerError> {
-        self.0.send(work).await
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.send(work).await?,
+            Transport::Memory(memory) => memory.send(work, false),
+        }
+        Ok(())
     }
 
     /// As [`Broker::send`], for work that a consumer may have taken before. It arrives as `redelivered`.
     pub async fn resend(&self, work: &Work) -> Result<(), BrokerError> {
-        self.0.resend(work).await
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.resend(work).await?,
+            Transport::Memory(memory) => memory.send(work, true),
+        }
+        Ok(())
     }
 
     /// `Worked` reaches one coordinator and is confirmed; `Changed` reaches every watcher and is not.
     pub async fn signal(&self, signal: Signal) -> Result<(), BrokerError> {
-        self.0.signal(signal).await
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.signal(signal).await?,
+            Transport::Memory(memory) => memory.signal(signal),
+        }
+        Ok(())
     }
 
     /// Returns once the broker has confirmed it, whether or not anyone listens.
     pub async fn publish(&self, outgoing: Outgoing<'_>) -> Result<(), BrokerError> {
-        self.0.publish(outgoing).await
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.publish(outgoing).await,
+            Transport::Memory(_) => Ok(()),
+        }
     }
 
     pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
-        self.0.backlog(queue).await
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.backlog(queue).await,
+            Transport::Memory(memory) => Ok(memory.backlog(queue)),
+        }
     }
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
-        Subscription(self.0.work(queue, prefetch))
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.work(queue, prefetch).into(),
+            Transport::Memory(memory) => memory.work(queue).into(),
+        }
     }
 
     /// Other services' requests, shared with the other ingests.
     pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
-        Subscription(self.0.requests(prefetch))
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.requests(prefetch).into(),
+            Transport::Memory(_) => futures::stream::empty().boxed().into(),
+        }
     }
 
     /// Whether this is one of Longshore's own queues, where no reply may go.
     pub fn owns(&self, queue: &str) -> bool {
-        self.0.owns(queue)
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.owns(queue),
+            Transport::Memory(_) => false,
+        }
     }
 
     /// The `Worked` signals, shared with the other coordinators.
     pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {
-        Subscription(self.0.worked(prefetch))
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.worked(prefetch).into(),
+            Transport::Memory(memory) => memory.worked().into(),
+        }
     }
 
     /// The `Changed` signals sent while subscribed. Their receipts need no answer.
     pub fn changes(&self) -> Subscription<ImportId> {
-        Subscription(self.0.changes())
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.changes().into(),
+            Transport::Memory(memory) => memory.changes().into(),
+        }
     }
 
     /// Closes every clone for good. The broker hands unacknowledged deliveries to someone else.
     pub async fn close(&self) {
-        self.0.close().await;
+        if let Transport::Amqp(amqp) = &self.0 {
+            amqp.close().await;
+        }
     }
 }

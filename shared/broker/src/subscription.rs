@@ -1,21 +1,48 @@
 //! Taking messages, and answering for them.
 
+use futures::StreamExt;
 use model::ImportId;
 
-use crate::amqp;
+use crate::{amqp, memory};
 
 /// Subscribes again after any failure, for as long as it lives.
-pub struct Subscription<T>(pub(crate) amqp::Subscription<T>);
+pub struct Subscription<T>(Source<T>);
 
-impl<T> Subscription<T> {
+enum Source<T> {
+    Amqp(amqp::Subscription<T>),
+    Memory(memory::Subscription<T>),
+}
+
+impl<T> From<amqp::Subscription<T>> for Subscription<T> {
+    fn from(subscription: amqp::Subscription<T>) -> Self {
+        Self(Source::Amqp(subscription))
+    }
+}
+
+impl<T> From<memory::Subscription<T>> for Subscription<T> {
+    fn from(subscription: memory::Subscription<T>) -> Self {
+        Self(Source::Memory(subscription))
+    }
+}
+
+impl<T: Send + 'static> Subscription<T> {
     /// Cancel-safe. Never returns once the subscription is stopped or the broker closed.
     pub async fn next(&mut self) -> Delivery<T> {
-        self.0.next().await
+        match &mut self.0 {
+            Source::Amqp(subscription) => subscription.next().await,
+            Source::Memory(deliveries) => match deliveries.next().await {
+                Some(delivery) => delivery,
+                None => std::future::pending().await,
+            },
+        }
     }
 
     /// Takes no more messages and hands back those not yet given out. The others can still be acknowledged.
     pub async fn stop(&mut self) {
-        self.0.stop().await;
+        match &mut self.0 {
+            Source::Amqp(subscription) => subscription.stop().await,
+            Source::Memory(deliveries) => *deliveries = futures::stream::empty().boxed(),
+        }
     }
 }
 
@@ -34,19 +61,45 @@ pub struct Unreadable {
 }
 
 /// Failures are only logged, since a lost answer means a redelivery. Dropping it requeues after a pause.
-pub struct Receipt(pub(crate) amqp::Receipt);
+pub struct Receipt(Owed);
+
+enum Owed {
+    Amqp(amqp::Receipt),
+    Memory(memory::Receipt),
+}
+
+impl From<amqp::Receipt> for Receipt {
+    fn from(receipt: amqp::Receipt) -> Self {
+        Self(Owed::Amqp(receipt))
+    }
+}
+
+impl From<memory::Receipt> for Receipt {
+    fn from(receipt: memory::Receipt) -> Self {
+        Self(Owed::Memory(receipt))
+    }
+}
 
 impl Receipt {
     pub async fn ack(self) {
-        self.0.ack().await;
+        match self.0 {
+            Owed::Amqp(receipt) => receipt.ack().await,
+            Owed::Memory(receipt) => receipt.ack(),
+        }
     }
 
     pub async fn requeue(self) {
-        self.0.requeue().await;
+        match self.0 {
+            Owed::Amqp(receipt) => receipt.requeue().await,
+            Owed::Memory(receipt) => receipt.requeue(),
+        }
     }
 
-    /// Moves the message, with the cause, to the queue `PREFIX.dead`.
+    /// Moves the message, with the cause, to the queue `PREFIX.dead`. In memory it is dropped.
     pub async fn set_aside(self, cause: &str) {
-        self.0.set_aside(cause).await;
+        match self.0 {
+            Owed::Amqp(receipt) => receipt.set_aside(cause).await,
+            Owed::Memory(receipt) => receipt.ack(),
+        }
     }
 }

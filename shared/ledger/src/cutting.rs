@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use model::ImportId;
 use sqlx::PgConnection;
+use uuid::Uuid;
 
 use crate::{Entry, imports};
 
 pub const LEASE: Duration = Duration::from_secs(6);
 
 /// Takes an import that has chunks still to be staged and no live cutter. Clients with none being cut go first.
-pub async fn claim(connection: &mut PgConnection) -> sqlx::Result<Option<Entry>> {
+pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::Result<Option<Entry>> {
     let query = sqlx::query_scalar(
         "with busy as materialized (
              select client from longshore.imports where finished_at is null and cutter_until > now()
@@ -21,7 +22,7 @@ pub async fn claim(connection: &mut PgConnection) -> sqlx::Result<Option<Entry>>
          where id = (
              select id from longshore.imports o
              where finished_at is null and status in ('queued', 'staging') and stop is null and original is not null
-               and not duplicates_settled
+               and not duplicates_settled and owner is not distinct from $2
                and (chunks is null or chunks > (select count(*) from longshore.chunks where import_id = o.id))
                and (cutter_until is null or cutter_until < now())
              order by (select count(*) from busy where busy.client = o.client), created_at
@@ -29,7 +30,7 @@ pub async fn claim(connection: &mut PgConnection) -> sqlx::Result<Option<Entry>>
          )
          returning to_jsonb(i)",
     );
-    imports::one(connection, query.bind(LEASE.as_secs_f64())).await
+    imports::one(connection, query.bind(LEASE.as_secs_f64()).bind(owner)).await
 }
 
 /// Sets the lease to run out after this long. False if there is no more cutting to do.

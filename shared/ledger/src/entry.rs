@@ -35,6 +35,7 @@ pub struct Entry {
     pub params: Params,
     pub retry_of: Option<ImportId>,
     pub removal_of: Option<ImportId>,
+    pub owner: Option<Uuid>,
     pub lane: Option<String>,
     pub events_key: Uuid,
     pub status: Status,

@@ -1,4 +1,4 @@
-//! The processes that are alive, as they report themselves.
+//! The processes of `serve` that are alive, as they report themselves.
 
 use std::time::Duration;
 

@@ -15,7 +15,7 @@ use sqlx::query::QueryScalar;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Entry, Request, outbox};
+use crate::{Entry, Request, outbox, owners};
 
 pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Json<Entry>, PgArguments>;
 
@@ -51,7 +51,11 @@ pub enum Admission {
     Taken(Box<Entry>),
 }
 
-pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Admission> {
+pub async fn accept(
+    connection: &mut PgConnection,
+    new: &NewImport,
+    owner: Option<Uuid>,
+) -> sqlx::Result<Admission> {
     // Held until the commit, so that imports become visible in the order of their times.
     sqlx::query(
         "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
@@ -67,11 +71,11 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Res
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-             idempotency_key, fingerprint,
+             idempotency_key, fingerprint, owner,
              lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-                idempotency_key, fingerprint,
+                idempotency_key, fingerprint, $4,
                 lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
               lateral (select case when original is null then 0 end as nothing) to_cut
@@ -80,6 +84,7 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Res
     .bind(Json(new))
     .bind(to_text(&new.plan)?)
     .bind(new.id)
+    .bind(owner)
     .fetch_one(&mut *connection)
     .await?;
     outbox::announce(connection, &entry).await?;
@@ -88,11 +93,15 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport) -> sqlx::Res
 
 pub async fn once_holder(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Option<Entry>> {
     let Some(key) = &new.once_key else { return Ok(None) };
-    one(
-        connection,
-        sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where once_key = $1").bind(key),
-    )
-    .await
+    let query =
+        || sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where once_key = $1").bind(key);
+    match one(connection, query()).await? {
+        // It keeps the key if its commit had gone through.
+        Some(holder) if owners::end_if_abandoned(connection, &holder).await? => {
+            one(connection, query()).await
+        }
+        holder => Ok(holder),
+    }
 }
 
 pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
@@ -139,13 +148,31 @@ pub async fn head_of_lane(connection: &mut PgConnection, lane: &str) -> sqlx::Re
     .await
 }
 
-/// The open imports that have shown no sign of life for a while, and for how many seconds.
-pub async fn quiet(connection: &mut PgConnection, at_least: Duration) -> sqlx::Result<Vec<(ImportId, f64)>> {
+/// The import that this one must wait for, if any. One whose owner has died is failed instead.
+pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
+    let Some(lane) = &entry.lane else { return Ok(None) };
+    while let Some(head) = head_of_lane(connection, lane).await?.filter(|&head| head != entry.id) {
+        match get_readable(connection, &[head]).await?.first() {
+            Some(first) if owners::end_if_abandoned(connection, first).await? => {}
+            _ => return Ok(Some(head)),
+        }
+    }
+    Ok(None)
+}
+
+/// The owner's open imports that have shown no sign of life for a while, and for how many seconds.
+pub async fn quiet(
+    connection: &mut PgConnection,
+    owner: Option<Uuid>,
+    at_least: Duration,
+) -> sqlx::Result<Vec<(ImportId, f64)>> {
     sqlx::query_as(
         "select id, extract(epoch from now() - moved_at)::float8 from longshore.imports
-         where finished_at is null and moved_at <= now() - make_interval(secs => $1) order by created_at, id",
+         where finished_at is null and moved_at <= now() - make_interval(secs => $1) and owner is not distinct from $2
+         order by created_at, id",
     )
     .bind(at_least.as_secs_f64())
+    .bind(owner)
     .fetch_all(connection)
     .await
 }

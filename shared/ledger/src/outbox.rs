@@ -49,7 +49,10 @@ impl Letter {
 /// Tells subscribers that an import was queued, or has ended. At its end, those who wait for a reply get it.
 pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<()> {
     crate::events::record_import(connection, entry).await?;
-    post(connection, &Letter::event(entry)?).await?;
+    // An in-process import has no broker, so its letters might never leave.
+    if entry.owner.is_none() {
+        post(connection, &Letter::event(entry)?).await?;
+    }
     if entry.status.has_ended() {
         let query =
             sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to");

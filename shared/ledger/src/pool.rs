@@ -6,6 +6,10 @@ use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
+use uuid::Uuid;
+
+use crate::fleet::{self, Fleet, Process};
+use crate::owners::Owner;
 
 pub type Transaction = sqlx::PgTransaction<'static>;
 
@@ -16,6 +20,7 @@ pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 pub struct Ledger {
     pool: PgPool,
     begin: Arc<str>,
+    owner: Option<Owner>,
 }
 
 impl Ledger {
@@ -40,18 +45,33 @@ impl Ledger {
                 })
             })
             .connect_lazy_with(options);
-        let (timeout, silence) = (timeout.as_millis(), LONGEST_SILENCE.as_millis());
-        // A wait for a lock ends before the statement's time does, so that it is told apart from slow work.
-        // Without sequential scans, a plan cached while a table was empty stays good as the table grows.
-        let begin = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
-             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
-             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off;
-             SET LOCAL client_min_messages = error",
-            timeout.div_ceil(2)
-        );
-        Ok(Self { pool, begin: begin.into() })
+        Ok(Self { pool, begin: begin(timeout).into(), owner: None })
+    }
+
+    /// The same connections, with another limit on each statement.
+    pub fn with_timeout(&self, timeout: Duration) -> Self {
+        Self { begin: begin(timeout).into(), ..self.clone() }
+    }
+
+    /// For services that run inside a command, and work on its imports alone.
+    pub fn owned_by(self, owner: Owner) -> Self {
+        Self { owner: Some(owner), ..self }
+    }
+
+    /// Whose imports this process works on: `None` in `serve`.
+    pub fn owner(&self) -> Option<Uuid> {
+        self.owner.map(|owner| owner.id)
+    }
+
+    /// The processes that work on the same imports as this one.
+    pub async fn fleet(&self, connection: &mut sqlx::PgConnection) -> sqlx::Result<Fleet> {
+        let Some(Owner { consumer_slots, .. }) = self.owner else { return fleet::alive(connection).await };
+        Ok(Fleet(vec![Process { ingest: true, coordinator: true, consumer_slots, broker_up: true }]))
+    }
+
+    /// Says goodbye on every connection, for all clones.
+    pub async fn close(&self) {
+        self.pool.close().await;
     }
 
     pub async fn begin(&self) -> sqlx::Result<Transaction> {
@@ -62,4 +82,18 @@ impl Ledger {
     pub async fn connect(&self) -> sqlx::Result<sqlx::PgConnection> {
         self.pool.connect_options().connect().await
     }
+}
+
+fn begin(timeout: Duration) -> String {
+    let (timeout, silence) = (timeout.as_millis(), LONGEST_SILENCE.as_millis());
+    // A wait for a lock ends before the statement's time does, so that it is told apart from slow work.
+    // Without sequential scans, a plan cached while a table was empty stays good as the table grows.
+    format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
+             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
+             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off;
+             SET LOCAL client_min_messages = error",
+            timeout.div_ceil(2)
+        )
 }

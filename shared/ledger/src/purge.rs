@@ -40,20 +40,34 @@ pub enum PurgeError {
     Store(#[from] StoreError),
 }
 
+/// Inside a command, it leaves alone whatever `serve` made or may need.
 pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Result<Receipt, PurgeError> {
     let mut receipt = Receipt::default();
+    let in_process = ledger.owner().is_some();
+    let takes_shared = !in_process || !is_served(ledger).await?;
     loop {
         let mut transaction = ledger.begin().await?;
-        let found_some = staging(&mut transaction, retention, &mut receipt).await?
-            || imports(&mut transaction, retention, &mut receipt).await?
-            || events(&mut transaction, retention, &mut receipt).await?
-            || files(&mut transaction, store, &mut receipt).await?;
+        let found_some = staging(&mut transaction, retention, in_process, &mut receipt).await?
+            || imports(&mut transaction, retention, in_process, &mut receipt).await?
+            || takes_shared && events(&mut transaction, retention, &mut receipt).await?
+            || files(&mut transaction, store, in_process, &mut receipt).await?;
         transaction.commit().await?;
         if !found_some {
-            receipt.files += crate::sweep::sweep(ledger).await?;
+            if takes_shared {
+                receipt.files += crate::sweep::sweep(ledger).await?;
+            }
             return Ok(receipt);
         }
     }
+}
+
+async fn is_served(ledger: &Ledger) -> sqlx::Result<bool> {
+    let mut transaction = ledger.begin().await?;
+    let query = sqlx::query_scalar(
+        "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
+    );
+    let is_served = query.fetch_one(&mut *transaction).await?;
+    transaction.commit().await.map(|()| is_served)
 }
 
 /// Deletes up to `$2` rows that belong to the imports `$1`.
@@ -72,6 +86,7 @@ macro_rules! delete_some {
 async fn staging(
     connection: &mut PgConnection,
     retention: Retention,
+    only_in_process: bool,
     receipt: &mut Receipt,
 ) -> sqlx::Result<bool> {
     let due: Vec<ImportId> = sqlx::query_scalar(
@@ -79,11 +94,13 @@ async fn staging(
          lateral (
              select id from longshore.imports
              where staging_kept and status = kept.status and finished_at <= now() - make_interval(secs => kept.seconds)
+               and (owner is not null or not $3)
              order by finished_at limit $2 for no key update skip locked
          ) i",
     )
     .bind(retention.staging.as_secs_f64())
     .bind(IMPORTS_AT_ONCE)
+    .bind(only_in_process)
     .fetch_all(&mut *connection)
     .await?;
     if due.is_empty() {
@@ -121,15 +138,18 @@ async fn events(
 async fn imports(
     connection: &mut PgConnection,
     retention: Retention,
+    only_in_process: bool,
     receipt: &mut Receipt,
 ) -> sqlx::Result<bool> {
     let due: Vec<ImportId> = sqlx::query_scalar(
         "select id from longshore.imports
          where not staging_kept and once_key is null and finished_at <= now() - make_interval(secs => $1)
+           and (owner is not null or not $3)
          order by finished_at limit $2 for update skip locked",
     )
     .bind(retention.imports.as_secs_f64())
     .bind(IMPORTS_AT_ONCE)
+    .bind(only_in_process)
     .fetch_all(&mut *connection)
     .await?;
     if due.is_empty() {
@@ -147,9 +167,10 @@ async fn imports(
     if results == 0 && rejects == 0 {
         let query = sqlx::query(
             "with plans as (delete from longshore.plans where import_id = any ($1)),
-                  gone as (delete from longshore.imports where id = any ($1) returning original)
-             insert into longshore.uploads (id, expires_at)
-             select distinct original, now() from gone where original is not null on conflict do nothing",
+                  gone as (delete from longshore.imports where id = any ($1) returning original, owner)
+             insert into longshore.uploads (id, in_process, expires_at)
+             select original, bool_and(owner is not null), now() from gone where original is not null group by original
+             on conflict do nothing",
         );
         query.bind(&due).execute(connection).await?;
         receipt.imports += due.len() as u64;
@@ -160,9 +181,10 @@ async fn imports(
 async fn files(
     connection: &mut PgConnection,
     store: &Store,
+    only_in_process: bool,
     receipt: &mut Receipt,
 ) -> Result<bool, PurgeError> {
-    let expired = uploads::take_expired(connection, 20).await?;
+    let expired = uploads::take_expired(connection, 20, only_in_process).await?;
     for &file in &expired {
         // A retry shares the original of the import that it repeats.
         let in_use = sqlx::query_scalar("select exists (select from longshore.imports where original = $1)")

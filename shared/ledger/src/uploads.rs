@@ -4,10 +4,11 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 /// Notes an upload before its first byte is stored.
-pub async fn begin(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
-    let query =
-        sqlx::query("insert into longshore.uploads (id, expires_at) values ($1, now() + interval '1 hour')");
-    query.bind(id).execute(connection).await.map(drop)
+pub async fn begin(connection: &mut PgConnection, id: Uuid, in_process: bool) -> sqlx::Result<()> {
+    let query = sqlx::query(
+        "insert into longshore.uploads (id, in_process, expires_at) values ($1, $2, now() + interval '1 hour')",
+    );
+    query.bind(id).bind(in_process).execute(connection).await.map(drop)
 }
 
 /// Says that an upload is still going on.
@@ -28,11 +29,16 @@ pub async fn forget(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<boo
 }
 
 /// Takes objects that are due for deletion. They are forgotten only if the transaction commits.
-pub async fn take_expired(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<Uuid>> {
+pub async fn take_expired(
+    connection: &mut PgConnection,
+    most: u32,
+    only_in_process: bool,
+) -> sqlx::Result<Vec<Uuid>> {
     let query = sqlx::query_scalar(
         "delete from longshore.uploads where id = any (array(
-             select id from longshore.uploads where expires_at <= now() order by expires_at limit $1 for update skip locked
+             select id from longshore.uploads where expires_at <= now() and (in_process or not $2)
+             order by expires_at limit $1 for update skip locked
          )) returning id",
     );
-    query.bind(i64::from(most)).fetch_all(connection).await
+    query.bind(i64::from(most)).bind(only_in_process).fetch_all(connection).await
 }

@@ -9,6 +9,8 @@ use reqwest::{Method, RequestBuilder, Response};
 use url::{Host, Url};
 
 use super::failure::Failure;
+use super::local::Local;
+use crate::server::Places;
 
 const DEFAULT_URL: &str = "http://127.0.0.1:7480";
 /// For a request that asks the server for little work.
@@ -17,18 +19,30 @@ pub const QUICK: Duration = Duration::from_secs(10);
 #[derive(clap::Args)]
 #[command(next_help_heading = "Connection")]
 pub struct Connection {
-    /// Where Longshore listens [default: http://127.0.0.1:7480]
+    /// Where Longshore listens [default: http://127.0.0.1:7480, unless there is a database URL]
     #[arg(long, env = "LONGSHORE_URL", hide_env_values = true, global = true)]
     pub url: Option<String>,
     /// The token to present. Prefer the variable: other users of the machine can see flags
     #[arg(long, env = "LONGSHORE_TOKEN", hide_env_values = true, global = true)]
     pub token: Option<String>,
+    /// With no --url, work on this PostgreSQL database directly, with no server or broker
+    #[arg(long, env = "LONGSHORE_DATABASE_URL", hide_env_values = true, global = true, value_name = "URL")]
+    pub database_url: Option<String>,
+    /// Where originals are then kept: file:///… or s3://… [default: ~/.local/state/longshore]
+    #[arg(long, env = "LONGSHORE_STORE_URL", hide_env_values = true, global = true, value_name = "URL")]
+    pub store_url: Option<String>,
 }
 
 impl Connection {
     pub fn client(&self) -> Result<Client, Failure> {
-        let url = self.url.as_deref().filter(|url| !url.is_empty()).unwrap_or(DEFAULT_URL);
-        Client::new(url, self.token.as_deref())
+        let given = |url: &Option<String>| url.clone().filter(|url| !url.is_empty());
+        match (given(&self.url), given(&self.database_url)) {
+            (None, Some(database_url)) => {
+                let local = Local::new(Places { database_url, store_url: given(&self.store_url) });
+                Ok(Client { local: Some(local), ..Client::new(DEFAULT_URL, None)? })
+            }
+            (url, _) => Client::new(url.as_deref().unwrap_or(DEFAULT_URL), self.token.as_deref()),
+        }
     }
 }
 
@@ -47,6 +61,8 @@ impl Answer {
 pub struct Client {
     http: reqwest::Client,
     base: Url,
+    /// Takes every request, in place of a server.
+    pub local: Option<Local>,
 }
 
 impl Client {
@@ -67,7 +83,7 @@ impl Client {
             // Loading the system's roots takes time, and fails where there are none.
             builder = builder.tls_certs_only([]);
         }
-        Ok(Self { http: builder.build().map_err(Failure::Setup)?, base })
+        Ok(Self { http: builder.build().map_err(Failure::Setup)?, base, local: None })
     }
 
     /// A request for a path below `/v1`.
@@ -79,15 +95,22 @@ impl Client {
         self.http.request(method, url)
     }
 
-    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
-        let response = request.send().await.map_err(|error| {
+    async fn send_to_server(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        request.send().await.map_err(|error| {
             let source = error.without_url();
             if source.is_connect() {
                 Failure::Unreachable { server: self.base.origin().ascii_serialization(), source }
             } else {
                 Failure::NoAnswer(source)
             }
-        })?;
+        })
+    }
+
+    pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {
+        let response = match &self.local {
+            Some(local) => local.send(request).await?,
+            None => self.send_to_server(request).await?,
+        };
         let status = response.status();
         if status.is_success() {
             return Ok(response);

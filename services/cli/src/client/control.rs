@@ -54,15 +54,17 @@ pub async fn watch(args: ShowArgs) -> Result<Exit, Failure> {
 /// Asks for a new import that is made from an earlier one, and follows it.
 pub async fn start(args: ActArgs, action: &str) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
-    follow::accepted(&client, act(&client, args.id, action).await?, args.following).await
+    follow::new_import(&client, act(&client, args.id, action), args.following).await
 }
 
 pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    let exit = follow::accepted(&client, act(&client, args.id, "cancel").await?, args.following).await?;
     // The import has stopped, which is what was asked for.
-    start(args, "cancel").await.map(|exit| if exit == Exit::Interrupted { exit } else { Exit::Done })
+    Ok(if exit == Exit::Interrupted { exit } else { Exit::Done })
 }
 
-async fn act(client: &Client, id: ImportId, action: &str) -> Result<Answer, Failure> {
+pub async fn act(client: &Client, id: ImportId, action: &str) -> Result<Answer, Failure> {
     Answer::parse(client.text(client.request(Method::POST, &["imports", &id.to_string(), action])).await?)
 }
 

@@ -57,6 +57,12 @@ pub enum Failure {
         "Cannot understand the answer. Check that --url or LONGSHORE_URL names Longshore, of this version."
     )]
     Garbled(#[from] serde_json::Error),
+    #[error(transparent)]
+    InProcess(anyhow::Error),
+    #[error("Cancelled before the import had begun.")]
+    Interrupted,
+    #[error("Lost contact with the database. See what landed with: longshore status {id}")]
+    LostDatabase { id: ImportId, source: Box<Failure> },
     #[error("The upload broke off, so nothing was imported. Run the command again.")]
     BrokenUpload(#[source] Box<Failure>),
     #[error("Lost contact with the server before it had answered, so the outcome is unknown.")]
@@ -74,6 +80,7 @@ impl Failure {
             // A gateway may have passed the request on before it gave up.
             Self::Foreign(StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT)
             | Self::NoAnswer(_)
+            | Self::LostDatabase { .. }
             | Self::LostImport { .. } => Exit::LostContact,
             _ => Exit::Failed,
         }

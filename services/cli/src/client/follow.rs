@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use model::ImportId;
+
 use super::api::{Answer, Client};
 use super::failure::{Exit, Failure};
 use super::meter::ImportMeter;
@@ -20,6 +22,18 @@ pub struct Following {
     /// Print the import as JSON, and nothing else, on stdout
     #[arg(long)]
     pub json: bool,
+}
+
+/// Sees through the new import that `asking` makes.
+pub async fn new_import(
+    client: &Client,
+    asking: impl Future<Output = Result<Answer, Failure>>,
+    following: Following,
+) -> Result<Exit, Failure> {
+    match &client.local {
+        Some(local) => local.run(client, asking, following).await,
+        None => accepted(client, asking.await?, following).await,
+    }
 }
 
 /// Carries on from the server's 202.
@@ -43,21 +57,24 @@ pub async fn to_end(client: &Client, answer: Answer, json: bool) -> Result<Exit,
     let id = answer.import.id;
     let ended = tokio::select! {
         ended = poll(client, answer) => ended?,
-        Ok(()) = tokio::signal::ctrl_c() => {
-            note("Stopped waiting. The import goes on.");
-            note(&format!("  Watch it:  longshore watch {id}"));
-            note(&format!("  Cancel it: longshore cancel {id}"));
-            return Ok(Exit::Interrupted);
-        }
+        Ok(()) = tokio::signal::ctrl_c() => return Ok(stop_waiting(id)),
     };
     summary::print(client, &ended, json).await?;
     Ok(Exit::of(&ended.import))
 }
 
-async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
+pub fn stop_waiting(id: ImportId) -> Exit {
+    note("Stopped waiting. The import goes on.");
+    note(&format!("  Watch it:  longshore watch {id}"));
+    note(&format!("  Cancel it: longshore cancel {id}"));
+    Exit::Interrupted
+}
+
+pub async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
     let id = answer.import.id;
     let mut meter = ImportMeter::new();
     let mut lost_since = None;
+    let peer = if client.local.is_some() { "database" } else { "server" };
     while !answer.import.status.has_ended() {
         if lost_since.is_none() {
             meter.show(&answer.import);
@@ -66,7 +83,7 @@ async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
             Ok(newer) => {
                 answer = newer;
                 if lost_since.take().is_some() {
-                    meter.say("The server answers again.");
+                    meter.say(&format!("The {peer} answers again."));
                 }
             }
             Err(failure) => {
@@ -75,7 +92,7 @@ async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
                     return Err(Failure::LostImport { id, source: Box::new(failure) });
                 }
                 if lost_since.is_none() {
-                    meter.say(&format!("The server is unavailable. Trying for {} s.", PATIENCE.as_secs()));
+                    meter.say(&format!("The {peer} is unavailable. Trying for {} s.", PATIENCE.as_secs()));
                     lost_since = Some(Instant::now());
                 }
                 tokio::time::sleep(PAUSE).await;

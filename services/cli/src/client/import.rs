@@ -18,6 +18,8 @@ Examples:
   longshore import users.csv --table users --map 'email=E-Mail Address' --max-rejects 0
   cat export.ndjson | longshore import - --target workouts --param user_id=7 --json
 
+With no LONGSHORE_URL but a LONGSHORE_DATABASE_URL, the import runs in this process, and Ctrl-C cancels it.
+
 Exit codes:
   0  completed
   3  completed with rejects
@@ -79,8 +81,8 @@ pub async fn run(args: ImportArgs) -> Result<Exit, Failure> {
     let source = with_attachments(Source::open(&args.file).await?, &args.attach).await?;
     let client = args.connection.client()?;
     let query = args.query(source.filename.as_ref());
-    let accepted = upload(&client, &query, args.idempotency_key.as_ref(), source).await?;
-    follow::accepted(&client, accepted, args.following).await
+    let uploading = upload(&client, &query, args.idempotency_key.as_ref(), source);
+    follow::new_import(&client, uploading, args.following).await
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The commands that talk to a running Longshore over HTTP.
+//! The commands that use Longshore's API: a server's, or their own.
 
 mod api;
 mod attach;
@@ -7,6 +7,7 @@ mod failure;
 mod follow;
 mod import;
 mod list;
+mod local;
 mod meter;
 mod options;
 mod output;

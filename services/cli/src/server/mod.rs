@@ -1,6 +1,8 @@
 //! `serve` and `migrate`: wiring the services to their settings.
 
 mod health;
+mod in_process;
+mod originals;
 mod settings;
 
 use std::time::Duration;
@@ -21,10 +23,11 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 use tracing_subscriber::EnvFilter;
 
+pub use in_process::{InProcess, Places};
 pub use settings::{MigrateArgs, ServeArgs, time};
 
 use self::health::Health;
-use self::settings::Role;
+use self::settings::{Role, Tuning};
 
 fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
     // The cause could quote the URL, and with it a password.
@@ -39,11 +42,16 @@ fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> an
 
 pub async fn migrate(args: MigrateArgs) -> anyhow::Result<()> {
     let ledger = open_ledger(&args.database_url, "migrate", 1, Duration::ZERO)?;
+    connect_migrated(&ledger).await?;
+    eprintln!("Schema longshore is up to date.");
+    Ok(())
+}
+
+async fn connect_migrated(ledger: &Ledger) -> anyhow::Result<sqlx::PgConnection> {
     let mut connection =
         ledger.connect().await.context("cannot connect to the database: check LONGSHORE_DATABASE_URL")?;
     schema::migrate(&mut connection).await.context("cannot migrate schema longshore")?;
-    eprintln!("Schema longshore is up to date.");
-    Ok(())
+    Ok(connection)
 }
 
 pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
@@ -83,21 +91,14 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     let ingest = runs(Role::Ingest).then(|| {
         let admin_token = args.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
         let inbox = args.inbox_url.as_deref().filter(|url| !url.is_empty());
+        let admin_token =
+            admin_token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?.to_owned();
+        let ledger = open_ledger(url, "ingest", Ingest::CONNECTIONS, tuning.api_timeout)?;
+        let store = store()?;
         anyhow::Ok(Ingest::new(ingest::Settings {
-            admin_token: admin_token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?.to_owned(),
-            ledger: open_ledger(url, "ingest", Ingest::CONNECTIONS, tuning.api_timeout)?,
-            broker: broker.clone(),
-            store: store()?,
             inbox: inbox.map(Inbox::open).transpose().context("cannot use LONGSHORE_INBOX_URL")?,
-            limits: tuning.limits(),
-            retention: tuning.retention(),
-            max_open_imports: tuning.max_open_imports,
-            upload_stall: tuning.upload_timeout,
-            search_budget: tuning.search_timeout,
-            keep_alive: tuning.keep_alive,
             cors_origins: args.cors_origins.clone(),
-            poll: tuning.poll_interval,
-            shutdown: shutdown.clone(),
+            ..ingest_settings(tuning, admin_token, ledger, &broker, store, shutdown)
         }))
     });
     let consumer = runs(Role::Consumer).then(|| {
@@ -149,6 +150,33 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     consumer.map(|consumer| services.spawn(consumer.run(shutdown.clone())));
     coordinator.map(|coordinator| services.spawn(coordinator.run(shutdown.clone())));
     Ok((broker, services))
+}
+
+/// With no inbox, and no other origins.
+fn ingest_settings(
+    tuning: &Tuning,
+    admin_token: String,
+    ledger: Ledger,
+    broker: &Broker,
+    store: Store,
+    shutdown: &Shutdown,
+) -> ingest::Settings {
+    ingest::Settings {
+        admin_token,
+        ledger,
+        broker: broker.clone(),
+        store,
+        inbox: None,
+        limits: tuning.limits(),
+        retention: tuning.retention(),
+        max_open_imports: tuning.max_open_imports,
+        upload_stall: tuning.upload_timeout,
+        search_budget: tuning.search_timeout,
+        keep_alive: tuning.keep_alive,
+        cors_origins: Vec::new(),
+        poll: tuning.poll_interval,
+        shutdown: shutdown.clone(),
+    }
 }
 
 /// Waits out a database that is down, but not one that refuses the login or has another schema.

@@ -91,7 +91,7 @@ pub async fn run(ingest: &Ingest) {
 
 async fn claim(ingest: &Ingest) -> sqlx::Result<Option<Entry>> {
     let mut transaction = ingest.ledger.begin().await?;
-    let entry = cutting::claim(&mut transaction).await?;
+    let entry = cutting::claim(&mut transaction, ingest.ledger.owner()).await?;
     transaction.commit().await.map(|()| entry)
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use broker::Queue;
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
-use ledger::{Entry, chunks, fleet, transitions};
+use ledger::{Entry, chunks, transitions};
 use lifecycle::{causes, failpoint};
 use model::layout::Layout;
 use model::message::Work;
@@ -123,7 +123,7 @@ impl Window<'_> {
             }
         }
         // Wider than for commits, as word of each staged chunk takes a while to come back.
-        self.width = (2 * fleet::alive(&mut transaction).await?.window() as usize).min(WIDEST);
+        self.width = (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(WIDEST);
         transaction.commit().await
     }
 

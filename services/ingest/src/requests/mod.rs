@@ -35,6 +35,10 @@ enum Setback {
 }
 
 pub async fn run(ingest: &Ingest) {
+    // Parked requests are for `serve`.
+    if ingest.ledger.owner().is_some() {
+        return;
+    }
     let parked = Notify::new();
     tokio::join!(
         take_from_queue(ingest, &parked),

@@ -41,7 +41,7 @@ impl<T> Subscription<T> {
             let message = (self.read)(&arrival.delivery.properties, &arrival.delivery.data);
             let redelivered = arrival.delivery.redelivered || wire::is_resent(&arrival.delivery.properties);
             let receipt = Receipt::new(self.amqp.link.clone(), acknowledged.then_some(arrival));
-            return Delivery { message, redelivered, receipt: crate::Receipt(receipt) };
+            return Delivery { message, redelivered, receipt: receipt.into() };
         }
         std::future::pending().await
     }

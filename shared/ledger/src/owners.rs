@@ -1,0 +1,160 @@
+//! Commands that run imports in their own process, and ending the imports of those that have died.
+//!
+//! An owner is alive while it holds its advisory lock. The lock belongs to an open transaction, so it works through
+//! a pooler and goes the moment that the process is killed. That transaction has no snapshot to hold back a vacuum.
+
+use std::time::Duration;
+
+use lifecycle::Backoff;
+use model::{ImportId, Notice};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use uuid::Uuid;
+
+use crate::pool::LONGEST_SILENCE;
+use crate::{Entry, Ledger, gate, imports, transitions};
+
+const PING_EVERY: Duration = Duration::from_millis(500);
+const TRIES_AT_THE_GATE: u32 = 40;
+
+#[derive(Clone, Copy)]
+pub struct Owner {
+    pub id: Uuid,
+    pub consumer_slots: u32,
+}
+
+fn key(owner: Uuid) -> i64 {
+    owner.as_u64_pair().1 as i64
+}
+
+/// An owner's sign of life.
+pub struct Presence {
+    owner: Uuid,
+    connection: PgConnection,
+}
+
+impl Presence {
+    pub async fn take(mut connection: PgConnection, owner: Uuid) -> sqlx::Result<Self> {
+        let silence = LONGEST_SILENCE.as_millis();
+        let take = format!(
+            "BEGIN ISOLATION LEVEL READ COMMITTED;
+             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
+             select pg_advisory_xact_lock({})",
+            key(owner)
+        );
+        sqlx::raw_sql(AssertSqlSafe(take)).execute(&mut connection).await?;
+        Ok(Self { owner, connection })
+    }
+
+    /// Keeps it up, through outages too, until this future is dropped.
+    pub async fn keep(&mut self, ledger: &Ledger) {
+        loop {
+            tokio::time::sleep(PING_EVERY).await;
+            let ping =
+                tokio::time::timeout(LONGEST_SILENCE, sqlx::raw_sql("select").execute(&mut self.connection));
+            if !matches!(ping.await, Ok(Ok(_))) {
+                *self = Self::regain(ledger, self.owner).await;
+            }
+        }
+    }
+
+    async fn regain(ledger: &Ledger, owner: Uuid) -> Self {
+        let mut backoff = Backoff::default();
+        loop {
+            if let Ok(connection) = ledger.connect().await
+                && let Ok(presence) = Self::take(connection, owner).await
+            {
+                return presence;
+            }
+            backoff.pause().await;
+        }
+    }
+
+    pub async fn leave(mut self) -> sqlx::Result<()> {
+        sqlx::raw_sql("ROLLBACK").execute(&mut self.connection).await?;
+        self.connection.close().await
+    }
+}
+
+/// Whether the import is open and its owner has died. After a restart of PostgreSQL, an owner has time to return.
+pub async fn is_abandoned(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<bool> {
+    let Some(owner) = entry.owner.filter(|_| !entry.status.has_ended()) else { return Ok(false) };
+    let query = sqlx::query_scalar(
+        "select (started < $2::text::timestamptz or started < now() - interval '10 seconds')
+                and pg_try_advisory_xact_lock_shared($1)
+         from pg_postmaster_start_time() started",
+    );
+    query.bind(key(owner)).bind(entry.created_at.to_string()).fetch_one(connection).await
+}
+
+/// Fails the import if its owner has died. True if that has ended it.
+pub async fn end_if_abandoned(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<bool> {
+    let message = "The command that ran this import was killed, or lost the database. \
+                   The counts say what had landed. Import the file again.";
+    Ok(is_abandoned(connection, entry).await?
+        && end(connection, entry.id, Some(&Notice::new("process_died", message))).await?)
+}
+
+/// Fails the imports of every other owner that has died.
+pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
+    for entry in open(ledger).await?.iter().filter(|entry| entry.owner != ledger.owner()) {
+        let mut transaction = ledger.begin().await?;
+        end_if_abandoned(&mut transaction, entry).await?;
+        transaction.commit().await?;
+    }
+    Ok(())
+}
+
+/// Cancels whatever this owner would otherwise leave open.
+pub async fn end_own(ledger: &Ledger) -> sqlx::Result<()> {
+    for entry in open(ledger).await?.iter().filter(|entry| entry.owner == ledger.owner()) {
+        let mut transaction = ledger.begin().await?;
+        end(&mut transaction, entry.id, None).await?;
+        transaction.commit().await?;
+    }
+    Ok(())
+}
+
+/// The open imports that have an owner.
+async fn open(ledger: &Ledger) -> sqlx::Result<Vec<Entry>> {
+    let mut transaction = ledger.begin().await?;
+    let sql = "select id from longshore.imports where finished_at is null and owner is not null";
+    let ids: Vec<ImportId> = sqlx::query_scalar(sql).fetch_all(&mut *transaction).await?;
+    let entries =
+        if ids.is_empty() { Vec::new() } else { imports::get_readable(&mut transaction, &ids).await? };
+    transaction.commit().await.map(|()| entries)
+}
+
+/// Ends an import that no coordinator will, with exact counts. False while a worker is still inside its gate.
+async fn end(connection: &mut PgConnection, id: ImportId, error: Option<&Notice>) -> sqlx::Result<bool> {
+    let entry = imports::lock(connection, id).await?;
+    let Some(entry) = entry.filter(|entry| !entry.status.has_ended()) else { return Ok(true) };
+    let entry = transitions::request_stop(connection, id, error).await?.unwrap_or(entry);
+    if !close_gate(connection, id).await? {
+        return Ok(false);
+    }
+    transitions::add_tallies(connection, &entry).await?;
+    if entry.sealed {
+        transitions::complete(connection, id).await?;
+    } else {
+        transitions::stop(connection, id).await?;
+    }
+    Ok(true)
+}
+
+/// PostgreSQL goes on with a statement whose client has been killed.
+async fn close_gate(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
+    for _ in 0..TRIES_AT_THE_GATE {
+        if gate::try_close(connection, id).await? {
+            return Ok(true);
+        }
+        // It is refused if the statement is another role's, which must then end by itself.
+        let mut savepoint = connection.begin().await?;
+        let interrupted = gate::interrupt(&mut savepoint, id).await;
+        savepoint.rollback().await?;
+        if interrupted.is_err() {
+            break;
+        }
+        tokio::time::sleep(Duration::from_millis(25)).await;
+    }
+    Ok(false)
+}

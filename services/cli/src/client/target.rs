@@ -19,6 +19,8 @@ const TOML: &str = "application/toml";
 const JSON: &str = "application/json";
 /// How much of a data file a draft is made from, and the most that a target's file may hold.
 const MOST_BYTES: u64 = 4 << 20;
+/// A workbook can only be read whole.
+const MOST_PACKED_BYTES: u64 = 32 << 20;
 const NAME_RULE: &str = "a target's name is 1 to 100 of a-z, 0-9, _ and -";
 
 #[derive(clap::Args)]
@@ -96,9 +98,23 @@ async fn init(client: &Client, table: &str, from: Option<&Path>) -> Result<(), F
     let mut request = client.request(Method::POST, &["drafts"]).query(&[("table", table)]);
     if let Some(path) = from {
         let source = Source::open(path).await?;
-        request = request.query(&[("filename", &source.filename)]).body(source.head(MOST_BYTES).await?);
+        request = request.query(&[("filename", &source.filename)]).body(sample(source).await?);
     }
     document(&client.text(request).await?)
+}
+
+async fn sample(source: Source) -> Result<Vec<u8>, Failure> {
+    let name = source.name.clone();
+    let mut bytes = source.head(MOST_PACKED_BYTES).await?;
+    let is_zip = bytes.starts_with(b"PK\x03\x04");
+    if is_zip && bytes.len() as u64 == MOST_PACKED_BYTES {
+        let source = std::io::Error::other("it is over 32 MiB, so draft from a copy with fewer rows");
+        return Err(Failure::Input { name, source });
+    }
+    if !is_zip && !bytes.starts_with(b"\x1f\x8b") {
+        bytes.truncate(MOST_BYTES as usize);
+    }
+    Ok(bytes)
 }
 
 async fn apply(client: &Client, path: &Path, json: bool) -> Result<(), Failure> {

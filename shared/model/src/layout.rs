@@ -15,6 +15,7 @@ pub enum Layout {
 impl Layout {
     pub fn format(&self) -> Format {
         match self {
+            Self::Csv(sheet) if sheet.is_workbook() => Format::Xlsx,
             Self::Csv(_) => Format::Csv,
             Self::Ndjson => Format::Ndjson,
             Self::Json => Format::Json,
@@ -35,11 +36,20 @@ pub struct Sheet {
     pub spare_delimiter: bool,
     /// Nameless fields, in which a value would be lost.
     pub must_be_empty: Vec<usize>,
+    /// In a sheet of rejects, whose values are escaped: where `_line` and `_error` stand.
+    pub reject_fields: Option<[usize; 2]>,
     /// One for each node of the plan.
     pub nodes: Vec<Draw>,
 }
 
 impl Sheet {
+    /// The delimiter between a workbook's cells. No option can name it, so no text file has it.
+    pub const CELLS: u8 = 0;
+
+    pub fn is_workbook(&self) -> bool {
+        self.delimiter == Self::CELLS
+    }
+
     /// How many fields a row should have.
     pub fn row_width(&self) -> usize {
         self.header.len() + usize::from(self.spare_delimiter)

@@ -10,8 +10,10 @@ pub fn fold(name: &str) -> String {
 
 /// The candidate that `name` most resembles.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name: String = fold(name).chars().take(100).collect();
-    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &fold(candidate));
+    // Comparing takes the product of the two lengths.
+    let start = |name: &str| fold(&name[..name.floor_char_boundary(100)]);
+    let name = start(name);
+    let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &start(candidate));
     candidates.into_iter().map(|c| (likeness(c), c)).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, c)| c)
 }
 

@@ -44,6 +44,36 @@ pub enum Format {
     Csv,
     Ndjson,
     Json,
+    Xlsx,
+}
+
+/// Whether the day or the month comes first in a date such as `03/04/2024`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+}
+
+impl fmt::Display for DateOrder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Dmy { "dmy" } else { "mdy" })
+    }
+}
+
+/// What stands before a number's decimals. The other mark then groups thousands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DecimalMark {
+    #[serde(rename = ".")]
+    Point,
+    #[serde(rename = ",")]
+    Comma,
+}
+
+impl fmt::Display for DecimalMark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Point { "." } else { "," })
+    }
 }
 
 /// A count, or a share of some whole.
@@ -141,6 +171,13 @@ options! {
     returning: Vec<String> = columns,
     unknown_columns: UnknownColumns = word,
     format: Format = word,
+    encoding: String = encoding,
+    delimiter: char = delimiter,
+    sheet: String = |text: &str| Ok::<_, String>(text.to_owned()),
+    header_row: u32 = |text| within(text, 1_000_000),
+    decimal: DecimalMark = word,
+    date_order: DateOrder = word,
+    years_from: u32 = year,
     timezone: String = zone,
     null: String = |text: &str| Ok::<_, String>(text.to_owned()),
 }
@@ -167,6 +204,11 @@ impl Options {
             return Err(Notice::new("unknown_option", format!("There is no option {}.{near}", shown(name))));
         };
         parsed.map_err(invalid)
+    }
+
+    /// Spaces pad fields and quotes enclose them, so neither can part them.
+    pub fn can_delimit(byte: u8) -> bool {
+        byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"\0\n\r \"".contains(&byte)
     }
 
     pub fn mode(&self) -> Mode {
@@ -263,6 +305,27 @@ fn columns(text: &str) -> Result<Vec<String>, String> {
     } else {
         Ok(names)
     }
+}
+
+fn encoding(text: &str) -> Result<String, String> {
+    let encoding = encoding_rs::Encoding::for_label_no_replacement(text.as_bytes());
+    let name = encoding.map(|encoding| encoding.name().to_owned());
+    name.ok_or("give a WHATWG label, such as utf-8, windows-1252, utf-16le or shift_jis".into())
+}
+
+fn delimiter(text: &str) -> Result<char, String> {
+    match text.to_ascii_lowercase().as_bytes() {
+        b"comma" => Ok(','),
+        b"semicolon" => Ok(';'),
+        b"tab" | b"\\t" => Ok('\t'),
+        b"bar" | b"pipe" => Ok('|'),
+        &[byte] if Options::can_delimit(byte) => Ok(byte.into()),
+        _ => Err("give comma, semicolon, tab, bar, or one ASCII mark other than a quote".into()),
+    }
+}
+
+fn year(text: &str) -> Result<u32, String> {
+    text.parse().ok().filter(|year| (1000..=9900).contains(year)).ok_or("give a year, such as 1950".into())
 }
 
 fn zone(text: &str) -> Result<String, String> {

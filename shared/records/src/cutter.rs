@@ -8,6 +8,7 @@ use model::options::Options;
 use crate::scanner::{Scanner, Syntax};
 use crate::sheet::Grouper;
 use crate::source::Source;
+use crate::workbook::Workbook;
 use crate::{Input, ReadError, framing};
 
 /// The same file, layout and options always give the same chunks. Nothing follows an error.
@@ -24,13 +25,19 @@ pub struct Cutter {
 impl Cutter {
     /// `input` is the file from its start.
     pub fn new(input: Input, layout: &Layout, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
-        let mut scanner = Scanner::new(Source::open(input)?, Syntax::of(layout), limits);
+        let mut source = Source::open(input, options, limits)?;
         if let Layout::Csv(sheet) = layout {
-            while let Some(extent) = scanner.peek()?
-                && scanner.line() <= sheet.header_line
-            {
-                scanner.pass(extent);
+            if sheet.is_workbook() {
+                let scanner = Workbook::open(source, options, limits)?.records(sheet, options)?;
+                return Ok(Self::from_first_record(scanner, layout, options.chunk_records()));
             }
+            source.skip_to_line(sheet.header_line)?;
+        }
+        let mut scanner = Scanner::new(source, Syntax::of(layout), limits);
+        if let Layout::Csv(_) = layout
+            && let Some(header) = scanner.peek()?
+        {
+            scanner.pass(header);
         }
         Ok(Self::from_first_record(scanner, layout, options.chunk_records()))
     }
@@ -49,6 +56,10 @@ impl Cutter {
             index: 1,
             ended: false,
         }
+    }
+
+    pub(crate) fn into_source(self) -> Source {
+        self.scanner.into_source()
     }
 
     fn cut(&mut self) -> Result<Option<Chunk>, ReadError> {

@@ -10,7 +10,14 @@ pub enum ReadError {
     File(Notice),
     /// The store's fault, which may pass.
     #[error("the file could not be read: {0}")]
-    Io(#[from] std::io::Error),
+    Io(#[source] std::io::Error),
+}
+
+/// A reader that finds fault with the file can only say so inside an I/O error.
+impl From<std::io::Error> for ReadError {
+    fn from(error: std::io::Error) -> Self {
+        error.downcast().unwrap_or_else(Self::Io)
+    }
 }
 
 impl From<Notice> for ReadError {
@@ -22,6 +29,54 @@ impl From<Notice> for ReadError {
 impl ReadError {
     pub(crate) fn file(code: &str, message: impl Into<String>) -> Self {
         Self::File(Notice::new(code, message))
+    }
+
+    pub(crate) fn broken_gzip(cause: &std::io::Error) -> Self {
+        let message =
+            format!("The gzip file is cut off or damaged ({cause}). Compress it and send it again.");
+        Self::file("invalid_gzip", message)
+    }
+
+    pub(crate) fn decompressed_too_large(limits: &Limits) -> Self {
+        let message = format!(
+            "Decompressed, the file is past the limit of {} bytes. \
+             Split it, or raise LONGSHORE_MAX_DECOMPRESSED_BYTES.",
+            limits.decompressed_bytes
+        );
+        Self::file("decompressed_too_large", message)
+    }
+
+    pub(crate) fn expands_too_far(limits: &Limits) -> Self {
+        let message = format!(
+            "Decompressed, the file is past the limit of {} times its own size. \
+             Send it uncompressed, a workbook as CSV, or raise LONGSHORE_MAX_COMPRESSION_RATIO.",
+            limits.compression_ratio
+        );
+        Self::file("decompressed_too_large", message)
+    }
+
+    pub(crate) fn undecodable(line: u64, encoding: &str) -> Self {
+        let message = format!(
+            "Line {line} has bytes that are not {encoding}, and an encoding is never guessed. Name the \
+             file's own with the option encoding, such as encoding=windows-1252, or save it again as UTF-8."
+        );
+        Self::file("invalid_encoding", message)
+    }
+
+    pub(crate) fn ambiguous_header(first: u64, second: u64) -> Self {
+        let message = format!(
+            "The header could be on line {first} or on line {second}. Say which with header_row={first} or \
+             header_row={second}."
+        );
+        Self::file("ambiguous_header", message)
+    }
+
+    pub(crate) fn no_header_on(line: u64) -> Self {
+        let message = format!(
+            "There is no header on line {line}: it is empty, or past the end of the file. \
+             Correct header_row, which counts every line from 1."
+        );
+        Self::file("missing_header", message)
     }
 
     pub(crate) fn record_too_large(line: u64, limits: &Limits) -> Self {

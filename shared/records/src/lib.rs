@@ -10,13 +10,17 @@ mod fields;
 mod framing;
 mod json;
 mod outline;
+mod repair;
 mod scanner;
+mod settle;
 mod sheet;
 mod sniff;
 mod source;
 mod stage;
 mod survey;
+mod unpack;
 mod value;
+mod workbook;
 
 use model::Notice;
 use model::chunk::Chunk;
@@ -28,6 +32,7 @@ pub use cutter::Cutter;
 pub use error::ReadError;
 pub use excerpt::{Excerpt, excerpts};
 pub use outline::{Outline, outline};
+pub use repair::RejectSheet;
 pub use stage::Parsed;
 pub use survey::{Survey, survey};
 
@@ -39,12 +44,17 @@ pub fn parse(chunk: &Chunk, plan: &Plan, layout: &Layout, options: &Options) -> 
         let message = format!("Chunk {} is not as it was cut. Import the file again.", chunk.number);
         Notice::new("damaged_chunk", message)
     };
-    let pieces = framing::Pieces::of(chunk, layout).ok_or_else(damaged)?;
-    let mut stage = stage::Stage::new(plan, options, chunk.first_index)?;
-    match layout {
-        Layout::Csv(sheet) => sheet::parse(pieces, sheet, &mut stage),
-        Layout::Ndjson | Layout::Json => json::parse(pieces, options, &mut stage),
-    }
+    let mut stage = stage::Stage::new(plan, layout, options, chunk.first_index)?;
+    read_into(&mut stage, chunk, layout, options);
     let parsed = stage.finish();
     if parsed.batch.records.len() == chunk.records as usize { Ok(parsed) } else { Err(damaged()) }
+}
+
+/// A chunk that no cutter wrote gives no record.
+fn read_into(stage: &mut stage::Stage<'_>, chunk: &Chunk, layout: &Layout, options: &Options) {
+    let Some(pieces) = framing::Pieces::of(chunk, layout) else { return };
+    match layout {
+        Layout::Csv(sheet) => sheet::parse(pieces, sheet, stage),
+        Layout::Ndjson | Layout::Json => json::parse(pieces, options, stage),
+    }
 }

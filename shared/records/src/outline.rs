@@ -1,11 +1,16 @@
 //! The fields of a file's first records, from which a target can be drafted.
 
+use std::collections::HashSet;
+
 use indexmap::IndexMap;
 use model::layout::Layout;
 use model::limits::Limits;
+use model::names::fold;
+use model::options::Options;
 use serde_json::{Map, Value};
 
 use crate::framing::Pieces;
+use crate::sheet::Evidence;
 use crate::survey::Sample;
 use crate::{Input, ReadError};
 
@@ -15,8 +20,12 @@ pub struct Outline {
     pub fields: Vec<(String, Option<Outline>)>,
 }
 
-pub fn outline(input: Input, filename: Option<&str>) -> Result<Outline, ReadError> {
-    let Sample { layout, chunk } = Sample::take(input, filename, None, &Limits::default())?;
+/// The names of the table's `columns` help to find the header.
+pub fn outline(input: Input, filename: Option<&str>, columns: &[String]) -> Result<Outline, ReadError> {
+    let columns: HashSet<_> = columns.iter().map(|name| fold(name)).collect();
+    let evidence = Evidence { is_known: &|name| columns.contains(&fold(name)), is_draft: true };
+    let Sample { layout, chunk } =
+        Sample::take(input, filename, evidence, &mut Options::default(), &Limits::default())?;
     if let Layout::Csv(sheet) = layout {
         let named = sheet.header.into_iter().filter(|name| !name.is_empty());
         return Ok(Outline { fields: named.map(|name| (name, None)).collect() });

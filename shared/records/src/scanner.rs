@@ -74,6 +74,10 @@ impl Scanner {
         }
     }
 
+    pub fn into_source(self) -> Source {
+        self.source
+    }
+
     pub fn line(&self) -> u64 {
         self.source.line()
     }
@@ -122,6 +126,9 @@ impl Scanner {
             }
             Syntax::Lines | Syntax::Array if json::is_deeper(text, limits.nesting) => {
                 Err(ReadError::too_deep(self.line(), limits))
+            }
+            Syntax::Lines | Syntax::Array if json::is_wider(text, limits.columns) => {
+                Err(ReadError::too_many_columns(self.line(), limits))
             }
             _ => Ok(()),
         }

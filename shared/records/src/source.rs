@@ -2,8 +2,15 @@
 
 use std::io::Read;
 
+use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
+use model::limits::Limits;
+use model::options::Options;
+
+use crate::unpack::Unpacked;
 use crate::{Input, ReadError, sniff};
 
+/// Old DOS and Windows programs end a file with this.
+const CTRL_Z: char = '\u{1a}';
 const BLOCK: usize = 64 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,9 +21,11 @@ enum Beyond {
 }
 
 pub struct Source {
-    input: Input,
-    /// Read, but not yet decoded.
+    input: Unpacked,
+    decoder: Decoder,
+    /// The last block, as read and as decoded.
     bytes: Vec<u8>,
+    decoded: String,
     text: String,
     start: usize,
     line: u64,
@@ -24,16 +33,53 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn open(input: Input) -> Result<Self, ReadError> {
-        let (bytes, text) = (Vec::new(), String::new());
-        let mut source = Self { input, bytes, text, start: 0, line: 1, beyond: Beyond::More };
-        source.read()?;
+    pub fn open(input: Input, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
+        let named = options.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes()));
+        // The decoder follows a byte order mark, if there is one.
+        let mut source = Self::new(Unpacked::open(input, limits)?, named.unwrap_or(UTF_8).new_decoder())?;
         sniff::refuse_binary(&source.bytes)?;
-        source.decode();
-        if source.text.starts_with('\u{feff}') {
-            source.start = '\u{feff}'.len_utf8();
-        }
+        sniff::refuse_wide(&source.text)?;
+        // A program that took the mark for text writes a second one.
+        source.start = source.text.len() - source.text.trim_start_matches('\u{feff}').len();
         Ok(source)
+    }
+
+    /// For text of Longshore's own making.
+    pub fn of_text(input: Input) -> Result<Self, ReadError> {
+        Self::new(Unpacked::Plain(input), UTF_8.new_decoder_without_bom_handling())
+    }
+
+    fn new(input: Unpacked, decoder: Decoder) -> Result<Self, ReadError> {
+        let mut source = Self {
+            input,
+            decoder,
+            bytes: Vec::with_capacity(BLOCK),
+            decoded: "\0".repeat(BLOCK),
+            text: String::new(),
+            start: 0,
+            line: 1,
+            beyond: Beyond::More,
+        };
+        source.read_block()?;
+        Ok(source)
+    }
+
+    /// The start of a file that has just been opened.
+    pub fn first_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// All of a file that has just been opened.
+    pub fn into_bytes(self) -> impl Read {
+        std::io::Cursor::new(self.bytes).chain(self.input)
+    }
+
+    pub fn encoding(&self) -> &'static str {
+        self.decoder.encoding().name()
+    }
+
+    pub fn into_input(self) -> Unpacked {
+        self.input
     }
 
     /// The text in the window.
@@ -72,41 +118,65 @@ impl Source {
         }
     }
 
+    /// Moves to the start of a physical line, whatever quotes come before it, or to the end of the file.
+    pub fn skip_to_line(&mut self, line: u64) -> Result<(), ReadError> {
+        while self.line < line {
+            let rest = self.rest().as_bytes();
+            let end = memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
+            if end + 1 >= rest.len() && !self.is_whole() {
+                self.advance(end, 0);
+                self.widen()?;
+            } else if end == rest.len() {
+                self.advance(end, 0);
+                break;
+            } else {
+                self.advance(end + 1 + usize::from(rest[end..].starts_with(b"\r\n")), 1);
+            }
+        }
+        Ok(())
+    }
+
     /// Doubles the window, so that scanning a long record afresh each time stays linear.
     pub fn widen(&mut self) -> Result<(), ReadError> {
         if self.beyond == Beyond::Undecodable {
             let line = self.line + line_breaks(self.rest().as_bytes());
-            let message = format!(
-                "Line {line} has bytes that are not UTF-8, and an encoding is never guessed. \
-                 Save the file with the encoding UTF-8."
-            );
-            return Err(ReadError::file("invalid_encoding", message));
+            return Err(ReadError::undecodable(line, self.encoding()));
         }
+        self.fill(2 * self.rest().len() + 1)
+    }
+
+    /// Widens the window to at least `length`, or as far as there is text.
+    pub fn fill(&mut self, length: usize) -> Result<(), ReadError> {
         self.text.drain(..self.start);
         self.start = 0;
-        self.read()?;
-        self.decode();
-        Ok(())
-    }
-
-    fn read(&mut self) -> Result<(), ReadError> {
-        let wanted = self.text.len().max(BLOCK);
-        self.bytes.reserve(wanted);
-        if self.input.by_ref().take(wanted as u64).read_to_end(&mut self.bytes)? < wanted {
-            self.beyond = Beyond::End;
+        while self.text.len() < length && self.beyond == Beyond::More {
+            self.read_block()?;
         }
         Ok(())
     }
 
-    fn decode(&mut self) {
-        let text = str::from_utf8(&self.bytes).unwrap_or_else(|error| {
-            if error.error_len().is_some() || self.beyond == Beyond::End {
-                self.beyond = Beyond::Undecodable;
+    fn read_block(&mut self) -> Result<(), ReadError> {
+        self.bytes.clear();
+        let is_last = self.input.by_ref().take(BLOCK as u64).read_to_end(&mut self.bytes)? < BLOCK;
+        let mut bytes = &self.bytes[..];
+        self.beyond = loop {
+            let (result, read, written) =
+                self.decoder.decode_to_str_without_replacement(bytes, &mut self.decoded, is_last);
+            self.text.push_str(&self.decoded[..written]);
+            bytes = &bytes[read..];
+            match result {
+                DecoderResult::OutputFull => {}
+                DecoderResult::Malformed(..) => break Beyond::Undecodable,
+                DecoderResult::InputEmpty if is_last => break Beyond::End,
+                DecoderResult::InputEmpty => break Beyond::More,
             }
-            str::from_utf8(&self.bytes[..error.valid_up_to()]).unwrap_or_default()
-        });
-        self.text.push_str(text);
-        self.bytes.drain(..text.len());
+        };
+        if self.is_whole()
+            && let Some(before) = self.text.trim_end_matches(['\n', '\r']).strip_suffix(CTRL_Z)
+        {
+            self.text.truncate(before.trim_end_matches(CTRL_Z).len());
+        }
+        Ok(())
     }
 }
 

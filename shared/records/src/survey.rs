@@ -10,7 +10,9 @@ use model::plan::{Fill, Plan};
 
 use crate::framing::Pieces;
 use crate::scanner::{Scanner, Syntax};
+use crate::sheet::Evidence;
 use crate::source::Source;
+use crate::workbook::{self, Workbook};
 use crate::{Cutter, Input, ReadError, sheet, sniff};
 
 const SAMPLE_RECORDS: u32 = 1000;
@@ -29,8 +31,8 @@ pub fn survey(
     options: &mut Options,
     limits: &Limits,
 ) -> Result<Survey, ReadError> {
-    let Sample { mut layout, chunk } = Sample::take(input, filename, options.format, limits)?;
-    options.format = Some(layout.format());
+    let evidence = Evidence { is_known: &sheet::known_names(plan), is_draft: false };
+    let Sample { mut layout, chunk } = Sample::take(input, filename, evidence, options, limits)?;
     let rows: Vec<_> = Pieces::of(&chunk, &layout).into_iter().flatten().collect();
     let supplied = match &mut layout {
         Layout::Csv(sheet) => {
@@ -39,6 +41,8 @@ pub fn survey(
         }
         json => supplied_by_json(&chunk, plan, json, options)?,
     };
+    let is_whole = chunk.records < SAMPLE_RECORDS && chunk.bytes.len() < CHUNK_BYTES;
+    crate::settle::conventions(&chunk, is_whole, plan, &layout, options)?;
     Ok(Survey { layout, supplied })
 }
 
@@ -52,13 +56,23 @@ impl Sample {
     pub fn take(
         input: Input,
         filename: Option<&str>,
-        format: Option<Format>,
+        evidence: Evidence<'_>,
+        options: &mut Options,
         limits: &Limits,
     ) -> Result<Self, ReadError> {
-        let mut source = Source::open(input)?;
+        let mut source = Source::open(input, options, limits)?;
+        if workbook::claims(&source, options) {
+            let workbook = Workbook::open(source, options, limits)?;
+            let sheet = workbook.survey(evidence, options)?;
+            return Self::cut(workbook.records(&sheet, options)?, Layout::Csv(sheet));
+        }
+        options.sheet = None;
         source.skip(crate::source::is_break)?;
-        let mut layout = match format.unwrap_or_else(|| sniff::format(source.rest(), filename)) {
-            Format::Csv => Layout::Csv(Sheet { delimiter: b',', ..Sheet::default() }),
+        let mut layout = match options.format.unwrap_or_else(|| sniff::format(source.rest(), filename)) {
+            Format::Csv | Format::Xlsx => {
+                let delimiter = sheet::locate(&mut source, options, evidence)?;
+                Layout::Csv(Sheet { delimiter, ..Sheet::default() })
+            }
             Format::Ndjson => Layout::Ndjson,
             Format::Json => Layout::Json,
         };
@@ -67,11 +81,24 @@ impl Sample {
                            or one record on each line.";
             return Err(ReadError::file("invalid_json", message));
         }
+        options.format = Some(layout.format());
+        options.encoding = Some(source.encoding().to_owned());
         let mut scanner = Scanner::new(source, Syntax::of(&layout), limits);
         if let Layout::Csv(sheet) = &mut layout {
             sheet::read_header(&mut scanner, sheet)?;
+            if let Some(given) = options.header_row.map(u64::from).filter(|&line| line != sheet.header_line) {
+                return Err(ReadError::no_header_on(given));
+            }
+            options.delimiter = Some(sheet.delimiter.into());
+            options.header_row = sheet.header_line.try_into().ok();
         }
-        let chunk = Cutter::from_first_record(scanner, &layout, SAMPLE_RECORDS).next().transpose()?;
+        Self::cut(scanner, layout)
+    }
+
+    fn cut(scanner: Scanner, layout: Layout) -> Result<Self, ReadError> {
+        let mut cutter = Cutter::from_first_record(scanner, &layout, SAMPLE_RECORDS);
+        let chunk = cutter.next().transpose()?;
+        cutter.into_source().into_input().refuse_bomb()?;
         Ok(Self { layout, chunk: chunk.unwrap_or_default() })
     }
 }

@@ -108,6 +108,15 @@ pub struct Tuning {
     /// The largest upload
     #[arg(long, env = "LONGSHORE_MAX_UPLOAD_BYTES", default_value_t = Limits::default().upload_bytes, value_name = "BYTES")]
     pub max_upload_bytes: u64,
+    /// The most that a compressed file may hold
+    #[arg(long, env = "LONGSHORE_MAX_DECOMPRESSED_BYTES", default_value_t = Limits::default().decompressed_bytes, value_name = "BYTES")]
+    pub max_decompressed_bytes: u64,
+    /// How many times its own size a compressed file may hold, once past 64 MiB
+    #[arg(long, env = "LONGSHORE_MAX_COMPRESSION_RATIO", default_value_t = Limits::default().compression_ratio, value_name = "TIMES")]
+    pub max_compression_ratio: u64,
+    /// The most memory for a workbook's shared strings and styles
+    #[arg(long, env = "LONGSHORE_MAX_SHARED_STRINGS_BYTES", default_value_t = Limits::default().shared_strings_bytes, value_name = "BYTES")]
+    pub max_shared_strings_bytes: u64,
     /// The largest record or group of rows: at most 14 MiB, so that a chunk fits in a message
     #[arg(long, env = "LONGSHORE_MAX_RECORD_BYTES", default_value_t = Limits::default().record_bytes as u32,
           value_parser = clap::value_parser!(u32).range(1..=14 << 20), value_name = "BYTES")]
@@ -131,6 +140,9 @@ impl Tuning {
     pub fn limits(&self) -> Limits {
         Limits {
             upload_bytes: self.max_upload_bytes,
+            decompressed_bytes: self.max_decompressed_bytes,
+            compression_ratio: self.max_compression_ratio,
+            shared_strings_bytes: self.max_shared_strings_bytes,
             record_bytes: self.max_record_bytes as usize,
             columns: self.max_columns,
             nesting: self.max_nesting.into(),

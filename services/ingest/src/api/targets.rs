@@ -192,9 +192,14 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
         Refusal::new(400, "no_target", "Say which table to draft a target for: give table.")
     })?;
     let sample = body::whole(body, LARGEST_SAMPLE).await?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let found = tables::catalog::table(&mut transaction, &table).await?;
+    transaction.commit().await?;
+    let columns: Vec<_> =
+        found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect();
     let outlining = move || {
         (!sample.is_empty())
-            .then(|| records::outline(Box::new(std::io::Cursor::new(sample)), filename.as_deref()))
+            .then(|| records::outline(Box::new(std::io::Cursor::new(sample)), filename.as_deref(), &columns))
     };
     let outline = match tokio::task::spawn_blocking(outlining).await.map(Option::transpose) {
         Ok(Ok(outline)) => outline,

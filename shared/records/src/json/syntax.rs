@@ -23,18 +23,34 @@ pub fn is_deeper(text: &str, levels: usize) -> bool {
     if text.len() <= levels || memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(levels).is_none() {
         return false;
     }
+    structure(text).any(|(_, depth)| depth > levels)
+}
+
+/// Whether the outermost object has more than so many fields.
+pub fn is_wider(text: &str, fields: usize) -> bool {
+    text.len() > fields
+        && memchr::memchr_iter(b':', text.as_bytes()).nth(fields).is_some()
+        && structure(text).filter(|&mark| mark == (b':', 1)).nth(fields).is_some()
+}
+
+/// Each byte outside strings, and the depth after it.
+fn structure(text: &str) -> impl Iterator<Item = (u8, usize)> {
     let (mut bytes, mut depth, mut in_string) = (text.bytes(), 0usize, false);
-    while let Some(byte) = bytes.next() {
-        match (in_string, byte) {
-            (_, b'"') => in_string = !in_string,
-            (true, b'\\') => _ = bytes.next(),
-            (false, b'[' | b'{') if depth == levels => return true,
-            (false, b'[' | b'{') => depth += 1,
-            (false, b']' | b'}') => depth = depth.saturating_sub(1),
-            _ => {}
+    std::iter::from_fn(move || {
+        loop {
+            let byte = bytes.next()?;
+            match (in_string, byte) {
+                (_, b'"') => in_string = !in_string,
+                (true, b'\\') => _ = bytes.next(),
+                (false, b'[' | b'{') => depth += 1,
+                (false, b']' | b'}') => depth = depth.saturating_sub(1),
+                _ => {}
+            }
+            if !in_string {
+                return Some((byte, depth));
+            }
         }
-    }
-    false
+    })
 }
 
 /// An error without its position, which counts from the record instead of the file.

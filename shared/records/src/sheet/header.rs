@@ -18,6 +18,16 @@ use crate::scanner::Scanner;
 const HABIT_ROWS: usize = 20;
 const UNKNOWN_SHOWN: usize = 5;
 
+/// Whether a name means anything to the plan.
+pub fn known_names(plan: &Plan) -> impl Fn(&str) -> bool {
+    let matchers: Vec<_> = (0..plan.nodes.len()).map(|node| Matcher::new(plan, node, Format::Csv)).collect();
+    let grouping: BTreeSet<_> = plan.nodes.iter().flat_map(|node| &node.group_by).map(|n| fold(n)).collect();
+    move |name| {
+        matchers.iter().any(|matcher| !matches!(matcher.meaning(name), Meaning::Unknown(None)))
+            || !grouping.is_empty() && grouping.contains(&fold(name))
+    }
+}
+
 /// Leaves the scanner at the first record.
 pub fn read_header(scanner: &mut Scanner, sheet: &mut Sheet) -> Result<(), ReadError> {
     let Some(extent) = scanner.peek()? else {
@@ -25,14 +35,16 @@ pub fn read_header(scanner: &mut Scanner, sheet: &mut Sheet) -> Result<(), ReadE
         return Err(ReadError::file("empty_file", message));
     };
     let text = scanner.text(extent);
-    if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace()) {
+    if text
+        .bytes()
+        .any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != sheet.delimiter)
+    {
         let message = "The file starts with binary data instead of a header. \
                        Send CSV, NDJSON or a JSON array, with the encoding UTF-8.";
         return Err(ReadError::file("unsupported_file", message));
     }
     let mut unquoter = Unquoter::new(sheet.delimiter);
-    let names =
-        syntax::fields(text, sheet.delimiter).map(|name| unquoter.text(name.trim()).trim().to_owned());
+    let names = syntax::fields(text, sheet.delimiter).map(|name| unquoter.name(name).to_owned());
     sheet.header = names.collect();
     sheet.header_line = scanner.line();
     scanner.pass(extent);
@@ -42,7 +54,9 @@ pub fn read_header(scanner: &mut Scanner, sheet: &mut Sheet) -> Result<(), ReadE
 /// Completes the layout, given the file's first rows.
 pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
     let ignoring = options.unknown_columns == Some(UnknownColumns::Ignore);
-    let mut binder = Binder::new(&sheet.header);
+    settle_spare_delimiters(sheet, rows);
+    let names = crate::repair::recognise(sheet, plan);
+    let mut binder = Binder::new(&names);
     let mut nodes =
         (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
     let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
@@ -62,12 +76,22 @@ pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Option
     }
     settle_evidence(plan, &mut nodes);
     sheet.nodes = nodes;
-    sheet.spare_delimiter = !rows.is_empty()
-        && rows.iter().take(HABIT_ROWS).all(|row| {
-            let mut extra = syntax::fields(row.text, sheet.delimiter).skip(sheet.header.len());
-            extra.next().is_some_and(syntax::is_empty) && extra.next().is_none()
-        });
     Ok(())
+}
+
+/// All but the last of them become columns with no name.
+fn settle_spare_delimiters(sheet: &mut Sheet, rows: &[Piece<'_>]) {
+    let spare = |row: &Piece<'_>| {
+        let mut extra = syntax::fields(row.text, sheet.delimiter).skip(sheet.header.len());
+        extra.try_fold(0, |count, field| syntax::is_empty(field).then_some(count + 1))
+    };
+    let counts: Vec<Option<usize>> = rows.iter().take(HABIT_ROWS).map(spare).collect();
+    if let Some(&Some(count @ 1..)) = counts.first()
+        && counts.iter().all(|&other| other == Some(count))
+    {
+        sheet.header.resize(sheet.header.len() + count - 1, String::new());
+        sheet.spare_delimiter = true;
+    }
 }
 
 struct Binder<'a> {
@@ -176,8 +200,8 @@ impl<'a> Binder<'a> {
     fn nothing_matches(&self, plan: &Plan, line: u64) -> Notice {
         let message = format!(
             "Nothing on line {line} names a column of {}, so unknown_columns=ignore would leave nothing to \
-             import. {}Start the file with a header of column names, or name each column's field with \
-             map.COLUMN.",
+             import. {}Start the file with a header of column names, name each column's field with \
+             map.COLUMN, or give header_row or delimiter.",
             plan.root().table.name,
             self.causes()
         );

@@ -6,8 +6,10 @@ use model::reject::Code;
 use super::syntax::{self, Unquoter};
 use super::{Grouper, Groups};
 use crate::framing::{Piece, Pieces};
+use crate::repair;
 use crate::stage::{At, Stage};
 use crate::value::Given;
+use crate::workbook;
 
 pub fn parse(pieces: Pieces<'_>, sheet: &Sheet, stage: &mut Stage<'_>) {
     let mut reader = Reader {
@@ -30,7 +32,9 @@ pub fn fits(sheet: &Sheet, count: usize, last_is_empty: bool) -> bool {
     if sheet.spare_delimiter && last_is_empty {
         return count == width + 1;
     }
-    count == width || (count < width && sheet.header[count..].iter().all(String::is_empty))
+    count == width
+        || sheet.is_workbook()
+        || (count < width && sheet.header[count..].iter().all(String::is_empty))
 }
 
 struct Reader<'a, 'p> {
@@ -89,11 +93,18 @@ impl<'a> Reader<'a, '_> {
             self.stage.reject(at, None, Code::FieldCount, || {
                 format!(
                     "The row has {count} field{} where {} are expected. Give one for each column, \
-                     and put quotes around a value that holds the delimiter.",
+                     and put quotes around a value that holds the delimiter.{}",
                     if count == 1 { "" } else { "s" },
-                    sheet.row_width()
+                    sheet.row_width(),
+                    // One column shows no delimiter, so the comma was assumed.
+                    if sheet.row_width() == 1 { " If it is one value, give another delimiter." } else { "" }
                 )
             });
+            return false;
+        }
+        if sheet.reject_fields.is_some()
+            && repair::refuse_misfit(self.stage, at, &self.fields, &mut self.unquoter)
+        {
             return false;
         }
         if let Some(field) = sheet.must_be_empty.iter().find(|&&field| self.has_value(field)) {
@@ -105,21 +116,56 @@ impl<'a> Reader<'a, '_> {
                 )
             });
         }
+        if sheet.is_workbook()
+            && let Some(stray) = self.fields.get(sheet.header.len())
+        {
+            let cell = self.unquoter.text(stray);
+            self.stage.reject(at, None, Code::UnknownField, || {
+                format!(
+                    "Cell {cell} has a value, but its column has no name in the header. \
+                     Name it, or drop it with unknown_columns=ignore."
+                )
+            });
+        }
+        if self.repeats_header() {
+            self.stage.reject(at, None, Code::InvalidValue, || {
+                "The row repeats the header, as where two files were joined. Remove it.".to_owned()
+            });
+        }
         true
     }
 
+    /// One column's name alone may well be a value.
+    fn repeats_header(&self) -> bool {
+        let is_name = |(field, name): (&&str, &String)| field.trim_matches(['"', ' ', '\u{feff}']) == name;
+        self.fields.len() > 1 && self.fields.iter().zip(&self.sheet.header).all(is_name)
+    }
+
     fn has_value(&self, field: usize) -> bool {
-        self.fields.get(field).is_some_and(|field| !syntax::is_empty(field))
+        let is_escaped = self.sheet.reject_fields.is_some();
+        self.fields.get(field).is_some_and(|f| !(syntax::is_empty(f) || (is_escaped && repair::is_empty(f))))
     }
 
     fn fill(&mut self, at: At, row: Piece<'a>) {
         self.turn_to(row);
         for binding in &self.sheet.nodes[at.node].bindings {
             let given = match self.fields[binding.field] {
+                field if syntax::is_quoted(field) && self.sheet.is_workbook() => {
+                    let text = self.unquoter.text(field);
+                    if workbook::field::is_typed(field) {
+                        workbook::field::put(self.stage, at, binding.column, field, text);
+                        continue;
+                    }
+                    Given::Bare(text)
+                }
                 field if syntax::is_quoted(field) => Given::Quoted(self.unquoter.text(field)),
                 field => Given::Bare(field),
             };
-            self.stage.put(at, binding.column, given);
+            if self.sheet.reject_fields.is_some() {
+                repair::put(self.stage, at, binding.column, given);
+            } else {
+                self.stage.put(at, binding.column, given);
+            }
         }
     }
 

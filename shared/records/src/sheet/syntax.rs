@@ -1,8 +1,10 @@
-//! Where CSV's rows and fields end, exactly as `csv_core` has it, but found without copying.
+//! Where CSV's rows and fields end, found without copying.
 //!
-//! A quote opens only at the start of a field. Anywhere else it is text.
+//! A quote opens only at the start of a field. Anywhere else it is text. That is as `csv_core` has it, except that
+//! spaces may pad a quoted field.
 
 use memchr::{memchr, memchr3};
+use model::layout::Sheet;
 
 use crate::scanner::Extent;
 use crate::source::line_breaks;
@@ -15,7 +17,7 @@ pub fn row(bytes: &[u8], delimiter: u8) -> Option<Extent> {
             return Some(Extent { length: found, breaks });
         }
         at = found + 1;
-        if found == 0 || bytes[found - 1] == delimiter {
+        if bytes[..found].iter().rfind(|&&byte| byte != b' ').is_none_or(|&byte| byte == delimiter) {
             at = past_quotes(bytes, found)?;
             breaks += line_breaks(&bytes[found..at]);
         }
@@ -40,11 +42,27 @@ pub fn fields(row: &str, delimiter: u8) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let text = rest?;
         let bytes = text.as_bytes();
-        let from = if is_quoted(text) { past_quotes(bytes, 0).unwrap_or(bytes.len()) } else { 0 };
-        let end = memchr(delimiter, &bytes[from..]).map_or(bytes.len(), |offset| from + offset);
+        let (field, end) = match bytes.first() {
+            Some(b'"' | b' ') => quoted_field(text, delimiter),
+            _ => {
+                let end = memchr(delimiter, bytes).unwrap_or(bytes.len());
+                (&text[..end], end)
+            }
+        };
         rest = text.get(end + 1..);
-        Some(&text[..end])
+        Some(field)
     })
+}
+
+/// The first field, without the spaces around its quotes if it has any, and where it ends.
+fn quoted_field(text: &str, delimiter: u8) -> (&str, usize) {
+    let bytes = text.as_bytes();
+    let opening = bytes.iter().take_while(|&&byte| byte == b' ').count();
+    let is_quoted = bytes.get(opening) == Some(&b'"');
+    let closed = if is_quoted { past_quotes(bytes, opening).unwrap_or(bytes.len()) } else { opening };
+    let end = memchr(delimiter, &bytes[closed..]).map_or(bytes.len(), |offset| closed + offset);
+    let is_padded = is_quoted && bytes[closed..end].iter().all(|&byte| byte == b' ');
+    (if is_padded { &text[opening..closed] } else { &text[..end] }, end)
 }
 
 #[inline]
@@ -69,18 +87,27 @@ pub fn is_wider(row: &str, delimiter: u8, columns: usize) -> bool {
 pub struct Unquoter {
     reader: Box<csv_core::Reader>,
     buffer: Vec<u8>,
+    is_workbook: bool,
 }
 
 impl Unquoter {
     pub fn new(delimiter: u8) -> Self {
         let reader = Box::new(csv_core::ReaderBuilder::new().delimiter(delimiter).build());
-        Self { reader, buffer: Vec::new() }
+        Self { reader, buffer: Vec::new(), is_workbook: delimiter == Sheet::CELLS }
+    }
+
+    /// A field as a name in the header.
+    pub fn name<'a>(&'a mut self, field: &'a str) -> &'a str {
+        self.text(field.trim()).trim()
     }
 
     /// A field's text.
     #[inline]
     pub fn text<'a>(&'a mut self, field: &'a str) -> &'a str {
         let Some(opened) = field.strip_prefix('"') else { return field };
+        if self.is_workbook {
+            return crate::workbook::field::text(field, &mut self.buffer);
+        }
         if let Some(inner) = opened.strip_suffix('"').filter(|inner| !inner.contains('"')) {
             return inner;
         }

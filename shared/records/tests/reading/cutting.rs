@@ -149,6 +149,8 @@ fn each_limit_names_its_setting() {
     let limits = Limits { record_bytes: 50, columns: 3, nesting: 2, ..Limits::default() };
     let reading = Reading { limits, ..Reading::new(parts()).with("unknown_columns", "ignore") };
     reading.fails("id,name,qty,more\n", &["LONGSHORE_MAX_COLUMNS"]);
+    reading.fails(r#"{"id":1,"a":2,"b":3,"c":4}"#, &["LONGSHORE_MAX_COLUMNS"]);
+    assert_eq!(reading.read(r#"{"id":1,"a":{"b":":","c":3,"d":4}}"#).rejects, []);
     reading.fails("{\"id\":1}\n{\"name\":[[1]]}", &["line 2", "LONGSHORE_MAX_NESTING"]);
     assert_eq!(reading.read(r#"{"id":1,"name":["\"[[["]}"#).rejects, []);
     let grouped = Reading { limits, ..Reading::new(flat_workouts()) };

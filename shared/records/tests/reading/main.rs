@@ -1,8 +1,14 @@
 //! Reads files through the crate's public functions.
 #![cfg(test)]
 
+mod conventions;
 mod cutting;
+mod dialects;
 mod flat;
+mod headers;
 mod nested;
+mod packing;
+mod repair;
 mod support;
 mod values;
+mod workbooks;

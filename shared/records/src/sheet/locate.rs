@@ -1,0 +1,195 @@
+//! Finding the header and the delimiter in a file's first lines.
+
+use std::cmp::Reverse;
+
+use model::options::Options;
+
+use super::syntax::{self, Unquoter};
+use crate::ReadError;
+use crate::source::{Source, is_break, line_breaks};
+
+const DELIMITERS: &[u8] = b",;\t|";
+const SEARCHED_BYTES: usize = 256 << 10;
+const SEARCHED_ROWS: usize = 100;
+/// Further down, one column's name alone is as likely to be a value.
+const TITLE_ROWS: usize = 5;
+
+/// What tells a header from other rows.
+#[derive(Clone, Copy)]
+pub struct Evidence<'a> {
+    pub is_known: &'a dyn Fn(&str) -> bool,
+    /// A draft is checked by a person, and its file may call the columns anything, so doubt is no error.
+    pub is_draft: bool,
+}
+
+/// Moves to the start of the header's line, and gives the delimiter.
+pub fn locate(source: &mut Source, options: &Options, evidence: Evidence<'_>) -> Result<u8, ReadError> {
+    source.fill(SEARCHED_BYTES)?;
+    let hint = hint(source.rest());
+    if let Some(line) = options.header_row.map(u64::from) {
+        source.skip_to_line(line)?;
+        source.fill(SEARCHED_BYTES)?;
+        if source.line() != line || source.rest().bytes().next().is_none_or(is_break) {
+            return Err(ReadError::no_header_on(line));
+        }
+    } else if hint.is_some() {
+        source.skip_to_line(source.line() + 1)?;
+    }
+    let given = options.delimiter.and_then(|delimiter| u8::try_from(delimiter).ok()).or(hint);
+    let delimiters = if given.is_some() { given.as_slice() } else { DELIMITERS };
+    let text = &source.rest()[..source.rest().floor_char_boundary(SEARCHED_BYTES)];
+    let most = if options.header_row.is_some() { 1 } else { SEARCHED_ROWS };
+    let read = |length: RowLength| -> Vec<Vec<_>> {
+        delimiters
+            .iter()
+            .map(|&d| rows(text, source.line(), d, length, evidence).take(most).collect())
+            .collect()
+    };
+    let mut readings = read(row_length);
+    // By chance, a title's lone quote may be closed in a record, and so enclose the header.
+    if readings.iter().flatten().all(|row| row.known == 0 || row.filled == 1) {
+        let by_line = read(line_length);
+        if by_line.iter().flatten().any(Row::is_convincing) {
+            readings = by_line;
+        }
+    }
+    let header = match by_names(&readings) {
+        Some(Ok(row)) if row.known > 1 || row.is_all_known() || !evidence.is_draft => Some(row),
+        Some(Err(doubt)) if !evidence.is_draft => return Err(doubt),
+        _ => by_shape(&readings),
+    };
+    let Some((line, delimiter)) = header.map(|row| (row.line, row.delimiter)) else {
+        return Ok(delimiters[0]);
+    };
+    if options.header_row.is_none() {
+        source.skip_to_line(line)?;
+    }
+    Ok(delimiter)
+}
+
+/// Excel's `sep=;`, which a spreadsheet that does not know it saves again quoted or padded.
+fn hint(text: &str) -> Option<u8> {
+    let line = text.split(['\n', '\r']).next()?;
+    let (word, rest) = line.strip_prefix('"').unwrap_or(line).as_bytes().split_at_checked(4)?;
+    let (&delimiter, padding) = rest.split_first()?;
+    let is_padding = padding.iter().all(|byte| b"\" ,;\t|".contains(byte));
+    (word.eq_ignore_ascii_case(b"sep=") && is_padding && Options::can_delimit(delimiter)).then_some(delimiter)
+}
+
+/// A row that is not blank, under one delimiter.
+struct Row<'a> {
+    text: &'a str,
+    line: u64,
+    delimiter: u8,
+    width: usize,
+    /// Its fields that are not empty.
+    filled: usize,
+    /// How many different known names it holds.
+    known: usize,
+    unknown: usize,
+}
+
+impl<'a> Row<'a> {
+    fn new(text: &'a str, line: u64, unquoter: &mut Unquoter, delimiter: u8, evidence: Evidence<'_>) -> Self {
+        let mut row = Self { text, line, delimiter, width: 0, filled: 0, known: 0, unknown: 0 };
+        let mut known = std::collections::HashSet::new();
+        for field in syntax::fields(text, delimiter) {
+            row.width += 1;
+            match unquoter.name(field) {
+                "" => continue,
+                name if (evidence.is_known)(name) => _ = known.insert(name.to_owned()),
+                _ => row.unknown += 1,
+            }
+            row.filled += 1;
+        }
+        Self { known: known.len(), ..row }
+    }
+
+    fn is_all_known(&self) -> bool {
+        self.unknown == 0
+    }
+
+    /// Whether it would pass for a header, whatever else the file holds.
+    fn is_convincing(&self) -> bool {
+        self.known > 1 && self.is_all_known()
+    }
+}
+
+type RowLength = fn(&str, u8) -> usize;
+
+fn rows<'a>(
+    mut rest: &'a str,
+    mut line: u64,
+    delimiter: u8,
+    length: RowLength,
+    evidence: Evidence<'_>,
+) -> impl Iterator<Item = Row<'a>> {
+    let mut unquoter = Unquoter::new(delimiter);
+    std::iter::from_fn(move || {
+        loop {
+            let gap = rest.bytes().take_while(|&byte| is_break(byte)).count();
+            line += line_breaks(&rest.as_bytes()[..gap]);
+            rest = Some(&rest[gap..]).filter(|rest| !rest.is_empty())?;
+            let (text, after) = rest.split_at(length(rest, delimiter));
+            let row = Row::new(text, line, &mut unquoter, delimiter, evidence);
+            (rest, line) = (after, line + line_breaks(text.as_bytes()));
+            // Each open quote costs a search for its end, so it counts towards the rows searched.
+            if row.filled > 0 || text.matches('"').count() % 2 == 1 {
+                return Some(row);
+            }
+        }
+    })
+}
+
+/// A row spans lines only inside quotes that close properly, so a title's lone quote hides no header.
+fn row_length(text: &str, delimiter: u8) -> usize {
+    let is_closed = |field: &str| {
+        let inner = field.strip_prefix('"').and_then(|opened| opened.strip_suffix('"'));
+        !field.contains(['\n', '\r']) || inner.is_some_and(|inner| !inner.replace("\"\"", "").contains('"'))
+    };
+    syntax::row(text.as_bytes(), delimiter)
+        .filter(|row| row.breaks == 0 || syntax::fields(&text[..row.length], delimiter).all(is_closed))
+        .map_or_else(|| line_length(text, delimiter), |row| row.length)
+}
+
+fn line_length(text: &str, _delimiter: u8) -> usize {
+    text.find(['\n', '\r']).unwrap_or(text.len())
+}
+
+/// The first row with the most known names, unless taking it could drop records or import a header.
+fn by_names<'r, 'a>(readings: &'r [Vec<Row<'a>>]) -> Option<Result<&'r Row<'a>, ReadError>> {
+    let all = || readings.iter().flatten().filter(|row| row.known > 0);
+    let best = all().min_by_key(|row| (Reverse(row.known), row.line, row.unknown))?;
+    let above: Vec<_> =
+        readings.iter().flatten().filter(|r| r.delimiter == best.delimiter && r.line < best.line).collect();
+    let is_weak = best.known == 1;
+    let earlier = above.iter().copied().find(|row| {
+        row.is_convincing()
+            || is_weak && (above.len() > TITLE_ROWS || !best.is_all_known() && row.filled >= best.filled)
+    });
+    // Under another delimiter, a line of the records may seem to hold a name.
+    let later = all().find(|row| {
+        !best.is_convincing()
+            && (row.line > best.line && row.known == best.known && row.text != best.text)
+            && (row.delimiter == best.delimiter || best.width == 1)
+    });
+    Some(match (earlier, later) {
+        (Some(row), _) => Err(ReadError::ambiguous_header(row.line, best.line)),
+        (None, Some(row)) => Err(ReadError::ambiguous_header(best.line, row.line)),
+        (None, None) => Ok(best),
+    })
+}
+
+/// With no names to go by: the first well-filled row of the commonest width, or else the first row.
+fn by_shape<'r, 'a>(readings: &'r [Vec<Row<'a>>]) -> Option<&'r Row<'a>> {
+    let tabular = readings.iter().flat_map(|rows| {
+        let filled = rows.iter().enumerate().filter(|(_, row)| row.filled > 1 && 2 * row.filled > row.width);
+        filled.map(move |(place, row)| {
+            let is_alike = |other: &&Row<'_>| other.width == row.width;
+            let leads = rows.get(place + 1).filter(is_alike).is_some();
+            ((rows.iter().filter(is_alike).count(), leads), row)
+        })
+    });
+    let best = tabular.min_by_key(|(likeness, row)| (Reverse(*likeness), row.line, Reverse(row.width)));
+    best.map(|(_, row)| row).or_else(|| readings.first()?.first())
+}

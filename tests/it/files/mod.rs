@@ -1,0 +1,5 @@
+//! Files as people save them.
+
+mod repair;
+mod text;
+mod workbooks;

@@ -54,19 +54,19 @@ fn a_time_of_day_loses_neither_offset_nor_date() {
 #[test]
 fn a_date_inside_another_type_is_not_guessed() {
     let stack = Stack::start(TYPES);
-    let check = |sql_type, pairs: &[_]| reads(&stack, sql_type, "UTC", pairs);
-    check("daterange", &[("[03/04/2024,)", ""), ("[2024/3/4, 2024-03-05]", "[2024-03-04,2024-03-06)")]);
+    let check = |sql_type, pairs: &[_]| reads(&stack, sql_type, "UTC&date_order=dmy", pairs);
+    check("daterange", &[("[03/25/2024,)", ""), ("[2024/3/4, 2024-03-05]", "[2024-03-04,2024-03-06)")]);
     check("daterange", &[("EMPTY", "empty"), ("[2024-03-04", ""), ("[2024-03-04 10:00,)", ""), ("(,)x", "")]);
-    check("day[]", &[("{03/04/2024}", ""), ("{{20240304},{NULL}}", "{{2024-03-04},{NULL}}"), ("{}", "{}")]);
-    check("visit", &[("(a,,{03/04/2024})", ""), ("(a,,{20240304})", "(a,,{2024-03-04})"), ("(a,,,)", "")]);
-    check("datemultirange", &[("{[03/04/2024,)}", ""), ("{}", "{}")]);
+    check("day[]", &[("{03/25/2024}", ""), ("{{20240304},{NULL}}", "{{2024-03-04},{NULL}}"), ("{}", "{}")]);
+    check("visit", &[("(a,,{03/25/2024})", ""), ("(a,,{20240304})", "(a,,{2024-03-04})"), ("(a,,,)", "")]);
+    check("datemultirange", &[("{[03/04/2024,)}", "{[2024-04-03,)}"), ("{}", "{}")]);
 }
 
 #[test]
 fn money_is_not_guessed() {
     let stack = Stack::start("create domain fee as money");
-    let pairs = [("1,5", ""), ("1,500", ""), ("1.234,50", ""), ("$", ""), ("1.5", "$1.50")];
-    reads(&stack, "money", "UTC", &pairs);
+    let pairs = [("1,5", ""), ("1,500", "$1,500.00"), ("1.234,50", ""), ("$", ""), ("1.5", "$1.50")];
+    reads(&stack, "money", "UTC&decimal=.", &pairs);
     reads(&stack, "fee", "UTC", &[("-$1,234.50", "-$1,234.50"), ("($1,000)", "-$1,000.00")]);
     reads(&stack, "money[]", "UTC", &[(r#"{"1,5"}"#, ""), ("[1.5]", "{$1.50}")]);
 }

@@ -6,12 +6,13 @@ use model::Notice;
 use model::batch::{Batch, Record};
 use model::catalog::Kind;
 use model::cells::Cell;
+use model::layout::Layout;
 use model::names::shown;
 use model::options::Options;
 use model::plan::{Fill, Plan};
 use model::reject::{Code, Reject};
 
-use crate::value::{Given, Values};
+use crate::value::{Clue, Given, Values};
 
 #[derive(Debug)]
 pub struct Parsed {
@@ -49,10 +50,15 @@ pub struct Stage<'p> {
     reject: Option<Reject>,
     /// The columns in which the present record's values were cut.
     cut: Vec<&'p String>,
+    /// What sound records show of the conventions, each with its line.
+    clues: Vec<(u64, Clue)>,
+    /// How many of them came before the present record.
+    earlier_clues: usize,
+    is_gathering: bool,
 }
 
 impl<'p> Stage<'p> {
-    pub fn new(plan: &'p Plan, options: &Options, first_index: u64) -> Result<Self, Notice> {
+    pub fn new(plan: &'p Plan, layout: &Layout, options: &Options, first_index: u64) -> Result<Self, Notice> {
         let truncate_bytes = |fill: &Fill| if let Fill::Field(f) = fill { f.truncate_bytes } else { None };
         let rules = plan.nodes.iter().enumerate().map(|(place, node)| Rules {
             kinds: (0..node.fills.len()).map(|column| &plan.staged_type(place, column).kind).collect(),
@@ -64,11 +70,14 @@ impl<'p> Stage<'p> {
             plan,
             row_line: None,
             rules: rules.collect(),
-            values: Values::new(options)?,
+            values: Values::new(options, layout)?,
             parsed: Parsed { batch: Batch::new(plan), rejects: Vec::new(), truncated: BTreeMap::new() },
             first_index,
             reject: None,
             cut: Vec::new(),
+            clues: Vec::new(),
+            earlier_clues: 0,
+            is_gathering: false,
         })
     }
 
@@ -76,11 +85,28 @@ impl<'p> Stage<'p> {
         self.parsed
     }
 
+    /// Reads for the sake of `into_clues`. The values staged are then of no use.
+    pub fn gather_clues(&mut self) {
+        self.is_gathering = true;
+        self.values.conventions.gather_clues();
+    }
+
+    pub fn into_clues(self) -> Vec<(u64, Clue)> {
+        self.clues
+    }
+
+    #[cold]
+    fn keep_clues(&mut self) {
+        let line = self.row_line.or_else(|| self.parsed.batch.records.last()?.line).unwrap_or_default();
+        self.clues.extend(self.values.conventions.take_clues().into_iter().map(|clue| (line, clue)));
+    }
+
     pub fn begin_record(&mut self, line: u64) -> At {
         let at = At { node: 0, row: self.parsed.batch.records.len() };
         let index = self.first_index + at.row as u64;
         self.parsed.batch.records.push(Record { index, line: Some(line), rejected: false });
         self.row_line = None;
+        self.earlier_clues = self.clues.len();
         self.number(at, index);
         at
     }
@@ -91,6 +117,8 @@ impl<'p> Stage<'p> {
             self.parsed.batch.records[at.row].rejected = true;
             self.parsed.rejects.push(reject);
             self.cut.clear();
+            // Its values may have shifted, or been mistyped, so they prove nothing.
+            self.clues.truncate(self.earlier_clues);
         }
         for column in self.cut.drain(..) {
             *self.parsed.truncated.entry(column.clone()).or_default() += 1;
@@ -154,6 +182,9 @@ impl<'p> Stage<'p> {
                 cells.put(at.row, Cell::Null);
                 self.reject_value(at, column, bad.code(), || bad.message(given.text()));
             }
+        }
+        if self.is_gathering {
+            self.keep_clues();
         }
     }
 

@@ -1,6 +1,7 @@
 //! An import's rejects, each with its record, which is cut from the original again.
 
 use std::collections::VecDeque;
+use std::str::FromStr;
 
 use axum::body::Body;
 use axum::extract::State;
@@ -11,43 +12,124 @@ use futures::stream::BoxStream;
 use ledger::{Entry, imports, rejects};
 use model::chunk::Chunk;
 use model::layout::Layout;
+use model::plan::Plan;
 use model::problem::Problem;
 use model::reject::Reject;
-use records::{Excerpt, ReadError};
+use records::{ReadError, RejectSheet};
 use serde::Serialize;
 use serde_json::value::RawValue;
+use store::StoreError;
 
 use super::extract::{Named, Query};
-use crate::refusal::Answer;
+use crate::refusal::{Answer, Refusal};
 use crate::{Ingest, cut};
 
 const PAGE: u64 = 5000;
 
 #[utoipa::path(get, path = "/v1/imports/{id}/rejects", operation_id = "get_rejects", tag = "imports",
-    params(("id" = uuid::Uuid, Path), ("limit" = Option<u64>, Query, description = "Only the first so many")),
+    params(("id" = uuid::Uuid, Path), ("limit" = Option<u128>, Query, description = "Only the first so many"),
+        ("format" = Option<String>, Query, description = "ndjson (the default), or csv: a sheet to fix and import again")),
     responses(
-        (status = 200, description = "One line for each reject, in file order", content_type = "application/x-ndjson"),
+        (status = 200, description = "The rejects, in file order", content(("application/x-ndjson"), ("text/csv"))),
         (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
         (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
         (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
+        (status = 409, description = "unreadable_import: the import's row is damaged. rejects_not_flat: these JSON records do not fit CSV. still_running: not yet", body = Problem, content_type = "application/problem+json"),
+        (status = 410, description = "The original, which CSV needs, is gone", body = Problem, content_type = "application/problem+json"),
         (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, mut query: Query) -> Answer<Response> {
     let limit = query.parse("limit", "a whole number")?.unwrap_or(u64::MAX);
+    let format = query.parse("format", "ndjson or csv")?.unwrap_or(Format::Ndjson);
     query.finish()?;
-    let headers = [(header::CONTENT_TYPE, "application/x-ndjson")];
-    let Some(reader) = Reader::open(ingest, entry, limit).await? else { return Ok(headers.into_response()) };
-    let lines = futures::stream::try_unfold(reader, async |mut reader| {
+    let mut transaction = ingest.ledger.begin().await?;
+    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
+    transaction.commit().await?;
+    let layout = layout.filter(|_| entry.original.is_some());
+    let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
+    let source = layout.map(|layout| Source { ingest, entry, layout, limit });
+    Ok(match format {
+        Format::Ndjson => {
+            let body = if let Some(source) = source { ndjson(source).await? } else { Body::empty() };
+            ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
+        }
+        Format::Csv => {
+            let body = match source {
+                Some(source) => csv(source, &plan).await?,
+                None => RejectSheet::empty().into(),
+            };
+            let kind = "text/csv; charset=utf-8".to_owned();
+            ([(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, disposition)], body).into_response()
+        }
+    })
+}
+
+enum Format {
+    Ndjson,
+    Csv,
+}
+
+impl FromStr for Format {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        match text {
+            "ndjson" => Ok(Self::Ndjson),
+            "csv" => Ok(Self::Csv),
+            _ => Err(()),
+        }
+    }
+}
+
+async fn ndjson(source: Source) -> Answer<Body> {
+    let chunks = match source.chunks().await {
+        // The lines and reasons are worth having without their records.
+        Err(error) if error.is_not_found() => futures::stream::empty().boxed(),
+        chunks => chunks?,
+    };
+    let lines = futures::stream::try_unfold(Reader::new(source, chunks), async |mut reader| {
         let (mut bytes, found) = (Vec::new(), reader.next().await?);
-        for (reject, excerpt) in &found {
-            let record = excerpt.as_ref().map(|excerpt| excerpt.to_json(&reader.layout));
-            serde_json::to_writer(&mut bytes, &Line { reject, record })?;
+        let (layout, indexes) = (&reader.source.layout, found.iter().map(|r| r.index).collect::<Vec<_>>());
+        let excerpts = reader.chunk.as_ref().map(|chunk| records::excerpts(chunk, layout, &indexes));
+        let mut records = excerpts.into_iter().flatten().map(|excerpt| excerpt.to_json(layout));
+        for reject in &found {
+            serde_json::to_writer(&mut bytes, &Line { reject, record: records.next() })?;
             bytes.push(b'\n');
         }
         Ok::<_, axum::BoxError>((!found.is_empty()).then_some((bytes, reader)))
     });
-    Ok((headers, Body::from_stream(lines)).into_response())
+    Ok(Body::from_stream(lines))
+}
+
+async fn csv(source: Source, plan: &Plan) -> Answer<Body> {
+    let refusal = |notice| Refusal::of(409, notice);
+    let mut sheet = RejectSheet::new(plan, &source.layout, &source.entry.options).map_err(refusal)?;
+    if sheet.lacks_header() {
+        // A later reject could have a field that the header lacks.
+        if !source.entry.status.has_ended() {
+            let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
+            return Err(Refusal::new(409, "still_running", detail));
+        }
+        let mut reader = Reader::new(source.clone(), source.chunks().await?);
+        loop {
+            let found = reader.next().await?;
+            if found.is_empty() {
+                break;
+            }
+            if let Some(chunk) = &reader.chunk {
+                sheet.learn(chunk, &found, &source.ingest.limits).map_err(refusal)?;
+            }
+        }
+    }
+    let (header, chunks) = (sheet.header(), source.chunks().await?);
+    let rows =
+        futures::stream::try_unfold((Reader::new(source, chunks), sheet), async |(mut reader, sheet)| {
+            let found = reader.next().await?;
+            let rows = sheet.rows(reader.chunk.as_ref(), &found);
+            Ok::<_, Unread>((!found.is_empty()).then_some((rows, (reader, sheet))))
+        });
+    Ok(Body::from_stream(futures::stream::iter([Ok(header)]).chain(rows)))
 }
 
 #[derive(Serialize)]
@@ -57,12 +139,50 @@ struct Line<'a> {
     record: Option<Box<RawValue>>,
 }
 
-/// Walks the rejects and the original side by side.
-struct Reader {
+#[derive(Debug, thiserror::Error)]
+enum Unread {
+    #[error("the rejects could not be read")]
+    Rejects(#[from] sqlx::Error),
+    #[error("the original could not be read")]
+    Original(#[from] std::io::Error),
+}
+
+impl From<Unread> for Refusal {
+    fn from(unread: Unread) -> Self {
+        match unread {
+            Unread::Rejects(error) => error.into(),
+            Unread::Original(error) => {
+                tracing::warn!(error = lifecycle::causes(&error), "a request met a store error");
+                Self::new(503, "store_unavailable", "The original could not be read. Try again shortly.")
+            }
+        }
+    }
+}
+
+type Chunks = BoxStream<'static, Result<Chunk, ReadError>>;
+
+#[derive(Clone)]
+struct Source {
     ingest: Ingest,
     entry: Entry,
     layout: Layout,
-    chunks: BoxStream<'static, Result<Chunk, ReadError>>,
+    limit: u64,
+}
+
+impl Source {
+    async fn chunks(&self) -> Result<Chunks, StoreError> {
+        let input = self.ingest.store.reader(self.entry.original.unwrap_or_default()).await?;
+        Ok(cut::chunks(input, self.layout.clone(), self.entry.options.clone(), self.ingest.limits)
+            .fuse()
+            .boxed())
+    }
+}
+
+/// Walks the rejects and the original side by side.
+struct Reader {
+    source: Source,
+    chunks: Chunks,
+    /// The one that holds the last rejects given, unless it cannot be read.
     chunk: Option<Chunk>,
     page: VecDeque<Reject>,
     after: u64,
@@ -70,37 +190,16 @@ struct Reader {
 }
 
 impl Reader {
-    async fn open(ingest: Ingest, entry: Entry, limit: u64) -> Answer<Option<Self>> {
-        let mut transaction = ingest.ledger.begin().await?;
-        let (_, layout) = imports::plan(&mut transaction, entry.id).await?;
-        transaction.commit().await?;
-        let (Some(layout), Some(original)) = (layout, entry.original) else { return Ok(None) };
-        let chunks = match ingest.store.reader(original).await {
-            Ok(input) => {
-                cut::chunks(input, layout.clone(), entry.options.clone(), ingest.limits).fuse().boxed()
-            }
-            // The lines and reasons are worth having without their records.
-            Err(error) if error.is_not_found() => futures::stream::empty().boxed(),
-            Err(error) => return Err(error.into()),
-        };
-        Ok(Some(Self {
-            ingest,
-            entry,
-            layout,
-            chunks,
-            chunk: None,
-            page: VecDeque::new(),
-            after: 0,
-            left: limit,
-        }))
+    fn new(source: Source, chunks: Chunks) -> Self {
+        Self { left: source.limit, source, chunks, chunk: None, page: VecDeque::new(), after: 0 }
     }
 
     /// The next rejects that share a chunk. None are left when it gives none.
-    async fn next(&mut self) -> Result<Vec<(Reject, Option<Excerpt>)>, axum::BoxError> {
+    async fn next(&mut self) -> Result<Vec<Reject>, Unread> {
         if self.page.is_empty() && self.left > 0 {
-            let mut transaction = self.ingest.ledger.begin().await?;
-            self.page =
-                rejects::page(&mut transaction, self.entry.id, self.after, self.left.min(PAGE)).await?.into();
+            let mut transaction = self.source.ingest.ledger.begin().await?;
+            let id = self.source.entry.id;
+            self.page = rejects::page(&mut transaction, id, self.after, self.left.min(PAGE)).await?.into();
             transaction.commit().await?;
             self.left -= self.page.len() as u64;
             self.after = self.page.back().map_or(self.after, |last| last.index);
@@ -111,15 +210,14 @@ impl Reader {
             self.chunk = match self.chunks.next().await {
                 Some(Ok(chunk)) => Some(chunk),
                 Some(Err(ReadError::Io(error))) => return Err(error.into()),
-                Some(Err(ReadError::File(_))) | None => {
-                    return Ok(self.page.drain(..).map(|reject| (reject, None)).collect());
-                }
+                Some(Err(ReadError::File(_))) | None => None,
             };
+            if self.chunk.is_none() {
+                break;
+            }
         }
-        let Some(chunk) = &self.chunk else { return Ok(Vec::new()) };
-        let indexes: Vec<_> =
-            self.page.iter().map(|reject| reject.index).take_while(|&index| index < end(chunk)).collect();
-        let mut excerpts = records::excerpts(chunk, &self.layout, &indexes).into_iter();
-        Ok(self.page.drain(..indexes.len()).map(|reject| (reject, excerpts.next())).collect())
+        let end = self.chunk.as_ref().map_or(u64::MAX, end);
+        let count = self.page.partition_point(|reject| reject.index < end);
+        Ok(self.page.drain(..count).collect())
     }
 }

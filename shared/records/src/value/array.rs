@@ -54,12 +54,16 @@ pub fn input_text<'a>(values: &'a mut Values, text: &'a str, kind: &Kind) -> Res
         Kind::Int2 => number::integer::<i16>(text)?.to_string(),
         Kind::Int4 => number::integer::<i32>(text)?.to_string(),
         Kind::Int8 => number::integer::<i64>(text)?.to_string(),
-        Kind::Date => match values.clock.date(text)? {
+        Kind::Date => match values.clock.date(values.conventions.moment(text)?)? {
             i32::MIN | i32::MAX => text.to_owned(),
             days => time::written(i64::from(days) * DAY, "")?,
         },
-        Kind::Timestamp(digits) => time::written(values.clock.timestamp(text, digits)?, "")?,
-        Kind::TimestampTz(digits) => time::written(values.clock.timestamptz(text, digits)?, "+00")?,
+        Kind::Timestamp(digits) => {
+            time::written(values.clock.timestamp(values.conventions.moment(text)?, digits)?, "")?
+        }
+        Kind::TimestampTz(digits) => {
+            time::written(values.clock.timestamptz(values.conventions.moment(text)?, digits)?, "+00")?
+        }
         Kind::Uuid => uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.to_string(),
         Kind::Float4 | Kind::Float8 | Kind::Numeric(_) => {
             return values.read(text, kind).map(|_| Cow::Borrowed(text.as_bytes()));

@@ -1,6 +1,7 @@
 //! Why a value cannot be read. Each is worded to follow the value.
 
 use model::names::shown;
+use model::options::{DateOrder, DecimalMark};
 use model::reject::Code;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -21,6 +22,24 @@ pub enum Bad {
     Abbreviated,
     #[error("is not a number. Write it like 1234.5")]
     NotNumber,
+    #[error(
+        "has a mark that may group thousands or start decimals. Give the option decimal, or drop the grouping"
+    )]
+    OpenDecimal,
+    #[error(
+        "does not fit \"decimal={0}\", by which this file is read. Write it like 1234{0}5, or give the other decimal"
+    )]
+    OtherDecimal(DecimalMark),
+    #[error("may have the day or the month first. Give the option date_order, or write it like 2024-03-25")]
+    OpenDateOrder,
+    #[error(
+        "does not fit date_order={0}, by which this file is read. Write it like 2024-03-25, or give the other date_order"
+    )]
+    OtherDateOrder(DateOrder),
+    #[error(
+        "has a year of two digits. Write all four, or if the year comes last, give years_from, such as 1950 for 1950 to 2049"
+    )]
+    ShortYear,
     #[error("is out of the range of the column's type. Correct it, or widen the column")]
     OutOfRange,
     #[error("does not fit numeric({precision},{scale}). Correct it, or widen the column")]

@@ -2,19 +2,28 @@
 
 mod array;
 mod bad;
+mod calendar;
+mod conventions;
+mod figure;
 mod literal;
 mod moment;
 mod money;
 mod number;
 mod time;
 
+use std::borrow::Cow;
+
 use model::Notice;
 use model::catalog::Kind;
 use model::cells::{Cell, Cells};
+use model::layout::Layout;
 use model::options::Options;
 
 use crate::json::syntax::text_of;
 use bad::Bad;
+use conventions::Conventions;
+pub use conventions::{Clue, Shows, presumes_point};
+pub use figure::is_ambiguous;
 use time::Clock;
 
 /// A value as the file has it.
@@ -30,6 +39,12 @@ pub enum Given<'a> {
 }
 
 impl<'a> Given<'a> {
+    /// Whether a person may have typed it, so that `decimal` applies.
+    fn is_text(self) -> bool {
+        matches!(self, Self::Bare(_) | Self::Quoted(_))
+            || matches!(self, Self::Json(json) if json.starts_with('"'))
+    }
+
     /// For a message.
     pub fn text(self) -> &'a str {
         match self {
@@ -40,6 +55,7 @@ impl<'a> Given<'a> {
 }
 
 pub struct Values {
+    pub conventions: Conventions,
     null: Option<String>,
     clock: Clock,
     /// The last value read, unless it could be borrowed.
@@ -48,9 +64,10 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(options: &Options) -> Result<Self, Notice> {
+    pub fn new(options: &Options, layout: &Layout) -> Result<Self, Notice> {
         let clock = Clock::new(options.timezone.as_deref())?;
-        Ok(Self { null: options.null.clone(), clock, bytes: Vec::new(), digits: Vec::new() })
+        let conventions = Conventions::new(options, layout);
+        Ok(Self { conventions, null: options.null.clone(), clock, bytes: Vec::new(), digits: Vec::new() })
     }
 
     /// Puts the value at `row`, and says whether `truncate_bytes` cut it.
@@ -88,9 +105,30 @@ impl Values {
             Some(most) if kind.is_text() => &whole[..whole.floor_char_boundary(most as usize)],
             _ => whole,
         };
-        let bytes = self.read(text, kind).map_err(|bad| if text.contains('\0') { Bad::Nul } else { bad })?;
-        cells.put(row, Cell::Value(bytes));
+        let is_figure = || is_number(kind) && given.is_text();
+        let outcome = if !self.conventions.has_point() && is_figure() {
+            self.put_figure(text, kind, cells, row)
+        } else {
+            match self.read(text, kind).map(|bytes| cells.put(row, Cell::Value(bytes))) {
+                Err(Bad::NotInteger | Bad::NotNumber | Bad::NotMoney) if is_figure() => {
+                    self.put_figure(text, kind, cells, row)
+                }
+                outcome => outcome,
+            }
+        };
+        outcome.map_err(|bad| if text.contains('\0') { Bad::Nul } else { bad })?;
         Ok(text.len() < whole.len())
+    }
+
+    /// Puts a number that may have a decimal comma or grouped thousands.
+    fn put_figure(&mut self, text: &str, kind: &Kind, cells: &mut Cells, row: usize) -> Result<(), Bad> {
+        let plain = match kind {
+            _ if text.bytes().all(|byte| byte.is_ascii_digit()) => Cow::Borrowed(text),
+            Kind::Money => self.conventions.amount(text)?.into(),
+            _ => self.conventions.number(text)?.into(),
+        };
+        cells.put(row, Cell::Value(self.read(&plain, kind)?));
+        Ok(())
     }
 
     fn unless_null<'a>(&self, text: &'a str) -> Option<&'a str> {
@@ -110,8 +148,12 @@ impl Values {
             }
             Kind::ShortText(limit) if text.len() > limit as usize => return Err(Bad::TooManyBytes { limit }),
             Kind::ShortText(_) => return without_nul(text).map(str::as_bytes),
-            Kind::Time => out.extend(self.clock.time(text)?.bytes()),
-            Kind::TimeTz => return time::time_of_day(text).map(|_| text.as_bytes()),
+            Kind::Time => out.extend(self.clock.time(&calendar::on_24_hours(text)?)?.bytes()),
+            Kind::TimeTz => {
+                let text = calendar::on_24_hours(text)?;
+                time::time_of_day(&text)?;
+                out.extend(text.bytes());
+            }
             Kind::Money => money::plain(text, out)?,
             Kind::Bool => out.push(boolean(text)?.into()),
             Kind::Int2 => out.extend(number::integer::<i16>(text)?.to_be_bytes()),
@@ -120,13 +162,23 @@ impl Values {
             Kind::Float4 => out.extend(number::float::<f32>(text)?.to_be_bytes()),
             Kind::Float8 => out.extend(number::float::<f64>(text)?.to_be_bytes()),
             Kind::Numeric(size) => number::numeric(text, size, &mut self.digits, out)?,
-            Kind::Date => out.extend(self.clock.date(text)?.to_be_bytes()),
-            Kind::Timestamp(digits) => out.extend(self.clock.timestamp(text, digits)?.to_be_bytes()),
-            Kind::TimestampTz(digits) => out.extend(self.clock.timestamptz(text, digits)?.to_be_bytes()),
+            Kind::Date => out.extend(self.clock.date(self.conventions.moment(text)?)?.to_be_bytes()),
+            Kind::Timestamp(digits) => {
+                out.extend(self.clock.timestamp(self.conventions.moment(text)?, digits)?.to_be_bytes())
+            }
+            Kind::TimestampTz(digits) => {
+                out.extend(self.clock.timestamptz(self.conventions.moment(text)?, digits)?.to_be_bytes())
+            }
             Kind::Uuid => out.extend(uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.as_bytes()),
         }
         Ok(&self.bytes)
     }
+}
+
+/// Whether `decimal` applies to it. It never does inside an array, a range or a composite type.
+#[inline]
+pub fn is_number(kind: &Kind) -> bool {
+    kind.is_integer() || matches!(kind, Kind::Float4 | Kind::Float8 | Kind::Numeric(_) | Kind::Money)
 }
 
 #[inline]

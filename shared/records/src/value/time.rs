@@ -30,8 +30,8 @@ impl Clock {
         Ok(Self { zone: zone.filter(|&name| name != "UTC").map(find).transpose()? })
     }
 
-    pub fn date(&self, text: &str) -> Result<i32, Bad> {
-        match Moment::parse(text)? {
+    pub fn date(&self, moment: Moment) -> Result<i32, Bad> {
+        match moment {
             Moment::Infinity { negative } => Ok(if negative { i32::MIN } else { i32::MAX }),
             Moment::At { local, zone } => {
                 let midnight = if local % DAY == 0 { local } else { self.here(local, &zone)? };
@@ -40,15 +40,15 @@ impl Clock {
         }
     }
 
-    pub fn timestamp(&self, text: &str, digits: Option<u8>) -> Result<i64, Bad> {
-        match Moment::parse(text)? {
+    pub fn timestamp(&self, moment: Moment, digits: Option<u8>) -> Result<i64, Bad> {
+        match moment {
             Moment::Infinity { negative } => Ok(if negative { i64::MIN } else { i64::MAX }),
             Moment::At { local, zone } => in_range(round(self.here(local, &zone)?, digits)),
         }
     }
 
-    pub fn timestamptz(&self, text: &str, digits: Option<u8>) -> Result<i64, Bad> {
-        match Moment::parse(text)? {
+    pub fn timestamptz(&self, moment: Moment, digits: Option<u8>) -> Result<i64, Bad> {
+        match moment {
             Moment::Infinity { negative } => Ok(if negative { i64::MIN } else { i64::MAX }),
             Moment::At { local, zone } => in_range(round(self.utc(local, &zone)?, digits)),
         }
@@ -92,14 +92,11 @@ impl Clock {
     }
 }
 
-/// Checks a time with no date. `AM` or `PM` may end one with no zone, and is left for the server to apply.
+/// Checks a time with no date.
 pub fn time_of_day(text: &str) -> Result<(i64, Zone), Bad> {
-    let half_day = ["AM", "PM", "am", "pm"].iter().find_map(|half| text.strip_suffix(half));
-    let time = half_day.unwrap_or(text).trim_start_matches('T').trim_end();
+    let time = text.trim_start_matches('T').trim_end();
     match Moment::parse(&format!("2000-01-01 {time}")) {
-        Ok(Moment::At { local, zone }) if half_day.is_none() || matches!(zone, Zone::Unstated) => {
-            Ok((local, zone))
-        }
+        Ok(Moment::At { local, zone }) => Ok((local, zone)),
         Err(Bad::NoSuchMoment) => Err(Bad::NoSuchMoment),
         _ => Err(Bad::NotTime),
     }

@@ -1,0 +1,59 @@
+//! Keeping a value safe and unchanged in a spreadsheet, and undoing that.
+
+use std::borrow::Cow;
+
+use crate::value::is_ambiguous;
+
+/// Stands for a field that a JSON record lacks.
+pub const ABSENT: &str = "_absent";
+/// Starts a cell that could not be filled, which keeps its record rejected until someone has seen to it.
+pub const MISFIT: &str = "_misfit";
+
+/// A spreadsheet that expects another delimiter starts a cell after one of these.
+const BREAKS: [char; 5] = [',', ';', '\t', '\r', '\n'];
+/// From here on, a spreadsheet shows and saves a number as `1.23457E+11`.
+const LONG_NUMBER: usize = 12;
+
+pub fn escape(text: &str) -> String {
+    guard(text, needs_guard(text))
+}
+
+/// Puts an apostrophe wherever a formula could start inside the text, and if `at_start`, before it.
+pub fn guard(text: &str, at_start: bool) -> String {
+    let mut out = String::from(if at_start { "'" } else { "" });
+    for (place, part) in text.split_inclusive(BREAKS).enumerate() {
+        if place > 0 && is_formula(part) {
+            out.push('\'');
+        }
+        out.push_str(part);
+    }
+    out
+}
+
+pub fn unescape(text: &str) -> Cow<'_, str> {
+    if !text.contains('\'') {
+        return text.into();
+    }
+    let parts = text.split_inclusive(BREAKS).enumerate();
+    let bare = parts.map(|(place, part)| {
+        part.strip_prefix('\'').filter(|rest| place == 0 || is_formula(rest)).unwrap_or(part)
+    });
+    bare.collect::<String>().into()
+}
+
+fn is_formula(text: &str) -> bool {
+    text.trim_start_matches(['\'', '"', ' ']).starts_with(['=', '+', '-', '@'])
+}
+
+fn needs_guard(text: &str) -> bool {
+    let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());
+    let would_be_rewritten =
+        is_digits && (text.len() >= LONG_NUMBER || (text.len() > 1 && text.starts_with('0')));
+    text.is_empty()
+        || text.starts_with(['\'', '\t', '\r', '\n'])
+        || is_formula(text.trim_start())
+        || text == ABSENT
+        || text.starts_with(MISFIT)
+        || would_be_rewritten
+        || is_ambiguous(text)
+}

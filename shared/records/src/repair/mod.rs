@@ -1,0 +1,16 @@
+//! The repair loop: rejects written as a sheet to fix, and such a sheet read again.
+
+mod escape;
+mod json;
+mod note;
+mod read;
+mod rows;
+mod write;
+
+pub use note::Note;
+pub use read::{is_empty, put, recognise, refuse_misfit};
+pub use write::RejectSheet;
+
+/// The columns that a sheet of rejects adds.
+const LINE: &str = "_line";
+const ERROR: &str = "_error";

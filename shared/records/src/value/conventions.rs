@@ -1,0 +1,132 @@
+//! Reading by the import's `decimal` and `date_order`, and noting what each value says of them.
+
+use model::layout::Layout;
+use model::options::{DateOrder, DecimalMark, Options};
+
+use super::calendar::Typed;
+use super::moment::Moment;
+use super::{Bad, figure};
+
+/// What a value shows: the one convention under which it can be read, or `None` if either would do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shows {
+    Decimal(Option<DecimalMark>),
+    DateOrder(Option<DateOrder>),
+}
+
+#[derive(Debug)]
+pub struct Clue {
+    pub shows: Shows,
+    pub value: String,
+}
+
+pub struct Conventions {
+    decimal: Option<DecimalMark>,
+    date_order: Option<DateOrder>,
+    years_from: Option<u32>,
+    presumes_point: bool,
+    /// Kept only while the conventions are being settled.
+    clues: Option<Vec<Clue>>,
+}
+
+/// Whether `1.500` has a decimal point unless the file proves otherwise.
+pub fn presumes_point(layout: &Layout) -> bool {
+    match layout {
+        Layout::Csv(sheet) => sheet.delimiter == b',',
+        Layout::Ndjson | Layout::Json => true,
+    }
+}
+
+impl Conventions {
+    pub fn new(options: &Options, layout: &Layout) -> Self {
+        let Options { decimal, date_order, years_from, .. } = *options;
+        Self { decimal, date_order, years_from, presumes_point: presumes_point(layout), clues: None }
+    }
+
+    /// From now on, a value that depends on an open convention leaves a clue, and is not refused for it.
+    pub fn gather_clues(&mut self) {
+        (self.clues, self.presumes_point) = (Some(Vec::new()), false);
+    }
+
+    pub fn take_clues(&mut self) -> Vec<Clue> {
+        self.clues.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    /// Whether a number that PostgreSQL could read means what it would mean there.
+    #[inline]
+    pub fn has_point(&self) -> bool {
+        self.decimal.map_or(self.presumes_point, |mark| mark == DecimalMark::Point)
+    }
+
+    /// The number in plain form. Text that is a number under neither mark comes back as it is.
+    pub fn number(&mut self, text: &str) -> Result<String, Bad> {
+        if let Some(plain) = self.decimal.and_then(|mark| figure::plain(text, mark)) {
+            return Ok(plain);
+        }
+        let readings = (figure::plain(text, DecimalMark::Point), figure::plain(text, DecimalMark::Comma));
+        let (plain, mark) = match (readings, self.decimal) {
+            ((None, None), _) => return Ok(text.to_owned()),
+            (_, Some(mark)) => return Err(Bad::OtherDecimal(mark)),
+            ((Some(point), Some(comma)), _) if point == comma => return Ok(point),
+            ((Some(point), Some(_)), _) if self.presumes_point && text.contains('.') => return Ok(point),
+            // Zero fits every column, so that the record is judged by its other values.
+            ((Some(_), Some(_)), _) if self.clues.is_some() => ("0".to_owned(), None),
+            ((Some(_), Some(_)), _) => return Err(Bad::OpenDecimal),
+            ((Some(point), None), _) => (point, Some(DecimalMark::Point)),
+            // Other chunks may already have taken a point for the decimal mark.
+            _ if self.presumes_point => return Err(Bad::OtherDecimal(DecimalMark::Point)),
+            ((None, Some(comma)), _) => (comma, Some(DecimalMark::Comma)),
+        };
+        self.note(Shows::Decimal(mark), text);
+        Ok(plain)
+    }
+
+    /// As `number`, for one that may have a dollar sign or stand in brackets.
+    pub fn amount(&mut self, text: &str) -> Result<String, Bad> {
+        let digits = text.trim_start_matches(['(', '+', '-', '−', '$', ' ']);
+        let (before, number) = (&text[..text.len() - digits.len()], digits.trim_end_matches(')'));
+        let in_dollars = (before.contains('$') && self.decimal.is_none() && !number.contains('.'))
+            .then(|| figure::plain(number, DecimalMark::Point))
+            .flatten();
+        let plain = in_dollars.map_or_else(|| self.number(number), Ok)?;
+        if plain.contains(',') {
+            return Err(Bad::NotMoney);
+        }
+        Ok(before.replace('−', "-") + &plain + &digits[number.len()..])
+    }
+
+    #[inline]
+    pub fn moment(&mut self, text: &str) -> Result<Moment, Bad> {
+        match Moment::parse(text) {
+            Err(Bad::NotMoment) => Moment::parse(&self.year_first(text)?),
+            read => read,
+        }
+    }
+
+    fn year_first(&mut self, text: &str) -> Result<String, Bad> {
+        let typed = Typed::parse(text).ok_or(Bad::NotMoment)?;
+        let year = typed.year(self.years_from)?;
+        let day_first = typed.date(year, false);
+        let month_first = if typed.is_open { typed.date(year, true) } else { day_first };
+        let (date, order) = match (day_first, month_first, self.date_order) {
+            (None, None, _) => return Err(Bad::NoSuchMoment),
+            (Some(date), _, Some(DateOrder::Dmy)) | (_, Some(date), Some(DateOrder::Mdy)) => {
+                return typed.written(date);
+            }
+            (.., Some(order)) => return Err(Bad::OtherDateOrder(order)),
+            (Some(one), Some(other), None) if one == other => return typed.written(one),
+            (Some(date), Some(_), None) if self.clues.is_some() => (date, None),
+            (Some(_), Some(_), None) => return Err(Bad::OpenDateOrder),
+            (Some(date), None, None) => (date, Some(DateOrder::Dmy)),
+            (None, Some(date), None) => (date, Some(DateOrder::Mdy)),
+        };
+        self.note(Shows::DateOrder(order), text);
+        typed.written(date)
+    }
+
+    fn note(&mut self, shows: Shows, value: &str) {
+        if let Some(clues) = &mut self.clues {
+            clues.push(Clue { shows, value: value.to_owned() });
+        }
+    }
+}

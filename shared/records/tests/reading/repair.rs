@@ -1,0 +1,147 @@
+//! Rejects written as a sheet, and read again.
+
+use std::io::Cursor;
+
+use longshore_records::{RejectSheet, survey};
+use model::Notice;
+use model::catalog::Kind;
+use model::reject::{Code, Reject};
+use proptest::prelude::*;
+
+use crate::conventions::orders;
+use crate::nested::{flat_workouts, workouts};
+use crate::support::{Reading, TEXT, flat, named, parts, seeded};
+
+/// The sheet of the file's rejects, or with `all`, as if the database had refused every record.
+fn try_sheet(reading: &Reading, file: &[u8], all: bool) -> Result<String, Notice> {
+    let (mut options, input) = (reading.options.clone(), Box::new(Cursor::new(file.to_vec())));
+    let layout = survey(input, None, &reading.plan, &mut options, &reading.limits).unwrap().layout;
+    let (read, chunks) = reading.attempt(file)?;
+    let refused =
+        read.batch.records.iter().map(|record| Reject::new(record, Code::Check, None, "No.".to_owned()));
+    let rejects = if all { refused.collect() } else { read.rejects };
+    let mut sheet = RejectSheet::new(&reading.plan, &layout, &options)?;
+    sheet.learn(&chunks[0], &rejects, &reading.limits)?;
+    Ok(sheet.header() + &sheet.rows(chunks.first(), &rejects))
+}
+
+fn sheet(reading: &Reading, file: impl AsRef<[u8]>) -> String {
+    try_sheet(reading, file.as_ref(), false).unwrap()
+}
+
+#[track_caller]
+fn comes_back_alike(reading: &Reading, file: impl AsRef<[u8]>) {
+    let sheet = try_sheet(reading, file.as_ref(), true).unwrap();
+    assert_eq!(reading.read(&sheet).rows, reading.read(file).rows, "{sheet}");
+}
+
+#[test]
+fn only_a_sheet_of_rejects_loses_its_apostrophes() {
+    let reading = Reading::new(parts());
+    assert_eq!(reading.read("id,name,_line\n1,'=a,7").rows[0], ["1|'=a|-"]);
+    assert_eq!(reading.read("id,name,_line,_error\n1,'=a,7,").rows[0], ["1|=a|-"]);
+}
+
+#[test]
+fn a_second_round_is_the_same_as_the_first() {
+    let reading = Reading::new(parts()).with("unknown_columns", "ignore");
+    let first = sheet(&reading, "id,name,_line,qty,=x\n1,'=a,9,many,-1\n");
+    assert!(
+        first.starts_with("\u{feff}id,name,qty,'=x,_line,_error\r\n1,''=a,many,'-1,2,\"qty: "),
+        "{first}"
+    );
+    assert_eq!(sheet(&reading, &first), first);
+}
+
+#[test]
+fn a_tables_own_line_column_is_kept_apart() {
+    let reading = Reading::new(flat(&[("id", Kind::Int4, named()), ("_line", TEXT, named())]));
+    comes_back_alike(&reading, "id,_line\n1,=a\n");
+    comes_back_alike(&reading, "id\n1\n");
+}
+
+#[test]
+fn a_ragged_row_stays_rejected_until_it_is_fixed() {
+    let reading = Reading::new(parts());
+    let sheet = sheet(&reading, "id,name,qty\n1,a,1\n2,b\n3,c,d,4\n");
+    assert_eq!(reading.read(&sheet).faults(), ["2 field_count -", "3 field_count -"]);
+    let fixed = sheet.replace("c,_misfit: d | 4", "cd,4").replace("_misfit", "");
+    assert_eq!(reading.read(fixed).rows[0], ["2|b|NULL", "3|cd|4"]);
+}
+
+#[test]
+fn the_originals_conventions_carry_over() {
+    let file = "id;total;placed\n1;7,25;25.03.2024\nx;1.500;03.04.2024\n";
+    let fixed = sheet(&orders().with("timezone", "Asia/Tokyo"), file).replace("\nx;", "\n2;");
+    assert!(fixed.contains("[read with decimal=, date_order=dmy timezone=Asia/Tokyo]"), "{fixed}");
+    let expected = orders().read("id,total,placed\n2,1500,2024-04-03\n").batch;
+    assert_eq!(orders().read(&fixed).batch, expected);
+    assert_eq!(orders().read(fixed.replace(';', ",")).batch, expected);
+
+    let unsettled = sheet(&orders(), "id\ttotal\nx\t1.500\n").replace("\nx,", "\n2,");
+    orders().fails(unsettled, &["1.500", "decimal"]);
+}
+
+#[test]
+fn groups_and_the_null_option_come_back() {
+    comes_back_alike(
+        &Reading::new(flat_workouts()),
+        "Date,Exercise,reps\n=d,row,1\n=d,row,2\n=d,\"\",\ne,dip,3\n",
+    );
+    comes_back_alike(&Reading::new(parts()).with("null", "NA"), "id,name,qty\n1,NA,\"NA\"\n2,\"NA\",\n");
+}
+
+#[test]
+fn flat_json_comes_back_and_nested_json_is_refused() {
+    let columns = [("id", Kind::Int4, named()), ("n", Kind::Numeric(None), named())];
+    let reading =
+        Reading::new(flat(&[&columns[..], &[("t", TEXT, named()), ("j", Kind::Json, named())]].concat()));
+    let file = r#"{"id":1,"n":1.500,"t":"","j":"a"}
+        {"ID":2,"n":"2,5","t":null,"j":[1,-2]}
+        {"id":3,"t":"_absent"}"#;
+    comes_back_alike(&reading, file);
+    let broken = sheet(&reading, "{\"id\":1}\n{\"id\":\n{\"id\":3,\"id\":4}\n");
+    assert_eq!(reading.read(broken).faults(), ["2 field_count -", "3 field_count -"]);
+    let refusal = try_sheet(&Reading::new(workouts()), br#"{"id":"a"}"#, true).unwrap_err();
+    assert!(refusal.message.contains("format=ndjson"), "{refusal}");
+}
+
+#[test]
+fn a_workbooks_cells_keep_their_meaning() {
+    let saved =
+        |name| std::fs::read(format!("{}/tests/workbooks/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    comes_back_alike(&orders(), saved("mixed.xlsx"));
+    let values = Reading::new(flat(&[("id", Kind::Int4, named()), ("value", TEXT, named())]));
+    comes_back_alike(&values, saved("cells.xlsx"));
+    comes_back_alike(&Reading::new(parts()).with("unknown_columns", "ignore"), saved("report.xlsx"));
+}
+
+/// As a spreadsheet saves it: with its own delimiter, and no quotes but those needed.
+fn saved_again(sheet: &str, delimiter: u8) -> Vec<u8> {
+    let mut writer = csv::WriterBuilder::new().delimiter(delimiter).from_writer(Vec::new());
+    for row in csv::ReaderBuilder::new().has_headers(false).from_reader(sheet.as_bytes()).records() {
+        writer.write_record(&row.unwrap()).unwrap();
+    }
+    writer.into_inner().unwrap()
+}
+
+proptest! {
+    #![proptest_config(seeded())]
+
+    #[test]
+    fn no_formula_is_live_and_every_text_comes_back(
+        names in prop::collection::vec(prop::option::of("([-=+@'\" ,;\t\r\na0é]|_absent|_misfit){0,6}"), 1..5),
+    ) {
+        let quoted = |name: &String| format!("\"{}\"", name.replace('"', "\"\""));
+        let row = |(id, name): (usize, &Option<String>)| format!("{id},{},-1\n", name.as_ref().map(quoted).unwrap_or_default());
+        let file = "id,name,qty\n".to_owned() + &names.iter().enumerate().map(row).collect::<String>();
+        let reading = Reading::new(parts());
+        let (sheet, expected) = (try_sheet(&reading, file.as_bytes(), true).unwrap(), reading.read(&file).rows);
+        for cell in sheet.split([',', ';', '\t', '\r', '\n']) {
+            prop_assert!(!cell.trim_start_matches('"').starts_with(['=', '+', '-', '@']), "{:?}", sheet);
+        }
+        for again in [sheet.clone().into_bytes(), saved_again(&sheet, b','), saved_again(&sheet, b';')] {
+            prop_assert_eq!(&reading.read(again).rows, &expected);
+        }
+    }
+}

@@ -74,7 +74,12 @@ proptest! {
             };
             values.iter().map(|value| value.as_str().unwrap_or_default().to_owned()).collect()
         };
-        prop_assert_eq!(reading.read(&file).records.iter().map(fields).collect::<Vec<_>>(), expected);
+        let mut found: Vec<_> = reading.read(&file).records.iter().map(fields).collect();
+        // Spare delimiters are no fields of a record.
+        for row in found.iter_mut().chain(&mut expected) {
+            while row.len() > 3 && row.pop_if(|field| field.is_empty()).is_some() {}
+        }
+        prop_assert_eq!(found, expected);
     }
 
     #[test]

@@ -47,9 +47,11 @@ pub fn locate(source: &mut Source, options: &Options, evidence: Evidence<'_>) ->
     };
     let mut readings = read(row_length);
     // By chance, a title's lone quote may be closed in a record, and so enclose the header.
-    if readings.iter().flatten().all(|row| row.known == 0 || row.filled == 1) {
+    let likely = readings.iter().flatten().filter(|row| row.known > 0 && row.filled > 1);
+    let first_likely = likely.map(|row| row.line).min().unwrap_or(u64::MAX);
+    if first_likely > source.line() {
         let by_line = read(line_length);
-        if by_line.iter().flatten().any(Row::is_convincing) {
+        if by_line.iter().flatten().any(|row| row.is_convincing() && row.line < first_likely) {
             readings = by_line;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::value::is_ambiguous;
+use crate::value::{is_ambiguous, is_month};
 
 /// Stands for a field that a JSON record lacks.
 pub const ABSENT: &str = "_absent";
@@ -39,6 +39,16 @@ pub fn unescape(text: &str) -> Cow<'_, str> {
         part.strip_prefix('\'').filter(|rest| place == 0 || is_formula(rest)).unwrap_or(part)
     });
     bare.collect::<String>().into()
+}
+
+/// Whether a spreadsheet may take a text for a number, date, time or boolean, and save it in another form.
+pub fn passes_for_value(text: &str) -> bool {
+    let is_any = |word: &str, of: &[&str]| of.iter().any(|one| one.eq_ignore_ascii_case(word));
+    let is_part = |word: &str| is_any(word, &["", "e", "t", "am", "pm"]) || is_month(word);
+    is_any(text.trim(), &["true", "false"])
+        || (text.contains(|c: char| c.is_ascii_digit())
+            && text.contains(|c: char| !c.is_ascii_digit())
+            && text.split(|c: char| !c.is_alphabetic()).all(is_part))
 }
 
 fn is_formula(text: &str) -> bool {

@@ -39,6 +39,7 @@ impl Fields {
         let lines_up =
             fits(&self.sheet, fields.len(), fields.last().is_some_and(|last| syntax::is_empty(last)));
         let entry = |(&place, column): (&usize, &Column)| match fields.get(place) {
+            Some(field) if syntax::is_runaway(field) => Entry::Misfit((*field).to_owned()),
             Some(field) => self.entry(field, unquoter.text(field), column, null),
             None if lines_up || column.name.is_empty() => Entry::Null,
             None => Entry::Misfit(String::new()),

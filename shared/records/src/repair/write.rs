@@ -9,11 +9,11 @@ use model::options::{DecimalMark, Options};
 use model::plan::Plan;
 use model::reject::Reject;
 
-use super::escape::{ABSENT, MISFIT, escape, guard};
+use super::escape::{ABSENT, MISFIT, escape, guard, passes_for_value};
 use super::{ERROR, LINE, Note, json, rows};
 use crate::framing::{Piece, Pieces};
 use crate::sheet::Groups;
-use crate::value::{is_ambiguous, is_number, presumes_point};
+use crate::value::{is_ambiguous, is_number, is_swappable, presumes_point};
 
 pub enum Entry {
     Null,
@@ -176,7 +176,12 @@ impl RejectSheet {
                 let is_year_first = self.options.date_order.is_some()
                     && text.split_once(['-', '/', '.']).is_some_and(|(year, _)| year.len() == 4)
                     && matches!(column.kind, Some(Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_)));
-                let is_literal = is_year_first || self.options.null.as_ref() == Some(&text);
+                let is_fragile = match &column.kind {
+                    Some(Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_)) => is_swappable(text.trim()),
+                    Some(kind) => kind.is_text() && passes_for_value(&text),
+                    None => false,
+                };
+                let is_literal = is_year_first || is_fragile || self.options.null.as_ref() == Some(&text);
                 if is_literal { guard(&text, true) } else { escape(&text) }
             }
         }

@@ -85,6 +85,18 @@ impl<'a> Reader<'a, '_> {
     fn check(&mut self, at: At, row: Piece<'a>) -> bool {
         self.turn_to(row);
         let (sheet, count) = (self.sheet, self.fields.len());
+        if memchr::memchr2(b'\n', b'\r', row.text.as_bytes()).is_some()
+            && let Some(field) = self.fields.iter().position(|field| syntax::is_runaway(field))
+        {
+            self.stage.reject(at, None, Code::FieldCount, || {
+                format!(
+                    "Field {} opens a quote that is not closed, and so takes in the lines below it. \
+                     Close it, and double any quote inside the value.",
+                    field + 1
+                )
+            });
+            return false;
+        }
         if !fits(
             sheet,
             count,

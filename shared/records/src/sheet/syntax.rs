@@ -70,6 +70,13 @@ pub fn is_quoted(field: &str) -> bool {
     field.as_bytes().first() == Some(&b'"')
 }
 
+/// Whether a field's quote ran over a line break, to be closed by one that does not end the field.
+pub fn is_runaway(field: &str) -> bool {
+    is_quoted(field)
+        && past_quotes(field.as_bytes(), 0).is_some_and(|end| end < field.len())
+        && field.contains(['\n', '\r'])
+}
+
 pub fn is_empty(field: &str) -> bool {
     field == "\"\"" || field.trim_ascii_start().is_empty()
 }

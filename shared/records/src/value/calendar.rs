@@ -83,6 +83,17 @@ impl<'a> Typed<'a> {
     }
 }
 
+pub fn is_month(word: &str) -> bool {
+    Words(word).name(&MONTHS).is_some()
+}
+
+/// Whether the date order decides what it means, as for `03/04/2024`.
+pub fn is_swappable(text: &str) -> bool {
+    Typed::parse(text).is_some_and(|Typed { pair: (one, other), is_open, .. }| {
+        is_open && one != other && one.max(other) <= 12
+    })
+}
+
 /// Rewrites a time such as `2:30 PM` or `2 p.m. UTC`, and leaves any other text alone.
 pub fn on_24_hours(text: &str) -> Result<Cow<'_, str>, Bad> {
     let mut words = Words(text);

@@ -21,6 +21,7 @@ use model::options::Options;
 
 use crate::json::syntax::text_of;
 use bad::Bad;
+pub use calendar::{is_month, is_swappable};
 use conventions::Conventions;
 pub use conventions::{Clue, Shows, presumes_point};
 pub use figure::is_ambiguous;

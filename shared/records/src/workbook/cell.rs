@@ -52,6 +52,15 @@ pub fn read<'a>(
     (!text.is_empty()).then_some((kind, text))
 }
 
+pub fn is_zero(value: &DataRef<'_>) -> bool {
+    match value {
+        DataRef::Int(value) => *value == 0,
+        DataRef::Float(value) => *value == 0.0,
+        DataRef::DateTime(value) => value.as_f64() == 0.0,
+        _ => false,
+    }
+}
+
 fn number(value: f64, digits: usize) -> (Type, Cow<'static, str>) {
     if !value.is_finite() {
         return (Type::Error, "#NUM!".into());

@@ -82,9 +82,9 @@ fn fault(field: &str, kind: &Kind) -> Option<&'static str> {
             Some("has lost digits to a spreadsheet's rounding. Format the column as text, and enter it again")
         }
         (Type::Error, _) => Some("is an error in the spreadsheet. Correct the cell, or clear it"),
-        (Type::Formula, _) => {
-            Some("is a formula with no saved result. Open the workbook in a spreadsheet, and save it again")
-        }
+        (Type::Formula, _) => Some(
+            "is a formula with no saved result. Open the workbook in a spreadsheet, recalculate it, and save it",
+        ),
     }
 }
 

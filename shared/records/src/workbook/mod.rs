@@ -47,6 +47,7 @@ pub struct Workbook {
     book: Arc<Mutex<Book>>,
     sheets: Vec<calamine::Sheet>,
     epoch: Epoch,
+    awaits_calculation: bool,
     limits: Limits,
 }
 
@@ -57,6 +58,7 @@ impl Workbook {
             let message = "The file is a workbook, but format says otherwise. Give format=xlsx, or none.";
             return Err(ReadError::file("unsupported_file", message));
         }
+        let awaits_calculation = package::awaits_calculation(&file)?;
         let mut book = Book::new(BufReader::new(file)).map_err(damaged)?;
         let application = book.workbook_properties().ok().and_then(|properties| properties.application);
         let epoch = match application {
@@ -69,6 +71,7 @@ impl Workbook {
             sheets: sheets.cloned().collect(),
             book: Arc::new(Mutex::new(book)),
             epoch,
+            awaits_calculation,
             limits: *limits,
         })
     }

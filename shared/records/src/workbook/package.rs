@@ -55,6 +55,18 @@ pub fn spool(source: Source, limits: &Limits) -> Result<File, ReadError> {
     Ok(file)
 }
 
+/// Whether the workbook asks to be calculated when it is opened, as a script's does. The archive has been inspected.
+pub fn awaits_calculation(mut file: &File) -> Result<bool, ReadError> {
+    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let mut xml = Vec::new();
+    if let Ok(mut part) = archive.by_name("xl/workbook.xml") {
+        part.read_to_end(&mut xml).map_err(damaged)?;
+    }
+    file.rewind()?;
+    let has = |text: &str| memchr::memmem::find(&xml, text.as_bytes()).is_some();
+    Ok(has(r#"fullCalcOnLoad="1""#) || has(r#"fullCalcOnLoad="true""#))
+}
+
 /// Its directory names its streams in UTF-16.
 fn name_compound(input: impl Read) -> std::io::Result<&'static str> {
     let stream: Vec<_> = "EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes).collect();

@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use calamine::DataRef;
 use model::Notice;
 use model::layout::Sheet;
 use model::limits::Limits;
@@ -47,12 +48,13 @@ impl Rows {
         let (sender, blocks) = sync_channel(1);
         let (book, sheet) = (Arc::clone(&workbook.book), sheet.to_owned());
         let (epoch, limits, null) = (workbook.epoch, workbook.limits, options.null.clone());
+        let awaits_calculation = workbook.awaits_calculation;
         let width = frame.map_or(0, |frame| frame.width);
         let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
             let mut book = book.lock().unwrap_or_else(PoisonError::into_inner);
             let mut writer =
                 Writer { sender, frame, limits, null, width, text: String::new(), row: 0, fields: 0 };
-            let end = writer.sheet(&mut book, &sheet, epoch);
+            let end = writer.sheet(&mut book, &sheet, epoch, awaits_calculation);
             // The rows above a fault may be all that is wanted.
             if writer.flush() {
                 _ = writer.sender.send(end.map(|()| String::new()));
@@ -96,7 +98,13 @@ struct Writer {
 }
 
 impl Writer {
-    fn sheet(&mut self, book: &mut Book, sheet: &str, epoch: Epoch) -> Result<(), Notice> {
+    fn sheet(
+        &mut self,
+        book: &mut Book,
+        sheet: &str,
+        epoch: Epoch,
+        awaits_calculation: bool,
+    ) -> Result<(), Notice> {
         let mut padding = match self.frame {
             Some(_) => Padding::find(book, sheet).map_err(damaged)?,
             None => Padding::default(),
@@ -105,7 +113,10 @@ impl Writer {
         let mut last = None;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
             let digits = padding.digits(cell.pos);
-            let Some((kind, text)) = cell::read(&cell.value, cell.formula.as_ref(), epoch, digits) else {
+            // XlsxWriter, and so pandas, saves 0 as the result of every formula.
+            let is_stand_in = awaits_calculation && cell.formula.is_some() && cell::is_zero(&cell.value);
+            let value = if is_stand_in { &DataRef::Empty } else { &cell.value };
+            let Some((kind, text)) = cell::read(value, cell.formula.as_ref(), epoch, digits) else {
                 continue;
             };
             if last.replace(cell.pos) >= Some(cell.pos) || cell.pos.0 >= LAST_ROW {

@@ -43,6 +43,29 @@ fn only_a_sheet_of_rejects_loses_its_apostrophes() {
 }
 
 #[test]
+fn what_a_spreadsheet_would_rewrite_is_guarded() {
+    let reading = Reading::new(parts());
+    for name in ["1e5", "50%", "12:30", "1.10", "3-4", "SEPT2", "true"] {
+        let sheet = sheet(&reading, format!("id,name,qty\n1,{name},x\n"));
+        assert!(sheet.contains(&format!("\n1,'{name},x,")), "{sheet}");
+    }
+    assert!(sheet(&reading, "id,name,qty\n1,12 High St,x\n").contains("\n1,12 High St,x,"));
+
+    let dated = Reading::new(flat(&[("id", Kind::Int4, named()), ("day", Kind::Date, named())]));
+    let sheet = sheet(&dated.with("date_order", "dmy"), "id,day\nx,03/04/2024\nx,25/04/2024\n");
+    assert!(sheet.contains("x,'03/04/2024,") && sheet.contains("x,25/04/2024,"), "{sheet}");
+}
+
+#[test]
+fn a_quote_that_takes_in_other_rows_is_rejected_until_it_is_seen_to() {
+    let (reading, file) = (Reading::new(parts()), "id,name\n1,\"open\n2,b\n3,\"c\"\n4,\"d\ne\"\n");
+    let read = reading.read(file);
+    assert_eq!(read.faults(), ["2 field_count -"]);
+    assert_eq!(read.rows[0], ["4|d\ne|-"]);
+    assert_eq!(reading.read(sheet(&reading, file)).faults(), ["2 field_count -"]);
+}
+
+#[test]
 fn a_second_round_is_the_same_as_the_first() {
     let reading = Reading::new(parts()).with("unknown_columns", "ignore");
     let first = sheet(&reading, "id,name,_line,qty,=x\n1,'=a,9,many,-1\n");

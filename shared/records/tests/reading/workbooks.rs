@@ -131,6 +131,18 @@ fn a_formula_with_no_result_is_rejected() {
 }
 
 #[test]
+fn a_scripts_stand_in_for_a_result_is_rejected() {
+    let file = with_rows(
+        r#"<row><c><v>2</v></c><c><f>2+3</f><v>0</v></c></row>
+           <row><c><v>3</v></c><c><f>2+3</f><v>5</v></c><c><v>0</v></c></row>"#,
+    );
+    assert_eq!(january().read(&file).rows[0][1..], ["2|0|NULL", "3|5|0"]);
+    let read = january().read(changed(file, "xl/workbook.xml", "<calcPr", r#"<calcPr fullCalcOnLoad="1""#));
+    assert_eq!(read.faults(), ["3 invalid_value name"]);
+    assert_eq!(read.rows[0][1..], ["3|5|0"]);
+}
+
+#[test]
 fn the_last_cell_of_a_sheet_is_one_reject() {
     let file = with_rows(r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#);
     let read = january().read(&file);

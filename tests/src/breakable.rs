@@ -42,8 +42,12 @@ impl BreakableServers {
     fn launch(certificates: Option<&Path>) -> Self {
         let mut command =
             Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/local/breakable-servers"));
-        let mut script =
-            command.args(certificates).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect("the script starts");
+        let mut script = command
+            .args(certificates)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("the script starts");
         let mut answers = BufReader::new(script.stdout.take().expect("its output is piped"));
         let urls = next_line(&mut answers);
         let (database_url, amqp_url) = urls.split_once(' ').expect("the servers start");

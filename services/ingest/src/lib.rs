@@ -79,6 +79,10 @@ impl Ingest {
 
     /// Cuts imports and relays their changes until the shutdown.
     pub async fn run(self) {
-        tokio::join!(cut::run(&self), requests::run(&self), self.shutdown.run_until_cancelled(self.relay_changes()));
+        tokio::join!(
+            cut::run(&self),
+            requests::run(&self),
+            self.shutdown.run_until_cancelled(self.relay_changes())
+        );
     }
 }

@@ -1,21 +1,21 @@
 //! What other teams build on: requests, tenants, events, history and attachments.
 
+mod asyncapi;
 mod attachments;
-mod leaks;
-mod results;
-mod roles;
 mod clients;
-mod idempotency;
-mod open_imports;
-mod routes;
-mod tokens;
 mod commands;
 mod history;
+mod idempotency;
+mod leaks;
+mod open_imports;
+mod openapi;
 mod page_and_curl;
-mod streams;
-mod asyncapi;
 mod request_faults;
 pub mod requester;
 mod requests;
+mod results;
+mod roles;
+mod routes;
+mod streams;
 mod tls;
-mod openapi;
+mod tokens;

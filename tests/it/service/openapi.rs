@@ -9,7 +9,8 @@ fn it_needs_no_token_and_every_reference_resolves() {
     let description: Value = Response::to(stack.anonymous("GET", "/openapi.json")).json();
     assert!(description["paths"]["/v1/imports"]["post"]["parameters"].to_string().contains("max_rejects"));
     let text = description.to_string();
-    let references: Vec<_> = text.split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()).collect();
+    let references: Vec<_> =
+        text.split("\"$ref\":\"#").skip(1).filter_map(|rest| rest.split('"').next()).collect();
     assert!(references.contains(&"/components/schemas/Import"));
     for reference in references {
         assert!(description.pointer(reference).is_some(), "{reference} is not described");

@@ -24,7 +24,13 @@ impl Source {
     pub async fn open(path: &Path) -> Result<Self, Failure> {
         if path == Path::new("-") {
             let reader = Box::new(tokio::io::stdin());
-            return Ok(Self { name: "stdin".into(), filename: None, length: None, content_type: PLAIN.into(), reader });
+            return Ok(Self {
+                name: "stdin".into(),
+                filename: None,
+                length: None,
+                content_type: PLAIN.into(),
+                reader,
+            });
         }
         let name = shown(&path.to_string_lossy());
         let unreadable = |source| Failure::Input { name: name.clone(), source };

@@ -3,10 +3,10 @@
 use axum::Json;
 use axum::routing::{MethodRouter, get};
 use model::options::Options;
+use utoipa::PartialSchema;
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Info, OpenApi, Required, SecurityRequirement};
-use utoipa::PartialSchema;
 
 use crate::Ingest;
 

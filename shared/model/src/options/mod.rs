@@ -1,13 +1,17 @@
 //! The options of an import. Each is `None` until given or worked out.
 
+mod allowance;
+mod texts;
+
 use std::collections::BTreeMap;
 use std::fmt;
-use std::str::FromStr;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use allowance::{Allowance, Percent};
+
+use self::texts::{allowance, columns, delimiter, encoding, flag, within, word, year, zone};
 use crate::Notice;
 use crate::names::{shown, suggestion};
 
@@ -76,62 +80,6 @@ impl fmt::Display for DecimalMark {
     }
 }
 
-/// A count, or a share of some whole.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Allowance {
-    Count(u64),
-    Share(Percent),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
-pub struct Percent(f64);
-
-impl TryFrom<String> for Percent {
-    type Error = &'static str;
-
-    fn try_from(text: String) -> Result<Self, Self::Error> {
-        let number = text.strip_suffix('%').and_then(|number| number.trim().parse().ok());
-        number.filter(|n| (0.0..=100.0).contains(n)).map(Self).ok_or("give a count, or a share such as 5%")
-    }
-}
-
-impl From<Percent> for String {
-    fn from(percent: Percent) -> Self {
-        format!("{}%", percent.0)
-    }
-}
-
-impl Allowance {
-    /// A share of a whole that is not yet known is never exceeded.
-    pub fn is_exceeded(self, part: u64, whole: Option<u64>) -> bool {
-        match self {
-            Self::Count(most) => part > most,
-            Self::Share(Percent(most)) => {
-                whole.is_some_and(|whole| part as f64 * 100.0 > most * whole as f64)
-            }
-        }
-    }
-}
-
-impl FromStr for Allowance {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self::Count).or_else(|_| text.to_owned().try_into().map(Self::Share))
-    }
-}
-
-impl fmt::Display for Allowance {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match *self {
-            Self::Count(count) => count.fmt(f),
-            Self::Share(percent) => String::from(percent).fmt(f),
-        }
-    }
-}
-
 /// Declares each option once: its name, its type and how its text is read.
 macro_rules! options {
     ($($name:ident: $type:ty = $parse:expr,)*) => {
@@ -184,8 +132,17 @@ options! {
 
 impl Options {
     /// Those that only the admin may give, unless the target allows them.
-    pub const PRIVILEGED: &[&str] =
-        &["mode", "key", "commit", "ordered", "max_rejects", "max_deletes", "returning", "concurrency", "chunk_records"];
+    pub const PRIVILEGED: &[&str] = &[
+        "mode",
+        "key",
+        "commit",
+        "ordered",
+        "max_rejects",
+        "max_deletes",
+        "returning",
+        "concurrency",
+        "chunk_records",
+    ];
 
     /// Sets one option from its text, as given in a query string.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Notice> {
@@ -274,64 +231,6 @@ pub fn text_of(value: &Value) -> String {
         Value::Array(items) => items.iter().map(text_of).collect::<Vec<_>>().join(","),
         other => other.to_string(),
     }
-}
-
-fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
-    serde_json::from_value(Value::from(text)).map_err(|error| {
-        let error = error.to_string();
-        error.rsplit_once(", expected ").map_or(error.clone(), |(_, choices)| format!("give {choices}"))
-    })
-}
-
-fn flag(text: &str) -> Result<bool, String> {
-    text.parse().map_err(|_| "give true or false".to_owned())
-}
-
-fn allowance(text: &str) -> Result<Allowance, String> {
-    text.parse().map_err(str::to_owned)
-}
-
-fn within(text: &str, most: u32) -> Result<u32, String> {
-    text.parse()
-        .ok()
-        .filter(|n| (1..=most).contains(n))
-        .ok_or(format!("give a whole number from 1 to {most}"))
-}
-
-fn columns(text: &str) -> Result<Vec<String>, String> {
-    let names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
-    if names.iter().any(String::is_empty) {
-        Err("give column names, separated by commas".into())
-    } else {
-        Ok(names)
-    }
-}
-
-fn encoding(text: &str) -> Result<String, String> {
-    let encoding = encoding_rs::Encoding::for_label_no_replacement(text.as_bytes());
-    let name = encoding.map(|encoding| encoding.name().to_owned());
-    name.ok_or("give a WHATWG label, such as utf-8, windows-1252, utf-16le or shift_jis".into())
-}
-
-fn delimiter(text: &str) -> Result<char, String> {
-    match text.to_ascii_lowercase().as_bytes() {
-        b"comma" => Ok(','),
-        b"semicolon" => Ok(';'),
-        b"tab" | b"\\t" => Ok('\t'),
-        b"bar" | b"pipe" => Ok('|'),
-        &[byte] if Options::can_delimit(byte) => Ok(byte.into()),
-        _ => Err("give comma, semicolon, tab, bar, or one ASCII mark other than a quote".into()),
-    }
-}
-
-fn year(text: &str) -> Result<u32, String> {
-    text.parse().ok().filter(|year| (1000..=9900).contains(year)).ok_or("give a year, such as 1950".into())
-}
-
-fn zone(text: &str) -> Result<String, String> {
-    let zone = jiff::tz::TimeZone::get(text).ok();
-    let name = zone.as_ref().and_then(|zone| zone.iana_name());
-    name.map(str::to_owned).ok_or("give an IANA name, such as Europe/Berlin or UTC".into())
 }
 
 #[cfg(test)]

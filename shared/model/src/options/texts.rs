@@ -1,0 +1,64 @@
+//! Reading each kind of option from its text. An error says what to give instead.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Allowance, Options};
+
+pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    serde_json::from_value(Value::from(text)).map_err(|error| {
+        let error = error.to_string();
+        error.rsplit_once(", expected ").map_or(error.clone(), |(_, choices)| format!("give {choices}"))
+    })
+}
+
+pub fn flag(text: &str) -> Result<bool, String> {
+    text.parse().map_err(|_| "give true or false".to_owned())
+}
+
+pub fn allowance(text: &str) -> Result<Allowance, String> {
+    text.parse().map_err(str::to_owned)
+}
+
+pub fn within(text: &str, most: u32) -> Result<u32, String> {
+    text.parse()
+        .ok()
+        .filter(|n| (1..=most).contains(n))
+        .ok_or(format!("give a whole number from 1 to {most}"))
+}
+
+pub fn columns(text: &str) -> Result<Vec<String>, String> {
+    let names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    if names.iter().any(String::is_empty) {
+        Err("give column names, separated by commas".into())
+    } else {
+        Ok(names)
+    }
+}
+
+pub fn encoding(text: &str) -> Result<String, String> {
+    let encoding = encoding_rs::Encoding::for_label_no_replacement(text.as_bytes());
+    let name = encoding.map(|encoding| encoding.name().to_owned());
+    name.ok_or("give a WHATWG label, such as utf-8, windows-1252, utf-16le or shift_jis".into())
+}
+
+pub fn delimiter(text: &str) -> Result<char, String> {
+    match text.to_ascii_lowercase().as_bytes() {
+        b"comma" => Ok(','),
+        b"semicolon" => Ok(';'),
+        b"tab" | b"\\t" => Ok('\t'),
+        b"bar" | b"pipe" => Ok('|'),
+        &[byte] if Options::can_delimit(byte) => Ok(byte.into()),
+        _ => Err("give comma, semicolon, tab, bar, or one ASCII mark other than a quote".into()),
+    }
+}
+
+pub fn year(text: &str) -> Result<u32, String> {
+    text.parse().ok().filter(|year| (1000..=9900).contains(year)).ok_or("give a year, such as 1950".into())
+}
+
+pub fn zone(text: &str) -> Result<String, String> {
+    let zone = jiff::tz::TimeZone::get(text).ok();
+    let name = zone.as_ref().and_then(|zone| zone.iana_name());
+    name.map(str::to_owned).ok_or("give an IANA name, such as Europe/Berlin or UTC".into())
+}

@@ -15,7 +15,7 @@ def clone(table: str, link: str, model: str) -> str:
             return "earlier.id"
         if kind.startswith("timestamp"):
             return f"model.{column} - earlier.age"
-        return "gen_random_uuid()" if column == "original" else f"model.{column}"
+        return "gen_random_uuid()" if kind == "uuid" and column in ("id", "original") else f"model.{column}"
 
     listed = sql(f"""select column_name, data_type {COLUMNS}
         and table_name = '{table}' and is_identity = 'NO' and is_generated = 'NEVER'""")

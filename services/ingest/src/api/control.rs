@@ -10,7 +10,6 @@ use ledger::{Entry, imports, transitions};
 use model::key::Matching;
 use model::options::Options;
 use model::plan::Fill;
-use model::problem::Problem;
 use model::{Import, Status};
 use serde_json::{Value, json};
 use sqlx::PgConnection;
@@ -28,11 +27,11 @@ use crate::refusal::{Answer, Refusal};
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 202, description = "It will end soon", body = Import),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "It conflicts with an import"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn cancel(State(ingest): State<Ingest>, caller: Caller, Named(entry): Named) -> Answer<Response> {
@@ -75,14 +74,14 @@ pub async fn cancel(State(ingest): State<Ingest>, caller: Caller, Named(entry): 
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
-        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "It conflicts with an import"),
+        (status = 422, description = "It cannot be used"),
+        (status = 429, description = "Too many open imports"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn retry(
@@ -103,14 +102,14 @@ pub async fn retry(
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
-        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "It conflicts with an import"),
+        (status = 422, description = "It cannot be used"),
+        (status = 429, description = "Too many open imports"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn remove(
@@ -225,9 +224,9 @@ fn into_removal(new: &mut NewImport, removed: model::ImportId) -> Answer<()> {
 #[utoipa::path(post, path = "/v1/purge", operation_id = "purge", tag = "admin",
     responses(
         (status = 200, description = "What was deleted", body = Receipt),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin) -> Answer<Json<Receipt>> {

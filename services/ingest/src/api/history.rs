@@ -11,7 +11,6 @@ use ledger::events::AuditKind;
 use ledger::history::{self, Filter, Item, Listing};
 use model::Status;
 use model::names::shown;
-use model::problem::Problem;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
@@ -92,9 +91,9 @@ impl Search {
     params(Search, ("status" = Option<Status>, Query)),
     responses(
         (status = 200, description = "A page of imports", body = Page),
-        (status = 400, body = Problem, content_type = "application/problem+json"),
-        (status = 401, body = Problem, content_type = "application/problem+json"),
-        (status = 503, body = Problem, content_type = "application/problem+json"),
+        (status = 400),
+        (status = 401),
+        (status = 503),
     )
 )]
 pub async fn imports(
@@ -128,9 +127,9 @@ pub async fn imports(
     ),
     responses(
         (status = 200, description = "A page of events", body = Page),
-        (status = 400, body = Problem, content_type = "application/problem+json"),
-        (status = 401, body = Problem, content_type = "application/problem+json"),
-        (status = 503, body = Problem, content_type = "application/problem+json"),
+        (status = 400),
+        (status = 401),
+        (status = 503),
     )
 )]
 pub async fn events(

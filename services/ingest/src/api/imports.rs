@@ -9,7 +9,6 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::{Entry, Request};
 use model::Import;
-use model::problem::Problem;
 
 use super::extract::{IdempotencyKey, Named, Query};
 use crate::Ingest;
@@ -35,16 +34,16 @@ const LONGEST_WAIT: f64 = 60.0;
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 408, description = "The upload stalled", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "It conflicts with an import", body = Problem, content_type = "application/problem+json"),
-        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
-        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-        (status = 429, description = "Too many open imports", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 408, description = "The upload stalled"),
+        (status = 409, description = "It conflicts with an import"),
+        (status = 413, description = "Too large"),
+        (status = 422, description = "It cannot be used"),
+        (status = 429, description = "Too many open imports"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn submit(
@@ -90,11 +89,11 @@ pub fn accepted(entry: &Entry) -> Response {
     ),
     responses(
         (status = 200, description = "The import", body = Import),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "Its row cannot be read", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "Its row cannot be read"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn get(
@@ -120,11 +119,11 @@ pub async fn get(
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "The import cannot be read", body = Problem, content_type = "application/problem+json"),
-        (status = 410, description = "No longer in the store", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "The import cannot be read"),
+        (status = 410, description = "No longer in the store"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn original(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {

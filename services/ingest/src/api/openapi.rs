@@ -3,10 +3,11 @@
 use axum::Json;
 use axum::routing::{MethodRouter, get};
 use model::options::Options;
-use utoipa::PartialSchema;
+use model::problem::Problem;
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Info, OpenApi, Required, SecurityRequirement};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, SecurityRequirement};
+use utoipa::{PartialSchema, ToSchema};
 
 use crate::Ingest;
 
@@ -24,5 +25,19 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
         submit.description =
             Some("Also takes `param.NAME` for each of the target's params, and `map.COLUMN`.".to_owned());
     }
+    describe_problems(&mut description);
     get(Json(description))
+}
+
+/// Every refusal's body is a problem, so a handler names only the status.
+fn describe_problems(description: &mut OpenApi) {
+    description.components.get_or_insert_default().schemas.insert(Problem::name().into(), Problem::schema());
+    let paths = description.paths.paths.values_mut();
+    let operations = paths.flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]);
+    for (status, response) in operations.flatten().flat_map(|operation| &mut operation.responses.responses) {
+        if let (true, RefOr::T(response)) = (status.starts_with(['4', '5']), response) {
+            let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
+            response.content.insert("application/problem+json".to_owned(), problem.into());
+        }
+    }
 }

@@ -13,7 +13,6 @@ use ledger::{Entry, imports, rejects};
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::plan::Plan;
-use model::problem::Problem;
 use model::reject::Reject;
 use records::{ReadError, RejectSheet};
 use serde::Serialize;
@@ -31,12 +30,12 @@ const PAGE: u64 = 5000;
         ("format" = Option<String>, Query, description = "ndjson (the default), or csv: a sheet to fix and import again")),
     responses(
         (status = 200, description = "The rejects, in file order", content(("application/x-ndjson"), ("text/csv"))),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "unreadable_import: the import's row is damaged. rejects_not_flat: these JSON records do not fit CSV. still_running: not yet", body = Problem, content_type = "application/problem+json"),
-        (status = 410, description = "The original, which CSV needs, is gone", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "unreadable_import: the import's row is damaged. rejects_not_flat: these JSON records do not fit CSV. still_running: not yet"),
+        (status = 410, description = "The original, which CSV needs, is gone"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, mut query: Query) -> Answer<Response> {

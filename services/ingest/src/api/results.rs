@@ -7,7 +7,6 @@ use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use ledger::results;
 use model::ImportId;
-use model::problem::Problem;
 use model::result::RecordResult;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -36,11 +35,11 @@ struct ResultLine<'a> {
     params(("id" = uuid::Uuid, Path, description = "The import's id")),
     responses(
         (status = 200, description = "A line for each record, in file order", body = ResultLine, content_type = "application/x-ndjson"),
-        (status = 400, description = "An unknown option", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "No such import", body = Problem, content_type = "application/problem+json"),
-        (status = 409, description = "The import had no `returning`", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "The database is unavailable", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "An unknown option"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "No such import"),
+        (status = 409, description = "The import had no `returning`"),
+        (status = 503, description = "The database is unavailable"),
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {

@@ -9,7 +9,6 @@ use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use ledger::Entry;
 use model::names::shown;
-use model::problem::Problem;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
@@ -35,11 +34,11 @@ const EVENT_STREAM: &str = "text/event-stream";
     responses(
         (status = 200, description = "Events whose data is the import", content_type = "text/event-stream"),
         (status = 204, description = "The final event has been received"),
-        (status = 400, body = Problem, content_type = "application/problem+json"),
-        (status = 401, body = Problem, content_type = "application/problem+json"),
-        (status = 404, body = Problem, content_type = "application/problem+json"),
-        (status = 409, body = Problem, content_type = "application/problem+json"),
-        (status = 503, body = Problem, content_type = "application/problem+json"),
+        (status = 400),
+        (status = 401),
+        (status = 404),
+        (status = 409),
+        (status = 503),
     )
 )]
 pub async fn follow(

@@ -8,7 +8,6 @@ use axum::response::{IntoResponse, Response};
 use ledger::events::{self, Audit, AuditKind};
 use ledger::targets::{self, Summary};
 use model::Notice;
-use model::problem::Problem;
 use model::target::{StoredTarget, Target};
 use records::ReadError;
 use serde::Serialize;
@@ -52,11 +51,11 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     responses(
         (status = 201, description = "The new target, with its version and any warnings", body = Object),
         (status = 200, description = "The same, for one that it replaces", body = Object),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
-        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 413, description = "Too large"),
+        (status = 422, description = "It cannot be used"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn put(
@@ -99,9 +98,9 @@ pub async fn put(
     params(("name" = String, Path)),
     responses(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "Not found"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn get(
@@ -127,8 +126,8 @@ pub async fn get(
 #[utoipa::path(get, path = "/v1/targets", operation_id = "list_targets", tag = "targets",
     responses(
         (status = 200, description = "The targets, by name", body = Targets),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<Targets>> {
@@ -144,10 +143,10 @@ pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<T
     params(("name" = String, Path)),
     responses(
         (status = 204, description = "It is deleted; its running imports go on"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn delete(
@@ -176,13 +175,13 @@ pub async fn delete(
     request_body(description = "The start of a file, or nothing", content(("application/octet-stream"))),
     responses(
         (status = 200, description = "A commented target", body = String, content_type = "application/toml"),
-        (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-        (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-        (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-        (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-        (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
-        (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-        (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 413, description = "Too large"),
+        (status = 422, description = "It cannot be used"),
+        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, body: Body) -> Answer<Response> {

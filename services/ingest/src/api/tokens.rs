@@ -10,7 +10,6 @@ use ledger::events::{self, Audit, AuditKind};
 use ledger::tokens::{self, Grant, Token};
 use model::names::shown;
 use model::options::text_of;
-use model::problem::Problem;
 use model::target::Target;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -101,11 +100,11 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
 /// Make a token
 #[utoipa::path(post, path = "/v1/tokens", operation_id = "create_token", tag = "tokens", request_body = TokenRequest, responses(
     (status = 201, description = "The token, which is shown only this once", body = NewToken),
-    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-    (status = 413, description = "Too large", body = Problem, content_type = "application/problem+json"),
-    (status = 422, description = "It cannot be used", body = Problem, content_type = "application/problem+json"),
-    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    (status = 401, description = "No valid token"),
+    (status = 403, description = "The token does not allow it"),
+    (status = 413, description = "Too large"),
+    (status = 422, description = "It cannot be used"),
+    (status = 503, description = "Try again later"),
 ))]
 pub async fn create(
     State(ingest): State<Ingest>,
@@ -129,10 +128,10 @@ pub async fn create(
 /// List tokens
 #[utoipa::path(get, path = "/v1/tokens", operation_id = "list_tokens", tag = "tokens", responses(
     (status = 200, description = "All tokens, newest first, without their secrets", body = Tokens),
-    (status = 400, description = "The request is wrong", body = Problem, content_type = "application/problem+json"),
-    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    (status = 400, description = "The request is wrong"),
+    (status = 401, description = "No valid token"),
+    (status = 403, description = "The token does not allow it"),
+    (status = 503, description = "Try again later"),
 ))]
 pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
     query.finish()?;
@@ -145,10 +144,10 @@ pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answe
 /// Revoke a token
 #[utoipa::path(delete, path = "/v1/tokens/{id}", operation_id = "revoke_token", tag = "tokens", params(("id" = uuid::Uuid, Path)), responses(
     (status = 204, description = "It is revoked, or already was"),
-    (status = 401, description = "No valid token", body = Problem, content_type = "application/problem+json"),
-    (status = 403, description = "The token does not allow it", body = Problem, content_type = "application/problem+json"),
-    (status = 404, description = "Not found", body = Problem, content_type = "application/problem+json"),
-    (status = 503, description = "Try again later", body = Problem, content_type = "application/problem+json"),
+    (status = 401, description = "No valid token"),
+    (status = 403, description = "The token does not allow it"),
+    (status = 404, description = "Not found"),
+    (status = 503, description = "Try again later"),
 ))]
 pub async fn revoke(
     State(ingest): State<Ingest>,

@@ -21,6 +21,7 @@ mod harness;
 mod in_process;
 mod keys;
 mod nested;
+mod operating;
 mod options;
 mod ordering;
 mod outages;

@@ -1,0 +1,1 @@
+//! A process's logs, metrics and traces.

@@ -1,0 +1,1 @@
+//! What operators use: the system route, metrics, traces, `doctor`, deployment files and the manual.

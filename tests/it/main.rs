@@ -20,6 +20,7 @@ mod frozen_broker;
 mod harness;
 mod in_process;
 mod keys;
+mod manual;
 mod nested;
 mod operating;
 mod options;

@@ -3,7 +3,7 @@
 use longshore_tests::{Import, Stack, assert_counts};
 use serde_json::json;
 
-use super::{ALL_SETS, WORKOUTS, assert_rows, example, example_path};
+use super::{ALL_SETS, assert_rows, example, example_path};
 
 pub const ALL_LINES: &str = "select number, email, placed_on, position, sku, quantity, unit_price
     from orders o join customers c on c.id = customer_id join order_lines on order_id = o.id
@@ -48,19 +48,4 @@ fn orders_are_the_same_from_json_and_from_csv() {
     assert_counts(&run(&stack, "orders", "orders", "orders.ndjson", &[]), &[("inserted", 2)]);
     assert_eq!(stack.rows(ALL_LINES), LINES);
     assert_counts(&run(&stack, "orders", "orders-flat", "orders.csv", &[]), &[("unchanged", 2)]);
-}
-
-#[test]
-fn the_guides_steps_build_a_working_target() {
-    let stack = Stack::start(&example("workouts/schema.sql"));
-    let (guide, file) = (example("../docs/targets-guide.md"), example("workouts/workouts.ndjson"));
-    let steps: Vec<_> =
-        guide.split("```toml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
-    let [root, children, lookup, finalize] = steps[..] else { panic!("not four steps: {steps:?}") };
-    stack.target("workouts", root);
-    assert_counts(&stack.load(&format!("{WORKOUTS}&dry_run=true"), &file), &[("inserted", 3)]);
-    let root = root.replace("ignore = [\"exercises\"]\n", finalize);
-    stack.target("workouts", &[&root, children, lookup].concat());
-    assert_counts(&stack.load(WORKOUTS, &file), &[("inserted", 3)]);
-    assert_eq!(stack.rows("table user_stats"), ["7|7|1"]);
 }

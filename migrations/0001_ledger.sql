@@ -21,6 +21,8 @@ create table longshore.imports (
     filename text,
     -- In the store. A retry shares it, and a removal has none.
     original uuid,
+    -- The original's size, as it was sent.
+    bytes bigint not null default 0,
     request jsonb not null,
     options jsonb not null,
     params jsonb not null,
@@ -34,6 +36,8 @@ create table longshore.imports (
     once_key text,
     -- The secret in events_url. It opens this import's stream, and nothing else.
     events_key uuid not null default gen_random_uuid(),
+    -- Where in a trace it was accepted, so that any process can go on with that trace.
+    traceparent text,
     -- A digest of the caller's name and key, and one of all that it asked for.
     idempotency_key text,
     fingerprint text,
@@ -58,6 +62,9 @@ create table longshore.imports (
     tally jsonb not null default '{}',
     warnings jsonb not null default '[]',
     waiting jsonb,
+    -- When the present wait began, or else the last one ended, and the milliseconds of past waits by reason.
+    waiting_at timestamptz,
+    waits jsonb not null default '{}',
     error jsonb,
     created_at timestamptz not null,
     updated_at timestamptz not null,
@@ -68,6 +75,28 @@ create table longshore.imports (
     check ((finished_at is not null) = (status in ('completed', 'failed', 'cancelled'))),
     check (not (sealed and stop is not null))
 ) with (fillfactor = 70);
+
+-- Many statements start or end a wait, so they are timed here. A wait is noticed late, and counts from the last move.
+create function longshore.time_wait() returns trigger language plpgsql as $$
+declare
+    reason text := old.waiting ->> 'reason';
+begin
+    if reason is null then
+        new.waiting_at := greatest(old.updated_at, old.waiting_at);
+    else
+        new.waiting_at := coalesce(new.finished_at, clock_timestamp());
+        new.waits := old.waits || jsonb_build_object(
+            reason,
+            coalesce((old.waits ->> reason)::bigint, 0)
+                + greatest(floor(1000 * extract(epoch from new.waiting_at - old.waiting_at)), 0)::bigint
+        );
+    end if;
+    return new;
+end $$;
+create trigger time_wait before update on longshore.imports for each row
+    when (old.finished_at is null
+          and old.waiting ->> 'reason' is distinct from case when new.finished_at is null then new.waiting ->> 'reason' end)
+    execute function longshore.time_wait();
 
 create index imports_open on longshore.imports (created_at, id) where finished_at is null;
 create index imports_lane on longshore.imports (lane, created_at, id) where finished_at is null;
@@ -161,6 +190,7 @@ create table longshore.rejects (
     code text not null,
     place text,
     message text not null,
+    constraint_name text,
     primary key (import_id, index)
 );
 
@@ -199,6 +229,7 @@ create table longshore.parked (
     message_id text not null,
     correlation_id text,
     reply_to text,
+    traceparent text,
     body bytea not null,
     due_at timestamptz not null default now(),
     primary key (client, id)
@@ -278,8 +309,18 @@ create index discards_due on longshore.discards (due_at);
 create table longshore.processes (
     id uuid primary key,
     report jsonb not null,
-    seen_at timestamptz not null
+    seen_at timestamptz not null,
+    started_at timestamptz not null default now()
 );
+
+-- Records dealt with in each step of time. A server process runs one transaction at once, so its row is never contended.
+create table longshore.throughput (
+    step bigint,
+    backend integer,
+    staged bigint not null,
+    committed bigint not null,
+    primary key (step, backend)
+) with (fillfactor = 50);
 
 -- Evaluates an expression of `v` for each value. Where any is refused, `errors` has an entry for every value.
 create function longshore.read_values(

@@ -1,11 +1,16 @@
 //! The `longshore` binary: the services, and the commands that talk to them.
 
 mod client;
+mod completions;
+mod help;
+mod ready;
 mod server;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::help::examples;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,7 +39,21 @@ enum Command {
     /// Run the services: ingest, consumer and coordinator
     Serve(Box<server::ServeArgs>),
     /// Create or upgrade Longshore's own schema in the database
+    #[command(after_help = examples!(
+        "longshore migrate",
+        "longshore migrate --database-url postgresql://app@localhost/app",
+    ))]
     Migrate(Box<server::MigrateArgs>),
+    /// Exit 0 if a process of `serve` is ready for work, and 1 if not: a container's health check
+    #[command(after_help = examples!("longshore ready", "longshore ready --listen 127.0.0.1:7481"))]
+    Ready(ready::ReadyArgs),
+    /// Print a shell's completions
+    #[command(after_help = examples!(
+        "longshore completions bash > ~/.local/share/bash-completion/completions/longshore",
+        "longshore completions zsh > ~/.zfunc/_longshore",
+        "longshore completions fish > ~/.config/fish/completions/longshore.fish",
+    ))]
+    Completions(completions::CompletionsArgs),
 }
 
 fn main() -> ExitCode {
@@ -50,8 +69,12 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     let outcome = runtime.block_on(async {
         match command {
             Command::Client(command) => Ok(command.run().await.into()),
-            Command::Serve(args) => server::serve(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Serve(args) => Ok(server::serve(*args).await),
             Command::Migrate(args) => server::migrate(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Ready(args) => ready::check(&args).await.map(|()| ExitCode::SUCCESS),
+            Command::Completions(args) => {
+                completions::print(&args, Cli::command()).map(|()| ExitCode::SUCCESS)
+            }
         }
     });
     // A read of stdin cannot be cancelled, and must not hold up the exit.
@@ -61,8 +84,6 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -10,6 +10,7 @@ use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::Error;
 use tables::write::Writer;
+use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
 use crate::stage::internal;
@@ -37,6 +38,7 @@ pub async fn load(connection: &mut PgConnection, import: ImportId, number: u32) 
 }
 
 pub async fn chunk(consumer: &Consumer, import: ImportId, number: u32) -> Result<(), Error> {
+    let started = Instant::now();
     let mut transaction = consumer.ledger.begin().await?;
     let Some(entry) = gate::enter(&mut transaction, import, Status::Committing).await? else { return Ok(()) };
     if !chunks::claim_commit(&mut transaction, import, number).await? {
@@ -56,23 +58,35 @@ pub async fn chunk(consumer: &Consumer, import: ImportId, number: u32) -> Result
     failpoint("commit.before_commit");
     transaction.commit().await?;
     failpoint("commit.after_commit");
+    metrics::records(&tally.counts, &entry.options);
+    metrics::spent(Phase::Commit, started.elapsed());
     tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
     Ok(())
 }
 
 /// Calls the target's function in the transaction that marks the import completed, so it takes effect once.
 pub async fn finalize(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
+    let started = Instant::now();
     let mut transaction = consumer.ledger.begin().await?;
     let Some(entry) = gate::enter_alone(&mut transaction, import, Status::Finishing).await? else {
         return Ok(());
     };
     let (plan, _) = imports::plan(&mut transaction, import).await?;
+    let (mut tally, called) = (Tally::default(), Instant::now());
     tables::finalize::call(&mut transaction, &plan, import, &entry.params).await?;
-    if transitions::complete(&mut transaction, import).await?.is_some() {
+    tally.spend("finalize", called.elapsed());
+    // No coordinator adds up tallies after the end.
+    chunks::leave_tally(&mut transaction, import, &tally).await?;
+    if let Some(entry) = imports::lock(&mut transaction, import).await? {
+        transitions::add_tallies(&mut transaction, &entry).await?;
+    }
+    if let Some(ended) = transitions::complete(&mut transaction, import).await? {
         failpoint("finalize.before_commit");
         transaction.commit().await?;
         failpoint("finalize.after_commit");
         tracing::info!("finalized");
+        metrics::spent(Phase::Finalize, started.elapsed());
+        telemetry::ended(&ended.import(), ended.traceparent.as_deref());
     }
     Ok(())
 }

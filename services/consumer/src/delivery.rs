@@ -10,7 +10,9 @@ use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
 use model::{ImportId, Notice};
 use tables::{Error, Fault};
-use tracing::{Instrument, info, info_span, warn};
+use telemetry::follow;
+use telemetry::metrics::{self, Retry};
+use tracing::{Instrument, info, warn};
 
 use crate::deaths::{Process, Suspect};
 use crate::{Consumer, commit, stage, whole};
@@ -29,11 +31,13 @@ pub async fn handle(consumer: Consumer, process: &Process, delivery: Delivery<Wo
     let mut receipt = Some(delivery.receipt);
     let (import, verdict) = match delivery.message {
         Ok(work) => {
-            let import = work.import();
+            let (import, sender) = (work.import(), delivery.traceparent.as_deref());
             let span = match &work {
-                Work::Stage(_, chunk) => info_span!("stage", %import, chunk = chunk.number),
-                Work::Commit(_, Item::Chunk(chunk)) => info_span!("commit", %import, chunk),
-                Work::Commit(_, item) => info_span!("commit", %import, ?item),
+                Work::Stage(_, chunk) => follow!(sender, "stage", %import, chunk = i64::from(chunk.number)),
+                Work::Commit(_, Item::Chunk(chunk)) => {
+                    follow!(sender, "commit", %import, chunk = i64::from(*chunk))
+                }
+                Work::Commit(_, item) => follow!(sender, "commit", %import, ?item),
             };
             // Staging is never acked early: only the broker's redelivery would show that it had been begun.
             let patience = matches!(work, Work::Commit(..)).then_some(consumer.ack_after);
@@ -41,7 +45,11 @@ pub async fn handle(consumer: Consumer, process: &Process, delivery: Delivery<Wo
             (Some(import), acking_after(patience, working, &mut receipt).instrument(span).await)
         }
         Err(unreadable) => {
-            warn!(import = ?unreadable.import, cause = unreadable.cause, "unreadable message");
+            warn!(
+                import = unreadable.import.map(tracing::field::display),
+                cause = unreadable.cause,
+                "unreadable message"
+            );
             let message = format!(
                 "A message for this import could not be read: {}. Check that all processes run the same release, \
                  then retry the import.",
@@ -81,6 +89,7 @@ async fn take_on(
     if !redelivered {
         return process.admit(false, working).await;
     }
+    metrics::retry(Retry::Redelivery);
     match Suspect::examine(&consumer.ledger, process, &work).await {
         Ok(suspect) => process.admit(suspect.alone, suspect.watch(working, shutdown)).await,
         Err(notice) => give_up(consumer, import, notice, shutdown).await,
@@ -132,7 +141,10 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
             Fault::Attempt(notice) if attempts == ATTEMPTS => {
                 return give_up(consumer, import, notice, shutdown).await;
             }
-            _ => note_retry(consumer, import, &error).await,
+            _ => {
+                fault.retry().into_iter().for_each(metrics::retry);
+                note_retry(consumer, import, &error).await;
+            }
         }
         if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
             return Verdict::Later;
@@ -166,6 +178,7 @@ async fn give_up(consumer: &Consumer, import: ImportId, notice: Notice, shutdown
 
 /// False if the process began to stop before the failure could be recorded.
 async fn fail(consumer: &Consumer, import: ImportId, notice: &Notice, shutdown: &Shutdown) -> bool {
+    telemetry::traces::mark_failed(&tracing::Span::current(), &notice.code);
     let mut backoff = Backoff::default();
     loop {
         let asked = async {

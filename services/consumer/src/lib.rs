@@ -46,6 +46,7 @@ impl Consumer {
                 };
                 let (consumer, process, shutdown) = (self.clone(), process.clone(), shutdown.clone());
                 tasks.spawn(async move {
+                    let _busy = telemetry::metrics::BusySlot::take();
                     delivery::handle(consumer, &process, delivery, shutdown).await;
                     drop(slot);
                 });

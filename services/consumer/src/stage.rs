@@ -9,12 +9,13 @@ use model::message::Work;
 use model::tally::Tally;
 use model::{ImportId, Notice, Status};
 use tables::Error;
+use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
 
 pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Result<(), Error> {
     let Work::Stage(_, chunk) = &*work else { return Ok(()) };
-    let (number, started) = (chunk.number, Instant::now());
+    let (number, bytes, started) = (chunk.number, chunk.bytes.len(), Instant::now());
     let mut transaction = consumer.ledger.begin().await?;
     let Some(entry) = gate::enter(&mut transaction, import, Status::Staging).await? else { return Ok(()) };
     if !chunks::claim_staging(&mut transaction, import, number).await? {
@@ -31,7 +32,9 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
     });
     let mut parsed = parsing.await.map_err(internal)??;
     let mut tally = Tally { chunks_staged: 1, staged: parsed.batch.records.len() as u64, ..Tally::default() };
-    tally.spend("parse", started.elapsed());
+    let parse_time = started.elapsed();
+    tally.bytes_staged = bytes as u64;
+    tally.spend("parse", parse_time);
 
     let started = Instant::now();
     if let Some(attachments) = &plan.attachments {
@@ -57,6 +60,9 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
     failpoint("stage.before_commit");
     transaction.commit().await?;
     failpoint("stage.after_commit");
+    metrics::records(&tally.counts, &entry.options);
+    metrics::spent(Phase::Parse, parse_time);
+    metrics::spent(Phase::Stage, started.elapsed());
     tracing::info!(records = tally.staged, rejected = tally.counts.rejected, "staged");
     Ok(())
 }

@@ -15,6 +15,7 @@ use model::{ImportId, Notice, Status};
 use sqlx::PgConnection;
 use tables::write::{Mirror, Writer};
 use tables::{Error, Fault};
+use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
 use crate::commit::load;
@@ -26,6 +27,7 @@ const ORPHAN_BYTES: usize = 24 << 20;
 const ORPHAN_PASSES: u32 = 50;
 
 pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
+    let started = Instant::now();
     let mut transaction = consumer.ledger.begin().await?;
     let Some(entry) = gate::enter_alone(&mut transaction, import, Status::Committing).await? else {
         return Ok(());
@@ -79,6 +81,8 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         failpoint("whole.before_commit");
         transaction.commit().await?;
         failpoint("whole.after_commit");
+        metrics::records(&tally.counts, &entry.options);
+        metrics::spent(Phase::Whole, started.elapsed());
         tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
     }
     Ok(())
@@ -105,7 +109,11 @@ impl Run<'_> {
     async fn write_all(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
         let (plan, import) = (self.writer.plan, self.entry.id);
         match self.entry.removal_of {
-            Some(removed) => self.tally += tables::write::remove(connection, plan, removed).await?,
+            Some(removed) => {
+                let started = Instant::now();
+                self.tally += tables::write::remove(connection, plan, removed).await?;
+                self.tally.spend("delete", started.elapsed());
+            }
             None if self.entry.options.mode() == Mode::Mirror => self.mirror(connection).await?,
             None => self.write_chunks(connection).await?,
         }
@@ -119,6 +127,7 @@ impl Run<'_> {
     }
 
     async fn mirror(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
+        let started = Instant::now();
         let mut mirror = Mirror::begin(connection, self.writer).await?;
         for number in 0..self.entry.chunks.unwrap_or_default() {
             let batch = load(connection, self.entry.id, number).await?.batch;
@@ -126,13 +135,17 @@ impl Run<'_> {
             self.report().await?;
         }
         mirror.guard(connection).await?;
+        self.tally.spend("delete", started.elapsed());
         if mirror.deletes_last() {
             self.write_chunks(connection).await?;
-            mirror.delete(connection, &mut self.tally).await
-        } else {
-            mirror.delete(connection, &mut self.tally).await?;
-            self.write_chunks(connection).await
         }
+        let started = Instant::now();
+        mirror.delete(connection, &mut self.tally).await?;
+        self.tally.spend("delete", started.elapsed());
+        if !mirror.deletes_last() {
+            self.write_chunks(connection).await?;
+        }
+        Ok(())
     }
 
     async fn write_chunks(&mut self, connection: &mut PgConnection) -> Result<(), Error> {

@@ -65,7 +65,9 @@ pub async fn run(coordinator: &Coordinator, events: &Events, shutdown: &Shutdown
     let mut safety_net = std::pin::pin!(safety_net(coordinator, reminders));
     loop {
         while let Some((import, job)) = agenda.start_next() {
-            steps.push(work(coordinator, events, import, job).instrument(info_span!("coordinate", %import)));
+            // Most steps change nothing, so only what they lead to enters the import's trace.
+            let span = info_span!("coordinate", %import, trace_id = tracing::field::Empty);
+            steps.push(work(coordinator, events, import, job).instrument(span));
         }
         tokio::select! {
             delivery = signals.next() => match delivery.message {

@@ -1,5 +1,7 @@
 //! One look at an import: add up what workers have done, move it as far as it can go, and send the next work.
 
+use std::time::Instant;
+
 use ledger::{Entry, Ledger, gate, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::import::{WaitReason, Waiting};
@@ -8,6 +10,8 @@ use model::options::Mode;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::{Error, Fault};
+use telemetry::{follow, metrics, traces};
+use tracing::{Instrument, Span};
 
 use crate::events::Events;
 use crate::rescue::{self, Suspicion};
@@ -29,7 +33,7 @@ pub async fn step(
     import: ImportId,
     suspicion: Suspicion,
 ) -> Result<Next, Error> {
-    let mut duplicates_settled = false;
+    let mut settled_in = None;
     let mut pass = loop {
         let mut transaction = coordinator.ledger.begin().await?;
         let Some(entry) = imports::lock(&mut transaction, import).await? else { return Ok(Next::Nothing) };
@@ -41,9 +45,11 @@ pub async fn step(
             transaction.commit().await?;
             return Ok(Next::Nothing);
         }
+        traces::label(&Span::current(), entry.traceparent.as_deref());
+        let was_open = !entry.status.has_ended();
         let mut pass = Pass { entry, items: Vec::new(), again: false, next: Next::Nothing };
-        if duplicates_settled {
-            pass.apply(transitions::settle_duplicates(&mut transaction, import).await?);
+        if let Some(took) = settled_in {
+            pass.apply(transitions::settle_duplicates(&mut transaction, import, took).await?);
         }
         pass.advance(&coordinator.ledger, &mut transaction).await?;
         if pass.items.is_empty() && suspicion > Suspicion::None {
@@ -55,19 +61,28 @@ pub async fn step(
         }
         failpoint("coordinator.before_commit");
         transaction.commit().await?;
+        let traceparent = pass.entry.traceparent.as_deref();
+        if was_open && pass.entry.status.has_ended() {
+            telemetry::ended(&pass.entry.import(), traceparent);
+        }
         if !pass.needs_duplicates_settled() {
             break pass;
         }
         // Outside the row's lock, as it can take a while.
-        duplicates::settle(&coordinator.ledger, &pass.entry).await?;
+        let started = Instant::now();
+        duplicates::settle(&coordinator.ledger, &pass.entry)
+            .instrument(follow!(traceparent, "settle", %import))
+            .await?;
         failpoint("coordinator.after_duplicates");
-        duplicates_settled = true;
+        settled_in = Some(started.elapsed());
     };
     if pass.again && !rescue::confirm_loss(coordinator, import, suspicion).await? {
         pass.items.clear();
     }
+    let mut dispatch = Span::none();
     if !pass.items.is_empty() {
         failpoint("coordinator.before_send");
+        dispatch = follow!(pass.entry.traceparent.as_deref(), "dispatch", %import, again = pass.again);
     }
     if pass.entry.status.has_ended() {
         failpoint("coordinator.after_end");
@@ -78,7 +93,7 @@ pub async fn step(
         if again { broker.resend(&work).await } else { broker.send(&work).await }
     });
     let (sent, _, ()) = tokio::join!(
-        futures::future::try_join_all(sends),
+        futures::future::try_join_all(sends).instrument(dispatch),
         coordinator.broker.signal(Signal::Changed(import)),
         events.tell(&coordinator.broker, &pass.entry),
     );
@@ -100,6 +115,9 @@ pub async fn recover(
 ) -> Option<Next> {
     let fault = error.fault();
     *attempts += u32::from(matches!(fault, Fault::Attempt(_)));
+    if *attempts < ATTEMPTS {
+        fault.retry().into_iter().for_each(metrics::retry);
+    }
     let notice = match fault {
         Fault::Outage => return None,
         Fault::Attempt(_) if *attempts < ATTEMPTS => return None,

@@ -109,7 +109,7 @@ impl Ingest {
                     Ok(kept) => kept,
                     Err(refusal) => return claim.end(Err(refusal)).await,
                 };
-                new.original = Some(original);
+                (new.original, new.bytes) = (Some(original), kept.bytes);
                 new.fingerprint = fingerprint(&ask, &new.params, kept.sha256);
                 new.filename = new.filename.or(kept.filename);
                 claim.end(self.admit(caller, &new, None).await).await
@@ -186,6 +186,7 @@ impl Ingest {
         }
         transaction.commit().await?;
         failpoint("ingest.after_accept");
+        tracing::Span::current().record("import", tracing::field::display(entry.id));
         tracing::info!(import = %entry.id, target = entry.target, client = entry.client, "accepted");
         self.0.accepted.notify_one();
         self.tell_coordinator(entry.id);

@@ -2,10 +2,10 @@
 
 use ledger::imports::NewImport;
 use ledger::{Request, targets};
-use model::Params;
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
+use model::{Notice, Params};
 use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use tables::resolve::{Mistake, resolve};
@@ -24,6 +24,25 @@ pub struct Ask {
     pub filename: Option<String>,
 }
 
+impl Ask {
+    /// Sets a param or an option, named as on a query string, in place of any earlier value.
+    pub fn set(&mut self, name: String, value: String) {
+        self.unset(&name);
+        match name.strip_prefix("param.") {
+            Some(param) => drop(self.params.insert(param.to_owned(), value)),
+            None => self.request.options.push((name, value)),
+        }
+    }
+
+    /// False if it had not been set.
+    pub fn unset(&mut self, name: &str) -> bool {
+        match name.strip_prefix("param.") {
+            Some(param) => self.params.remove(param).is_some(),
+            None => self.request.options.extract_if(.., |(given, _)| given == name).count() > 0,
+        }
+    }
+}
+
 /// Nothing is written. The caller has been permitted what it asks.
 pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: Ask) -> Answer<NewImport> {
     let (target, target_version) = find_target(connection, &ask).await?;
@@ -37,7 +56,8 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
     if !target.once.is_empty() {
         options.commit = Some(Commit::Atomic);
     }
-    let resolved = resolve(connection, &target, &options, Some(&ask.params)).await?;
+    let resolved = resolve(connection, &target, &options, Some(&ask.params)).await;
+    let resolved = resolved.map_err(Refusal::of_target)?;
     let resolved = resolved.map_err(|mistakes| refuse(&mistakes, target_version.is_some()))?;
     let table = &resolved.plan.root().table.name;
     let name = if target_version.is_some() {
@@ -53,10 +73,12 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
         client: caller.client.clone(),
         idempotency_key: None,
         fingerprint: None,
+        traceparent: telemetry::traces::current(),
         target: name,
         target_version,
         filename: ask.filename,
         original: None,
+        bytes: 0,
         request: ask.request,
         options,
         params: ask.params,
@@ -96,9 +118,11 @@ fn check_params(target: &Target, params: &Params) -> Answer<()> {
             format!("The target has no param {}.{near}", shown(name)),
         ));
     }
-    if let Some(name) = target.params.iter().find(|name| !params.contains_key(*name)) {
+    let missing = || target.params.iter().filter(|name| !params.contains_key(*name));
+    if let Some(name) = missing().next() {
         let message = format!("The target needs a value for param {}. Give it as param.{name}.", shown(name));
-        return Err(Refusal::new(400, "missing_param", message));
+        let ask_for = |notice: Notice, name| notice.ask_for(&format!("param.{name}"));
+        return Err(Refusal::of(400, missing().fold(Notice::new("missing_param", message), ask_for)));
     }
     if params.values().any(|value| value.contains('\0')) {
         return Err(Refusal::new(
@@ -114,7 +138,14 @@ fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
     let detail = mistakes.iter().map(|mistake| mistake.message.as_str()).collect::<Vec<_>>().join("\n");
     match mistakes.first().and_then(|mistake| mistake.path.first()).map(String::as_str) {
         Some("table") if !is_stored => Refusal::new(404, "unknown_table", detail),
-        Some("options") => Refusal::new(400, "invalid_option", detail),
+        Some("options") => {
+            // The remedy for a wrong `map.COLUMN` is to leave it out.
+            let wrong = mistakes.iter().filter_map(|mistake| match &mistake.path[..] {
+                [first, name, ..] if first == "options" && name != "map" => Some(name.as_str()),
+                _ => None,
+            });
+            Refusal::of(400, wrong.fold(Notice::new("invalid_option", detail), Notice::ask_for))
+        }
         _ if mistakes.iter().all(|mistake| mistake.is_params) => Refusal::new(400, "invalid_param", detail),
         _ => Refusal::new(422, "invalid_target", format!("The target no longer fits the database. {detail}")),
     }

@@ -115,7 +115,7 @@ impl<T: Clone + Send + Sync + 'static> Line<T> {
 }
 
 fn delivery<T>(message: T, redelivered: bool, receipt: Receipt) -> Delivery<T> {
-    Delivery { message: Ok(message), redelivered, receipt: receipt.into() }
+    Delivery { message: Ok(message), redelivered, traceparent: None, receipt: receipt.into() }
 }
 
 /// Holds the way to put the message back, until it has been answered for.

@@ -50,6 +50,8 @@ pub struct Delivery<T> {
     pub message: Result<T, Unreadable>,
     /// Someone may have taken it before: the broker or its sender has repeated it.
     pub redelivered: bool,
+    /// Its sender's place in a trace.
+    pub traceparent: Option<String>,
     pub receipt: Receipt,
 }
 

@@ -30,6 +30,7 @@ pub struct Entry {
     pub target_version: Option<i32>,
     pub filename: Option<String>,
     pub original: Option<Uuid>,
+    pub bytes: u64,
     pub request: Request,
     pub options: Options,
     pub params: Params,
@@ -38,6 +39,7 @@ pub struct Entry {
     pub owner: Option<Uuid>,
     pub lane: Option<String>,
     pub events_key: Uuid,
+    pub traceparent: Option<String>,
     pub status: Status,
     pub stop: Option<Status>,
     pub total: Option<u64>,
@@ -50,6 +52,8 @@ pub struct Entry {
     pub tally: Tally,
     pub warnings: Vec<Notice>,
     pub waiting: Option<Waiting>,
+    pub waiting_at: Option<Timestamp>,
+    pub waits: BTreeMap<String, u64>,
     pub error: Option<Notice>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -106,9 +110,9 @@ impl Entry {
         }
     }
 
-    /// The phases by the clock, then the time that workers spent on each task, summed over chunks.
+    /// The phases and past waits by the clock, then the time that workers spent on each task, summed over chunks.
     fn timings_ms(&self) -> BTreeMap<String, u64> {
-        let now = self.finished_at.unwrap_or(self.updated_at);
+        let now = self.finished_at.unwrap_or(self.updated_at.max(self.waiting_at.unwrap_or_default()));
         let phases = [
             ("staging", Some(self.created_at), self.committing_at.unwrap_or(now)),
             ("committing", self.committing_at, now),
@@ -117,6 +121,8 @@ impl Entry {
         let phases = phases.into_iter().filter_map(|(name, start, end)| {
             Some((name.to_owned(), u64::try_from(end.duration_since(start?).as_millis()).unwrap_or_default()))
         });
-        phases.chain(self.tally.micros.iter().map(|(task, micros)| (task.clone(), micros / 1000))).collect()
+        let waits = self.waits.iter().map(|(reason, millis)| (format!("wait {reason}"), *millis));
+        let work = self.tally.micros.iter().map(|(task, micros)| (task.clone(), micros / 1000));
+        phases.chain(waits).chain(work).collect()
     }
 }

@@ -15,7 +15,7 @@ use sqlx::query::QueryScalar;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::{Entry, Request, outbox, owners};
+use crate::{Entry, Request, outbox, owners, throughput};
 
 pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Json<Entry>, PgArguments>;
 
@@ -31,6 +31,7 @@ pub struct NewImport {
     pub target_version: Option<i32>,
     pub filename: Option<String>,
     pub original: Option<Uuid>,
+    pub bytes: u64,
     pub request: Request,
     pub options: Options,
     pub params: Params,
@@ -40,6 +41,7 @@ pub struct NewImport {
     pub once_key: Option<String>,
     pub idempotency_key: Option<String>,
     pub fingerprint: Option<String>,
+    pub traceparent: Option<String>,
     pub warnings: Vec<Notice>,
     #[serde(skip)]
     pub plan: Plan,
@@ -71,11 +73,11 @@ pub async fn accept(
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-             idempotency_key, fingerprint, owner,
+             idempotency_key, fingerprint, traceparent, bytes, owner,
              lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-                idempotency_key, fingerprint, $4,
+                idempotency_key, fingerprint, traceparent, bytes, $4,
                 lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
               lateral (select case when original is null then 0 end as nothing) to_cut
@@ -217,12 +219,14 @@ pub async fn note_whole_progress(
     id: ImportId,
     records: u64,
 ) -> sqlx::Result<bool> {
-    let updated = sqlx::query(
-        "update longshore.imports
+    let updated = sqlx::query(concat!(
+        "with noted as (",
+        throughput::note!("0, $2 - whole_progress from longshore.imports where id = $1 and whole_progress < $2"),
+        ") update longshore.imports
          set whole_progress = greatest(whole_progress, $2), waiting = null,
              revision = revision + 1, updated_at = clock_timestamp(), moved_at = now()
          where id = $1 and status = 'committing' and stop is null",
-    );
+    ));
     Ok(updated.bind(id).bind(records as i64).execute(connection).await?.rows_affected() == 1)
 }
 

@@ -4,6 +4,8 @@
 //! together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
 
 pub mod attempts;
+pub mod backlog;
+pub mod causes;
 pub mod chunks;
 pub mod claims;
 pub mod cutting;
@@ -25,9 +27,10 @@ pub mod results;
 pub mod schema;
 mod sweep;
 pub mod targets;
+pub mod throughput;
 pub mod tokens;
 pub mod transitions;
 pub mod uploads;
 
 pub use entry::{Entry, Request};
-pub use pool::{Ledger, Transaction};
+pub use pool::{Ledger, Transaction, Usage};

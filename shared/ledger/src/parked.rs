@@ -12,6 +12,7 @@ pub struct Parked {
     pub message_id: String,
     pub correlation_id: Option<String>,
     pub reply_to: Option<String>,
+    pub traceparent: Option<String>,
     pub body: Vec<u8>,
 }
 
@@ -25,14 +26,15 @@ pub struct Head {
 
 pub async fn park(connection: &mut PgConnection, request: &Parked) -> sqlx::Result<()> {
     sqlx::query(
-        "insert into longshore.parked (client, token_hash, message_id, correlation_id, reply_to, body)
-         values ($1, $2, $3, $4, $5, $6)",
+        "insert into longshore.parked (client, token_hash, message_id, correlation_id, reply_to, traceparent, body)
+         values ($1, $2, $3, $4, $5, $6, $7)",
     )
     .bind(&request.client)
     .bind(&request.token_hash)
     .bind(&request.message_id)
     .bind(&request.correlation_id)
     .bind(&request.reply_to)
+    .bind(&request.traceparent)
     .bind(&request.body)
     .execute(connection)
     .await

@@ -16,6 +16,13 @@ pub type Transaction = sqlx::PgTransaction<'static>;
 /// How long a frozen process can hold a transaction, and so its locks.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
 
+/// A pool's connections.
+pub struct Usage {
+    pub in_use: u32,
+    pub idle: u32,
+    pub most: u32,
+}
+
 #[derive(Clone)]
 pub struct Ledger {
     pool: PgPool,
@@ -66,7 +73,12 @@ impl Ledger {
     /// The processes that work on the same imports as this one.
     pub async fn fleet(&self, connection: &mut sqlx::PgConnection) -> sqlx::Result<Fleet> {
         let Some(Owner { consumer_slots, .. }) = self.owner else { return fleet::alive(connection).await };
-        Ok(Fleet(vec![Process { ingest: true, coordinator: true, consumer_slots, broker_up: true }]))
+        Ok(Fleet(vec![Process { ingest: true, coordinator: true, consumer_slots, broker_up: true, ..Process::default() }]))
+    }
+
+    pub fn usage(&self) -> Usage {
+        let (open, idle) = (self.pool.size(), self.pool.num_idle() as u32);
+        Usage { in_use: open.saturating_sub(idle), idle, most: self.pool.options().get_max_connections() }
     }
 
     /// Says goodbye on every connection, for all clones.

@@ -1,7 +1,9 @@
 //! The one place where errors are classified.
 
 use model::Notice;
+use model::options::suggested;
 use sqlx::postgres::PgDatabaseError;
+use telemetry::metrics::Retry;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -35,6 +37,16 @@ impl Error {
 }
 
 impl Fault {
+    /// What trying again counts as, unless that would change nothing.
+    pub fn retry(&self) -> Option<Retry> {
+        match self {
+            Self::Outage => Some(Retry::Outage),
+            Self::Conflict => Some(Retry::Conflict),
+            Self::Attempt(_) => Some(Retry::Error),
+            Self::Import(_) => None,
+        }
+    }
+
     pub fn of(error: &sqlx::Error) -> Self {
         use sqlx::Error::{Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
         let Some(refusal) = refusal(error) else {
@@ -56,7 +68,7 @@ impl Fault {
                 "timeout",
                 "Give a smaller chunk_records, speed up the table's triggers and indexes, \
                  or raise LONGSHORE_WORKER_TIMEOUT.",
-            )),
+            ).offer("chunk_records", suggested("chunk_records"))),
             "42501" => {
                 Self::Import(notice("permission_denied", "Grant that privilege, then retry the import."))
             }

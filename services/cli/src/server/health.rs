@@ -33,6 +33,10 @@ impl Health {
         Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready)).with_state(self.clone())
     }
 
+    pub fn reaches_database(&self) -> bool {
+        self.reported.load(Ordering::Relaxed)
+    }
+
     /// Reports until the shutdown, then takes the report back.
     pub async fn report(self) {
         let mut epochs = self.broker.epochs();

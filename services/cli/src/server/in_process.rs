@@ -23,7 +23,7 @@ use uuid::Uuid;
 
 use super::originals::Originals;
 use super::settings::Tuning;
-use super::{connect_migrated, ingest_settings, open_ledger, start_logging};
+use super::{connect_migrated, ingest_settings, open_ledger};
 
 /// The longest wait for a goodbye from the services or the database.
 const PARTING: Duration = Duration::from_secs(2);
@@ -59,7 +59,7 @@ impl InProcess {
             anyhow::anyhow!("a LONGSHORE_ variable is wrong: {reason}")
         })?;
         if std::env::var_os("LONGSHORE_LOG").is_some() {
-            start_logging();
+            telemetry::logs::start(None);
         }
         let (originals, store) = match &places.store_url {
             Some(url) => (None, Store::open(url).context("cannot use LONGSHORE_STORE_URL")?),

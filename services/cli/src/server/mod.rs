@@ -2,9 +2,12 @@
 
 mod health;
 mod in_process;
+mod observed;
 mod originals;
+mod scrape;
 mod settings;
 
+use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
@@ -19,14 +22,16 @@ use lifecycle::{Backoff, Shutdown, causes};
 use store::Store;
 use store::inbox::Inbox;
 use tables::Fault;
+use telemetry::Collector;
+use telemetry::scrape::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
-use tracing_subscriber::EnvFilter;
 
 pub use in_process::{InProcess, Places};
 pub use settings::{MigrateArgs, ServeArgs, time};
 
 use self::health::Health;
+use self::scrape::{Pools, Scrape};
 use self::settings::{Role, Tuning};
 
 fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
@@ -54,13 +59,26 @@ async fn connect_migrated(ledger: &Ledger) -> anyhow::Result<sqlx::PgConnection>
     Ok(connection)
 }
 
-pub async fn serve(args: ServeArgs) -> anyhow::Result<()> {
-    start_logging();
+/// Whatever goes wrong is logged, so that all of its output is JSON.
+pub async fn serve(args: ServeArgs) -> ExitCode {
+    let collector = args.otlp_url.as_deref().filter(|url| !url.is_empty()).map(Collector::new).transpose();
+    telemetry::logs::start(collector.as_ref().ok().and_then(Option::as_ref));
+    let outcome = async {
+        let collector = collector?;
+        let outcome = run(&args).await;
+        tokio::task::spawn_blocking(|| collector.map(Collector::close)).await?;
+        outcome
+    };
+    let outcome = outcome.await.inspect_err(|error| telemetry::logs::fatal(error.as_ref()));
+    if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+async fn run(args: &ServeArgs) -> anyhow::Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let mut stop_asked = async || tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} };
     let shutdown = Shutdown::new();
     let (broker, mut services) = tokio::select! {
-        started = start(&args, &shutdown) => started?,
+        started = start(args, &shutdown) => started?,
         () = stop_asked() => return Ok(()),
     };
     tokio::select! {
@@ -86,6 +104,7 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
             .clone()
             .context("set LONGSHORE_STORE_URL to where originals are kept, such as file:///var/lib/longshore")
     };
+    let registry = Registry::install().context("cannot keep metrics")?;
     let broker = Broker::amqp(&args.amqp_url, &args.amqp_prefix)?;
 
     let ingest = runs(Role::Ingest).then(|| {
@@ -138,9 +157,25 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
         coordinator: coordinator.is_some(),
         consumer_slots: consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into()),
         broker_up: false,
+        host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
+        version: env!("CARGO_PKG_VERSION").to_owned(),
     };
     let health = Health::new(ledger, broker.clone(), process, shutdown.clone());
-    let router = health.router().merge(ingest.as_ref().map(Ingest::router).unwrap_or_default());
+    let scrape = Scrape {
+        registry: registry.clone(),
+        health: health.clone(),
+        broker: broker.clone(),
+        pools: Pools {
+            ingest: ingest.as_ref().map(|ingest| ingest.ledger.clone()),
+            consumer: consumer.as_ref().map(|consumer| consumer.ledger.clone()),
+            coordinator: coordinator.as_ref().map(|coordinator| coordinator.ledger.clone()),
+        },
+        consumer_slots: consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into()),
+    };
+    tokio::spawn(async move { registry.keep_up().await });
+    let router =
+        health.router().merge(scrape.router()).merge(ingest.as_ref().map(Ingest::router).unwrap_or_default());
+    let router = router.layer(axum::middleware::from_fn(observed::request));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
     let mut services = JoinSet::new();
@@ -194,11 +229,4 @@ async fn await_schema(ledger: &Ledger) -> anyhow::Result<()> {
             checked => return checked.context("cannot start"),
         }
     }
-}
-
-fn start_logging() {
-    let filter = EnvFilter::try_from_env("LONGSHORE_LOG")
-        .unwrap_or_else(|_| "warn,longshore=info,lapin=off,sqlx=error".into());
-    let logs = tracing_subscriber::fmt().json().flatten_event(true).with_span_list(false);
-    logs.with_env_filter(filter).with_writer(std::io::stderr).init();
 }

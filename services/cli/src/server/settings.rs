@@ -50,7 +50,7 @@ pub struct ServeArgs {
     /// Holds a folder for each client, with the files that its AMQP requests may name: file:///… or s3://…
     #[arg(long, env = "LONGSHORE_INBOX_URL", hide_env_values = true, value_name = "URL")]
     pub inbox_url: Option<String>,
-    /// Where to serve the health checks and, for ingest, the API
+    /// Where to serve the health checks, the metrics and, for ingest, the API
     #[arg(long, env = "LONGSHORE_LISTEN", default_value = "127.0.0.1:7480", value_name = "ADDRESS")]
     pub listen: SocketAddr,
     /// The token that may do everything. Needed by ingest
@@ -59,6 +59,9 @@ pub struct ServeArgs {
     /// The origins whose pages may call the API, comma-separated, or * for any
     #[arg(long, env = "LONGSHORE_CORS_ORIGINS", value_delimiter = ',', value_name = "ORIGINS")]
     pub cors_origins: Vec<ingest::Origin>,
+    /// An OpenTelemetry collector that takes traces over HTTP, such as http://127.0.0.1:4318
+    #[arg(long, env = "LONGSHORE_OTLP_URL", hide_env_values = true, value_name = "URL")]
+    pub otlp_url: Option<String>,
     #[command(flatten)]
     pub tuning: Tuning,
 }

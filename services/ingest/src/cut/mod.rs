@@ -7,22 +7,23 @@ mod window;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ledger::{Entry, cutting, imports, transitions};
+use ledger::cutting::{self, AT_ONCE};
+use ledger::{Entry, imports, transitions};
 use lifecycle::causes;
 use model::import::{WaitReason, Waiting};
 use model::{ImportId, Notice};
 use records::ReadError;
 use store::StoreError;
 use tables::Fault;
+use telemetry::metrics::{self, Retry};
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
-use tracing::{Instrument, info_span, warn};
+use tracing::{Instrument, warn};
 
 pub use reading::chunks;
 
 use crate::Ingest;
 
-const AT_ONCE: usize = 16;
 /// How often to look for imports whose cutter has died, and how long one that met a passing fault rests.
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -60,6 +61,13 @@ impl CutError {
             Self::Read(ReadError::Io(_)) | Self::Store(_) => None,
         }
     }
+
+    fn retry(&self) -> Option<Retry> {
+        match self {
+            Self::Database(error) => Fault::of(error).retry(),
+            _ => self.failure().is_none().then_some(Retry::Store),
+        }
+    }
 }
 
 pub async fn run(ingest: &Ingest) {
@@ -73,7 +81,7 @@ pub async fn run(ingest: &Ingest) {
                 pause = if accepted { Duration::from_millis(2) } else { PAUSE.min(2 * pause) };
                 continue;
             };
-            let span = info_span!("cut", import = %entry.id);
+            let span = telemetry::follow!(entry.traceparent.as_deref(), "cut", import = %entry.id);
             let (ingest, slots) = (ingest.clone(), slots.clone());
             tasks.spawn(
                 async move {
@@ -134,6 +142,7 @@ async fn hold_lease(ingest: &Ingest, import: ImportId) {
 async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> sqlx::Result<()> {
     if let Some(error) = &error {
         warn!(error = causes(error), "cutting failed");
+        error.retry().into_iter().for_each(metrics::retry);
     }
     let mut transaction = ingest.ledger.begin().await?;
     match error.as_ref().map(|error| (error, error.failure())) {

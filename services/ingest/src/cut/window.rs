@@ -7,7 +7,7 @@ use std::time::Instant;
 use broker::Queue;
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
-use ledger::{Entry, chunks, transitions};
+use ledger::{Entry, chunks, cutting, transitions};
 use lifecycle::{causes, failpoint};
 use model::layout::Layout;
 use model::message::Work;
@@ -15,9 +15,6 @@ use model::{ImportId, Status};
 
 use super::{CutError, reading};
 use crate::Ingest;
-
-/// The most chunks that this process holds for one import, if it cuts no other.
-const WIDEST: usize = 24;
 
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(
@@ -46,7 +43,7 @@ pub async fn send_all(
     let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);
     let (mut records, mut count, mut all_cut) = (0, 0, false);
     while !(all_cut && window.in_flight.is_empty()) {
-        let has_room = window.in_flight.len() < (window.width / busy().max(1)).max(2);
+        let has_room = window.in_flight.len() < cutting::window(window.width, busy());
         tokio::select! {
             chunk = cut.try_next(), if has_room && !all_cut => match chunk? {
                 Some(chunk) => {
@@ -90,9 +87,11 @@ pub async fn send_all(
 }
 
 async fn send(ingest: &Ingest, work: Arc<Work>) {
+    let Work::Stage(_, chunk) = &*work else { return };
     match ingest.broker.send(&work).await {
         Ok(()) => failpoint("ingest.after_send"),
         Err(error) => tracing::warn!(
+            chunk = chunk.number,
             error = causes(&error),
             "could not send a chunk; it is sent again when the broker returns"
         ),
@@ -123,7 +122,7 @@ impl Window<'_> {
             }
         }
         // Wider than for commits, as word of each staged chunk takes a while to come back.
-        self.width = (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(WIDEST);
+        self.width = (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(cutting::WIDEST);
         transaction.commit().await
     }
 

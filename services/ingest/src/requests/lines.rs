@@ -5,8 +5,11 @@ use std::time::Duration;
 use broker::Request;
 use ledger::parked::{self, Head};
 use lifecycle::{causes, failpoint};
+use telemetry::traces;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
+use tracing::field::Empty;
+use tracing::{Instrument, info_span};
 
 use super::{Setback, answer, body, submit};
 use crate::Ingest;
@@ -70,7 +73,12 @@ async fn serve_head(ingest: Ingest, mut head: Head) {
         let caller = ingest.caller_with(&head.request.token_hash).await?;
         submit(&ingest, &caller, body::check(&request, &ingest.broker)?, u64::MAX).await
     };
-    let concluded = answer::conclude(&ingest, &request, outcome.await).await;
+    // It may be tried twice a second for hours, so it adds no span of its own to its trace.
+    let (span, traceparent) =
+        (info_span!("parked", trace_id = Empty, import = Empty), head.request.traceparent.as_deref());
+    traces::label(&span, traceparent);
+    let outcome = traces::within(traceparent, outcome).instrument(span.clone()).await;
+    let concluded = answer::conclude(&ingest, &request, outcome).instrument(span).await;
     if let Err(error) = note(&ingest, &head, concluded).await {
         tracing::warn!(error = causes(&error), "a parked request will be tried again");
     }

@@ -10,7 +10,10 @@ use bytes::Bytes;
 use ledger::Entry;
 use ledger::parked::{self, Parked};
 use lifecycle::{Backoff, causes, failpoint};
+use telemetry::metrics::{self, Retry};
 use tokio::sync::Notify;
+use tracing::Instrument;
+use tracing::field::Empty;
 
 use self::body::{Checked, Content};
 use crate::Ingest;
@@ -48,7 +51,7 @@ pub async fn run(ingest: &Ingest) {
 
 async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
     let mut requests = ingest.broker.requests(PREFETCH);
-    while let Some(Delivery { message, receipt, .. }) =
+    while let Some(Delivery { message, traceparent, receipt, .. }) =
         ingest.shutdown.run_until_cancelled(requests.next()).await
     {
         let request = match message {
@@ -58,9 +61,12 @@ async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
                 continue;
             }
         };
+        let span =
+            telemetry::begin!(traceparent.as_deref(), "request", otel.kind = "consumer", import = Empty);
         let mut backoff = Backoff::default();
-        while let Err(setback) = settle(ingest, &request, parked).await {
-            tracing::warn!(error = causes(&setback), "a request must wait");
+        while let Err(setback) = settle(ingest, &request, parked).instrument(span.clone()).await {
+            span.in_scope(|| tracing::warn!(error = causes(&setback), "a request must wait"));
+            metrics::retry(Retry::Request);
             if ingest.shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
                 requests.stop().await;
                 return receipt.requeue().await;
@@ -98,6 +104,7 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
         message_id,
         correlation_id: request.correlation_id.clone(),
         reply_to: request.reply_to.clone(),
+        traceparent: telemetry::traces::current(),
         body: request.body.clone(),
     };
     let mut transaction = ingest.ledger.begin().await?;

@@ -5,22 +5,15 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use model::problem::Problem;
 
 use super::topology::Route;
-use super::wire::{MOST_CAUSE_BYTES, Message, PERSISTENT};
+use super::wire::{self, MOST_CAUSE_BYTES, Message, PERSISTENT};
 use crate::{BrokerError, Outgoing, Request, Unreadable};
 
 pub fn read_request(properties: &BasicProperties, body: &[u8]) -> Result<Request, Unreadable> {
     let text = |property: &Option<ShortString>| {
         property.as_ref().map(ToString::to_string).filter(|text| !text.is_empty())
     };
-    let mut headers = properties.headers().iter().flat_map(FieldTable::inner);
-    let authorization = headers.find(|(name, _)| name.as_str().eq_ignore_ascii_case("authorization"));
-    let authorization = authorization.and_then(|(_, value)| match value {
-        AMQPValue::LongString(text) => Some(text.as_bytes()),
-        AMQPValue::ByteArray(bytes) => Some(bytes.as_slice()),
-        _ => None,
-    });
     Ok(Request {
-        authorization: authorization.map(|bytes| String::from_utf8_lossy(bytes).into_owned()),
+        authorization: wire::text(properties, "authorization"),
         message_id: text(properties.message_id()),
         correlation_id: text(properties.correlation_id()),
         reply_to: text(properties.reply_to()),

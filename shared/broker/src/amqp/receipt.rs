@@ -40,7 +40,10 @@ impl Receipt {
     pub async fn set_aside(self, cause: &str) {
         let Some(arrival) = &self.owed else { return };
         match self.link.publish(wire::dead(&arrival.delivery, cause)).await {
-            Ok(()) => self.ack().await,
+            Ok(()) => {
+                telemetry::metrics::dead_letter();
+                self.ack().await;
+            }
             Err(error) => {
                 tracing::warn!(cause = causes(&error), "could not set a message aside; it will return")
             }

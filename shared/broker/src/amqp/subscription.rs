@@ -40,8 +40,9 @@ impl<T> Subscription<T> {
             }
             let message = (self.read)(&arrival.delivery.properties, &arrival.delivery.data);
             let redelivered = arrival.delivery.redelivered || wire::is_resent(&arrival.delivery.properties);
+            let traceparent = wire::text(&arrival.delivery.properties, telemetry::traces::HEADER);
             let receipt = Receipt::new(self.amqp.link.clone(), acknowledged.then_some(arrival));
-            return Delivery { message, redelivered, receipt: receipt.into() };
+            return Delivery { message, redelivered, traceparent, receipt: receipt.into() };
         }
         std::future::pending().await
     }

@@ -8,6 +8,7 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use model::ImportId;
 use model::chunk::Chunk;
 use model::message::{Signal, Work};
+use telemetry::traces;
 
 use super::topology::Route;
 use crate::{BrokerError, Unreadable};
@@ -39,6 +40,9 @@ fn envelope(kind: &str, import: ImportId, mode: u8, numbers: &[(&str, u64)]) -> 
     headers.insert("import".into(), AMQPValue::LongString(import.to_string().into()));
     for &(name, number) in numbers.iter().chain(&[("version", VERSION)]) {
         headers.insert(name.into(), AMQPValue::LongLongInt(number.cast_signed()));
+    }
+    if let Some(traceparent) = traces::current() {
+        headers.insert(traces::HEADER.into(), AMQPValue::LongString(traceparent.into()));
     }
     BasicProperties::default().with_type(kind.into()).with_delivery_mode(mode).with_headers(headers)
 }
@@ -132,6 +136,17 @@ fn read<T>(
         )),
     });
     message.map_err(|cause| Unreadable { import, cause })
+}
+
+/// A header as other clients write one: its name in any case, its value as text or as bytes.
+pub fn text(properties: &BasicProperties, name: &str) -> Option<String> {
+    let mut headers = properties.headers().iter().flat_map(FieldTable::inner);
+    let bytes = match headers.find(|(key, _)| key.as_str().eq_ignore_ascii_case(name))?.1 {
+        AMQPValue::LongString(text) => text.as_bytes(),
+        AMQPValue::ByteArray(bytes) => bytes.as_slice(),
+        _ => return None,
+    };
+    Some(String::from_utf8_lossy(bytes).into_owned())
 }
 
 fn header<'a>(properties: &'a BasicProperties, name: &str) -> Option<&'a AMQPValue> {

@@ -4,7 +4,6 @@ FROM rust:1.95-slim-bookworm AS build
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/usr/local/cargo/registry,sharing=locked \
-    --mount=type=cache,target=/source/target,sharing=locked \
     cargo build --release --locked --package longshore \
     && strip -o /longshore target/release/longshore \
     && deploy/image/assemble /longshore /image

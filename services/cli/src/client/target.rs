@@ -14,6 +14,7 @@ use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
 use super::output::{document, line, note};
 use super::source::Source;
+use crate::help::examples;
 
 const TOML: &str = "application/toml";
 const JSON: &str = "application/json";
@@ -34,6 +35,10 @@ pub struct TargetArgs {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Print a commented target, drafted from a table
+    #[command(after_help = examples!(
+        "longshore target init airports",
+        "longshore target init public.airports --from airports.csv > airports.toml",
+    ))]
     Init {
         /// The table, with or without its schema
         table: String,
@@ -42,6 +47,7 @@ enum Action {
         from: Option<PathBuf>,
     },
     /// Check a target against the database, and store it
+    #[command(after_help = examples!("longshore target apply airports.toml"))]
     Apply {
         /// The target as TOML or JSON, or - for stdin
         file: PathBuf,
@@ -50,12 +56,14 @@ enum Action {
         json: bool,
     },
     /// List the stored targets
+    #[command(after_help = examples!("longshore target list"))]
     List {
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
     /// Print a target as it was written
+    #[command(after_help = examples!("longshore target show airports > airports.toml"))]
     Show {
         /// The target's name
         #[arg(value_parser = valid_name)]
@@ -65,6 +73,7 @@ enum Action {
         json: bool,
     },
     /// Delete a target; its table is untouched
+    #[command(after_help = examples!("longshore target delete airports"))]
     Delete {
         /// The target's name
         #[arg(value_parser = valid_name)]

@@ -12,6 +12,7 @@ use super::failure::{Exit, Failure};
 use super::import::pair;
 use super::list::cell;
 use super::output::{document, line, note, table};
+use crate::help::examples;
 
 const COLUMNS: [(&str, &str); 6] = [
     ("ID", "/id"),
@@ -36,6 +37,10 @@ pub struct TokenArgs {
 #[derive(clap::Subcommand)]
 enum Action {
     /// Make a token for a client, and print it: it cannot be shown again
+    #[command(after_help = examples!(
+        "longshore token create acme --target airports",
+        "longshore token create acme --target contacts --param tenant=acme --expires-in 90d",
+    ))]
     Create {
         /// The client that it stands for
         client: String,
@@ -50,8 +55,10 @@ enum Action {
         expires_in: Option<Duration>,
     },
     /// List the tokens, without their secrets
+    #[command(after_help = examples!("longshore token list --json"))]
     List,
     /// Make a token useless from now on
+    #[command(after_help = examples!("longshore token revoke ID"))]
     Revoke {
         /// The token's id
         id: String,

@@ -2,6 +2,7 @@
 
 mod client;
 mod completions;
+mod doctor;
 mod help;
 mod ready;
 mod server;
@@ -44,6 +45,8 @@ enum Command {
         "longshore migrate --database-url postgresql://app@localhost/app",
     ))]
     Migrate(Box<server::MigrateArgs>),
+    /// Check the database, the broker, the stores and the targets, and say how to fix what is wrong
+    Doctor(Box<doctor::DoctorArgs>),
     /// Exit 0 if a process of `serve` is ready for work, and 1 if not: a container's health check
     #[command(after_help = examples!("longshore ready", "longshore ready --listen 127.0.0.1:7481"))]
     Ready(ready::ReadyArgs),
@@ -71,6 +74,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
             Command::Client(command) => Ok(command.run().await.into()),
             Command::Serve(args) => Ok(server::serve(*args).await),
             Command::Migrate(args) => server::migrate(*args).await.map(|()| ExitCode::SUCCESS),
+            Command::Doctor(args) => doctor::run(*args).await,
             Command::Ready(args) => ready::check(&args).await.map(|()| ExitCode::SUCCESS),
             Command::Completions(args) => {
                 completions::print(&args, Cli::command()).map(|()| ExitCode::SUCCESS)

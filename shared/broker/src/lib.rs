@@ -14,6 +14,7 @@ use model::message::{Signal, Work};
 use tokio::sync::watch;
 
 use amqp::Amqp;
+pub use amqp::probe;
 pub use error::BrokerError;
 use memory::Memory;
 pub use request::{Outgoing, Request};

@@ -6,6 +6,7 @@
 pub mod attempts;
 pub mod backlog;
 pub mod causes;
+pub mod checkup;
 pub mod chunks;
 pub mod claims;
 pub mod cutting;

@@ -5,6 +5,7 @@ mod error;
 pub mod inbox;
 mod keep;
 mod place;
+pub mod probe;
 
 use std::io::{self, Read};
 use std::ops::Range;

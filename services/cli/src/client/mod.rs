@@ -21,33 +21,59 @@ mod upload;
 
 use failure::{Exit, Failure};
 pub use options::join_switch_values;
-pub use output::report;
+pub use output::{escaped, report, written};
+
+use crate::help::examples;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Import a file into a table, and wait for the outcome
     Import(import::ImportArgs),
     /// Show an import as it stands
+    #[command(after_help = examples!("longshore status ID", "longshore status ID --json | jq .timings_ms"))]
     Status(control::ShowArgs),
     /// Follow an import to its end, and exit as `import` does
+    #[command(after_help = examples!("longshore watch ID"))]
     Watch(control::ShowArgs),
     /// List the records that an import rejected
+    #[command(after_help = examples!(
+        "longshore rejects ID --limit 10",
+        "longshore rejects ID --format csv > rejects.csv",
+    ))]
     Rejects(rejects::RejectsArgs),
     /// List the values that an import with --returning gave back for each record
+    #[command(after_help = examples!("longshore results ID > results.ndjson"))]
     Results(results::ResultsArgs),
     /// List imports, newest first
+    #[command(after_help = examples!(
+        "longshore list",
+        "longshore list --target airports --status failed --since 2026-01-01",
+        "longshore list --search airports.csv --limit 100 --json",
+    ))]
     List(list::ListArgs),
     /// Stop an import; the chunks that it has committed stay
+    #[command(after_help = examples!("longshore cancel ID"))]
     Cancel(control::ActArgs),
     /// Import an earlier import's file again, against today's target
-    Retry(control::ActArgs),
+    #[command(after_help = examples!("longshore retry ID", "longshore retry ID --no-wait"))]
+    Retry(control::RetryArgs),
     /// Delete the rows that an import inserted
+    #[command(after_help = examples!("longshore remove ID"))]
     Remove(control::ActArgs),
     /// Delete what Longshore has kept past its retention period
+    #[command(after_help = examples!("longshore purge"))]
     Purge(control::PurgeArgs),
     /// Manage targets, which say where records go
+    #[command(after_help = examples!(
+        "longshore target init airports > airports.toml",
+        "longshore target apply airports.toml",
+    ))]
     Target(target::TargetArgs),
     /// Manage clients' tokens
+    #[command(after_help = examples!(
+        "longshore token create acme --target airports",
+        "longshore token list",
+    ))]
     Token(token::TokenArgs),
 }
 
@@ -61,8 +87,8 @@ impl Command {
             Self::Results(args) => results::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Cancel(args) => control::cancel(args).await,
-            Self::Retry(args) => control::start(args, "retry").await,
-            Self::Remove(args) => control::start(args, "remove").await,
+            Self::Retry(args) => control::retry(args).await,
+            Self::Remove(args) => control::remove(args).await,
             Self::Purge(args) => control::purge(args).await,
             Self::Target(args) => target::run(args).await,
             Self::Token(args) => token::run(args).await,

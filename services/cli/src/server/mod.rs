@@ -1,5 +1,6 @@
 //! `serve` and `migrate`: wiring the services to their settings.
 
+mod backlog;
 mod health;
 mod in_process;
 mod observed;
@@ -28,13 +29,12 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
 pub use in_process::{InProcess, Places};
-pub use settings::{MigrateArgs, ServeArgs, time};
+pub use settings::{MigrateArgs, Role, ServeArgs, Tuning, time};
 
 use self::health::Health;
 use self::scrape::{Pools, Scrape};
-use self::settings::{Role, Tuning};
 
-fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
+pub fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
     // The cause could quote the URL, and with it a password.
     let unreadable = || {
         anyhow::anyhow!(

@@ -13,9 +13,9 @@ const HEARTBEAT_SECONDS: u16 = 10;
 const CONNECT_MILLISECONDS: u64 = 5_000;
 
 pub struct Address {
-    uri: AMQPUri,
+    pub uri: AMQPUri,
     /// Certificates in PEM, trusted beside the system's.
-    authority: Option<String>,
+    pub authority: Option<String>,
 }
 
 impl Address {

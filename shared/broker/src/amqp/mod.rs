@@ -3,6 +3,7 @@
 mod address;
 mod feed;
 mod link;
+pub mod probe;
 mod public;
 mod receipt;
 mod session;

@@ -102,32 +102,44 @@ impl Names {
         format!("{}.{}", self.of(Route::Changes), Uuid::new_v4()).into()
     }
 
-    /// Names no queue type, so that the virtual host's default applies.
+    /// The exchanges first, so that whoever finds a queue finds them too.
     pub async fn declare(&self, channel: &Channel) -> lapin::Result<()> {
-        for (route, kind) in [(Route::Events, ExchangeKind::Topic), (Route::Changes, ExchangeKind::Fanout)] {
-            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
-            channel.exchange_declare(self.of(route), kind, durable, FieldTable::default()).await?;
-        }
-        for route in Route::ALL.into_iter().filter(|route| route.is_queue()) {
-            let mut arguments = FieldTable::default();
-            if route == Route::Dead {
-                arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_DEAD));
-                arguments.insert("x-max-length-bytes".into(), AMQPValue::LongInt(MOST_DEAD_BYTES));
-            }
-            let durable = QueueDeclareOptions { durable: true, ..Default::default() };
-            channel.queue_declare(self.of(route), durable, arguments).await?;
+        let queues = Route::ALL.into_iter().filter(|route| route.is_queue());
+        for route in [Route::Events, Route::Changes].into_iter().chain(queues) {
+            self.declare_one(channel, route).await?;
         }
         Ok(())
     }
 
-    /// A private queue of changes, which goes with its consumer.
-    pub async fn declare_watcher(&self, channel: &Channel, name: &ShortString) -> lapin::Result<()> {
+    /// Names no queue type, so that the virtual host's default applies.
+    pub async fn declare_one(&self, channel: &Channel, route: Route) -> lapin::Result<()> {
+        let mut arguments = FieldTable::default();
+        if !route.is_queue() {
+            let kind = if route == Route::Events { ExchangeKind::Topic } else { ExchangeKind::Fanout };
+            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
+            return channel.exchange_declare(self.of(route), kind, durable, arguments).await;
+        }
+        if route == Route::Dead {
+            arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_DEAD));
+            arguments.insert("x-max-length-bytes".into(), AMQPValue::LongInt(MOST_DEAD_BYTES));
+        }
+        let durable = QueueDeclareOptions { durable: true, ..Default::default() };
+        channel.queue_declare(self.of(route), durable, arguments).await.map(drop)
+    }
+
+    /// A queue that goes with its consumer or its connection.
+    pub async fn declare_private(&self, channel: &Channel, name: &ShortString) -> lapin::Result<()> {
         let mut arguments = FieldTable::default();
         // No other type can be exclusive.
         arguments.insert("x-queue-type".into(), AMQPValue::LongString("classic".into()));
         arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_CHANGES.into()));
         let private = QueueDeclareOptions { exclusive: true, auto_delete: true, ..Default::default() };
-        channel.queue_declare(name.clone(), private, arguments).await?;
+        channel.queue_declare(name.clone(), private, arguments).await.map(drop)
+    }
+
+    /// A private queue of changes.
+    pub async fn declare_watcher(&self, channel: &Channel, name: &ShortString) -> lapin::Result<()> {
+        self.declare_private(channel, name).await?;
         let (exchange, options) = (self.of(Route::Changes), QueueBindOptions::default());
         channel.queue_bind(name.clone(), exchange, "".into(), options, FieldTable::default()).await
     }

@@ -7,11 +7,11 @@ use model::plan::{Constant, Fill, Node};
 
 use crate::sql::{qualified, quote};
 
-fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
+pub fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
     format!("CREATE {kind} ON {} ({});", qualified(&table.name), columns.join(", "))
 }
 
-fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
+pub fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
     table.names_of(columns).iter().map(|name| quote(name)).collect()
 }
 
@@ -30,7 +30,7 @@ pub fn missing_key_index(node: &Node, key: &[usize]) -> String {
 }
 
 /// A partial index serves a search by these columns only if it leaves out nothing but their NULLs.
-fn serves(index: &Index, table: &Table, columns: &[usize]) -> bool {
+pub fn serves(index: &Index, table: &Table, columns: &[usize]) -> bool {
     index.predicate.as_ref().is_none_or(|predicate| {
         let predicate = predicate.replace(['"', '(', ')'], "");
         table.names_of(columns).iter().any(|name| predicate == format!("{name} IS NOT NULL"))

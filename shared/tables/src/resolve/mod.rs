@@ -6,6 +6,7 @@ mod attachments;
 mod columns;
 mod grants;
 mod lookups;
+pub mod review;
 mod tree;
 
 use std::collections::HashMap;

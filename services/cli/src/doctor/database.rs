@@ -1,0 +1,110 @@
+//! The checks that need the database, in the order in which each depends on the last.
+
+use std::time::Duration;
+
+use ledger::Ledger;
+use ledger::fleet::Fleet;
+use lifecycle::causes;
+use sqlx::PgConnection;
+use url::Url;
+
+use super::finding::{Check, Finding, Fix, no_answer};
+use super::settings::given;
+use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
+
+const ALL: [Check; 7] = [
+    Check::Database,
+    Check::Connections,
+    Check::Schema,
+    Check::Grants,
+    Check::Processes,
+    Check::Imports,
+    Check::Targets,
+];
+
+pub struct Database {
+    pub ledger: Ledger,
+    /// With `PASSWORD` for its password.
+    pub url: Url,
+    pub patience: Duration,
+    /// It has stopped answering, so nothing more is asked of it.
+    pub is_silent: bool,
+}
+
+impl Database {
+    /// Asks in a transaction of its own, which is rolled back. The error is the check's finding.
+    pub async fn ask<T>(
+        &mut self,
+        check: Check,
+        question: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
+    ) -> Result<T, Box<Finding>> {
+        if self.is_silent {
+            return Err(check.skipped("The database has stopped answering.").into());
+        }
+        let asking = async {
+            let mut transaction = self.ledger.begin().await?;
+            let answer = question(&mut transaction).await;
+            let ended = transaction.rollback().await;
+            answer.and_then(|answer| ended.map(|()| answer))
+        };
+        // The server's own timeouts come first, and leave the connection fit for the next check.
+        let cause = match tokio::time::timeout(self.patience + Duration::from_secs(1), asking).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) => {
+                self.is_silent = matches!(error, sqlx::Error::PoolTimedOut);
+                error
+                    .as_database_error()
+                    .map_or_else(|| causes(&error), |refusal| refusal.message().to_owned())
+            }
+            Err(_) => {
+                self.is_silent = true;
+                no_answer(self.patience)
+            }
+        };
+        let again = format!("longshore doctor --timeout {}s", (self.patience.as_secs() * 6).clamp(10, 3600));
+        let fix = Fix::shell("Clear that cause, or wait longer for a busy server", [again]);
+        Err(check.broken("unchecked", format!("The check did not finish: {cause}."), fix).into())
+    }
+}
+
+pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let why = match given(&args.database_url) {
+        None => "LONGSHORE_DATABASE_URL is not set.",
+        Some(url) => match login::open(url, args.timeout).await {
+            Ok(mut database) => {
+                examine(&mut database, args, &mut findings).await;
+                let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
+                "It needs a current schema longshore that this login can use."
+            }
+            Err(finding) => {
+                findings.push(*finding);
+                "It needs the database."
+            }
+        },
+    };
+    for check in ALL.into_iter().chain((!args.table.is_empty()).then_some(Check::Tables)) {
+        if findings.iter().all(|finding| finding.check != check) {
+            findings.push(check.skipped(why));
+        }
+    }
+    findings
+}
+
+async fn examine(database: &mut Database, args: &DoctorArgs, findings: &mut Vec<Finding>) {
+    let server = match database.ask(Check::Database, ledger::checkup::server).await {
+        Ok(server) => server,
+        Err(finding) => return findings.push(*finding),
+    };
+    findings.extend(server::judge(&server, &database.url));
+    let mut alive = Fleet::default();
+    if schema::check(database, &server, findings).await {
+        alive = fleet::processes(database, findings).await;
+        findings.extend(fleet::imports(database, args.stuck_after).await);
+        findings.extend(targets::stored(database).await);
+    }
+    findings.extend(budget::judge(&server, &alive, args));
+    for table in &args.table {
+        findings.extend(targets::table(database, table).await);
+    }
+}

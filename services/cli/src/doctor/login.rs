@@ -1,0 +1,87 @@
+//! Reaching the database, and what to do about each way of being turned away.
+
+use std::time::Duration;
+
+use lifecycle::causes;
+use sqlx::Connection;
+use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
+use url::Url;
+
+use super::database::Database;
+use super::finding::{Check, Finding, Fix, no_answer};
+use super::quote;
+use super::server::AS_ADMIN;
+use crate::server::open_ledger;
+
+pub const VARIABLE: &str = "LONGSHORE_DATABASE_URL";
+
+pub async fn open(given: &str, patience: Duration) -> Result<Database, Box<Finding>> {
+    let (Some(url), Ok(ledger), Ok(options)) = (
+        quote::without_password(given),
+        open_ledger(given, "doctor", 1, patience),
+        given.parse::<PgConnectOptions>(),
+    ) else {
+        let how = "Write it in this form, with any of / ? # @ in a part percent-encoded";
+        let fix = Fix::setting(how, VARIABLE, "postgresql://USER:PASSWORD@HOST:5432/DATABASE");
+        return Err(Check::Database.broken("invalid_url", format!("{VARIABLE} cannot be read."), fix).into());
+    };
+    let trying = async { ledger.connect().await?.close().await };
+    let cause = match tokio::time::timeout(patience, trying).await {
+        Ok(Ok(())) => return Ok(Database { ledger, url, patience, is_silent: false }),
+        Ok(Err(error)) => match error.as_database_error().and_then(|error| error.try_downcast_ref()) {
+            Some(refusal) => return Err(refused(refusal, &options, &url).into()),
+            None => causes(&error),
+        },
+        Err(_) => no_answer(patience),
+    };
+    let message =
+        format!("PostgreSQL at {}:{} is out of reach: {cause}.", options.get_host(), options.get_port());
+    let fix =
+        Fix::setting("Start it, or correct the host, the port or the TLS settings", VARIABLE, url.as_str());
+    Err(Check::Database.broken("unreachable", message, fix).into())
+}
+
+fn refused(refusal: &PgDatabaseError, options: &PgConnectOptions, url: &Url) -> Finding {
+    let login = quote::name(options.get_username());
+    let database = options.get_database().map_or(login.clone(), quote::name);
+    let sql = |how: &str, statement| Fix::sql(how, [statement]);
+    // The routine tells causes apart whatever the server's language.
+    let (code, fix) = match (refusal.code(), refusal.routine().unwrap_or_default()) {
+        ("3D000", _) => {
+            let how = format!("Correct its name in {VARIABLE}, or as an administrator make it");
+            ("no_database", sql(&how, format!("CREATE DATABASE {database};")))
+        }
+        ("42501", _) => {
+            ("no_connect", sql(AS_ADMIN, format!("GRANT CONNECT ON DATABASE {database} TO {login};")))
+        }
+        ("28000", "InitializeSessionUserId") => {
+            let how = format!("Correct the user in {VARIABLE}, or as an administrator let it log in");
+            ("no_login", sql(&how, format!("ALTER ROLE {login} LOGIN;")))
+        }
+        ("28000", "ClientAuthentication") => {
+            let how = "Add a line for this host, user and database to pg_hba.conf, then as an administrator";
+            ("no_login", sql(how, "SELECT pg_reload_conf();".to_owned()))
+        }
+        ("55000", "CheckMyDatabase") => {
+            ("no_connect", sql(AS_ADMIN, format!("ALTER DATABASE {database} ALLOW_CONNECTIONS true;")))
+        }
+        ("53300", "InitializeSessionUserId") => {
+            ("too_many_connections", sql(AS_ADMIN, format!("ALTER ROLE {login} CONNECTION LIMIT -1;")))
+        }
+        ("53300", "CheckMyDatabase") => {
+            ("too_many_connections", sql(AS_ADMIN, format!("ALTER DATABASE {database} CONNECTION LIMIT -1;")))
+        }
+        ("53300", _) => {
+            let how = "Close other connections, or as an administrator allow more, and restart PostgreSQL";
+            ("too_many_connections", sql(how, "ALTER SYSTEM SET max_connections = NUMBER;".to_owned()))
+        }
+        ("28P01", _) => {
+            ("login_refused", Fix::setting("Give the right user and password", VARIABLE, url.as_str()))
+        }
+        _ => (
+            "refused",
+            Fix::setting("Wait until it takes connections, or correct the URL", VARIABLE, url.as_str()),
+        ),
+    };
+    Check::Database.broken(code, format!("PostgreSQL refused the connection: {}.", refusal.message()), fix)
+}

@@ -1,0 +1,179 @@
+//! Whether RabbitMQ lets Longshore in, and takes its messages.
+
+use std::ops::RangeInclusive;
+
+use broker::BrokerError;
+use broker::probe::{Probe, Trouble, Whereabouts};
+use lifecycle::causes;
+use tokio::time::timeout;
+use url::Url;
+
+use super::DoctorArgs;
+use super::finding::{Check, Finding, Fix, no_answer};
+use super::quote::{pattern, without_password, word};
+use super::settings::given;
+
+const VARIABLE: &str = "LONGSHORE_AMQP_URL";
+const VERSIONS: RangeInclusive<(u32, u32)> = (3, 10)..=(4, u32::MAX);
+const ON_HOST: &str = "On the broker's host";
+
+struct Broker<'a> {
+    at: Whereabouts,
+    /// With `PASSWORD` for its password.
+    url: Url,
+    prefix: &'a str,
+}
+
+pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
+    let Some(url) = given(&args.amqp_url) else {
+        return vec![Check::Broker.skipped(format!("{VARIABLE} is not set. `serve` needs it."))];
+    };
+    let (probe, url) = match (Probe::new(url, &args.amqp_prefix), without_password(url)) {
+        (Ok(probe), Some(url)) => (probe, url),
+        (probe, _) => return vec![unreadable(probe.err())],
+    };
+    let broker = Broker { at: probe.whereabouts(), url, prefix: &args.amqp_prefix };
+    let (version, troubles) =
+        tokio::join!(timeout(args.timeout, probe.version()), timeout(args.timeout, probe.troubles()));
+    let version = version.ok().flatten();
+    let mut troubles = match troubles {
+        Ok(troubles) => troubles,
+        Err(_) => return vec![broker.unreachable(&no_answer(args.timeout))],
+    };
+    // One fix mends all of a kind, bar mismatches.
+    let mut seen = Vec::new();
+    troubles.retain(|trouble| {
+        let is_new = !seen.contains(&std::mem::discriminant(trouble));
+        seen.push(std::mem::discriminant(trouble));
+        is_new || matches!(trouble, Trouble::Mismatch { .. })
+    });
+    let mut findings: Vec<_> = troubles.into_iter().map(|trouble| broker.judge(trouble)).collect();
+    findings.extend(version.as_deref().and_then(|version| unsupported(version, &broker.url)));
+    let product = version.map_or("The broker".to_owned(), |version| format!("RabbitMQ {version}"));
+    let Whereabouts { user, virtual_host, .. } = &broker.at;
+    let message = format!("{product} lets {user} use {}.* in virtual host {virtual_host}.", broker.prefix);
+    Check::Broker.or_ok(findings, message)
+}
+
+fn unreadable(error: Option<BrokerError>) -> Finding {
+    let url = |form| {
+        Fix::setting("Write it in this form, with any of / ? # @ in a part percent-encoded", VARIABLE, form)
+    };
+    match error {
+        Some(error @ BrokerError::Prefix) => {
+            let fix = Fix::setting("Choose another", "LONGSHORE_AMQP_PREFIX", "longshore");
+            Check::Broker.broken("invalid_prefix", format!("{error}."), fix)
+        }
+        Some(error @ BrokerError::Authority { .. }) => {
+            let fix = url("amqps://USER:PASSWORD@HOST:5671/%2f?cacertfile=FILE");
+            Check::Broker.broken("invalid_url", format!("{}.", causes(&error)), fix)
+        }
+        _ => {
+            let fix = url("amqp://USER:PASSWORD@HOST:5672/%2f");
+            Check::Broker.broken("invalid_url", format!("{VARIABLE} cannot be read."), fix)
+        }
+    }
+}
+
+fn unsupported(version: &str, url: &Url) -> Option<Finding> {
+    let mut numbers = version.split('.').map(str::parse::<u32>);
+    let number = (numbers.next()?.ok()?, numbers.next()?.ok()?);
+    let mut url = url.clone();
+    let _ = url.set_host(Some("HOST"));
+    let fix = Fix::setting("Upgrade whichever is older, or use another broker", VARIABLE, url.as_str());
+    let message = format!("This release is for RabbitMQ 3.10 to 4.x, not {version}.");
+    (!VERSIONS.contains(&number))
+        .then(|| Check::Broker.broken_if(number < *VERSIONS.start(), "unsupported_version", message, fix))
+}
+
+impl Broker<'_> {
+    fn unreachable(&self, cause: &str) -> Finding {
+        let message = format!("RabbitMQ at {}:{} is out of reach: {cause}.", self.at.host, self.at.port);
+        let how = "Start it, or correct the host, the port or the TLS settings";
+        Check::Broker.broken("unreachable", message, Fix::setting(how, VARIABLE, self.url.as_str()))
+    }
+
+    /// To configure, to write and to read. Queues are written to through the default exchange.
+    fn permit(&self) -> String {
+        let own = format!(r"^{}\.", pattern(self.prefix));
+        let patterns = [word(&own), word(&format!(r"{own}|^amq\.default$")), word(&own)].join(" ");
+        let (host, user) = (word(&self.at.virtual_host), word(&self.at.user));
+        format!("rabbitmqctl set_permissions -p {host} {user} {patterns}")
+    }
+
+    fn judge(&self, trouble: Trouble) -> Finding {
+        let Whereabouts { user, virtual_host, .. } = &self.at;
+        let host = word(virtual_host);
+        let (code, message, fix) = match trouble {
+            Trouble::Unreachable(error) => return self.unreachable(&causes(&error)),
+            Trouble::Login => (
+                "login_refused",
+                format!("RabbitMQ refused the login of {user}."),
+                Fix::setting("Give the right user and password", VARIABLE, self.url.as_str()),
+            ),
+            Trouble::NoVirtualHost => (
+                "no_virtual_host",
+                format!("There is no virtual host \"{virtual_host}\". The default one is written /%2f."),
+                Fix::shell(
+                    "Correct the URL, or on the broker's host",
+                    [format!("rabbitmqctl add_vhost {host}"), self.permit()],
+                ),
+            ),
+            Trouble::Forbidden(said) => (
+                "missing_permission",
+                format!("RabbitMQ said: {said}."),
+                Fix::shell(format!("{ON_HOST}; it replaces the user's permissions there"), [self.permit()]),
+            ),
+            Trouble::Limit(said) => (
+                "broker_limit",
+                format!("RabbitMQ said: {said}."),
+                Fix::shell(
+                    "Each process opens four connections. On the broker's host, raise the limit or lift it",
+                    [
+                        format!("rabbitmqctl clear_vhost_limits -p {host}"),
+                        format!("rabbitmqctl clear_user_limits {} all", word(user)),
+                    ],
+                ),
+            ),
+            Trouble::Mismatch { name, is_queue, difference } => (
+                "declared_otherwise",
+                format!("{name} exists, but not as Longshore declares it. RabbitMQ said: {difference}."),
+                match is_queue {
+                    true => Fix::shell(
+                        "Choose another LONGSHORE_AMQP_PREFIX, or on the broker's host delete it, with its messages",
+                        [format!("rabbitmqctl delete_queue -p {host} {}", word(&name))],
+                    ),
+                    false => Fix::setting(
+                        "Delete that exchange, or give every process another prefix",
+                        "LONGSHORE_AMQP_PREFIX",
+                        &format!("{}2", self.prefix),
+                    ),
+                },
+            ),
+            Trouble::Alarm(reason) => {
+                let (resource, command) = match reason.contains("disk") {
+                    true => ("disk space", "rabbitmqctl set_disk_free_limit 50MB"),
+                    false => ("memory", "rabbitmqctl set_vm_memory_high_watermark 0.6"),
+                };
+                let how =
+                    format!("{ON_HOST}, free or add {resource}; if its limit is stricter than this, ease it");
+                let message = format!("An alarm blocks publishing: the broker is {reason}.");
+                ("alarm", message, Fix::shell(how, [command.to_owned()]))
+            }
+        };
+        Check::Broker.broken(code, message, fix)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn versions_are_compared_as_numbers() {
+        let url = Url::parse("amqp://mq").unwrap();
+        let verdicts = ["3.9.29", "3.10.0", "4.12.1", "5.0.0"]
+            .map(|version| Some(unsupported(version, &url)?.is_broken()));
+        assert_eq!(verdicts, [Some(true), None, None, Some(false)]);
+    }
+}

@@ -1,0 +1,117 @@
+//! Whether the store, the inbox and a target's store for attachments can be used.
+
+use std::path::Path;
+use std::time::Duration;
+
+use lifecycle::causes;
+use store::probe::{self, Trouble};
+
+use super::DoctorArgs;
+use super::finding::{Check, Finding, Fix, no_answer};
+use super::quote::word;
+use super::settings::given;
+
+pub async fn originals(args: &DoctorArgs) -> Finding {
+    let Some(url) = given(&args.store_url) else {
+        return Check::Store.skipped("LONGSHORE_STORE_URL is not set. Ingest and the coordinator need it.");
+    };
+    let finding = judge(Check::Store, "The store", args.timeout, probe::originals(url)).await;
+    finding.unwrap_or_else(|| Check::Store.ok("An object was written, read and deleted."))
+}
+
+pub async fn inbox(args: &DoctorArgs) -> Finding {
+    let Some(url) = given(&args.inbox_url) else {
+        return Check::Inbox.skipped("LONGSHORE_INBOX_URL is not set.");
+    };
+    let finding = judge(Check::Inbox, "The inbox", args.timeout, probe::inbox(url)).await;
+    finding.unwrap_or_else(|| Check::Inbox.ok("It can be read."))
+}
+
+pub async fn attachments(url: &str, patience: Duration) -> Option<Finding> {
+    judge(Check::Targets, "The store for attachments", patience, probe::attachments(url)).await
+}
+
+async fn judge(
+    check: Check,
+    what: &str,
+    patience: Duration,
+    probing: impl Future<Output = Result<(), Trouble>>,
+) -> Option<Finding> {
+    let Ok(outcome) = tokio::time::timeout(patience, probing).await else {
+        let how = "Check its mount or, for a bucket, where it is looked for";
+        let fix = Fix::shell(how, ["export AWS_REGION=REGION AWS_ENDPOINT=URL".to_owned()]);
+        return Some(check.broken(
+            "unreachable",
+            format!("{what} is out of reach: {}.", no_answer(patience)),
+            fix,
+        ));
+    };
+    let is_inbox = check == Check::Inbox;
+    let shown = |path: &Path| word(&path.to_string_lossy());
+    Some(match outcome.err()? {
+        Trouble::Url => {
+            let (variable, folder) =
+                if is_inbox { ("LONGSHORE_INBOX_URL", "inbox") } else { ("LONGSHORE_STORE_URL", "store") };
+            let how =
+                "Write it as s3://bucket/prefix, with credentials in the AWS_ variables, or as a directory";
+            let fix = Fix::setting(how, variable, &format!("file:///var/lib/longshore/{folder}"));
+            check.broken("invalid_url", format!("{what} has a URL that cannot be read."), fix)
+        }
+        // A store is made on first use, but may be a volume that is not mounted.
+        Trouble::Missing(path) => check.broken_if(
+            is_inbox,
+            "no_directory",
+            format!("{what} is {}, which does not exist.", path.display()),
+            Fix::shell("Mount it, or make it", [format!("mkdir -p {}", shown(&path))]),
+        ),
+        Trouble::InTheWay(path) => check.broken(
+            "not_a_directory",
+            format!("{what} needs a directory at {}, which is a file.", path.display()),
+            Fix::shell("Correct its URL, or move the file", [format!("mv -n {0} {0}.moved", shown(&path))]),
+        ),
+        Trouble::Link(path) => check.warning(
+            "linked_folder",
+            format!("{} is a symbolic link, so that client's sources are refused.", path.display()),
+            Fix::shell(
+                "Mount the folder there, or put a copy in the link's place",
+                [format!("mv -n {0} {0}.link && cp -RH {0}.link {0} && rm {0}.link", shown(&path))],
+            ),
+        ),
+        Trouble::Directory { path, cause } => {
+            let (path_word, message) =
+                (shown(&path), format!("{what} cannot use {}: {}.", path.display(), causes(&*cause)));
+            let how = "Unless its disk is full or read-only, run as the user that runs Longshore";
+            let command = match is_inbox {
+                true => {
+                    format!(r#"sudo mkdir -p {path_word} && sudo setfacl -R -m "u:$(id -u):rX" {path_word}"#)
+                }
+                false => format!(r#"sudo install -d -o "$(id -u)" -m 700 {path_word}"#),
+            };
+            check.broken("directory_unusable", message, Fix::shell(how, [command]))
+        }
+        Trouble::Bucket { action, cause } => {
+            let rights = if is_inbox { "list and get" } else { "list, put, get and delete" };
+            let how =
+                format!("See that the bucket exists, and give credentials that may {rights} its objects");
+            let command = "export AWS_REGION=REGION AWS_ACCESS_KEY_ID=ID AWS_SECRET_ACCESS_KEY=SECRET";
+            let message = format!("{what} failed to {action}: {}.", without_body(&causes(&cause)));
+            check.broken("bucket_unusable", message, Fix::shell(how, [command.to_owned()]))
+        }
+    })
+}
+
+/// S3's refusal can quote the request, with its session token. Its code says enough.
+fn without_body(error: &str) -> String {
+    let Some((words, body)) = error.split_once('<') else { return error.to_owned() };
+    let code = body.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<'));
+    format!("{words}{}", code.unwrap_or_default().0)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_refusal_keeps_its_code_and_loses_the_request() {
+        let error = "403: <?xml?><Error><Code>Denied</Code><Request>x-amz-security-token:secret</Request>";
+        assert_eq!(super::without_body(error), "403: Denied");
+    }
+}

@@ -1,0 +1,199 @@
+//! Trying the broker out, for `doctor`. It touches no message, and makes only a private queue that it removes.
+
+use futures::{AsyncReadExt, AsyncWriteExt, StreamExt};
+use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
+use lapin::protocol::constants::REPLY_SUCCESS;
+use lapin::protocol::{AMQPClass, connection, parse_class};
+use lapin::tcp::AMQPUriTcpExt;
+use lapin::types::FieldTable;
+use lapin::{Channel, Connection, ErrorKind, Event, ExchangeKind};
+
+use super::address::Address;
+use super::topology::{Names, Route};
+use super::{PARTING, within};
+use crate::BrokerError;
+
+const ACCESS_REFUSED: u16 = 403;
+const NOT_FOUND: u16 = 404;
+const PRECONDITION_FAILED: u16 = 406;
+const NOT_ALLOWED: u16 = 530;
+
+/// Each text is the broker's own.
+#[derive(Debug)]
+pub enum Trouble {
+    Unreachable(lapin::Error),
+    Login,
+    NoVirtualHost,
+    /// The login may not use the virtual host, or a name in it.
+    Forbidden(String),
+    /// A limit on connections or queues has been reached.
+    Limit(String),
+    /// One of Longshore's names is taken by something that was declared otherwise.
+    Mismatch {
+        name: String,
+        is_queue: bool,
+        difference: String,
+    },
+    Alarm(String),
+}
+
+impl From<lapin::Error> for Trouble {
+    fn from(error: lapin::Error) -> Self {
+        match refusal(&error) {
+            Some((ACCESS_REFUSED, said)) if said.contains("Login was refused") => Self::Login,
+            Some((_, said)) if said.contains("limit") && said.contains("is reached") => Self::Limit(said),
+            Some((NOT_ALLOWED, said)) if said.ends_with("not found") => Self::NoVirtualHost,
+            Some((ACCESS_REFUSED | NOT_ALLOWED, said)) => Self::Forbidden(said),
+            _ => Self::Unreachable(error),
+        }
+    }
+}
+
+fn refusal(error: &lapin::Error) -> Option<(u16, String)> {
+    let ErrorKind::ProtocolError(refusal) = error.kind() else { return None };
+    Some((refusal.get_id(), refusal.get_message().to_string()))
+}
+
+pub struct Probe {
+    address: Address,
+    names: Names,
+}
+
+/// What the URL says, without its password.
+pub struct Whereabouts {
+    pub user: String,
+    pub host: String,
+    pub port: u16,
+    pub virtual_host: String,
+}
+
+impl Probe {
+    pub fn new(url: &str, prefix: &str) -> Result<Self, BrokerError> {
+        Ok(Self { address: Address::new(url)?, names: Names::new(prefix)? })
+    }
+
+    pub fn whereabouts(&self) -> Whereabouts {
+        let (authority, virtual_host) = (&self.address.uri.authority, self.address.uri.vhost.clone());
+        let (user, host) = (authority.userinfo.username.clone(), authority.host.clone());
+        Whereabouts { user, host, port: authority.port, virtual_host }
+    }
+
+    /// From the broker's greeting, which lapin does not keep. It takes no login.
+    pub async fn version(&self) -> Option<String> {
+        let tls = lapin::tcp::TLSConfig { identity: None, cert_chain: self.address.authority.as_deref() };
+        let runtime = lapin::runtime::default_runtime().ok()?;
+        let mut stream = self.address.uri.connect_with_config_async(tls, &runtime).await.ok()?;
+        stream.write_all(b"AMQP\0\0\x09\x01").await.ok()?;
+        stream.flush().await.ok()?;
+        let mut header = [0; 7];
+        stream.read_exact(&mut header).await.ok()?;
+        // A method on channel 0, of less than 64 KiB.
+        let [1, 0, 0, 0, 0, high, low] = header else { return None };
+        let mut payload = vec![0; u16::from_be_bytes([high, low]).into()];
+        stream.read_exact(&mut payload).await.ok()?;
+        let (_, AMQPClass::Connection(connection::AMQPMethod::Start(start))) =
+            parse_class(&payload[..]).ok()?
+        else {
+            return None;
+        };
+        Some(start.server_properties.inner().get("version")?.as_long_string()?.to_string())
+    }
+
+    /// All that would keep the services from using the broker.
+    pub async fn troubles(&self) -> Vec<Trouble> {
+        let connection = match self.address.connect("doctor").await {
+            Ok(connection) => connection,
+            Err(error) => return vec![error.into()],
+        };
+        let mut troubles = Vec::from_iter(self.try_permissions(&connection).await.err());
+        for route in Route::ALL.into_iter().filter(|&route| route != Route::Replies) {
+            troubles.extend(self.compare(&connection, route).await.err());
+        }
+        // Last, as an alarm stops a connection for good once it has published.
+        troubles.extend(self.try_publishing(&connection).await.err());
+        if !connection.status().blocked() {
+            let _ = within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())).await;
+        }
+        troubles
+    }
+
+    /// Removing a binding that does not exist changes nothing, but takes the same rights as using both its ends.
+    async fn try_permissions(&self, connection: &Connection) -> Result<(), Trouble> {
+        let (queue, none) = (self.names.new_watcher(), FieldTable::default);
+        let channel = connection.create_channel().await?;
+        self.names.declare_private(&channel, &queue).await?;
+        channel.basic_get(queue.clone(), Default::default()).await?;
+        let changes = self.names.of(Route::Changes);
+        or_absent(channel.queue_unbind(queue.clone(), changes.clone(), queue.clone(), none()).await)?;
+        connection.create_channel().await?.queue_delete(queue.clone(), Default::default()).await?;
+        for exchange in [self.names.of(Route::Events), changes.clone()] {
+            let channel = connection.create_channel().await?;
+            let unbinding =
+                channel.exchange_unbind(exchange, changes.clone(), queue.clone(), Default::default(), none());
+            or_absent(unbinding.await)?;
+        }
+        Ok(())
+    }
+
+    /// Declares a queue or an exchange again, if it is there already.
+    async fn compare(&self, connection: &Connection, route: Route) -> Result<(), Trouble> {
+        let (channel, name) = (connection.create_channel().await?, self.names.of(route));
+        let declared = async {
+            self.find(&channel, route).await?;
+            self.names.declare_one(&channel, route).await
+        };
+        or_absent(declared.await).map_err(|error| match refusal(&error) {
+            Some((PRECONDITION_FAILED, difference)) => {
+                Trouble::Mismatch { name: name.to_string(), is_queue: route.is_queue(), difference }
+            }
+            _ => error.into(),
+        })
+    }
+
+    async fn find(&self, channel: &Channel, route: Route) -> lapin::Result<()> {
+        let (name, none) = (self.names.of(route), FieldTable::default());
+        if route.is_queue() {
+            let passive = QueueDeclareOptions { passive: true, ..Default::default() };
+            return channel.queue_declare(name, passive, none).await.map(drop);
+        }
+        let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
+        channel.exchange_declare(name, ExchangeKind::Topic, passive, none).await
+    }
+
+    /// To a queue that does not exist, so the message goes nowhere.
+    async fn try_publishing(&self, connection: &Connection) -> Result<(), Trouble> {
+        let mut events = connection.events_listener().boxed();
+        let channel = connection.create_channel().await?;
+        channel.confirm_select(Default::default()).await?;
+        let publishing = async {
+            // An alarm may let the first message through.
+            for _ in 0..2 {
+                let (nowhere, options) = (self.names.new_watcher(), Default::default());
+                channel
+                    .basic_publish("".into(), nowhere, options, b"probe", Default::default())
+                    .await?
+                    .await?;
+            }
+            Ok(())
+        };
+        let blocked = async {
+            loop {
+                match events.next().await {
+                    Some(Event::ConnectionBlocked(reason)) => return reason.to_string(),
+                    Some(_) => {}
+                    None => std::future::pending().await,
+                }
+            }
+        };
+        tokio::select! {
+            biased;
+            reason = blocked => Err(Trouble::Alarm(reason)),
+            published = publishing => published,
+        }
+    }
+}
+
+/// Until `serve` first runs, its queues and exchanges are not there.
+fn or_absent(outcome: lapin::Result<()>) -> lapin::Result<()> {
+    outcome.or_else(|error| if matches!(refusal(&error), Some((NOT_FOUND, _))) { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,140 @@
+//! Trying a store or an inbox out, for `doctor`. It makes no directory, and removes the one object that it writes.
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+
+use object_store::path::Path;
+use object_store::{ObjectStore, ObjectStoreExt};
+use rustix::fs::{Access, access};
+use url::Url;
+use uuid::Uuid;
+
+use crate::StoreError;
+use crate::inbox::{Inbox, InboxError};
+use crate::place::Place;
+
+const CONTENT: &[u8] = b"Written by `longshore doctor`. It is safe to delete.\n";
+
+#[derive(Debug)]
+pub enum Trouble {
+    Url,
+    /// The directory is not there, but this user could make it.
+    Missing(PathBuf),
+    /// Something other than a directory has this name.
+    InTheWay(PathBuf),
+    /// An inbox's folder is a symbolic link.
+    Link(PathBuf),
+    Directory {
+        path: PathBuf,
+        cause: Box<dyn std::error::Error + Send + Sync>,
+    },
+    Bucket {
+        action: &'static str,
+        cause: object_store::Error,
+    },
+}
+
+/// Writes, reads and deletes an object where originals go.
+pub async fn originals(url: &str) -> Result<(), Trouble> {
+    try_out(url, Some("originals")).await
+}
+
+/// As [`originals`], for a target's store.
+pub async fn attachments(url: &str) -> Result<(), Trouble> {
+    try_out(url, None).await
+}
+
+async fn try_out(given: &str, folder: Option<&'static str>) -> Result<(), Trouble> {
+    let url = Url::parse(given).map_err(|_| Trouble::Url)?;
+    let (directory, mut key) = if url.scheme() == "file" {
+        let root = url.to_file_path().map_err(|()| Trouble::Url)?;
+        let (directory, folder) = blocking(move || {
+            require_directory(&root)?;
+            let folder = folder.filter(|folder| root.join(folder).exists());
+            Ok((folder.map_or(root.clone(), |folder| root.join(folder)), folder))
+        })
+        .await?;
+        (Some(directory), Path::from_iter(folder))
+    } else {
+        let prefix = Path::from_url_path(url.path()).map_err(|_| Trouble::Url)?;
+        (None, prefix.parts().chain(folder.map(Into::into)).collect())
+    };
+    key = key.parts().chain([format!("longshore-doctor-{}", Uuid::new_v4()).into()]).collect();
+    let failed = |action, cause: object_store::Error| match directory.clone() {
+        Some(path) => Trouble::Directory { path, cause: cause.into() },
+        None => Trouble::Bucket { action, cause },
+    };
+    let objects = match Place::open(given) {
+        Ok(place) => place.objects,
+        Err(StoreError::Objects(cause)) => return Err(failed("open", cause)),
+        Err(StoreError::Directory { path, source }) => return Err(unusable(path, source)),
+        Err(_) => return Err(Trouble::Url),
+    };
+    objects.put(&key, CONTENT.into()).await.map_err(|cause| failed("write", cause))?;
+    let read = async { objects.get(&key).await?.bytes().await }.await;
+    let deleted = objects.delete(&key).await;
+    if read.map_err(|cause| failed("read", cause))? != CONTENT {
+        let source = "it gave back other bytes than were written".into();
+        return Err(failed("read", object_store::Error::Generic { store: "probe", source }));
+    }
+    deleted.map_err(|cause| failed("delete", cause))
+}
+
+/// Only reads, as Longshore needs no more of an inbox.
+pub async fn inbox(url: &str) -> Result<(), Trouble> {
+    match Inbox::open(url) {
+        Ok(Inbox::Directory(root)) => blocking(move || read_folders(&root)).await,
+        Ok(Inbox::Bucket(bucket, prefix)) => {
+            let listed = bucket.list_with_delimiter(Some(&prefix)).await;
+            listed.map(drop).map_err(|cause| Trouble::Bucket { action: "list", cause })
+        }
+        Err(InboxError::Bucket(cause)) => Err(Trouble::Bucket { action: "open", cause }),
+        Err(_) => Err(Trouble::Url),
+    }
+}
+
+fn read_folders(root: &std::path::Path) -> Result<(), Trouble> {
+    require_directory(root)?;
+    for entry in fs::read_dir(root).map_err(|cause| unusable(root.into(), cause))?.flatten() {
+        let path = entry.path();
+        // No client has such a name; a mounted volume does.
+        if !path.is_dir() || entry.file_name() == "lost+found" {
+            continue;
+        }
+        if path.is_symlink() {
+            return Err(Trouble::Link(path));
+        }
+        access(&path, Access::READ_OK | Access::EXEC_OK).map_err(|cause| unusable(path, cause.into()))?;
+    }
+    Ok(())
+}
+
+fn require_directory(root: &std::path::Path) -> Result<(), Trouble> {
+    for path in root.ancestors() {
+        return match fs::metadata(path) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
+            Err(error) => Err(unusable(root.into(), error)),
+            Ok(about) if !about.is_dir() => Err(Trouble::InTheWay(path.into())),
+            Ok(_) if path == root => Ok(()),
+            Ok(_) => Err(match access(path, Access::WRITE_OK) {
+                Ok(()) => Trouble::Missing(root.into()),
+                Err(cause) => unusable(root.into(), cause.into()),
+            }),
+        };
+    }
+    Err(Trouble::Url)
+}
+
+fn unusable(path: PathBuf, cause: io::Error) -> Trouble {
+    Trouble::Directory { path, cause: cause.into() }
+}
+
+/// A mount that hangs must not take the caller's timer with it.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Trouble> + Send + 'static,
+) -> Result<T, Trouble> {
+    tokio::task::spawn_blocking(work)
+        .await
+        .unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
+}

@@ -1,0 +1,76 @@
+//! Grants that resolving a target does not ask about.
+
+use model::plan::Plan;
+use model::target::Missing;
+use sqlx::PgConnection;
+
+use super::Flaw;
+use crate::sql::{qualified, quote};
+
+/// The login reads the catalog itself, whoever then writes.
+pub async fn closed_schemas(
+    connection: &mut PgConnection,
+    login: &str,
+    spellings: &[String],
+) -> sqlx::Result<Option<Flaw>> {
+    let query = sqlx::query_scalar(
+        r#"select format('GRANT USAGE ON SCHEMA %I TO %I;', nspname, current_user) from pg_namespace n
+           where not has_schema_privilege(n.oid, 'USAGE') and exists (
+               select from unnest($1::text[]) spelling
+               where starts_with(spelling, format('"%s".', replace(nspname, '"', '""')))
+                  or quote_ident(nspname) = any (regexp_split_to_array(current_setting('search_path'), ', *'))
+                     and to_regclass(case when spelling !~ '"\."' then spelling end) is null
+                     and spelling in (select format('"%s"', replace(relname, '"', '""'))
+                                      from pg_class where relnamespace = n.oid)
+           ) order by 1"#,
+    );
+    let statements: Vec<String> = query.bind(spellings).fetch_all(connection).await?;
+    let message = format!("Login {} cannot look into a schema that the target names.", quote(login));
+    Ok(lacking(message, statements).map(|flaw| Flaw { is_fatal: true, ..flaw }))
+}
+
+/// A lookup that creates rows draws on its table's serial columns.
+pub async fn lookup_sequences(connection: &mut PgConnection, plan: &Plan) -> sqlx::Result<Option<Flaw>> {
+    let Some(writer) = &plan.actor.role else { return Ok(None) };
+    let creating = plan.lookups.iter().filter(|lookup| lookup.missing == Missing::Create);
+    let query = sqlx::query_scalar(
+        "select distinct format('GRANT USAGE ON SEQUENCE %s.%I TO %I;', s.relnamespace::regnamespace, s.relname, $2)
+         from pg_attrdef a
+         join pg_depend d on d.classid = 'pg_attrdef'::regclass and d.objid = a.oid and d.refclassid = 'pg_class'::regclass
+         join pg_class s on s.oid = d.refobjid
+         where a.adrelid = any ($1::text[]::regclass[])
+           and case when s.relkind = 'S' then not has_sequence_privilege($2::name, s.oid, 'USAGE, UPDATE') end",
+    );
+    let tables: Vec<_> = creating.map(|lookup| qualified(&lookup.source.table)).collect();
+    let statements = query.bind(tables).bind(writer).fetch_all(connection).await?;
+    let message = format!("A lookup that creates a row needs grants that role {} lacks.", quote(writer));
+    Ok(lacking(message, statements).map(|flaw| Flaw { is_fatal: true, ..flaw }))
+}
+
+/// An unused attachment is deleted only once the login has seen that no row at all points to it.
+pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> sqlx::Result<Option<Flaw>> {
+    let Some(attachments) = &plan.attachments else { return Ok(None) };
+    let holder = |&(node, column): &(usize, usize)| {
+        let table = &plan.nodes[node].table;
+        (qualified(&table.name), table.columns[column].name.clone())
+    };
+    let (tables, columns): (Vec<_>, Vec<_>) = attachments.columns.iter().map(holder).unzip();
+    let query = sqlx::query_scalar(
+        "with holders as (select * from unnest($1::text[], $2::text[]) h (t, c))
+         select format('GRANT SELECT (%I) ON TABLE %s TO %I;', c, t, current_user)
+         from holders where not has_column_privilege(t, c, 'SELECT')
+         union
+         select format('ALTER ROLE %I BYPASSRLS;', current_user) from holders where row_security_active(t)
+         order by 1",
+    );
+    let statements = query.bind(tables).bind(columns).fetch_all(connection).await?;
+    let message = format!(
+        "Unused attachments are never deleted, as login {} cannot read their columns in every row.",
+        quote(login)
+    );
+    Ok(lacking(message, statements))
+}
+
+fn lacking(message: String, statements: Vec<String>) -> Option<Flaw> {
+    (!statements.is_empty()).then(|| Flaw::warning("missing_grant", message, statements))
+}

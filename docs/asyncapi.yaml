@@ -61,6 +61,7 @@ components:
         required: [authorization]
         properties:
           authorization: { type: string, pattern: "^Bearer " }
+          traceparent: { type: string, description: A W3C trace context for the import's trace to continue. }
       payload: { $ref: "#/components/schemas/Request" }
     import:
       description: The import, once it has ended.
@@ -122,6 +123,7 @@ components:
         status: { type: integer, minimum: 400, maximum: 599 }
         code: { type: string }
         detail: { type: string }
+        options: { $ref: "#/components/schemas/Remedies" }
 
     Event:
       type: object
@@ -192,3 +194,15 @@ components:
       properties:
         code: { type: string }
         message: { type: string }
+        options: { $ref: "#/components/schemas/Remedies" }
+    Remedies:
+      description: The options that the message names as remedies, with values to suggest.
+      type: array
+      minItems: 1
+      items:
+        type: object
+        required: [name, values]
+        additionalProperties: false
+        properties:
+          name: { type: string }
+          values: { type: array, items: { type: string } }

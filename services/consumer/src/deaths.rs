@@ -77,7 +77,8 @@ impl<'a> Suspect<'a> {
                  they ended. Give them more memory and retry, or import the file with a smaller chunk_records.",
                 attempt.work
             );
-            return Err(Notice::new("consumers_died", message));
+            let smaller = model::options::suggested("chunk_records");
+            return Err(Notice::new("consumers_died", message).offer("chunk_records", smaller));
         }
         let alone = unfinished >= ALONE_AFTER;
         if alone {

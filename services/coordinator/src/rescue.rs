@@ -81,16 +81,21 @@ async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Ve
         (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
         (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
         _ if needs_consumer && workers.is_empty() && entry.owner.is_none() => {
-            consumers_busy(connection).await?
+            want_of_consumers(connection).await?
         }
         _ => None,
     };
     note(connection, entry, waiting).await
 }
 
-async fn consumers_busy(connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
+async fn want_of_consumers(connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
+    let fleet = fleet::alive(connection).await?;
+    // Readers work this out for themselves. It is noted so that the wait is timed.
+    if let Some(obstacle) = fleet.obstacle().filter(|obstacle| obstacle.reason != WaitReason::NoCoordinator) {
+        return Ok(Some(obstacle));
+    }
     let busy = fleet::busy_slots(connection).await?;
-    if busy.is_empty() || busy.len() < fleet::alive(connection).await?.slots() as usize {
+    if busy.is_empty() || busy.len() < fleet.slots() as usize {
         return Ok(None);
     }
     let detail = match lock_in(&busy) {

@@ -187,7 +187,7 @@ impl Ingest {
         transaction.commit().await?;
         failpoint("ingest.after_accept");
         tracing::Span::current().record("import", tracing::field::display(entry.id));
-        tracing::info!(import = %entry.id, target = entry.target, client = entry.client, "accepted");
+        tracing::info!(import = %entry.id, target_name = entry.target, client = entry.client, "accepted");
         self.0.accepted.notify_one();
         self.tell_coordinator(entry.id);
         Ok(Submitted { entry, is_repeat: false })

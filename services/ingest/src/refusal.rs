@@ -24,6 +24,14 @@ impl Refusal {
         Self(Problem::from_notice(status, notice))
     }
 
+    /// For an error in reading the catalog or a target's own tables, which is no fault of the ledger.
+    pub fn of_target(error: sqlx::Error) -> Self {
+        match Fault::of(&error) {
+            Fault::Import(notice) => Self::of(422, notice),
+            _ => error.into(),
+        }
+    }
+
     /// Whether the same request may succeed later.
     pub fn is_passing(&self) -> bool {
         matches!(self.0.status, 429 | 503) || self.0.code == STILL_UPLOADING
@@ -34,7 +42,9 @@ impl From<sqlx::Error> for Refusal {
     fn from(error: sqlx::Error) -> Self {
         tracing::warn!(error = causes(&error), "a request met a database error");
         match Fault::of(&error) {
-            Fault::Import(notice) if notice.code == "permission_denied" => Self::of(422, notice),
+            Fault::Import(notice) if notice.code == "permission_denied" || is_about_values(&error) => {
+                Self::of(422, notice)
+            }
             Fault::Import(_) => {
                 Self::new(500, "internal", "The database refused a query. The ingest's log has the cause.")
             }
@@ -43,6 +53,12 @@ impl From<sqlx::Error> for Refusal {
             }
         }
     }
+}
+
+/// A data exception, or one of PostgreSQL's limits: the request holds what the database cannot.
+fn is_about_values(error: &sqlx::Error) -> bool {
+    let code = error.as_database_error().and_then(|error| error.code());
+    code.is_some_and(|code| code.starts_with("22") || code.starts_with("54"))
 }
 
 impl From<StoreError> for Refusal {

@@ -44,6 +44,8 @@ impl Upload {
 }
 
 pub struct Kept {
+    /// Of the file alone.
+    pub bytes: u64,
     /// Of the file and its attachments, whatever their order and boundary.
     pub sha256: Option<[u8; 32]>,
     /// As a multipart request's `file` gives it.
@@ -87,8 +89,8 @@ impl Ingest {
     async fn write_upload(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
         let Some(content_type) = upload.form else {
             let kept = self.store.keep(id, upload.pieces, self.limits.upload_bytes, hash).await;
-            let sha256 = kept.map_err(|error| self.not_kept(error))?.sha256;
-            return Ok(Kept { sha256, filename: None, parts: Vec::new() });
+            let store::Kept { bytes, sha256 } = kept.map_err(|error| self.not_kept(error))?;
+            return Ok(Kept { bytes, sha256, filename: None, parts: Vec::new() });
         };
         let mut kept = form::keep(self, id, &content_type, upload.pieces, hash).await?;
         if !kept.parts.is_empty() {

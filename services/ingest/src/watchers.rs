@@ -102,7 +102,10 @@ async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::
     }
     let obstacle = fleet::alive(connection).await?.obstacle();
     for entry in entries.iter_mut().filter(|entry| needs_fleet(entry)) {
-        entry.waiting = obstacle.clone().or(entry.waiting.take());
+        // The fleet may have mended since a coordinator noted what it lacked.
+        let is_stale =
+            |noted: &Waiting| matches!(noted.reason, WaitReason::NoConsumer | WaitReason::BrokerDown);
+        entry.waiting = obstacle.clone().or(entry.waiting.take().filter(|noted| !is_stale(noted)));
     }
     Ok(())
 }

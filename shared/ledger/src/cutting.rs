@@ -11,6 +11,15 @@ use uuid::Uuid;
 use crate::{Entry, imports};
 
 pub const LEASE: Duration = Duration::from_secs(6);
+/// The imports that one ingest cuts at once.
+pub const AT_ONCE: usize = 16;
+/// The most chunks that an ingest holds for one import, if it cuts no other.
+pub const WIDEST: usize = 24;
+
+/// The chunks that each import may have in flight, where an ingest cuts `imports` and they share its `width`.
+pub fn window(width: usize, imports: usize) -> usize {
+    (width / imports.max(1)).max(2)
+}
 
 /// Takes an import that has chunks still to be staged and no live cutter. Clients with none being cut go first.
 pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::Result<Option<Entry>> {

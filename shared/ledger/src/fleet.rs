@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use model::import::{WaitReason, Waiting};
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
@@ -10,6 +11,8 @@ use uuid::Uuid;
 
 /// How often a process reports. One that misses three reports counts as gone.
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
+/// The most chunks that one import commits at once, unless it sets `concurrency`.
+pub(crate) const WIDEST: u32 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -19,6 +22,17 @@ pub struct Process {
     /// The chunks that it works on at once: 0 unless it is a consumer.
     pub consumer_slots: u32,
     pub broker_up: bool,
+    pub host: String,
+    pub version: String,
+}
+
+/// A process's last report.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Seen {
+    pub id: Uuid,
+    pub report: Process,
+    pub started_at: Timestamp,
+    pub seen_at: Timestamp,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -27,7 +41,7 @@ pub struct Fleet(pub Vec<Process>);
 impl Fleet {
     /// The chunks that one import may have in flight: all but one slot, which is left for a small import to pass.
     pub fn window(&self) -> u32 {
-        self.slots().saturating_sub(1).clamp(2, 32)
+        self.slots().saturating_sub(1).clamp(2, WIDEST)
     }
 
     pub fn slots(&self) -> u32 {
@@ -82,9 +96,20 @@ pub async fn busy_slots(connection: &mut PgConnection) -> sqlx::Result<Vec<Vec<i
     query.fetch_all(connection).await
 }
 
-pub async fn alive(connection: &mut PgConnection) -> sqlx::Result<Fleet> {
-    let sql = "select report from longshore.processes where seen_at > now() - make_interval(secs => $1) order by id";
-    let reports: Vec<Json<Process>> =
+/// The live processes, the oldest first.
+pub async fn seen(connection: &mut PgConnection) -> sqlx::Result<Vec<Seen>> {
+    let sql = "select to_jsonb(p) from longshore.processes p where seen_at > now() - make_interval(secs => $1) order by id";
+    let rows: Vec<Json<Seen>> =
         sqlx::query_scalar(sql).bind(3.5 * HEARTBEAT.as_secs_f64()).fetch_all(connection).await?;
-    Ok(Fleet(reports.into_iter().map(|Json(process)| process).collect()))
+    Ok(rows.into_iter().map(|Json(seen)| seen).collect())
+}
+
+pub async fn alive(connection: &mut PgConnection) -> sqlx::Result<Fleet> {
+    Ok(Fleet(seen(connection).await?.into_iter().map(|seen| seen.report).collect()))
+}
+
+/// The clock that all processes share: the database's.
+pub async fn clock(connection: &mut PgConnection) -> sqlx::Result<Timestamp> {
+    let Json(now) = sqlx::query_scalar("select to_jsonb(clock_timestamp())").fetch_one(connection).await?;
+    Ok(now)
 }

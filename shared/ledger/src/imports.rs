@@ -221,7 +221,9 @@ pub async fn note_whole_progress(
 ) -> sqlx::Result<bool> {
     let updated = sqlx::query(concat!(
         "with noted as (",
-        throughput::note!("0, $2 - whole_progress from longshore.imports where id = $1 and whole_progress < $2"),
+        throughput::note!(
+            "0, $2 - whole_progress from longshore.imports where id = $1 and whole_progress < $2"
+        ),
         ") update longshore.imports
          set whole_progress = greatest(whole_progress, $2), waiting = null,
              revision = revision + 1, updated_at = clock_timestamp(), moved_at = now()

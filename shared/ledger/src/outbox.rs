@@ -31,6 +31,15 @@ pub struct Taken {
     attempts: i32,
 }
 
+/// How far the outbox is behind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct Lag {
+    /// Events and replies that the broker has yet to take.
+    pub letters: u64,
+    /// How long the oldest has been due. A reply that is put off for a full queue is not due.
+    pub lag_seconds: f64,
+}
+
 impl Letter {
     pub fn event(entry: &Entry) -> sqlx::Result<Self> {
         let event = entry.event();
@@ -82,6 +91,13 @@ pub async fn reply_at_end(
     }
     let query = sqlx::query("insert into longshore.replies (import_id, reply_to) values ($1, $2)");
     query.bind(import).bind(Json(to)).execute(connection).await.map(|_| None)
+}
+
+pub async fn lag(connection: &mut PgConnection) -> sqlx::Result<Lag> {
+    let sql =
+        "select count(*), greatest(extract(epoch from now() - min(due_at)), 0)::float8 from longshore.outbox";
+    let (letters, lag_seconds): (i64, f64) = sqlx::query_as(sql).fetch_one(connection).await?;
+    Ok(Lag { letters: letters.unsigned_abs(), lag_seconds })
 }
 
 /// Takes the oldest letters that are due. They are gone only if the transaction commits.

@@ -73,7 +73,13 @@ impl Ledger {
     /// The processes that work on the same imports as this one.
     pub async fn fleet(&self, connection: &mut sqlx::PgConnection) -> sqlx::Result<Fleet> {
         let Some(Owner { consumer_slots, .. }) = self.owner else { return fleet::alive(connection).await };
-        Ok(Fleet(vec![Process { ingest: true, coordinator: true, consumer_slots, broker_up: true, ..Process::default() }]))
+        Ok(Fleet(vec![Process {
+            ingest: true,
+            coordinator: true,
+            consumer_slots,
+            broker_up: true,
+            ..Process::default()
+        }]))
     }
 
     pub fn usage(&self) -> Usage {

@@ -53,6 +53,9 @@ pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Resu
             || files(&mut transaction, store, in_process, &mut receipt).await?;
         transaction.commit().await?;
         if !found_some {
+            let mut transaction = ledger.begin().await?;
+            crate::throughput::forget_old(&mut transaction).await?;
+            transaction.commit().await?;
             if takes_shared {
                 receipt.files += crate::sweep::sweep(ledger).await?;
             }

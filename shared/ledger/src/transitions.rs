@@ -2,6 +2,8 @@
 //!
 //! Each gives the import as it now is, or `None` if it was not in the state that the move starts from.
 
+use std::time::Duration;
+
 use model::layout::Layout;
 use model::options::Options;
 use model::plan::Plan;
@@ -11,7 +13,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::imports::{one, to_text};
-use crate::{Entry, outbox};
+use crate::{Entry, outbox, throughput};
 
 type Moved = sqlx::Result<Option<Entry>>;
 
@@ -62,11 +64,17 @@ pub async fn finish_cutting(connection: &mut PgConnection, id: ImportId, records
 
 /// Adds the tallies that workers have left to those of a locked import.
 pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved {
+    // A whole commit has noted its progress as it went.
+    let query = sqlx::query_scalar(concat!(
+        "with taken as (delete from longshore.tallies where import_id = $1 returning tally), noted as (",
+        throughput::note!(
+            "coalesce(sum((tally ->> 'staged')::bigint), 0), greatest(sum((tally ->> 'committed')::bigint) - $2, 0)
+             from taken having count(*) > 0"
+        ),
+        ") select tally from taken"
+    ));
     let left: Vec<Json<Tally>> =
-        sqlx::query_scalar("delete from longshore.tallies where import_id = $1 returning tally")
-            .bind(entry.id)
-            .fetch_all(&mut *connection)
-            .await?;
+        query.bind(entry.id).bind(entry.whole_progress as i64).fetch_all(&mut *connection).await?;
     if left.is_empty() {
         return Ok(None);
     }
@@ -76,9 +84,12 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
     one(connection, query.bind(entry.id).bind(Json(sum)).bind(entry.revision as i64)).await
 }
 
-pub async fn settle_duplicates(connection: &mut PgConnection, id: ImportId) -> Moved {
-    let query = update!("duplicates_settled = true" where "finished_at is null and not duplicates_settled");
-    one(connection, query.bind(id)).await
+pub async fn settle_duplicates(connection: &mut PgConnection, id: ImportId, took: Duration) -> Moved {
+    let query = update!(
+        "duplicates_settled = true, tally = jsonb_set(tally, '{micros,duplicates}', to_jsonb($2::bigint))"
+        where "finished_at is null and not duplicates_settled"
+    );
+    one(connection, query.bind(id).bind(took.as_micros() as i64)).await
 }
 
 pub async fn begin_committing(connection: &mut PgConnection, id: ImportId) -> Moved {

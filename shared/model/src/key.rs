@@ -47,28 +47,34 @@ impl Plan {
         }
         let table = &root.table;
         let covers = |index: &&Index| index.columns.iter().all(|&column| root.has(column, &supplied[0]));
-        let (cause, remedy) = match root.unique_indexes().map(|(_, index)| index).find(covers) {
-            Some(partial) => (
+        let partial = root.unique_indexes().map(|(_, index)| index).find(covers);
+        let partial = partial.map(|index| (&index.name, table.names_of(&index.columns).join(",")));
+        let (cause, remedy) = match &partial {
+            Some((index, key)) => (
                 format!(
                     "The only unique index of {} whose columns the file has, {}, is partial",
                     table.name,
-                    shown(&partial.name)
+                    shown(index)
                 ),
-                format!("Give key={} to match on it", table.names_of(&partial.columns).join(",")),
+                format!("Give key={key} to match on it"),
             ),
             None => (
                 format!("The file has the columns of no unique index of {}", table.name),
                 "Add the key's columns to the file, or create a unique index".to_owned(),
             ),
         };
+        let no_key = |message| match &partial {
+            Some((_, key)) => Notice::new("no_key", message).offer("key", [key]),
+            None => Notice::new("no_key", message),
+        };
         if matches!(mode, Mode::Update | Mode::Mirror) {
-            return Err(Notice::new("no_key", format!("{cause}, so no row can be matched. {remedy}.")));
+            return Err(no_key(format!("{cause}, so no row can be matched. {remedy}.")));
         }
         let message = format!(
             "{cause}, so its records are appended, and importing it again would add them again. \
              {remedy}; mode=append silences this warning."
         );
-        Ok(Some(Notice::new("no_key", message)))
+        Ok(Some(no_key(message).offer("mode", ["append"])))
     }
 }
 
@@ -114,7 +120,10 @@ impl Node {
                      or choose another key.",
                     shown(name)
                 );
-                Err(Notice::new("missing_key", message))
+                let others = self.unique_indexes().map(|(_, index)| &index.columns);
+                let others = others.filter(|key| key.iter().all(|&column| self.has(column, supplied)));
+                let others = others.map(|key| self.table.names_of(key).join(","));
+                Err(Notice::new("missing_key", message).ask_for(&format!("map.{name}")).offer("key", others))
             }
             _ => Ok(self.named_matching().or_else(|| self.first_index_among(supplied))),
         }

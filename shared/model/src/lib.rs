@@ -12,6 +12,7 @@ pub mod layout;
 pub mod limits;
 pub mod message;
 pub mod names;
+mod notice;
 pub mod options;
 pub mod plan;
 pub mod problem;
@@ -20,4 +21,5 @@ pub mod result;
 pub mod tally;
 pub mod target;
 
-pub use import::{Import, ImportId, Notice, Params, Status};
+pub use import::{Import, ImportId, Params, Status};
+pub use notice::{Notice, Remedy};

@@ -10,11 +10,19 @@ pub fn fold(name: &str) -> String {
 
 /// The candidate that `name` most resembles.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    nearest_first(name, candidates).first().copied()
+}
+
+/// The candidates, by how much `name` resembles them.
+pub fn nearest_first<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     // Comparing takes the product of the two lengths.
     let start = |name: &str| fold(&name[..name.floor_char_boundary(100)]);
     let name = start(name);
     let likeness = |candidate: &str| strsim::normalized_damerau_levenshtein(&name, &start(candidate));
-    candidates.into_iter().map(|c| (likeness(c), c)).min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, c)| c)
+    let mut ranked: Vec<_> =
+        candidates.into_iter().map(|candidate| (likeness(candidate), candidate)).collect();
+    ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+    ranked.into_iter().map(|(_, candidate)| candidate).collect()
 }
 
 /// ` The nearest is "x".`, or nothing where there is no candidate.

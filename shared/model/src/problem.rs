@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Notice;
+use crate::{Notice, Remedy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
@@ -15,14 +15,18 @@ pub struct Problem {
     pub code: String,
     /// The cause and the remedy.
     pub detail: String,
+    /// The options that the detail names as remedies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<Remedy>,
 }
 
 impl Problem {
     pub fn new(status: u16, code: &str, detail: impl Into<String>) -> Self {
-        Self { title: code.replace('_', " "), status, code: code.to_owned(), detail: detail.into() }
+        let title = code.replace('_', " ");
+        Self { title, status, code: code.to_owned(), detail: detail.into(), options: Vec::new() }
     }
 
     pub fn from_notice(status: u16, notice: Notice) -> Self {
-        Self::new(status, &notice.code, notice.message)
+        Self { options: notice.options, ..Self::new(status, &notice.code, notice.message) }
     }
 }

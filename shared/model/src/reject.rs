@@ -13,6 +13,8 @@ pub struct Reject {
     /// The column, or the place in a nested record.
     pub column: Option<String>,
     pub message: String,
+    /// The one that the database named in refusing it.
+    pub constraint: Option<String>,
 }
 
 impl Reject {
@@ -23,6 +25,7 @@ impl Reject {
             code: code.as_str().to_owned(),
             column: column.map(storable),
             message: storable(message.into()),
+            constraint: None,
         }
     }
 }

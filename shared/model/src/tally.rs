@@ -57,6 +57,8 @@ pub struct LookupCounts {
 pub struct Tally {
     pub chunks_staged: u32,
     pub chunks_committed: u32,
+    /// Of the chunks staged, as they were cut.
+    pub bytes_staged: u64,
     pub staged: u64,
     pub committed: u64,
     pub counts: Counts,
@@ -92,6 +94,7 @@ impl AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.chunks_staged += other.chunks_staged;
         self.chunks_committed += other.chunks_committed;
+        self.bytes_staged += other.bytes_staged;
         self.staged += other.staged;
         self.committed += other.committed;
         self.counts.inserted += other.counts.inserted;

@@ -2,6 +2,7 @@
 
 use model::Notice;
 use model::limits::Limits;
+use model::options::suggested;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -60,7 +61,8 @@ impl ReadError {
             "Line {line} has bytes that are not {encoding}, and an encoding is never guessed. Name the \
              file's own with the option encoding, such as encoding=windows-1252, or save it again as UTF-8."
         );
-        Self::file("invalid_encoding", message)
+        let others = suggested("encoding").iter().filter(|label| !label.eq_ignore_ascii_case(encoding));
+        Notice::new("invalid_encoding", message).offer("encoding", others).into()
     }
 
     pub(crate) fn ambiguous_header(first: u64, second: u64) -> Self {
@@ -68,7 +70,7 @@ impl ReadError {
             "The header could be on line {first} or on line {second}. Say which with header_row={first} or \
              header_row={second}."
         );
-        Self::file("ambiguous_header", message)
+        Notice::new("ambiguous_header", message).offer("header_row", [first, second]).into()
     }
 
     pub(crate) fn no_header_on(line: u64) -> Self {
@@ -76,7 +78,7 @@ impl ReadError {
             "There is no header on line {line}: it is empty, or past the end of the file. \
              Correct header_row, which counts every line from 1."
         );
-        Self::file("missing_header", message)
+        Notice::new("missing_header", message).ask_for("header_row").into()
     }
 
     pub(crate) fn record_too_large(line: u64, limits: &Limits) -> Self {
@@ -118,6 +120,6 @@ impl ReadError {
             "The JSON array is broken on line {line}: {why}. Fix it, or send the file again if it was cut \
              off. For one record on each line, give format=ndjson."
         );
-        Self::file("invalid_json", message)
+        Notice::new("invalid_json", message).offer("format", ["ndjson"]).into()
     }
 }

@@ -6,7 +6,7 @@ use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::names::shown;
-use model::options::{DecimalMark, Options};
+use model::options::{DecimalMark, Options, suggested};
 use model::plan::Plan;
 
 use crate::repair::Note;
@@ -124,12 +124,12 @@ impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
     }
 
     fn unproved(&self, (line, value): Witness<'_>) -> Notice {
-        let Question { code, remedy, .. } = self.question;
+        let Question { code, option, remedy } = self.question;
         let message = format!(
             "{} on line {line} can be read in two ways, and the first records do not prove which. {remedy}",
             shown(value)
         );
-        Notice::new(code, message)
+        Notice::new(code, message).offer(option, suggested(option))
     }
 
     fn disputed(&self, one: (T, Witness<'_>), other: (T, Witness<'_>)) -> Notice {
@@ -138,6 +138,7 @@ impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
             format!("{} on line {line} suggests \"{option}={side}\"", shown(value))
         });
         Notice::new(code, format!("The first records disagree: {one}, but {other}. {remedy}"))
+            .offer(option, suggested(option))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use model::Notice;
 use model::options::Format;
 
 use crate::ReadError;
@@ -46,7 +47,7 @@ pub fn refuse_wide(start: &str) -> Result<(), ReadError> {
         "Line 1 has NUL bytes, as UTF-16 has, but no byte order mark, and an encoding is never guessed. \
          Give encoding={label}, or save the file again as UTF-8."
     );
-    Err(ReadError::file("invalid_encoding", message))
+    Err(Notice::new("invalid_encoding", message).offer("encoding", [label]).into())
 }
 
 /// The content decides where it is plain, and otherwise the name.

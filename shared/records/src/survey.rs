@@ -1,5 +1,7 @@
 //! Settles a file's layout from its first records.
 
+use indexmap::IndexMap;
+use model::Notice;
 use model::cells::Cell;
 use model::chunk::Chunk;
 use model::key::Supplied;
@@ -7,7 +9,9 @@ use model::layout::{Layout, Sheet};
 use model::limits::{CHUNK_BYTES, Limits};
 use model::options::{Format, Options, UnknownColumns};
 use model::plan::{Fill, Plan};
+use serde::de::IgnoredAny;
 
+use crate::fields::offer_maps;
 use crate::framing::Pieces;
 use crate::scanner::{Scanner, Syntax};
 use crate::sheet::Evidence;
@@ -131,7 +135,16 @@ fn supplied_by_json(
              or name each column's field with map.COLUMN.{first}",
             plan.root().table.name
         );
-        return Err(ReadError::file("no_matching_columns", message));
+        let fields = first_fields(sample, layout);
+        let fields: Vec<_> = fields.iter().map(String::as_str).collect();
+        return Err(offer_maps(Notice::new("no_matching_columns", message), plan.root(), &[], &fields).into());
     }
     Ok(supplied)
+}
+
+/// The names in the first of these JSON records.
+fn first_fields(sample: &Chunk, layout: &Layout) -> Vec<String> {
+    let first = Pieces::of(sample, layout).into_iter().flatten().next();
+    let object = first.and_then(|record| serde_json::from_str(record.text).ok());
+    object.into_iter().flat_map(IndexMap::<String, IgnoredAny>::into_keys).collect()
 }

@@ -64,11 +64,14 @@ impl Fault {
             "40001" | "40P01" | "55P03" => Self::Conflict,
             "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
             code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
-            "57014" => Self::Attempt(notice(
-                "timeout",
-                "Give a smaller chunk_records, speed up the table's triggers and indexes, \
+            "57014" => Self::Attempt(
+                notice(
+                    "timeout",
+                    "Give a smaller chunk_records, speed up the table's triggers and indexes, \
                  or raise LONGSHORE_WORKER_TIMEOUT.",
-            ).offer("chunk_records", suggested("chunk_records"))),
+                )
+                .offer("chunk_records", suggested("chunk_records")),
+            ),
             "42501" => {
                 Self::Import(notice("permission_denied", "Grant that privilege, then retry the import."))
             }

@@ -1,1 +1,13 @@
 //! What operators use: the system route, metrics, traces, `doctor`, deployment files and the manual.
+
+mod backlog;
+mod causes;
+mod deployment;
+mod installation;
+mod logs;
+mod metrics;
+mod monitoring;
+mod remedies;
+mod system;
+mod timings;
+mod traces;

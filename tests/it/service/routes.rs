@@ -5,12 +5,13 @@ use longshore_tests::Response;
 use super::clients::{Client, FILE, start};
 
 /// A route, and its answer to a client that owns neither the import nor the target.
-const ROUTES: [(&str, &str, u16); 20] = [
+const ROUTES: [(&str, &str, u16); 23] = [
     ("POST", "/v1/imports?target=contacts", 403),
     ("GET", "/v1/imports", 200),
     ("GET", "/v1/events", 200),
     ("GET", "/v1/imports/{id}", 404),
     ("GET", "/v1/imports/{id}/rejects", 404),
+    ("GET", "/v1/imports/{id}/rejects/causes", 404),
     ("GET", "/v1/imports/{id}/results", 404),
     ("GET", "/v1/imports/{id}/original", 404),
     ("GET", "/v1/imports/{id}/events", 404),
@@ -25,6 +26,8 @@ const ROUTES: [(&str, &str, u16); 20] = [
     ("POST", "/v1/tokens", 403),
     ("GET", "/v1/tokens", 403),
     ("DELETE", "/v1/tokens/{id}", 403),
+    ("GET", "/v1/me", 200),
+    ("GET", "/v1/system", 403),
     ("POST", "/v1/purge", 403),
 ];
 
@@ -84,7 +87,7 @@ fn odd_paths_queries_and_bodies_never_give_a_500() {
         for odd in ["%00", "%ff", "%22%27%5C", "-1", "NaN", "99999999999999999999", &long] {
             let mut paths = vec![route.replace("{id}", odd).replace("{name}", odd)];
             let path = route.replace("{id}", &id).replace("{name}", "absent");
-            if method == "GET" || ["/v1/imports", "/v1/drafts"].contains(&route) {
+            if method == "GET" || ["/v1/imports", "/v1/drafts", "/v1/imports/{id}/retry"].contains(&route) {
                 let base = |name| {
                     if method == "POST" && route == "/v1/imports" && name != "table" {
                         "table=contacts&"

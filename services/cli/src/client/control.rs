@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::api::{Answer, Client, Connection};
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
+use super::options::Choices;
 use super::{output, summary};
 
 #[derive(clap::Args)]
@@ -32,6 +33,14 @@ pub struct ActArgs {
 }
 
 #[derive(clap::Args)]
+pub struct RetryArgs {
+    #[command(flatten)]
+    act: ActArgs,
+    #[command(flatten)]
+    changes: Choices,
+}
+
+#[derive(clap::Args)]
 pub struct PurgeArgs {
     /// Print the receipt as JSON
     #[arg(long)]
@@ -51,10 +60,19 @@ pub async fn watch(args: ShowArgs) -> Result<Exit, Failure> {
     follow::to_end(&client, client.import(args.id, None).await?, args.json).await
 }
 
+pub async fn retry(args: RetryArgs) -> Result<Exit, Failure> {
+    start(args.act, "retry", &args.changes.query()).await
+}
+
+pub async fn remove(args: ActArgs) -> Result<Exit, Failure> {
+    start(args, "remove", &[]).await
+}
+
 /// Asks for a new import that is made from an earlier one, and follows it.
-pub async fn start(args: ActArgs, action: &str) -> Result<Exit, Failure> {
+async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
-    follow::new_import(&client, act(&client, args.id, action), args.following).await
+    let request = client.request(Method::POST, &["imports", &args.id.to_string(), action]).query(query);
+    follow::new_import(&client, async { Answer::parse(client.text(request).await?) }, args.following).await
 }
 
 pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {

@@ -8,7 +8,7 @@ use super::api::Connection;
 use super::attach::with_attachments;
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
-use super::options::OptionFlags;
+use super::options::Choices;
 use super::source::Source;
 use super::upload::upload;
 
@@ -38,12 +38,6 @@ pub struct ImportArgs {
     /// The table to import into, with no stored target (admin only)
     #[arg(long, value_name = "NAME", group = "destination")]
     table: Option<String>,
-    /// A value for one of the target's params; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
-    param: Vec<(String, String)>,
-    /// The field that fills a column; may be repeated
-    #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
-    map: Vec<(String, String)>,
     /// A file that records name in an attachment column, by its name without the folder; may be repeated
     #[arg(long, value_name = "PATH")]
     attach: Vec<PathBuf>,
@@ -53,7 +47,7 @@ pub struct ImportArgs {
     #[command(flatten)]
     following: Following,
     #[command(flatten)]
-    options: OptionFlags,
+    choices: Choices,
     #[command(flatten)]
     connection: Connection,
 }
@@ -71,9 +65,7 @@ impl ImportArgs {
         let named =
             [("target", self.target.as_ref()), ("table", self.table.as_ref()), ("filename", filename)];
         let named = named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.clone())));
-        let params = self.param.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
-        let map = self.map.iter().map(|(column, field)| (format!("map.{column}"), field.clone()));
-        named.chain(self.options.0.iter().cloned()).chain(params).chain(map).collect()
+        named.chain(self.choices.query()).collect()
     }
 }
 

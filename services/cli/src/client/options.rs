@@ -4,6 +4,8 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgMatches, Command};
 
+use super::import::pair;
+
 /// The value of an option that may also be given bare.
 const SWITCH: &str = "BOOL";
 
@@ -37,8 +39,29 @@ fn flag(name: &str) -> String {
     name.replace('_', "-")
 }
 
+// What an import or a retry may choose. A doc comment here would become the command's help.
+#[derive(clap::Args)]
+pub struct Choices {
+    /// A value for one of the target's params; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    param: Vec<(String, String)>,
+    /// The field that fills a column; may be repeated
+    #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
+    map: Vec<(String, String)>,
+    #[command(flatten)]
+    options: OptionFlags,
+}
+
+impl Choices {
+    pub fn query(&self) -> Vec<(String, String)> {
+        let params = self.param.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
+        let map = self.map.iter().map(|(column, field)| (format!("map.{column}"), field.clone()));
+        self.options.0.iter().cloned().chain(params).chain(map).collect()
+    }
+}
+
 /// The options that were given, as pairs for a query.
-pub struct OptionFlags(pub Vec<(String, String)>);
+struct OptionFlags(Vec<(String, String)>);
 
 impl clap::Args for OptionFlags {
     fn augment_args(command: Command) -> Command {

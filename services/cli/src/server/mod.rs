@@ -12,6 +12,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Context;
+use axum::extract::{Request, State};
+use axum::middleware::{from_fn, map_request_with_state};
 use axum::serve::ListenerExt;
 use broker::Broker;
 use consumer::Consumer;
@@ -27,6 +29,7 @@ use telemetry::Collector;
 use telemetry::scrape::Registry;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
+use tokio_util::sync::CancellationToken;
 
 pub use in_process::{InProcess, Places};
 pub use settings::{MigrateArgs, Role, ServeArgs, Tuning, time};
@@ -149,7 +152,6 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     let listener = listener
         .with_context(|| format!("cannot listen on {}: choose another LONGSHORE_LISTEN", args.listen))?;
     let ledger = open_ledger(url, "health", 1, tuning.api_timeout)?;
-    await_schema(&ledger).await?;
     tracing::info!(address = %listener.local_addr()?, roles = ?args.role, "listening");
 
     let process = Process {
@@ -160,7 +162,7 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
         host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
         version: env!("CARGO_PKG_VERSION").to_owned(),
     };
-    let health = Health::new(ledger, broker.clone(), process, shutdown.clone());
+    let health = Health::new(ledger.clone(), broker.clone(), process, shutdown.clone());
     let scrape = Scrape {
         registry: registry.clone(),
         health: health.clone(),
@@ -173,18 +175,28 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
         consumer_slots: consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into()),
     };
     tokio::spawn(async move { registry.keep_up().await });
-    let router =
-        health.router().merge(scrape.router()).merge(ingest.as_ref().map(Ingest::router).unwrap_or_default());
-    let router = router.layer(axum::middleware::from_fn(observed::request));
+    // Probes and scrapes are answered while the database is awaited. The API's requests wait for it too.
+    let schema_fits = CancellationToken::new();
+    let api = ingest.as_ref().map(Ingest::router).unwrap_or_default();
+    let api = api.layer(map_request_with_state(schema_fits.clone(), hold));
+    let router = health.router().merge(scrape.router()).merge(api);
+    let router = router.layer(from_fn(observed::request));
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
     let mut services = JoinSet::new();
     services.spawn(async { drop(http.await) });
+    await_schema(&ledger).await?;
+    schema_fits.cancel();
     services.spawn(health.report());
     ingest.map(|ingest| services.spawn(ingest.run()));
     consumer.map(|consumer| services.spawn(consumer.run(shutdown.clone())));
     coordinator.map(|coordinator| services.spawn(coordinator.run(shutdown.clone())));
     Ok((broker, services))
+}
+
+async fn hold(State(released): State<CancellationToken>, request: Request) -> Request {
+    released.cancelled().await;
+    request
 }
 
 /// With no inbox, and no other origins.

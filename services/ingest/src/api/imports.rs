@@ -57,10 +57,7 @@ pub async fn submit(
     let (target, table, filename) = (query.take("target"), query.take("table"), query.take("filename"));
     let mut ask = Ask { target, filename, request: Request { table, options: Vec::new() }, ..Ask::default() };
     for (name, value) in query.0 {
-        match name.strip_prefix("param.") {
-            Some(param) => drop(ask.params.insert(param.to_owned(), value)),
-            None => ask.request.options.push((name, value)),
-        }
+        ask.set(name, value);
     }
     let length =
         headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());

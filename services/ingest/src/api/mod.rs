@@ -1,15 +1,19 @@
 //! The HTTP API.
 
 pub mod body;
+mod causes;
 mod control;
 pub mod cors;
 mod extract;
+mod follow_up;
 mod history;
 mod imports;
+mod me;
 mod openapi;
 mod rejects;
 mod results;
 mod stream;
+mod system;
 mod targets;
 mod tokens;
 
@@ -33,16 +37,19 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(imports::get))
         .routes(routes!(imports::original))
         .routes(routes!(rejects::list))
+        .routes(routes!(causes::list))
         .routes(routes!(results::list))
         .routes(routes!(control::cancel))
-        .routes(routes!(control::retry))
-        .routes(routes!(control::remove))
+        .routes(routes!(follow_up::retry))
+        .routes(routes!(follow_up::remove))
         .routes(routes!(history::events))
         .routes(routes!(targets::list))
         .routes(routes!(targets::get, targets::put, targets::delete))
         .routes(routes!(targets::draft))
         .routes(routes!(tokens::list, tokens::create))
         .routes(routes!(tokens::revoke))
+        .routes(routes!(me::get))
+        .routes(routes!(system::get))
         .routes(routes!(control::purge))
         .split_for_parts();
     let guarded = (guarded.method_not_allowed_fallback(no_method).route("/v1/{*rest}", any(no_route)))

@@ -16,14 +16,14 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     description.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
-    if let Some(submit) = description.paths.paths.get_mut("/v1/imports").and_then(|path| path.post.as_mut()) {
+    for path in ["/v1/imports", "/v1/imports/{id}/retry"] {
         let option = |name: &&str| {
             let parameter = ParameterBuilder::new().name(*name).parameter_in(ParameterIn::Query);
             parameter.required(Required::False).schema(Some(String::schema())).build().into()
         };
-        submit.parameters.get_or_insert_default().extend(Options::NAMES.iter().map(option));
-        submit.description =
-            Some("Also takes `param.NAME` for each of the target's params, and `map.COLUMN`.".to_owned());
+        if let Some(post) = description.paths.paths.get_mut(path).and_then(|path| path.post.as_mut()) {
+            post.parameters.get_or_insert_default().extend(Options::NAMES.iter().map(option));
+        }
     }
     describe_problems(&mut description);
     get(Json(description))

@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use futures::StreamExt;
 use futures::stream::BoxStream;
 use ledger::{Entry, imports, rejects};
+use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::plan::Plan;
@@ -92,8 +93,12 @@ async fn ndjson(source: Source) -> Answer<Body> {
         let (layout, indexes) = (&reader.source.layout, found.iter().map(|r| r.index).collect::<Vec<_>>());
         let excerpts = reader.chunk.as_ref().map(|chunk| records::excerpts(chunk, layout, &indexes));
         let mut records = excerpts.into_iter().flatten().map(|excerpt| excerpt.to_json(layout));
-        for reject in &found {
-            serde_json::to_writer(&mut bytes, &Line { reject, record: records.next() })?;
+        for &Reject { index, line, ref code, ref column, ref message, .. } in &found {
+            let column = column.as_deref();
+            serde_json::to_writer(
+                &mut bytes,
+                &Line { index, line, code, column, message, record: records.next() },
+            )?;
             bytes.push(b'\n');
         }
         Ok::<_, axum::BoxError>((!found.is_empty()).then_some((bytes, reader)))
@@ -108,7 +113,7 @@ async fn csv(source: Source, plan: &Plan) -> Answer<Body> {
         // A later reject could have a field that the header lacks.
         if !source.entry.status.has_ended() {
             let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
-            return Err(Refusal::new(409, "still_running", detail));
+            return Err(refusal(Notice::new("still_running", detail).offer("format", ["ndjson"])));
         }
         let mut reader = Reader::new(source.clone(), source.chunks().await?);
         loop {
@@ -133,8 +138,11 @@ async fn csv(source: Source, plan: &Plan) -> Answer<Body> {
 
 #[derive(Serialize)]
 struct Line<'a> {
-    #[serde(flatten)]
-    reject: &'a Reject,
+    index: u64,
+    line: Option<u64>,
+    code: &'a str,
+    column: Option<&'a str>,
+    message: &'a str,
     record: Option<Box<RawValue>>,
 }
 

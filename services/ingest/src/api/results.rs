@@ -46,7 +46,7 @@ pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Quer
     query.finish()?;
     if entry.options.returning.is_none() {
         let message = "This import kept no results. Name the columns when you import, as in returning=id.";
-        return Err(Refusal::new(409, "no_returning", message));
+        return Err(Refusal::of(409, model::Notice::new("no_returning", message).ask_for("returning")));
     }
     let id = entry.id;
     // Read before answering, while a failure can still be told as a problem.

@@ -6,9 +6,10 @@ use ledger::{Entry, imports};
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::limits::Limits;
+use model::names::nearest_first;
 use model::options::{Commit, Options};
 use model::plan::Plan;
-use model::{Notice, Status};
+use model::{Notice, Remedy, Status};
 use records::{Cutter, Input, ReadError};
 
 use super::CutError;
@@ -40,13 +41,26 @@ pub async fn settle(
 fn survey(input: Input, entry: &Entry, mut plan: Plan, limits: &Limits) -> Result<Reading, ReadError> {
     let mut options = entry.options.clone();
     let survey = records::survey(input, entry.filename.as_deref(), &plan, &mut options, limits)?;
-    let warning = plan.choose_keys(&survey.supplied, options.mode())?;
+    let warning = plan.choose_keys(&survey.supplied, options.mode());
+    let warning = warning.map_err(|error| suggest_fields(error, &survey.layout))?;
     let (root, key) = (plan.root(), plan.root().matching.columns());
     options.key = (!key.is_empty()).then(|| root.table.names_of(key));
     options.mode = Some(options.mode());
     options.ordered = Some(options.is_ordered());
     options.commit = Some(if options.is_atomic() { Commit::Atomic } else { Commit::Chunk });
     Ok(Reading { plan, layout: survey.layout, options, warnings: warning.into_iter().collect() })
+}
+
+/// Keys are chosen with no sight of the header, which holds the values for `map.COLUMN`.
+fn suggest_fields(mut error: Notice, layout: &Layout) -> Notice {
+    let Layout::Csv(sheet) = layout else { return error };
+    let fields = || sheet.header.iter().map(String::as_str).filter(|field| !field.is_empty());
+    std::mem::take(&mut error.options).iter().fold(error, |error, Remedy { name, values }| {
+        match name.strip_prefix("map.") {
+            Some(column) => error.offer(name, nearest_first(column, fields())),
+            None => error.offer(name, values),
+        }
+    })
 }
 
 /// An original's chunks. Each is cut only when it is asked for.

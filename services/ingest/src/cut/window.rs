@@ -122,7 +122,8 @@ impl Window<'_> {
             }
         }
         // Wider than for commits, as word of each staged chunk takes a while to come back.
-        self.width = (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(cutting::WIDEST);
+        self.width =
+            (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(cutting::WIDEST);
         transaction.commit().await
     }
 

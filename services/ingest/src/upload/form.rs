@@ -103,8 +103,8 @@ impl Reader<'_> {
         let held = self.held.clone();
         let pieces = field.inspect_ok(move |_| held.store(0, Ordering::Relaxed)).map_err(into_io);
         let kept = self.ingest.store.keep(id, pieces, u64::MAX, hash).await;
-        let sha256 = kept.map_err(|error| self.ingest.not_kept(error))?.sha256;
-        Ok(Kept { sha256, filename, parts: Vec::new() })
+        let store::Kept { bytes, sha256 } = kept.map_err(|error| self.ingest.not_kept(error))?;
+        Ok(Kept { bytes, sha256, filename, parts: Vec::new() })
     }
 
     async fn attachment(&mut self, name: String, mut field: Field<'static>) -> Answer<()> {

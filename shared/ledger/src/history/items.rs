@@ -54,7 +54,7 @@ fn event(mut row: Fields, unreadable: &mut Vec<String>) -> Fields {
 }
 
 /// Each column that can hold what an [`Entry`] cannot, a value to read in its place, and the fields made from it.
-fn fallible() -> [(&'static str, Value, &'static [&'static str]); 18] {
+fn fallible() -> [(&'static str, Value, &'static [&'static str]); 21] {
     let time = || json!(Timestamp::UNIX_EPOCH);
     [
         ("status", json!("queued"), &["status", "waiting", "error"]),
@@ -70,6 +70,9 @@ fn fallible() -> [(&'static str, Value, &'static [&'static str]); 18] {
         ("updated_at", time(), &["updated_at", "timings_ms"]),
         ("finished_at", Value::Null, &["finished_at", "timings_ms"]),
         ("committing_at", Value::Null, &["timings_ms"]),
+        ("waiting_at", Value::Null, &["timings_ms"]),
+        ("waits", json!({}), &["timings_ms"]),
+        ("bytes", json!(0), &[]),
         ("request", json!({}), &[]),
         ("revision", json!(0), &[]),
         ("stop", Value::Null, &[]),

@@ -1,6 +1,7 @@
 //! The options of an import. Each is `None` until given or worked out.
 
 mod allowance;
+mod suggested;
 mod texts;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use allowance::{Allowance, Percent};
+pub use suggested::suggested;
 
 use self::texts::{allowance, columns, delimiter, encoding, flag, within, word, year, zone};
 use crate::Notice;
@@ -160,7 +162,7 @@ impl Options {
             let near = suggestion(name, Self::NAMES.iter().copied());
             return Err(Notice::new("unknown_option", format!("There is no option {}.{near}", shown(name))));
         };
-        parsed.map_err(invalid)
+        parsed.map_err(|why| invalid(why).offer(name, suggested(name)))
     }
 
     /// Spaces pad fields and quotes enclose them, so neither can part them.
@@ -199,7 +201,9 @@ impl Options {
                 "{rejected} rejected, which is more than max_rejects ({most}). \
                  Read the rejects and fix them, or raise max_rejects."
             );
-            return Some(Notice::new("too_many_rejects", message));
+            return Some(
+                Notice::new("too_many_rejects", message).offer("max_rejects", suggested("max_rejects")),
+            );
         }
         (rejected > 0 && Some(rejected) == total).then(|| {
             let message =

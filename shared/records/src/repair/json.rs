@@ -30,7 +30,7 @@ pub struct Keys {
 fn refusal(why: &str) -> Notice {
     let message =
         format!("These rejects do not fit CSV, as {why}. Ask for format=ndjson, and fix each record.");
-    Notice::new("rejects_not_flat", message)
+    Notice::new("rejects_not_flat", message).offer("format", ["ndjson"])
 }
 
 impl Keys {

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use model::Notice;
 use model::layout::{Binding, Draw, Sheet};
-use model::names::{fold, shown, suggestion};
-use model::options::{Format, Options, UnknownColumns};
+use model::names::{fold, nearest_first, shown, suggestion};
+use model::options::{Format, Options, UnknownColumns, suggested};
 use model::plan::{Fill, Node, Plan};
 
 use super::syntax::{self, Unquoter};
 use crate::ReadError;
-use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY};
+use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
 use crate::framing::Piece;
 use crate::scanner::Scanner;
 
@@ -70,7 +70,7 @@ pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Option
         }
     }
     if !ignoring {
-        binder.refuse_unknown()?;
+        binder.refuse_unknown(plan.root(), &nodes[0])?;
         sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
         refuse_nameless_values(sheet, rows)?;
     }
@@ -163,8 +163,15 @@ impl<'a> Binder<'a> {
                 && draw.bindings.iter().all(|binding| binding.column != column)
             {
                 let name = &node.table.columns[column].name;
-                let (purpose, setting) = (format!("fills column {}", shown(name)), format!("map.{name}"));
-                return Err(self.missing(from, &purpose, &format!("{setting} or the target's from")));
+                let purpose = format!("fills column {}", shown(name));
+                // `map` reaches only the root's columns.
+                if node.parent.is_some() {
+                    return Err(self.missing(from, &purpose, "the target's from"));
+                }
+                let option = format!("map.{name}");
+                let notice = self.missing(from, &purpose, &format!("{option} or the target's from"));
+                let fields = self.header.iter().map(String::as_str).filter(|field| !field.is_empty());
+                return Err(notice.offer(&option, nearest_first(from, fields)));
             }
         }
         Ok(())
@@ -190,11 +197,17 @@ impl<'a> Binder<'a> {
         }
     }
 
-    fn refuse_unknown(&self) -> Result<(), Notice> {
+    fn unknown_fields(&self) -> Vec<&str> {
+        self.unknown.keys().map(|&field| self.header[field].as_str()).collect()
+    }
+
+    fn refuse_unknown(&self, root: &Node, draw: &Draw) -> Result<(), Notice> {
         if self.unknown.is_empty() {
             return Ok(());
         }
-        Err(Notice::new("unknown_column", self.causes() + UNKNOWN_REMEDY))
+        let notice = Notice::new("unknown_column", self.causes() + UNKNOWN_REMEDY);
+        let filled: Vec<_> = draw.bindings.iter().map(|binding| binding.column).collect();
+        Err(offer_maps(notice.offer("unknown_columns", ["ignore"]), root, &filled, &self.unknown_fields()))
     }
 
     fn nothing_matches(&self, plan: &Plan, line: u64) -> Notice {
@@ -205,7 +218,13 @@ impl<'a> Binder<'a> {
             plan.root().table.name,
             self.causes()
         );
-        Notice::new("no_matching_columns", message)
+        let notice = Notice::new("no_matching_columns", message).ask_for("header_row");
+        offer_maps(
+            notice.offer("delimiter", suggested("delimiter")),
+            plan.root(),
+            &[],
+            &self.unknown_fields(),
+        )
     }
 }
 
@@ -222,7 +241,7 @@ fn refuse_nameless_values(sheet: &Sheet, rows: &[Piece<'_>]) -> Result<(), Notic
                 field + 1,
                 row.line
             );
-            return Err(Notice::new("unknown_column", message));
+            return Err(Notice::new("unknown_column", message).offer("unknown_columns", ["ignore"]));
         }
     }
     Ok(())

@@ -25,6 +25,7 @@ impl Clock {
                 let message =
                     format!("There is no timezone {}. Give one such as Europe/Berlin.", shown(name));
                 Notice::new("invalid_option", message)
+                    .offer("timezone", model::options::suggested("timezone"))
             })
         };
         Ok(Self { zone: zone.filter(|&name| name != "UTC").map(find).transpose()? })

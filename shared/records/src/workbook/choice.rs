@@ -3,7 +3,8 @@
 use std::cmp::Reverse;
 
 use calamine::SheetVisible;
-use model::names::shown;
+use model::Notice;
+use model::names::{nearest_first, shown};
 use model::options::Options;
 
 use super::{DAMAGED, Workbook};
@@ -55,14 +56,15 @@ pub fn choose<'a>(
         ([], None) => {
             let message =
                 "The workbook has no visible sheet of cells. Unhide one, or name it with the option sheet.";
-            return Err(ReadError::file("empty_file", message));
+            let hidden = workbook.sheets.iter().map(|sheet| &sheet.name);
+            return Err(Notice::new("empty_file", message).offer("sheet", hidden).into());
         }
         _ if most == 0 => "No sheet has a header that names a column of the table. The sheets are",
         _ => "Several sheets could be meant:",
     };
     let message =
         format!("{problem} {}. Name one with the option sheet.", list(fits.iter().map(|fit| fit.name)));
-    Err(ReadError::file("ambiguous_sheet", message))
+    Err(Notice::new("ambiguous_sheet", message).offer("sheet", fits.iter().map(|fit| fit.name)).into())
 }
 
 fn named<'a>(workbook: &'a Workbook, wanted: &str) -> Result<&'a str, ReadError> {
@@ -75,7 +77,7 @@ fn named<'a>(workbook: &'a Workbook, wanted: &str) -> Result<&'a str, ReadError>
             shown(wanted),
             list(names())
         );
-        ReadError::file("unknown_sheet", message)
+        Notice::new("unknown_sheet", message).offer("sheet", nearest_first(wanted, names())).into()
     })
 }
 

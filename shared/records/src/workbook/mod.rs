@@ -56,7 +56,7 @@ impl Workbook {
         let file = package::spool(source, limits)?;
         if options.format.is_some_and(|format| format != Format::Xlsx) {
             let message = "The file is a workbook, but format says otherwise. Give format=xlsx, or none.";
-            return Err(ReadError::file("unsupported_file", message));
+            return Err(Notice::new("unsupported_file", message).offer("format", ["xlsx"]).into());
         }
         let awaits_calculation = package::awaits_calculation(&file)?;
         let mut book = Book::new(BufReader::new(file)).map_err(damaged)?;

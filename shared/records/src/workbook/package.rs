@@ -40,7 +40,9 @@ pub fn spool(source: Source, limits: &Limits) -> Result<File, ReadError> {
     }
     if !source.first_bytes().starts_with(ZIP) {
         let message = "The file is not an .xlsx workbook, as format says it is. Leave format out.";
-        return Err(ReadError::file("unsupported_file", message));
+        return Err(Notice::new("unsupported_file", message)
+            .offer("format", ["csv", "ndjson", "json"])
+            .into());
     }
     let mut file = tempfile::tempfile()?;
     let packed = std::io::copy(&mut source.into_bytes(), &mut file)?;

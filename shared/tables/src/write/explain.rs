@@ -91,12 +91,9 @@ impl<'a> Breach<'a> {
         if let Some(detail) = detail {
             message = format!("{message} {}", detail.chars().take(300).collect::<String>());
         }
-        Reject::new(
-            &batch.records[record],
-            self.code(),
-            Some(place).filter(|place| !place.is_empty()),
-            message,
-        )
+        let place = Some(place).filter(|place| !place.is_empty());
+        let constraint = self.refusal.constraint().map(str::to_owned);
+        Reject { constraint, ..Reject::new(&batch.records[record], self.code(), place, message) }
     }
 
     fn is_about_referrers(&self) -> bool {

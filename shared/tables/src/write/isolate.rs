@@ -4,6 +4,7 @@
 //! with a trigger, blocks are halved until one record is left, and grow again as they succeed.
 
 use std::collections::{HashSet, VecDeque};
+use std::time::Instant;
 
 use model::batch::Batch;
 use model::reject::Reject;
@@ -38,6 +39,7 @@ pub async fn settle(
         Queue { size: records.len(), records: records.into(), suspects: HashSet::new(), retried: false };
     let mut careful = !writer.options.is_ordered();
     while let Some(block) = queue.next_block() {
+        let started = Instant::now();
         let (levels, writes, tally) = Default::default();
         let mut attempt = Attempt { writer, batch, lookups, careful, levels, writes, tally };
         sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
@@ -76,6 +78,7 @@ pub async fn settle(
             }
         }
         sqlx::raw_sql(DISCARD).execute(&mut *connection).await?;
+        written.tally.spend("isolate", started.elapsed());
     }
     Ok(())
 }

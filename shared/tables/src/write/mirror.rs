@@ -107,7 +107,7 @@ impl<'a> Mirror<'a> {
                 "A mirror of this file would delete {lacking} of {stored} rows, more than max_deletes ({most}). \
                  Nothing was changed. Check that the file is whole, or raise max_deletes."
             );
-            return Err(Notice::new("too_many_deletes", message).into());
+            return Err(Notice::new("too_many_deletes", message).offer("max_deletes", [lacking]).into());
         }
         Ok(())
     }
@@ -157,5 +157,5 @@ fn unreadable(record: Record, fault: &str) -> Notice {
         "{place} {fault}, so a mirror cannot tell which row to keep for it. \
          Nothing was changed. Fix that record, or use mode=upsert."
     );
-    Notice::new("unreadable_key", message)
+    Notice::new("unreadable_key", message).offer("mode", ["upsert"])
 }

@@ -21,6 +21,8 @@ mod results;
 mod screen;
 mod update;
 
+use std::time::Instant;
+
 use model::ImportId;
 use model::batch::Batch;
 use model::options::Options;
@@ -68,7 +70,11 @@ impl Writer<'_> {
         let mut written = Written::default();
         // Before any savepoint, so that rolling an attempt back keeps the role.
         actor::enter(connection, &self.plan.actor).await?;
+        let started = Instant::now();
         let lookups = lookup::Lookups::find(connection, self.plan, batch).await?;
+        if !self.plan.lookups.is_empty() {
+            written.tally.spend("lookup", started.elapsed());
+        }
         if self.plan.nodes.len() > 1 || !self.plan.lookups.is_empty() {
             records.retain(|&record| {
                 let reject = children::fault_in(self.plan, batch, &lookups, record);

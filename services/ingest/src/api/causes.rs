@@ -1,0 +1,29 @@
+//! An import's rejects, grouped.
+
+use axum::Json;
+use axum::extract::State;
+use ledger::causes::{self, Causes};
+
+use super::extract::{Named, Query};
+use crate::Ingest;
+use crate::refusal::Answer;
+
+/// Group an import's rejects by their code, column and constraint
+#[utoipa::path(get, path = "/v1/imports/{id}/rejects/causes", operation_id = "get_reject_causes", tag = "imports",
+    params(("id" = uuid::Uuid, Path)),
+    responses(
+        (status = 200, description = "The causes, the largest first", body = Causes),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "The import's row cannot be read"),
+        (status = 503, description = "Try again later"),
+    )
+)]
+pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Json<Causes>> {
+    query.finish()?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let causes = causes::read(&mut transaction, entry.id).await?;
+    transaction.commit().await?;
+    Ok(Json(causes))
+}

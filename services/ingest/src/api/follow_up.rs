@@ -1,0 +1,206 @@
+//! New imports that are made from ended ones: retries and removals.
+
+use axum::extract::State;
+use axum::response::Response;
+use ledger::events::AuditKind;
+use ledger::imports::NewImport;
+use ledger::{Entry, imports};
+use model::key::Matching;
+use model::options::Options;
+use model::plan::Fill;
+use model::{Import, Status};
+use serde_json::json;
+use sqlx::PgConnection;
+
+use super::control::{audit, same_ask};
+use super::extract::{IdempotencyKey, Named, Query};
+use super::imports::submitted;
+use crate::Ingest;
+use crate::admission::{first_under, repeat, scoped};
+use crate::caller::Caller;
+use crate::intake::{self, Ask, digest};
+use crate::refusal::{Answer, Refusal};
+
+#[derive(utoipa::IntoResponses)]
+#[expect(dead_code, reason = "it only describes")]
+enum Answers {
+    /// The new import
+    #[response(status = 202, headers(("Location" = String)))]
+    Accepted(Import),
+    /// The import that this idempotency key already made
+    #[response(status = 200)]
+    Repeated(Import),
+    /// The request is wrong
+    #[response(status = 400)]
+    Wrong,
+    /// No valid token
+    #[response(status = 401)]
+    Unauthorized,
+    /// The token does not allow it
+    #[response(status = 403)]
+    Forbidden,
+    /// Not found
+    #[response(status = 404)]
+    NotFound,
+    /// It conflicts with an import
+    #[response(status = 409)]
+    Conflict,
+    /// It cannot be used
+    #[response(status = 422)]
+    Unusable,
+    /// Too many open imports
+    #[response(status = 429)]
+    TooMany,
+    /// Try again later
+    #[response(status = 503)]
+    Unavailable,
+}
+
+/// Import the same file again, against the target as it is now
+///
+/// Options, `map.COLUMN` and `param.NAME` in the query replace the first request's. An empty value takes one back.
+#[utoipa::path(post, path = "/v1/imports/{id}/retry", operation_id = "retry_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+    ),
+    responses(Answers)
+)]
+pub async fn retry(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    IdempotencyKey(key): IdempotencyKey,
+    query: Query,
+) -> Answer<Response> {
+    // A removal has no options, and one that ignored `dry_run` would delete for real.
+    if entry.removal_of.is_some() && !query.0.is_empty() {
+        return Err(Refusal::new(
+            400,
+            "invalid_option",
+            "A removal takes no options. Retry it without them.",
+        ));
+    }
+    let mut changes = query.0;
+    changes.sort();
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Retry(changes)).await
+}
+
+/// Delete the rows that an import inserted
+#[utoipa::path(post, path = "/v1/imports/{id}/remove", operation_id = "remove_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+    ),
+    responses(Answers)
+)]
+pub async fn remove(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    IdempotencyKey(key): IdempotencyKey,
+    query: Query,
+) -> Answer<Response> {
+    query.finish()?;
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Removal).await
+}
+
+#[derive(serde::Serialize)]
+enum FollowUp {
+    /// With these options and params changed.
+    Retry(Vec<(String, String)>),
+    Removal,
+}
+
+/// The new import is the same client's, but needs the rights of whoever asks now.
+async fn follow_up(
+    ingest: &Ingest,
+    caller: &Caller,
+    entry: &Entry,
+    key: Option<String>,
+    what: FollowUp,
+) -> Answer<Response> {
+    // The first request's too: a token that is pinned to one tenant must not take up another's file.
+    caller.permit(&same_ask(entry))?;
+    let key = scoped(caller, key);
+    let fingerprint = key.is_some().then(|| digest(&(&what, entry.id)));
+    let mut transaction = ingest.ledger.begin().await?;
+    if let Some(first) = first_under(&mut transaction, key.as_deref()).await? {
+        return Ok(submitted(&repeat(*first, fingerprint.as_deref())?));
+    }
+    ensure_ended(entry)?;
+    let (new, kind) = match what {
+        FollowUp::Retry(changes) => {
+            let ask = changed(same_ask(entry), changes);
+            caller.permit(&ask)?;
+            (retry_of(&mut transaction, caller, entry, ask).await?, AuditKind::RetryRequested)
+        }
+        FollowUp::Removal => (removal_of(&mut transaction, caller, entry).await?, AuditKind::RemoveRequested),
+    };
+    transaction.commit().await?;
+    let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
+    let audit = audit(kind, caller, entry, json!({"new_import": new.id}));
+    Ok(submitted(&ingest.admit(caller, &new, Some(audit)).await?))
+}
+
+fn changed(mut ask: Ask, changes: Vec<(String, String)>) -> Ask {
+    for (name, value) in changes {
+        // With nothing to take back, an empty value is judged as it is on an upload.
+        if !(value.is_empty() && ask.unset(&name)) {
+            ask.set(name, value);
+        }
+    }
+    ask
+}
+
+async fn retry_of(
+    connection: &mut PgConnection,
+    caller: &Caller,
+    entry: &Entry,
+    ask: Ask,
+) -> Answer<NewImport> {
+    let (plan, _) = imports::plan(connection, entry.id).await?;
+    if plan.root().matching == Matching::Append
+        && entry.tally.counts.inserted > 0
+        && !entry.options.is_dry_run()
+    {
+        let message = "The import appended rows, and with no key a retry would add them again. Import only the records that are missing.";
+        return Err(Refusal::new(409, "append_not_repeatable", message));
+    }
+    let mut new = intake::prepare(connection, caller, ask).await?;
+    (new.original, new.bytes, new.retry_of) = (entry.original, entry.bytes, Some(entry.id));
+    if let Some(removed) = entry.removal_of {
+        into_removal(&mut new, removed)?;
+    }
+    Ok(new)
+}
+
+async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
+    if entry.removal_of.is_some() || entry.options.is_dry_run() && entry.status == Status::Completed {
+        return Err(Refusal::new(
+            409,
+            "not_removable",
+            "A removal or a dry run inserts no rows, so there are none to remove.",
+        ));
+    }
+    let mut ask = same_ask(entry);
+    ask.request.options.clear();
+    let mut new = intake::prepare(connection, caller, ask).await?;
+    into_removal(&mut new, entry.id)?;
+    Ok(new)
+}
+
+fn ensure_ended(entry: &Entry) -> Answer<()> {
+    let running =
+        || Refusal::new(409, "still_running", "The import has not ended. Wait for it, or cancel it first.");
+    entry.status.has_ended().then_some(()).ok_or_else(running)
+}
+
+fn into_removal(new: &mut NewImport, removed: model::ImportId) -> Answer<()> {
+    if !new.plan.root().fills.contains(&Fill::ImportId) {
+        let message = "The target has no column with import_id = true, so nothing says which rows this import inserted.";
+        return Err(Refusal::new(409, "not_removable", message));
+    }
+    (new.removal_of, new.once_key, new.options) = (Some(removed), None, Options::default());
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! The state of the whole service, for its operator.
+
+use axum::Json;
+use axum::extract::State;
+use jiff::Timestamp;
+use ledger::backlog::{self, Backlog};
+use ledger::fleet::{self, Seen};
+use ledger::outbox::{self, Lag};
+use ledger::throughput::{self, Throughput};
+use serde::Serialize;
+use utoipa::ToSchema;
+use uuid::Uuid;
+
+use super::extract::{Admin, Query};
+use crate::Ingest;
+use crate::refusal::Answer;
+
+#[derive(Serialize, ToSchema)]
+pub struct System {
+    /// By the database's clock, as are the other times.
+    #[schema(value_type = String, format = DateTime)]
+    now: Timestamp,
+    processes: Vec<Process>,
+    backlog: Backlog,
+    outbox: Lag,
+    throughput: Throughput,
+}
+
+/// A live process of `serve`.
+#[derive(Serialize, ToSchema)]
+struct Process {
+    id: Uuid,
+    host: String,
+    version: String,
+    /// Any of `ingest`, `consumer` and `coordinator`.
+    roles: Vec<&'static str>,
+    consumer_slots: u32,
+    broker_up: bool,
+    #[schema(value_type = String, format = DateTime)]
+    started_at: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    seen_at: Timestamp,
+}
+
+impl From<Seen> for Process {
+    fn from(Seen { id, report, started_at, seen_at }: Seen) -> Self {
+        let fleet::Process { ingest, coordinator, consumer_slots, broker_up, host, version } = report;
+        let roles = [("ingest", ingest), ("consumer", consumer_slots > 0), ("coordinator", coordinator)];
+        let roles = roles.into_iter().filter_map(|(role, runs)| runs.then_some(role)).collect();
+        Self { id, host, version, roles, consumer_slots, broker_up, started_at, seen_at }
+    }
+}
+
+/// Read the live processes, the backlog and the recent throughput
+#[utoipa::path(get, path = "/v1/system", operation_id = "get_system", tag = "admin",
+    responses(
+        (status = 200, description = "The system", body = System),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 503, description = "Try again later"),
+    )
+)]
+pub async fn get(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<System>> {
+    query.finish()?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let system = System {
+        processes: fleet::seen(&mut transaction).await?.into_iter().map(Process::from).collect(),
+        backlog: backlog::read(&mut transaction).await?,
+        outbox: outbox::lag(&mut transaction).await?,
+        throughput: throughput::read(&mut transaction).await?,
+        now: fleet::clock(&mut transaction).await?,
+    };
+    transaction.commit().await?;
+    Ok(Json(system))
+}

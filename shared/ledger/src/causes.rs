@@ -1,0 +1,70 @@
+//! An import's rejects, grouped by what went wrong.
+
+use model::ImportId;
+use serde::{Deserialize, Serialize};
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use utoipa::ToSchema;
+
+/// Only so many rejects are read, so that an answer costs the same however many there are.
+const MOST_COUNTED: i64 = 100_000;
+const MOST_CAUSES: i64 = 50;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Causes {
+    /// The largest first.
+    pub items: Vec<Cause>,
+    /// How many rejects were grouped: the first 100,000 in the file at most.
+    pub counted: u64,
+    /// There are further rejects, or more than 50 causes.
+    pub more: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Cause {
+    pub code: String,
+    /// A place in a nested record has no positions, as in `items[].price`.
+    pub column: Option<String>,
+    pub constraint: Option<String>,
+    pub count: u64,
+    /// The first three.
+    pub examples: Vec<Example>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Example {
+    pub index: u64,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Causes> {
+    let query = sqlx::query_scalar(
+        r#"with causes as (
+               select code, place, constraint_name, count(*), max(index) as last,
+                      (array_agg(index order by index))[:3] as examples
+               from (
+                   select index, code collate "C", constraint_name collate "C",
+                          regexp_replace(place collate "C", '[[][0-9]+]', '[]', 'g') as place
+                   from longshore.rejects where import_id = $1 order by index limit $2
+               ) first
+               group by code, place, constraint_name
+           ), shown as (
+               select code, place as "column", constraint_name as "constraint", count, examples[1] as first, (
+                   select json_agg(example order by index) from (
+                       select index, line, message from longshore.rejects where import_id = $1 and index = any (examples)
+                   ) example
+               ) as examples
+               from (select * from causes order by count desc, examples[1] limit $3) largest
+           )
+           select json_build_object(
+               'items', (select coalesce(json_agg(shown order by count desc, first), '[]') from shown),
+               'counted', coalesce(sum(count), 0),
+               'more', count(*) > $3 or exists (
+                   select from longshore.rejects where import_id = $1 and index > (select max(last) from causes)
+               )
+           ) from causes"#,
+    );
+    let Json(causes) = query.bind(id).bind(MOST_COUNTED).bind(MOST_CAUSES).fetch_one(connection).await?;
+    Ok(causes)
+}

@@ -45,6 +45,19 @@ fn revoking_a_token_refuses_its_parked_requests() {
 }
 
 #[test]
+fn a_request_waits_while_the_ledger_refuses_its_queries() {
+    let (stack, _) = start(&[]);
+    let a = Requester::client(&stack, "a");
+    stack.sql("alter table longshore.imports add constraint broken check (false)");
+    stack.upload("target=people", people(1)).assert_problem(500, &["log"]);
+    a.send("m", person(1));
+    until("it is parked or refused", || stack.count("longshore.parked") == 1 || a.amqp.depth(REFUSED) == 1);
+    stack.sql("alter table longshore.imports drop constraint broken");
+    assert_counts(&a.reply("m").json(), &[("inserted", 1)]);
+    assert_eq!(a.amqp.depth(REFUSED), 0);
+}
+
+#[test]
 fn a_source_waits_for_its_inbox() {
     let (stack, inbox) = start(&[]);
     let (a, away) = (Requester::client(&stack, "a"), inbox.with_file_name("away"));

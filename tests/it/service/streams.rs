@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use longshore_tests::{Import, Response, Stack, assert_counts, block_on, until};
 use reqwest::RequestBuilder;
 
+use super::clients::{Client, FILE, contacts, id_of};
 use crate::watch::{ALL_ROLES, IN_TENS, QUICK_POLL};
 use crate::{PEOPLE, people};
 
@@ -121,6 +122,21 @@ fn a_key_opens_one_stream_and_reaches_no_event_or_log() {
         std::iter::repeat_with(|| amqp.take("heard").json()).find(|event| event["subject"] == id).unwrap();
     assert_eq!(event["data"]["events_url"], path);
     assert!(!stack.get("/v1/events").text().contains(key) && !server.log().contains(key));
+}
+
+#[test]
+fn a_stream_ends_once_its_token_is_revoked() {
+    let stack = Stack::migrated(super::clients::SCHEMA);
+    stack.serve("ingest", &[("LONGSHORE_KEEP_ALIVE", "50ms")]);
+    contacts(&stack, "");
+    let [revoked, kept] = ["a"; 2].map(|name| Client::named(&stack, name));
+    let path = format!("/v1/imports/{}/events", id_of(kept.upload("", None, FILE)));
+    let [mut closing, staying] = [&revoked, &kept]
+        .map(|client| Stream::open(stack.anonymous("GET", &path).bearer_auth(&client.token)));
+    Response::to(stack.request("DELETE", &format!("/v1/tokens/{}", revoked.id))).assert_status(204);
+    until("the stream ends", || closing.block().is_none());
+    stack.serve("consumer,coordinator", &[]);
+    assert_eq!(staying.last().unwrap().1["status"], "completed");
 }
 
 #[test]

@@ -49,13 +49,17 @@ pub async fn follow(
 ) -> Response {
     let text = |name| headers.get(name).and_then(|value| value.to_str().ok());
     let received = text("last-event-id").and_then(|id| id.parse::<u64>().ok());
-    let response = match open(&ingest, text("authorization"), id, query).await {
+    let has_key = query.as_ref().is_ok_and(|query| query.0.iter().any(|(name, _)| name == "key"));
+    let token = text("authorization").filter(|_| !has_key);
+    let response = match open(&ingest, token, id, query).await {
         // This status is what stops an EventSource from connecting again.
         Ok(entry) if entry.status.has_ended() && received == Some(entry.revision) => {
             StatusCode::NO_CONTENT.into_response()
         }
         Ok(entry) => {
+            let lapse = lapse(ingest.clone(), token.map(str::to_owned));
             let events = events(ingest.follow(entry)).take_until(ingest.shutdown.clone().cancelled_owned());
+            let events = events.take_until(lapse);
             Sse::new(events).keep_alive(KeepAlive::new().interval(ingest.keep_alive)).into_response()
         }
         // An EventSource gives up for good at a 503, but tries again after an empty stream.
@@ -72,6 +76,17 @@ pub async fn follow(
         ("x-accel-buffering", "no"),
     ];
     (headers, response).into_response()
+}
+
+/// Returns once the token that opened a stream no longer holds. An outage says nothing of that.
+async fn lapse(ingest: Ingest, authorization: Option<String>) {
+    let Some(authorization) = authorization else { return std::future::pending().await };
+    loop {
+        tokio::time::sleep(ingest.keep_alive).await;
+        if ingest.authenticate(Some(&authorization)).await.is_err_and(|refusal| refusal.0.status == 401) {
+            return;
+        }
+    }
 }
 
 /// The import, for its own key or for a token that may see it.

@@ -128,7 +128,9 @@ async fn submit(ingest: &Ingest, caller: &Caller, checked: Checked, most_source_
     Ok(entry)
 }
 
-/// Here an upload that breaks off is the inbox's fault, not the client's.
+/// Here an upload that breaks off is the inbox's fault, not the client's. So is a 500 the operator's to put right.
 fn is_passing(refusal: &Refusal) -> bool {
-    refusal.is_passing() || matches!(refusal.0.code.as_str(), "upload_broken" | "upload_stalled")
+    refusal.is_passing()
+        || refusal.0.status == 500
+        || matches!(refusal.0.code.as_str(), "upload_broken" | "upload_stalled")
 }

@@ -5,6 +5,7 @@ mod api;
 mod caller;
 mod claim;
 mod cut;
+mod dashboard;
 mod intake;
 mod refusal;
 mod requests;
@@ -74,7 +75,7 @@ impl Ingest {
     }
 
     pub fn router(&self) -> axum::Router {
-        api::router(self.clone())
+        api::router(self.clone()).merge(dashboard::router())
     }
 
     /// Cuts imports and relays their changes until the shutdown.

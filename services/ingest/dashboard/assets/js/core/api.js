@@ -1,0 +1,121 @@
+// Calls to the public API. Paths are relative, so that the page works under any prefix.
+
+import { Problem, silent, unreachable } from "./problem.js";
+import { session } from "./session.js";
+
+/** Longer than the server's own limits on a request, unless those were raised. */
+const SILENCE_MS = 10_000;
+const TRANSFER_SILENCE_MS = 90_000;
+
+let skew = 0;
+
+/** The time by the server's clock, which stamps the imports. */
+export const now = () => Date.now() + skew;
+
+/** An idempotency key. `randomUUID` would need HTTPS. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/** @param {string} id */
+export const importPath = (id) => `imports/${encodeURIComponent(id)}`;
+
+/** @typedef {{method?: string, query?: Texts, key?: string, token?: string, signal?: AbortSignal}} Call */
+
+/** @param {string} path @param {Call} call @returns {Promise<any>} */
+export async function request(path, call = {}) {
+  return JSON.parse(await (await receive(path, call, SILENCE_MS)).text());
+}
+
+/** A link could not send the token. @param {string} path @param {Call} call @param {string} filename */
+export async function download(path, call, filename) {
+  const body = await receive(path, call, TRANSFER_SILENCE_MS);
+  const href = URL.createObjectURL(body.slice(0, body.size, "application/octet-stream"));
+  Object.assign(document.createElement("a"), { href, download: filename }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/**
+ * Only XMLHttpRequest tells how much has been sent.
+ * @param {File} file @param {Call} call @param {(bytes: number) => void} onSent
+ * @returns {Promise<Import>}
+ */
+export function upload(file, call, onSent) {
+  const xhr = new XMLHttpRequest();
+  const watch = watchdog(TRANSFER_SILENCE_MS, call.signal);
+  /** @type {Promise<string>} */
+  const answer = new Promise((resolve, reject) => {
+    watch.signal.onabort = () => {
+      reject(silent());
+      xhr.abort();
+    };
+    xhr.upload.onprogress = ({ loaded }) => {
+      watch.feed();
+      onSent(loaded);
+    };
+    xhr.onerror = () => reject(unreachable());
+    xhr.onload = () => (xhr.status < 300 ? resolve(xhr.response) : reject(refusal(xhr.status, xhr.response, call)));
+    xhr.open("POST", url("imports", call));
+    for (const [name, value] of Object.entries(headers(call))) xhr.setRequestHeader(name, value);
+    xhr.setRequestHeader("Content-Type", "application/octet-stream");
+    xhr.send(file);
+  });
+  return answer.then(JSON.parse).finally(watch.stop);
+}
+
+/** @param {string} path @param {Call} call @param {number} patience */
+async function receive(path, call, patience) {
+  const { signal, feed, stop } = watchdog(patience, call.signal);
+  try {
+    const response = await fetch(url(path, call), { method: call.method, headers: headers(call), signal });
+    // The header is in whole seconds, so a small difference says nothing.
+    const ahead = Date.parse(response.headers.get("Date") ?? "") - Date.now();
+    skew = Math.abs(ahead) > 3000 ? ahead : 0;
+    const fed = new TransformStream({
+      transform(bytes, out) {
+        feed();
+        out.enqueue(bytes);
+      },
+    });
+    const body = await new Response(response.body?.pipeThrough(fed)).blob();
+    if (!response.ok) throw refusal(response.status, await body.text(), call);
+    return body;
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    throw signal.aborted ? silent() : unreachable();
+  } finally {
+    stop();
+  }
+}
+
+/** A signal that aborts with the caller's, or once it has gone unfed. @param {number} ms @param {AbortSignal} [outer] */
+function watchdog(ms, outer) {
+  const controller = new AbortController();
+  const abort = () => controller.abort();
+  let timer = setTimeout(abort, outer?.aborted ? 0 : ms);
+  outer?.addEventListener("abort", abort);
+  return {
+    signal: controller.signal,
+    feed() {
+      clearTimeout(timer);
+      timer = setTimeout(abort, ms);
+    },
+    stop() {
+      clearTimeout(timer);
+      outer?.removeEventListener("abort", abort);
+    },
+  };
+}
+
+/** @param {string} path @param {Call} call */
+const url = (path, { query }) => `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
+
+/** @param {Call} call @returns {Texts} */
+const headers = ({ token, key }) => ({
+  Authorization: `Bearer ${token ?? session.token()}`,
+  ...(key && { "Idempotency-Key": key }),
+});
+
+/** @param {number} status @param {string} body @param {Call} call */
+function refusal(status, body, call) {
+  if (status === 401 && !call.token && session.token()) session.end("Your token has expired or been revoked.");
+  return Problem.read(status, body);
+}

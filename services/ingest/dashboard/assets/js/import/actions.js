@@ -1,0 +1,88 @@
+// Cancelling, retrying and removing an import, and fetching its file.
+
+import { download, importPath, newKey, request } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { count } from "../core/format.js";
+import { hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
+import { confirm } from "../parts/confirm.js";
+import { button } from "../parts/controls.js";
+import { Errand } from "../parts/errand.js";
+import { icon } from "../parts/icons.js";
+
+export class Actions {
+  errand = new Errand();
+  #isCancelling = false;
+  /** A key for each different request, so that asking again after a lost answer makes nothing twice. */
+  #keys = new Map();
+  #signal;
+
+  /** @param {AbortSignal} signal */
+  constructor(signal) {
+    this.#signal = signal;
+  }
+
+  /** @param {Import} item */
+  view(item) {
+    const { busy } = this.errand;
+    const save = () => this.errand.run(() => download(`${importPath(item.id)}/original`, {}, nameOf(item)));
+    // Only a stored target can have the column that says which rows were this import's.
+    const isRemovable = item.target_version !== null && !item.removal_of && !isDryRun(item) && wroteRows(item);
+    return h(
+      "div.actions",
+      {},
+      !item.removal_of && button([icon("download"), "Download original"], save, { busy }),
+      hasEnded(item)
+        ? [
+            button("Retry", () => this.retry(item, {}), { busy }),
+            isRemovable && button("Remove its rows", () => this.#remove(item), { busy, class: "wary" }),
+          ]
+        : button(this.#isCancelling ? "Cancel requested" : "Cancel import", () => this.#cancel(item), {
+            busy: busy || this.#isCancelling,
+            class: "wary",
+          }),
+    );
+  }
+
+  /** @param {Import} item @param {Texts} options */
+  async retry(item, options) {
+    const text = item.removal_of
+      ? "This deletes the rows that the removed import inserted, with their children. It cannot be undone."
+      : `A mirror deletes the rows of ${item.target} that this file lacks, even those added since. It cannot be undone.`;
+    const deletes = item.removal_of || ((options.mode ?? item.options.mode) === "mirror" && !isDryRun(item));
+    if (deletes && !(await confirm(this.#signal, { title: "Retry, and delete rows?", text, action: "Retry" }))) return;
+    await this.#followUp(item, "retry", options);
+  }
+
+  /** @param {Import} item */
+  async #remove(item) {
+    const text = `It inserted ${count(item.counts.inserted, "record")} into ${item.target}. Those rows and their children will be deleted for good. Rows that it only updated stay as they are now.`;
+    const question = { title: "Delete the rows that this import inserted?", text, action: "Delete rows" };
+    if (await confirm(this.#signal, question)) await this.#followUp(item, "remove", {});
+  }
+
+  /** @param {Import} item */
+  async #cancel(item) {
+    const text = isWhole(item)
+      ? "Its work so far is dropped, and nothing is changed."
+      : "Records that it has committed stay in the database. The rest are not written.";
+    const question = { title: "Cancel this import?", text, action: "Cancel import" };
+    if (!isDryRun(item) && !(await confirm(this.#signal, question))) return;
+    await this.errand.run(async () => {
+      await request(`${importPath(item.id)}/cancel`, { method: "POST" });
+      this.#isCancelling = true;
+    });
+  }
+
+  /** @param {Import} item @param {string} action @param {Texts} query */
+  #followUp(item, action, query) {
+    const asked = JSON.stringify([action, query]);
+    if (!this.#keys.has(asked)) this.#keys.set(asked, newKey());
+    return this.errand.run(async () => {
+      const call = { method: "POST", query, key: this.#keys.get(asked), signal: this.#signal };
+      location.hash = linkTo((await request(`${importPath(item.id)}/${action}`, call)).id);
+    });
+  }
+}
+
+/** @param {Import} item */
+const wroteRows = (item) => Object.values(item.tables).some((rows) => rows.inserted > 0);

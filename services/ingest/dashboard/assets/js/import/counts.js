@@ -1,0 +1,52 @@
+// What became of the records, the rows and the names.
+
+import { h } from "../core/dom.js";
+import { number } from "../core/format.js";
+import { hasEnded, isDryRun } from "../core/imports.js";
+import { card, figure, table } from "../parts/layout.js";
+
+/** Each outcome's label, its label in a dry run, and what it means if that is not plain. @type {[Outcome, ...string[]][]} */
+const OUTCOMES = [
+  ["inserted", "Inserted", "Would insert"],
+  ["updated", "Updated", "Would update"],
+  ["unchanged", "Unchanged", "Unchanged"],
+  ["rejected", "Rejected", "Would reject"],
+  ["skipped", "Skipped", "Would skip", "by the mode or a trigger"],
+  ["superseded", "Superseded", "Superseded", "by a later record"],
+  ["unapplied", "Not written", "Not tried", "as it stopped early"],
+];
+
+/** @param {Import} item */
+export function counts(item) {
+  const figures = OUTCOMES.map(([outcome, label, dryLabel, note]) => {
+    const value = outcome === "unapplied" && !hasEnded(item) ? 0 : item.counts[outcome];
+    const kind = value ? outcome : "none";
+    return (value > 0 || !note) && figure(isDryRun(item) ? dryLabel : label, number(value), note, kind);
+  });
+  return !item.removal_of && h("dl.figures.counts", {}, figures);
+}
+
+/** @param {Import} item */
+export function rowCounts(item) {
+  const tables = Object.entries(item.tables).map(([name, rows]) => [
+    name,
+    ...[rows.inserted, rows.updated, rows.deleted].map(cell),
+  ]);
+  const lookups = Object.entries(item.lookups).map(([name, names]) => [
+    name,
+    ...[names.matched, names.created, names.missing].map(cell),
+  ]);
+  return (
+    tables.length + lookups.length > 0 &&
+    card(
+      "tables",
+      isDryRun(item) ? "Rows that would change" : "Rows written",
+      null,
+      tables.length > 0 && table(["Table", "Inserted", "Updated", "Deleted"], tables, "numbers"),
+      lookups.length > 0 && table(["Lookup", "Matched", "Created", "Missing"], lookups, "numbers"),
+    )
+  );
+}
+
+/** @param {number} value */
+const cell = (value) => h("span", { class: !value && "quiet" }, number(value));

@@ -1,0 +1,30 @@
+// What an import was asked to do.
+
+import { h } from "../core/dom.js";
+import { moment } from "../core/format.js";
+import { linkTo } from "../core/imports.js";
+import { card } from "../parts/layout.js";
+
+/** @param {Import} item */
+export function details(item) {
+  const link = (/** @type {string | null} */ id) => id && h("a", { href: linkTo(id) }, h("code", {}, id));
+  const { map = {}, ...options } = item.options;
+  const mapped = Object.entries(map ?? {}).map(([column, from]) => [`map.${column}`, from]);
+  const facts = Object.entries({
+    Id: h("code", {}, item.id),
+    "Retry of": link(item.retry_of),
+    Removes: link(item.removal_of),
+    Target: item.target_version === null ? "Inferred from the table" : `${item.target}, version ${item.target_version}`,
+    Ended: item.finished_at && moment(item.finished_at),
+    Params: pairs(Object.entries(item.params)),
+    Options: pairs([...Object.entries(options), ...mapped]),
+  });
+  const rows = facts.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);
+  return card("details", "Details", null, h("dl.facts", {}, rows));
+}
+
+/** @param {unknown[][]} entries */
+function pairs(entries) {
+  const shown = entries.map(([name, value]) => h("code.pair", {}, `${name}=${value === "\t" ? "tab" : value}`));
+  return shown.length > 0 && h("div.chips", {}, shown);
+}

@@ -1,0 +1,39 @@
+// Follows one import, and works out its pace.
+
+import { importPath, request } from "../core/api.js";
+import { doneInPhase, hasEnded } from "../core/imports.js";
+import { poll } from "../core/poll.js";
+
+const RUNNING_MS = 700;
+/** An ended import does not change, but the token and the connection may. */
+const ENDED_MS = 10_000;
+const RATE_WINDOW_MS = 20_000;
+
+export class Follower {
+  /** @type {Import | null} */
+  item = null;
+  error = "";
+  /** Of its present phase. @type {{at: number, done: number}[]} */
+  #samples = [];
+
+  /** @param {string} id @param {AbortSignal} signal */
+  constructor(id, signal) {
+    const step = async () => {
+      /** @type {Import} */
+      const item = await request(importPath(id), { signal });
+      const at = performance.now();
+      const recent = this.#samples.filter((old) => item.status === this.item?.status && at - old.at < RATE_WINDOW_MS);
+      this.#samples = [...recent, { at, done: doneInPhase(item) }];
+      this.item = item;
+      return hasEnded(item) ? ENDED_MS : RUNNING_MS;
+    };
+    poll(signal, step, (problem) => ([this.item, this.error] = [null, problem.message]));
+  }
+
+  /** Records a second in this phase, lately. Null unless it has been seen to move. */
+  rate() {
+    const [first, last] = [this.#samples.at(0), this.#samples.at(-1)];
+    if (!first || !last || this.item?.waiting || last.done <= first.done) return null;
+    return (1000 * (last.done - first.done)) / (last.at - first.at);
+  }
+}

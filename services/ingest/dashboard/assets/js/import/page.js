@@ -1,0 +1,70 @@
+// One import.
+
+import { h } from "../core/dom.js";
+import { duration, moment } from "../core/format.js";
+import { elapsed, hasEnded, isDryRun, nameOf } from "../core/imports.js";
+import { loading } from "../parts/layout.js";
+import { failure, refusal, warnings } from "../parts/notice.js";
+import { Remedy } from "../parts/options.js";
+import { status, tags } from "../parts/status.js";
+import { Actions } from "./actions.js";
+import { counts, rowCounts } from "./counts.js";
+import { details } from "./details.js";
+import { Follower } from "./follower.js";
+import { pace, phases, waiting } from "./progress.js";
+import { Rejects } from "./rejects.js";
+import { timings } from "./timings.js";
+
+/** @param {Visit} visit @param {string} id @returns {Page} */
+export function importPage({ me, signal }, id) {
+  const follower = new Follower(id, signal);
+  const [rejects, actions, remedy] = [new Rejects(follower, signal), new Actions(signal), new Remedy()];
+
+  /** @param {Import} item */
+  function error(item) {
+    if (item.status !== "failed" || !item.error) return null;
+    const retry = (/** @type {Texts} */ options) => actions.retry(item, options);
+    const offer = !item.removal_of && remedy.view(item.error, "Retry with these options", actions.errand.busy, retry);
+    return failure("The import failed", item.error, offer);
+  }
+
+  return () => {
+    const { item } = follower;
+    if (!item) {
+      return { title: "Import", body: follower.error ? [h("h1", {}, "Import"), refusal(follower.error)] : loading() };
+    }
+    const cards = [
+      h("div.column", {}, timings(item), rowCounts(item)),
+      h("div.column", {}, rejects.view(item), details(item)),
+    ];
+    return {
+      title: `${nameOf(item)}: ${item.status}`,
+      body: [
+        h("div.top", {}, heading(item), actions.view(item)),
+        actions.errand.view(),
+        error(item),
+        waiting(item, me),
+        warnings(item),
+        h("section.card", { "aria-label": "Progress" }, phases(item), pace(item, follower.rate()), counts(item)),
+        h("div.columns", {}, cards),
+      ],
+    };
+  };
+}
+
+/** @param {Import} item */
+const heading = (item) =>
+  h(
+    "div",
+    {},
+    h("div.title", {}, h("h1", {}, nameOf(item)), h("span", { role: "status" }, status(item)), tags(item)),
+    h(
+      "p.quiet",
+      {},
+      item.removal_of ? "From " : "Into ",
+      h("a", { href: `#/?${new URLSearchParams({ target: item.target })}` }, item.target),
+      ` · by ${item.client} · ${moment(item.created_at)}`,
+      hasEnded(item) && ` · took ${duration(elapsed(item))}`,
+      isDryRun(item) && " · a dry run writes nothing",
+    ),
+  );

@@ -1,0 +1,73 @@
+// Chooses the page from the session and the URL's hash.
+
+import { request } from "./core/api.js";
+import { focus, h, mount, redraw } from "./core/dom.js";
+import { poll } from "./core/poll.js";
+import { session } from "./core/session.js";
+import { importPage } from "./import/page.js";
+import { listPage } from "./list/page.js";
+import { newPage } from "./new/page.js";
+import { empty, loading } from "./parts/layout.js";
+import { shell } from "./shell.js";
+import { signInPage } from "./sign-in.js";
+import { systemPage } from "./system/page.js";
+
+/** @type {Me | null} */
+let me = null;
+/** @type {Page} */
+let page;
+let visit = new AbortController();
+let visits = 0;
+
+/** @param {string} title @param {string} text @returns {Page} */
+const deadEnd = (title, text) => () => ({
+  title,
+  body: [h("h1", {}, title), empty(text, "", h("a.button", { href: "#/" }, "See the imports"))],
+});
+
+/** @param {string} path @param {Visit} context @returns {Page} */
+function route(path, context) {
+  const id = path.match(/^\/imports\/([\w-]+)$/)?.[1];
+  if (id) return importPage(context, id);
+  if (path === "/") return listPage(context);
+  if (path === "/new") return newPage(context);
+  if (path !== "/system") return deadEnd("Not found", "There is no such page");
+  return context.me.admin ? systemPage(context) : deadEnd("System", "Only the admin can see the system");
+}
+
+/** Asks whose the token is. @param {AbortSignal} signal @returns {Page} */
+function greeting(signal) {
+  const greet = async () => {
+    me = await request("me", { signal });
+    navigate();
+    return null;
+  };
+  poll(signal, greet, (problem) => session.end(problem.message));
+  return () => ({ title: "Loading", body: loading() });
+}
+
+function navigate() {
+  visit.abort();
+  visit = new AbortController();
+  visits += 1;
+  const { signal } = visit;
+  const [path, query] = location.hash.slice(1).split(/\?(.*)/);
+  if (me) page = route(path || "/", { me, query: new URLSearchParams(query), signal });
+  else page = session.token() ? greeting(signal) : signInPage();
+  redraw();
+  scrollTo(0, 0);
+  focus(session.token() ? "main" : "token");
+}
+
+session.addEventListener("change", () => {
+  me = null;
+  navigate();
+});
+addEventListener("hashchange", navigate);
+navigate();
+mount(() => {
+  const { title, body } = page();
+  if (document.title !== `${title} · Longshore`) document.title = `${title} · Longshore`;
+  return shell(me, title, h("div.page", { key: visits }, body));
+});
+focus("token");

@@ -1,0 +1,64 @@
+// What the user has chosen for a new import.
+
+import { given } from "../parts/options.js";
+
+/** In place of a target's name, which can hold no slash. */
+export const A_TABLE = "/table";
+
+export class Draft {
+  /** @type {File | null} */
+  file = null;
+  /** Null until they are loaded. @type {Target[] | null} */
+  targets = null;
+  choice = "";
+  table = "";
+  /** @type {Map<string, string>} */
+  params = new Map();
+  /** @type {Map<string, string>} */
+  options = new Map();
+
+  /** @param {Me} me */
+  constructor(me) {
+    this.me = me;
+  }
+
+  get target() {
+    return this.targets?.find((target) => target.name === this.choice);
+  }
+
+  /** @param {Target[]} targets */
+  offer(targets) {
+    const choices = [...targets.map((target) => target.name), ...(this.me.admin ? [A_TABLE] : [])];
+    this.targets = targets;
+    if (!choices.includes(this.choice)) this.choice = choices.length === 1 ? choices[0] : "";
+  }
+
+  /** @param {string} name */
+  isPinned(name) {
+    return Object.hasOwn(this.me.params, name);
+  }
+
+  /** @param {Texts} options Named as on the query string. */
+  apply(options) {
+    for (const [name, value] of Object.entries(options)) {
+      if (name.startsWith("param.")) this.params.set(name.slice("param.".length), value);
+      else this.options.set(name, value);
+    }
+  }
+
+  /** @returns {Texts} */
+  query() {
+    const params = [...this.params].filter(([name]) => this.target?.params.includes(name));
+    return {
+      ...given(this.options),
+      ...given(params.map(([name, value]) => [`param.${name}`, value])),
+      ...(this.choice === A_TABLE ? { table: this.table.trim() } : { target: this.choice }),
+      filename: this.file?.name ?? "",
+    };
+  }
+
+  /** Beside the file, all that a dry run's result depends on here. */
+  terms() {
+    return JSON.stringify([this.query(), this.target?.version]);
+  }
+}

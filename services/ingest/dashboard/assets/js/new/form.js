@@ -1,0 +1,78 @@
+// The fields of a new import.
+
+import { focus, h, redraw } from "../core/dom.js";
+import { bytes } from "../core/format.js";
+import { button, field, input, select } from "../parts/controls.js";
+import { icon } from "../parts/icons.js";
+import { loading } from "../parts/layout.js";
+import { OPTIONS, optionField } from "../parts/options.js";
+import { A_TABLE } from "./draft.js";
+
+/** @typedef {import("./draft.js").Draft} Draft */
+
+/** @param {File | null} file @param {boolean} isOver @param {(file: File) => void} take */
+export function dropZone(file, isOver, take) {
+  /** @param {{target: HTMLInputElement}} event */
+  const onchange = ({ target }) => {
+    if (target.files?.[0]) take(target.files[0]);
+    // Or choosing the same file again, once it is fixed, would go unheard.
+    target.value = "";
+  };
+  return h(
+    "div.drop",
+    { class: isOver ? "over" : file && "filled" },
+    icon(file ? "file" : "upload"),
+    h("strong", {}, file ? file.name : "Drop a file here"),
+    h("span.hint", { id: "file-hint" }, file ? bytes(file.size) : "CSV, Excel, JSON or NDJSON, gzipped or not"),
+    h("input.unseen", { id: "file", type: "file", "aria-describedby": "file-hint", onchange }),
+    h("label.button", { for: "file" }, file ? "Choose another file" : "Choose a file"),
+  );
+}
+
+/** @param {Draft} draft @returns {Child} */
+export function destination(draft) {
+  const { targets, target, me } = draft;
+  if (!targets) return loading();
+  const choices = [["", "Choose…"], ...targets.map(({ name }) => [name])];
+  if (me.admin) choices.push([A_TABLE, "A table, by its name"]);
+  const none = choices.length === 1 && "This token has no target. Ask the admin for one.";
+  const required = { required: true };
+  const chooser = select("target", draft.choice, (choice) => (draft.choice = choice), choices, required);
+  const table = input("table", draft.table, (name) => (draft.table = name), required);
+  return [
+    field("Target", chooser, target ? ["Writes to ", h("code", {}, target.table)] : none),
+    draft.choice === A_TABLE && field("Table", table, "Such as public.people. Fields fill the columns of their names."),
+    target?.params.map((name) => param(draft, name)),
+  ];
+}
+
+/** @param {Draft} draft @param {string} name */
+function param(draft, name) {
+  const isPinned = draft.isPinned(name);
+  const value = isPinned ? draft.me.params[name] : (draft.params.get(name) ?? "");
+  const props = { required: true, readonly: isPinned };
+  const control = input(`param-${encodeURIComponent(name)}`, value, (text) => draft.params.set(name, text), props);
+  return field(h("code", {}, name), control, isPinned ? "Set by your token." : "A param that this target needs.");
+}
+
+/** @param {Draft} draft */
+export function options(draft) {
+  /** @param {string} name */
+  const add = (name) => name && draft.options.set(name, "");
+  const rows = [...draft.options].map(([name, value]) => {
+    const drop = () => {
+      draft.options.delete(name);
+      redraw();
+      focus("add-option");
+    };
+    return h(
+      "div.option",
+      { key: name },
+      optionField("option", { name }, value, (text) => draft.options.set(name, text)),
+      button(icon("cross"), drop, { "aria-label": `Remove ${name}`, class: "plain" }),
+    );
+  });
+  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name)).map((name) => [name]);
+  const hint = "Most files need none: the format, delimiter and key are worked out.";
+  return [rows, field("Add an option", select("add-option", "", add, [["", "Choose…"], ...unused]), hint)];
+}

@@ -1,0 +1,84 @@
+// What a trial has found, and the way on from there.
+
+import { h } from "../core/dom.js";
+import { bytes, count } from "../core/format.js";
+import { deletedRows, hasEnded, linkTo } from "../core/imports.js";
+import { counts, rowCounts } from "../import/counts.js";
+import { pace, phases, waiting } from "../import/progress.js";
+import { confirm } from "../parts/confirm.js";
+import { button } from "../parts/controls.js";
+import { card, empty, loading, meter } from "../parts/layout.js";
+import { failure, notice, refusal, warnings } from "../parts/notice.js";
+import { status } from "../parts/status.js";
+
+/** @typedef {import("./trial.js").Trial} Trial */
+/** @typedef {{me: Me, stop: () => void, rerun: (options: Texts) => void}} Hooks */
+
+export const noTrial = () =>
+  empty(
+    "See it before it happens",
+    "A dry run takes the whole file through your constraints and triggers, then rolls back. " +
+      "Its counts and rejects are real, and no row changes until you start the import.",
+  );
+
+/** @param {Trial} trial @param {Hooks} hooks @returns {Child} */
+export function result(trial, hooks) {
+  const { dryRun, problem } = trial;
+  const { item, error } = dryRun?.follower ?? {};
+  const offer = (/** @type {Notice} */ cause) =>
+    trial.remedy.view(cause, "Run again with these options", false, hooks.rerun);
+  const stop = trial.isBusy && !trial.isStarting && h("div.actions", {}, button("Stop", hooks.stop));
+  if (!dryRun) {
+    const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : uploading(trial);
+    return card("trial", "Dry run", null, state, stop);
+  }
+  if (!item) return card("trial", "Dry run", null, error ? refusal(error) : loading(), stop);
+  return [
+    card(
+      "trial",
+      "Dry run",
+      h("div.actions", {}, h("a", { href: linkTo(item.id) }, "Details"), h("span", { role: "status" }, status(item))),
+      waiting(item, hooks.me),
+      !hasEnded(item) && [phases(item), pace(item, dryRun.follower.rate())],
+      item.error && failure("The dry run stopped", item.error, offer(item.error)),
+      item.status === "completed" && [counts(item), warnings(item), start(trial, item)],
+      stop,
+    ),
+    hasEnded(item) && [dryRun.rejects.view(item), item.status === "completed" && rowCounts(item)],
+  ];
+}
+
+/** @param {Trial} trial */
+function uploading({ sent, file }) {
+  if (sent === null) return null;
+  const text = sent < file.size ? `Uploading: ${bytes(sent)} of ${bytes(file.size)}` : "Sent. Waiting for an answer.";
+  return h("div", {}, meter("Upload", sent, file.size), h("p.sub", {}, text));
+}
+
+/** @param {Trial} trial @param {Import} item */
+function start(trial, item) {
+  const [deleted, isMirror] = [deletedRows(item), item.options.mode === "mirror"];
+  const losses = Object.entries(item.tables)
+    .filter(([, rows]) => rows.deleted > 0)
+    .map(([table, rows]) => h("li", {}, h("strong", {}, count(rows.deleted, "row")), ` from ${table}`));
+  const why = "These are rows that the file lacks. If the data changes first, the number may too.";
+  const text = [h("ul", {}, losses), h("p", {}, why)];
+  const action = deleted ? `Start and delete ${count(deleted, "row")}` : "Start import";
+  const act = async () => {
+    if (!deleted || (await confirm(trial.signal, { title: "Delete rows for good?", text, action })))
+      await trial.start();
+  };
+  const { problem } = trial;
+  const again = problem?.isPassing ? " The file may have arrived. Starting again cannot import it twice." : "";
+  return [
+    deleted > 0 && notice("danger", { class: "deletes" }, `This ${isMirror ? "mirror" : "import"} will delete`, text),
+    problem && refusal(problem.message + again),
+    uploading(trial),
+    h(
+      "div.actions",
+      {},
+      button(action, act, { id: "start", class: deleted ? "destroy" : "primary", busy: trial.isStarting }),
+      !trial.isStarting && !problem && h("span.hint", {}, "Nothing has been written yet."),
+    ),
+  ];
+}

@@ -1,0 +1,34 @@
+import { h, patch } from "../core/dom.js";
+import { button } from "./controls.js";
+
+/**
+ * Asks before something is destroyed. The safe answer has the focus, and leaving the page gives it too.
+ * @param {AbortSignal} signal @param {{title: string, text: Child, action: string}} question
+ * @returns {Promise<boolean>}
+ */
+export function confirm(signal, { title, text, action }) {
+  if (document.querySelector("dialog")) return Promise.resolve(false);
+  const dialog = document.body.appendChild(document.createElement("dialog"));
+  dialog.setAttribute("aria-labelledby", "question");
+  dialog.setAttribute("aria-describedby", "consequence");
+  const refuse = () => dialog.close();
+  patch(dialog, [
+    h("h2", { id: "question" }, title),
+    h("div", { id: "consequence" }, text),
+    h(
+      "div.actions",
+      {},
+      button("Go back", refuse, { autofocus: true }),
+      button(action, () => dialog.close("yes"), { class: "destroy" }),
+    ),
+  ]);
+  signal.addEventListener("abort", refuse);
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.onclose = () => {
+      signal.removeEventListener("abort", refuse);
+      dialog.remove();
+      resolve(dialog.returnValue === "yes");
+    };
+  });
+}

@@ -1,0 +1,71 @@
+// Controls for an import's options, and the form that an error offers.
+
+import { h, redraw } from "../core/dom.js";
+import { button, field, form, input, select, submit } from "./controls.js";
+
+/** Each option's hint, then its choices if it has a fixed few. @type {Map<string, string[]>} */
+export const OPTIONS = new Map(
+  Object.entries({
+    mode: ["Mirror also deletes the rows that the file lacks.", "upsert", "insert", "update", "append", "mirror"],
+    key: ["The columns that identify a row, comma-separated."],
+    commit: ["Atomic writes everything or nothing.", "chunk", "atomic"],
+    ordered: ["Whether to wait for earlier imports into the table.", "true", "false"],
+    max_rejects: ["A count, or a share such as 5%, past which the import fails."],
+    max_deletes: ["The most rows that a mirror may delete: a count, or a share such as 80%."],
+    unknown_columns: ["What becomes of fields that match no column.", "reject", "ignore"],
+    format: ["How to read the file.", "csv", "xlsx", "ndjson", "json"],
+    encoding: ["Such as windows-1252."],
+    delimiter: ["comma, semicolon, tab, bar, or the character itself."],
+    sheet: ["The name of the workbook's sheet."],
+    header_row: ["The line that holds the header, from 1."],
+    decimal: ["The mark before a number's decimals.", ".", ","],
+    date_order: ["Whether the day or the month comes first.", "dmy", "mdy"],
+    years_from: ["The first year that two digits can mean, such as 1950."],
+    timezone: ["The zone of times that name none, such as Europe/Berlin."],
+    null: ["A text that means NULL, such as NA."],
+    returning: ["Columns to report for each record, comma-separated."],
+    concurrency: ["Chunks committing at once. 1 keeps the file's order."],
+    chunk_records: ["The most records in a chunk."],
+  }),
+);
+
+/** @type {Texts} */
+const LABELS = { ".": "Point: 1,234.5", ",": "Comma: 1.234,5", dmy: "Day first (dmy)", mdy: "Month first (mdy)" };
+
+/** @param {string} place Keeps ids apart. @param {Offer} offer @param {string} value @param {(value: string) => void} set */
+export function optionField(place, { name, values = [] }, value, set) {
+  const id = `${place}-${encodeURIComponent(name)}`;
+  const mapping = name.startsWith("map.") ? "The field in the file that fills this column." : "";
+  const [hint, ...choices] = OPTIONS.get(name) ?? [mapping];
+  const label = h("code", {}, name);
+  if (choices.length) {
+    const offered = (values.length ? values : choices).map((choice) => [choice, LABELS[choice]]);
+    return field(label, select(id, value, set, [["", "Not set"], ...offered]), hint);
+  }
+  const take = (/** @type {string} */ suggestion) => () => {
+    set(suggestion);
+    redraw();
+  };
+  const chips = values.map((suggestion) => button(suggestion, take(suggestion), { class: "chip" }));
+  return field(label, input(id, value, set), [hint, chips.length > 0 && h("div.chips", {}, chips)]);
+}
+
+/** Those that have been given a value. @param {Iterable<[string, string]>} options @returns {Texts} */
+export const given = (options) => Object.fromEntries([...options].filter(([, value]) => value !== ""));
+
+/** The options that an error names, as a form. */
+export class Remedy {
+  /** @type {Map<string, string>} */
+  #values = new Map();
+
+  /** @param {Notice} error @param {string} label @param {boolean} busy @param {(options: Texts) => void} apply */
+  view({ options = [] }, label, busy, apply) {
+    const chosen = given(this.#values);
+    const isBarred = busy || Object.keys(chosen).length === 0;
+    const fields = options.map((offer) =>
+      optionField("remedy", offer, this.#values.get(offer.name) ?? "", (value) => this.#values.set(offer.name, value)),
+    );
+    const act = () => isBarred || apply(chosen);
+    return fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred)));
+  }
+}

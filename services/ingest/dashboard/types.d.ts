@@ -1,0 +1,113 @@
+// What the API answers, as far as the page reads it, and what the page's modules share.
+
+type Status = "queued" | "staging" | "committing" | "finishing" | "completed" | "failed" | "cancelled";
+type Outcome = "inserted" | "updated" | "unchanged" | "skipped" | "superseded" | "rejected" | "unapplied";
+type Texts = Record<string, string>;
+
+interface Offer {
+  name: string;
+  values?: string[];
+}
+
+interface Notice {
+  code: string;
+  message: string;
+  options?: Offer[];
+}
+
+interface Import {
+  id: string;
+  target: string;
+  target_version: number | null;
+  client: string;
+  filename: string | null;
+  status: Status;
+  progress: { total: number | null; staged: number; committed: number };
+  waiting: { reason: string; message: string } | null;
+  counts: Record<Outcome | "records", number>;
+  tables: Record<string, { inserted: number; updated: number; deleted: number }>;
+  lookups: Record<string, { matched: number; created: number; missing: number }>;
+  options: Record<string, unknown>;
+  params: Texts;
+  warnings: Notice[];
+  error: Notice | null;
+  timings_ms: Record<string, number | undefined>;
+  retry_of: string | null;
+  removal_of: string | null;
+  created_at: string;
+  finished_at: string | null;
+}
+
+/** A damaged row is listed without the fields that cannot be read. */
+type Listed = (Import & { unreadable?: undefined }) | (Partial<Import> & { id: string; unreadable: string[] });
+
+interface Listing {
+  items: Listed[];
+  next_cursor: string | null;
+  has_more: boolean;
+}
+
+interface Causes {
+  items: {
+    code: string;
+    column: string | null;
+    count: number;
+    examples: { index: number; line: number | null; message: string }[];
+  }[];
+  more?: boolean;
+}
+
+interface Me {
+  client: string;
+  admin: boolean;
+  params: Texts;
+}
+
+interface Target {
+  name: string;
+  table: string;
+  params: string[];
+  version: number;
+}
+
+interface Process {
+  id: string;
+  host: string;
+  version: string;
+  roles: string[];
+  consumer_slots: number;
+  broker_up: boolean;
+  started_at: string;
+}
+
+interface System {
+  now: string;
+  processes: Process[];
+  backlog: {
+    imports: Record<string, number>;
+    chunks: number;
+    slots_wanted: number;
+    records: number;
+    oldest_waiting_seconds: number;
+    parked_requests: number;
+  };
+  outbox: { letters: number; lag_seconds: number };
+  throughput: { step_seconds: number; points: { at: string; staged: number; committed: number }[] };
+}
+
+/** An element as it should be. A prop is an attribute, a listener (`onclick`), a CSS variable, `value` or `key`. */
+interface View {
+  tag: string;
+  props: Props;
+  children: Child[];
+}
+type Props = Record<string, unknown>;
+type Child = View | string | false | null | undefined | Child[];
+
+/** A page lives until its visit's signal aborts. */
+interface Visit {
+  me: Me;
+  query: URLSearchParams;
+  signal: AbortSignal;
+}
+type Page = () => { title: string; body: Child };

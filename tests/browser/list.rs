@@ -1,0 +1,78 @@
+//! The list of imports.
+
+use std::collections::BTreeSet;
+
+use longshore_tests::{Response, Stack, until};
+
+use crate::{IN_TENS, PEOPLE, TARGET, as_admin, people};
+
+#[test]
+fn rows_are_marked_and_filters_live_in_the_url() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", TARGET);
+    let page = as_admin(&stack, "/");
+    page.see("main", "No imports yet");
+    stack.load("table=people&filename=trial.csv&dry_run=true", people(2));
+    stack.load("table=people&filename=empty.csv", "");
+    let id = stack.load("target=people&filename=staff.csv", people(2))["id"].as_str().unwrap().to_owned();
+    for action in ["retry", "remove"] {
+        Response::to(stack.request("POST", &format!("/v1/imports/{id}/{action}"))).assert_status(202);
+    }
+    page.see_count(".row", 5);
+    assert_eq!(page.texts(".row .tag"), ["Removal", "Retry", "Dry run"]);
+
+    page.choose("Status", "failed");
+    page.see_count(".row", 1);
+    page.fill("Search", "empty");
+    until("the URL has both", || page.eval("location.hash") == "#/?status=failed&q=empty");
+    page.reload();
+    page.see(".row", "empty.csv");
+    assert_eq!(page.texts(".row").len(), 1);
+    page.fill("Search", "staff");
+    page.see("main", "No import matches");
+    page.press("Clear filters");
+    page.see_count(".row", 5);
+}
+
+#[test]
+fn scrolling_repeats_nothing_and_an_old_row_changes_in_place() {
+    let stack = Stack::start(&format!("{PEOPLE} create table notes (id integer primary key);"));
+    let gate = stack.gate("people", "new.id = 21");
+    stack.submit(&format!("{IN_TENS}&filename=oldest.csv"), people(40));
+    let add =
+        |number: usize| stack.submit(&format!("table=notes&ordered=false&filename={number}.csv"), "id\n");
+    (0..110).for_each(|number| drop(add(number)));
+    let page = as_admin(&stack, "/");
+    page.see_count(".row", 50);
+    (110..113).for_each(|number| drop(add(number)));
+    page.see_count(".row", 53);
+    until("the end is reached", || {
+        page.eval("scrollTo(0, document.body.scrollHeight)");
+        page.shows("main", "No older imports")
+    });
+    let names = page.texts(".row a");
+    assert_eq!((names.len(), BTreeSet::from_iter(&names).len()), (114, 114));
+
+    page.see(".row:last-child", "Committing");
+    page.eval("document.querySelector('.row:last-child a').focus()");
+    let place = "Math.round(document.activeElement.closest('.row').getBoundingClientRect().top)";
+    let before = page.eval(place);
+    add(113);
+    drop(gate);
+    page.see(".row:last-child", "Completed");
+    assert_eq!((page.focused().as_str(), page.eval(place)), ("oldest.csv", before));
+    page.eval("scrollTo(0, 0)");
+    page.see(".row:first-child", "113.csv");
+    assert_eq!(page.texts(".row").len(), 115);
+}
+
+#[test]
+fn a_row_leaves_a_filter_that_it_no_longer_matches() {
+    let stack = Stack::start(PEOPLE);
+    let gate = stack.gate("people", "new.id = 21");
+    stack.submit(IN_TENS, people(40));
+    let page = as_admin(&stack, "/?status=committing");
+    page.see(".row", "20 of 40");
+    drop(gate);
+    page.see("main", "No import matches");
+}

@@ -1,0 +1,55 @@
+//! The dashboard in a real Chromium. Run them with `deploy/local/test --test browser`.
+
+#![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
+
+mod access;
+mod browser;
+mod connection;
+mod follow_example;
+mod list;
+mod new_import;
+mod one_import;
+mod presentation;
+mod screenshot;
+mod system;
+
+use longshore_tests::{ADMIN_TOKEN, Response, Stack};
+use serde_json::Value;
+
+use self::browser::Browser;
+
+const ALL_ROLES: &str = "ingest,consumer,coordinator";
+const PEOPLE: &str = "create table people
+    (id integer primary key, name text, age integer check (age >= 0), team text, import_id uuid);";
+const TARGET: &str = "name = 'people'\ntable = 'people'\ncolumns.import_id = { import_id = true }";
+/// Chunks of ten, committed in file order.
+const IN_TENS: &str = "table=people&chunk_records=10&concurrency=1";
+
+/// A file of good records for `PEOPLE`, with ids from 1.
+fn people(count: u64) -> String {
+    let records: Vec<_> = (1..=count).map(|id| format!("{id},Person {id},{}\n", id % 90)).collect();
+    format!("id,name,age\n{}", records.concat())
+}
+
+/// The dashboard at a route such as `/new`, signed in with this token.
+fn sign_in(stack: &Stack, token: &str, route: &str) -> Browser {
+    let page = Browser::open(stack, &format!("{}/#{route}", stack.url().unwrap()));
+    page.fill("Token", token);
+    page.press("Sign in");
+    page.see("header", "Sign out");
+    page
+}
+
+fn as_admin(stack: &Stack, route: &str) -> Browser {
+    sign_in(stack, ADMIN_TOKEN, route)
+}
+
+/// Gives the token's id and its secret.
+fn create_token(stack: &Stack, request: &Value) -> [String; 2] {
+    let request = stack
+        .request("POST", "/v1/tokens")
+        .header("content-type", "application/json")
+        .body(request.to_string());
+    let token = Response::to(request).assert_status(201).json();
+    ["id", "token"].map(|name| token[name].as_str().unwrap().to_owned())
+}

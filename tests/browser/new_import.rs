@@ -1,0 +1,132 @@
+//! From a file to a dry run to an import.
+
+use longshore_tests::{Stack, until};
+
+use crate::browser::Browser;
+use crate::{PEOPLE, TARGET, as_admin, people};
+
+const REAL: &str = "longshore.imports where options->>'dry_run' is distinct from 'true'";
+
+fn with_file(stack: &Stack, content: impl AsRef<[u8]>) -> Browser {
+    stack.target("people", TARGET);
+    let page = as_admin(stack, "/new");
+    page.attach("Choose a file", &stack.file("staff.csv", content));
+    page.choose("Target", "people");
+    page
+}
+
+#[test]
+fn a_dropped_file_is_tried_first_and_a_double_click_imports_it_once() {
+    let stack = Stack::start(PEOPLE);
+    let page = as_admin(&stack, "/new");
+    page.see("h1", "New import");
+    page.eval(
+        r"(() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(['id,age\n1,30\n2,old\n'], 'dropped.csv'));
+            document.querySelector('.drop').dispatchEvent(new DragEvent('drop', {dataTransfer, bubbles: true}));
+        })()",
+    );
+    page.see(".drop", "dropped.csv");
+    assert!(page.texts("[role=progressbar], .status").is_empty(), "a chosen file is not an import");
+    page.choose("Target", "/table");
+    page.tolerate("404");
+    page.fill("Table", "peeple");
+    page.press("Dry run");
+    page.see("[role=alert]", "peeple");
+    page.fill("Table", "people");
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    page.see(".counts", "Would insert 1");
+    page.see(".cause", "\"old\"");
+    assert_eq!(stack.count("people"), 0);
+    page.eval("[1, 2].map(() => document.querySelector('#start').click())");
+    page.see(".title", "Completed");
+    assert_eq!((stack.count("people"), stack.count(REAL)), (1, 1));
+}
+
+#[test]
+fn starting_again_after_a_lost_answer_finds_the_first_import() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(2));
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    // The request arrives, but the page hears of a broken connection.
+    page.eval(
+        "(() => {
+            const send = XMLHttpRequest.prototype.send;
+            XMLHttpRequest.prototype.send = function (body) {
+                XMLHttpRequest.prototype.send = send;
+                this.onload = this.onerror;
+                send.call(this, body);
+            };
+        })()",
+    );
+    page.press("Start import");
+    page.see("[role=alert]", "cannot import it twice");
+    assert_eq!(stack.count(REAL), 1);
+    page.press("Start import");
+    page.see(".title", "Completed");
+    assert_eq!(stack.count(REAL), 1);
+}
+
+#[test]
+fn an_error_offers_its_option_and_any_change_voids_the_dry_run() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, b"id,name\n1,Zo\xeb\n");
+    page.press("Dry run");
+    page.see(".failure", "UTF-8");
+    assert!(page.texts("#start, .moving").is_empty());
+    page.fill("encoding", "windows-1252");
+    page.press("Run again with these options");
+    page.see("#trial", "Start import");
+
+    let changes: [&dyn Fn(); 3] = [
+        &|| page.fill("encoding", "latin1"),
+        &|| page.attach("Choose another file", &stack.file("more.csv", b"id,name\n2,Ren\xe9\n")),
+        &|| stack.target("people", &format!("ignore = ['shoe']\n{TARGET}")),
+    ];
+    for change in changes {
+        change();
+        page.see_count("#start", 0);
+        page.press("Dry run");
+        page.see("#trial", "Start import");
+    }
+    page.press("Start import");
+    page.see(".title", "Completed");
+    assert_eq!(stack.rows("select name from people"), ["René"]);
+}
+
+#[test]
+fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
+    let stack = Stack::start(PEOPLE);
+    stack.load("table=people", people(10));
+    let page = with_file(&stack, people(7));
+    page.choose("Add an option", "mode");
+    page.choose("mode", "mirror");
+    page.press("Dry run");
+    page.see(".deletes", "3 rows from public.people");
+    page.press("Start and delete 3 rows");
+    page.see("dialog", "3 rows from public.people");
+    assert_eq!(stack.count("people"), 10);
+    page.press("Start and delete 3 rows");
+    page.see(".title", "Completed");
+    assert_eq!(stack.count("people"), 7);
+}
+
+#[test]
+fn an_upload_shows_its_progress_and_can_be_stopped() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(200_000));
+    page.devtools("Network.enable", serde_json::json!({}));
+    let slow = serde_json::json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 100_000});
+    page.devtools("Network.emulateNetworkConditions", slow);
+    page.press("Dry run");
+    page.see("#trial", "Uploading");
+    until("some is sent", || {
+        page.eval("document.querySelector('[role=progressbar]').ariaValueNow > 0") == true
+    });
+    page.press("Stop");
+    page.see_count("[role=progressbar]", 0);
+    assert_eq!(stack.count("longshore.imports"), 0);
+}

@@ -1,0 +1,103 @@
+//! One import's page, and what can be done there.
+
+use longshore_tests::{Response, Stack, until};
+
+use crate::{IN_TENS, PEOPLE, TARGET, as_admin, people};
+
+#[test]
+fn it_says_why_it_waits_then_shows_progress_and_where_the_time_went() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,coordinator", &[]);
+    let gate = stack.gate("people", "new.id = 21");
+    let page = as_admin(&stack, &format!("/imports/{}", stack.submit(IN_TENS, people(40))));
+    page.see(".waiting", "No consumer is running");
+    stack.serve("consumer", &[]);
+    page.see("[aria-current=step]", "20 of 40");
+    assert_eq!(
+        page.eval("document.querySelector('[aria-current=step] [role=progressbar]').ariaValueNow"),
+        "50"
+    );
+    page.see(".waiting", "Waiting for a lock");
+    assert!(!page.shows(".pace", "about"), "an import that waits has no time left to show");
+    drop(gate);
+    page.see(".title", "Completed");
+    page.see(".counts", "Inserted 40");
+    page.see("#tables", "public.people 40 0 0");
+    page.see("#time .verdict", "Writing public.people took");
+    assert!(page.texts(".waiting, [aria-current=step]").is_empty());
+}
+
+#[test]
+fn a_moving_import_has_a_rate_and_a_time_left_and_is_cancelled_only_once_confirmed() {
+    let stack = Stack::start(&format!(
+        "{PEOPLE} create function dawdle() returns trigger language plpgsql as $$ begin perform pg_sleep(0.2); return null; end $$;
+         create trigger dawdle after insert on people execute function dawdle();"
+    ));
+    let id = stack.submit(IN_TENS, people(3000));
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.see("[aria-current=step]", "Committing");
+    page.see(".pace", "records/s Time left about");
+    page.press("Cancel import");
+    page.press("Go back");
+    page.see_count("dialog", 0);
+    assert_eq!(stack.count("longshore.events where type like '%cancel%'"), 0);
+    page.press("Cancel import");
+    page.press("Cancel import");
+    page.see(".title", "Cancelled");
+    page.see(".counts", "Not written");
+}
+
+#[test]
+fn rejects_are_grouped_by_cause_and_files_are_downloaded() {
+    let stack = Stack::start(PEOPLE);
+    let file = people(2) + "3,Wordy,old\n4,Vague,young\n5,Negative,-1\n";
+    let id = stack.submit("table=people&filename=staff.csv", &file);
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.see(".title", "Completed");
+    page.see_count(".cause", 2);
+    page.see(".cause:first-child", "Invalid value in age 2 records Line 4 \"old\"");
+    page.press("Download CSV");
+    assert!(page.downloaded("staff-rejects.csv").contains("Wordy"));
+    page.press("NDJSON");
+    assert_eq!(page.downloaded("staff-rejects.ndjson").lines().count(), 3);
+    page.press("Download original");
+    assert_eq!(page.downloaded("staff.csv"), file);
+}
+
+#[test]
+fn a_failure_offers_its_option_for_a_retry_whose_rows_can_be_removed() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", TARGET);
+    let id = stack.submit("target=people", "id,name,shoe\n1,Ada,38\n");
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.see(".failure", "shoe");
+    page.choose("unknown_columns", "ignore");
+    page.press("Retry with these options");
+    page.see(".title", "Completed Retry");
+    page.press("Remove its rows");
+    page.see("dialog", "1 record");
+    assert_eq!(stack.count("people"), 1);
+    page.press("Delete rows");
+    page.see(".title", "Completed Removal");
+    assert_eq!(stack.count("people"), 0);
+
+    // A removal would ignore the option, and really delete.
+    let removal = page.eval("location.hash.slice(1)");
+    let retry = stack.request("POST", &format!("/v1{}/retry?dry_run=true", removal.as_str().unwrap()));
+    Response::to(retry).assert_problem(400, &["removal takes no options"]);
+}
+
+#[test]
+fn warnings_and_refusals_are_shown() {
+    let stack = Stack::start("create table notes (note text);");
+    let id = stack.submit("table=notes", "note\nhello\n");
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.see(".notice", "its records are appended");
+    page.tolerate("409");
+    page.press("Retry");
+    page.see("[role=alert]", "a retry would add them again");
+    until("it can be pressed again", || page.texts("[aria-disabled=true]").is_empty());
+    page.tolerate("404");
+    page.eval("location.hash = '/imports/nothing'");
+    page.see("[role=alert]", "There is no import");
+}

@@ -1,0 +1,119 @@
+//! What must hold on every page: for any text, keyboard, screen and address.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+
+use longshore_tests::{ADMIN_TOKEN, Response, Stack, until};
+use serde_json::json;
+use thirtyfour::Key;
+
+use crate::browser::Browser;
+use crate::{PEOPLE, TARGET, as_admin, people};
+
+const MARKUP: &str = "<img src=x onerror=alert(1)><u>";
+const UNLABELLED: &str =
+    "[...document.querySelectorAll('input, select, button, a, [role=progressbar], [role=img]')]
+    .filter(e => !(e.labels?.length || e.ariaLabel || e.textContent.trim())).map(e => e.outerHTML)";
+
+#[test]
+fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
+    let stack = Stack::start(PEOPLE);
+    let query = format!("table=people&filename={MARKUP}{}", "W".repeat(120));
+    let rejecting = stack.submit(&query, format!("{}3,Marked,{MARKUP}\n", people(2)));
+    let failing = stack.submit("table=people", format!("id,{MARKUP}\n1,2\n"));
+    stack.wait(&failing);
+    let page = as_admin(&stack, "/");
+    page.resize(360, 740);
+    for (route, selector, text) in [
+        ("/".to_owned(), ".row a", MARKUP),
+        (format!("/imports/{rejecting}"), ".cause", MARKUP),
+        (format!("/imports/{failing}"), ".failure", MARKUP),
+        ("/new".to_owned(), "main", "Target"),
+        ("/system".to_owned(), "#processes", "slots"),
+    ] {
+        page.eval(&format!("location.hash = '{route}'"));
+        page.see(selector, text);
+        assert_eq!(page.eval("document.querySelectorAll('main img, u').length"), 0, "{route}");
+        assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{route}");
+        assert_eq!(page.eval(UNLABELLED), json!([]), "{route}");
+    }
+}
+
+#[test]
+fn it_follows_the_wish_for_dark_and_for_less_motion() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest", &[]);
+    let page = as_admin(&stack, "/new");
+    let wish = |scheme: &str, motion: &str| {
+        let features = [("prefers-color-scheme", scheme), ("prefers-reduced-motion", motion)];
+        let features = features.map(|(name, value)| json!({"name": name, "value": value}));
+        page.devtools("Emulation.setEmulatedMedia", json!({"features": features}));
+        let red = page.eval(r"Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0])");
+        (
+            red.as_u64().unwrap() < 64,
+            page.eval("getComputedStyle(document.querySelector('.drop')).transitionDuration") == "0s",
+        )
+    };
+    page.see(".drop", "Choose a file");
+    assert_eq!(wish("light", "no-preference"), (false, false));
+    assert_eq!(wish("dark", "reduce"), (true, true));
+}
+
+#[test]
+fn a_keyboard_alone_signs_in_opens_an_import_and_leaves_a_dialog() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", TARGET);
+    stack.load("target=people&filename=staff.csv", people(2));
+    let page = Browser::open(&stack, &stack.url().unwrap());
+    let enter = |label: &str| {
+        until(&format!("Tab reaches {label:?}"), || {
+            page.keys(Key::Tab);
+            page.focused() == label
+        });
+        page.keys(Key::Enter);
+    };
+    page.see("h1", "Sign in");
+    page.keys(ADMIN_TOKEN);
+    page.keys(Key::Enter);
+    enter("staff.csv");
+    page.see("h1", "staff.csv");
+    assert_eq!(page.eval("document.activeElement.tagName"), "MAIN");
+    enter("Remove its rows");
+    page.see("dialog", "Delete rows");
+    assert_eq!(page.focused(), "Go back");
+    page.keys(Key::Escape);
+    page.see_count("dialog", 0);
+    assert_eq!((page.focused().as_str(), stack.count("people")), ("Remove its rows", 2));
+}
+
+#[test]
+fn it_works_behind_a_path_prefix() {
+    let stack = Stack::start(PEOPLE);
+    stack.load("table=people&filename=staff.csv", people(2));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/tools/longshore/", listener.local_addr().unwrap());
+    let client = stack.request("GET", "/").build_split().0;
+    let upstream = stack.url().unwrap();
+    std::thread::spawn(move || {
+        for mut connection in listener.incoming().flatten() {
+            let (client, upstream) = (client.clone(), upstream.clone());
+            std::thread::spawn(move || {
+                let lines = BufReader::new(&connection).lines().map_while(Result::ok);
+                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                let path = head.first()?.split(' ').nth(1)?.strip_prefix("/tools/longshore")?;
+                let answer = Response::try_to(client.get(upstream + path).bearer_auth(ADMIN_TOKEN)).ok()?;
+                let (status, kind, body) = (answer.status, answer.header("content-type"), answer.text());
+                write!(
+                    connection,
+                    "HTTP/1.1 {status} \r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n{body}"
+                )
+                .ok()
+            });
+        }
+    });
+    let page = Browser::open(&stack, &url);
+    page.fill("Token", ADMIN_TOKEN);
+    page.press("Sign in");
+    page.press("staff.csv");
+    page.see(".counts", "Inserted 2");
+}

@@ -1,0 +1,27 @@
+//! The system's page.
+
+use longshore_tests::Stack;
+
+use crate::{IN_TENS, PEOPLE, as_admin, people};
+
+#[test]
+fn a_missing_role_is_called_out_and_the_backlog_becomes_throughput() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,coordinator", &[]);
+    stack.submit(IN_TENS, people(40));
+    let page = as_admin(&stack, "/system");
+    page.see(".notice", "No consumer is running");
+    page.see("#backlog", "Open imports 1");
+    page.see("#backlog", "Records left 40");
+    page.see("#throughput", "No records");
+
+    stack.serve("consumer", &[("LONGSHORE_CONCURRENCY", "3")]);
+    page.see("#processes", "3 slots");
+    page.see("#backlog", "Open imports 0");
+    page.see("#throughput", "40 committed");
+    assert!(!page.shows("main", "No consumer"));
+    assert_eq!(
+        page.eval("[...document.querySelectorAll('rect.committed')].some(bar => bar.getBBox().height > 0)"),
+        true
+    );
+}

@@ -191,6 +191,8 @@ create table longshore.rejects (
     place text,
     message text not null,
     constraint_name text,
+    -- The option that the message names.
+    remedy text,
     primary key (import_id, index)
 );
 

@@ -1,7 +1,8 @@
 //! An import's rejects, grouped by what went wrong.
 
-use model::ImportId;
-use serde::{Deserialize, Serialize};
+use model::options::suggested;
+use model::{ImportId, Remedy};
+use serde::{Deserialize, Deserializer, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 use utoipa::ToSchema;
@@ -29,6 +30,15 @@ pub struct Cause {
     pub count: u64,
     /// The first three.
     pub examples: Vec<Example>,
+    /// The option that the messages name as a remedy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty", deserialize_with = "with_suggestions")]
+    pub options: Vec<Remedy>,
+}
+
+fn with_suggestions<'de, D: Deserializer<'de>>(name: D) -> Result<Vec<Remedy>, D::Error> {
+    let remedy =
+        |name: String| Remedy { values: suggested(&name).iter().map(ToString::to_string).collect(), name };
+    Ok(Option::deserialize(name)?.map(remedy).into_iter().collect())
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -41,16 +51,17 @@ pub struct Example {
 pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Causes> {
     let query = sqlx::query_scalar(
         r#"with causes as (
-               select code, place, constraint_name, count(*), max(index) as last,
+               select code, place, constraint_name, remedy, count(*), max(index) as last,
                       (array_agg(index order by index))[:3] as examples
                from (
-                   select index, code collate "C", constraint_name collate "C",
+                   select index, code collate "C", constraint_name collate "C", remedy collate "C",
                           regexp_replace(place collate "C", '[[][0-9]+]', '[]', 'g') as place
                    from longshore.rejects where import_id = $1 order by index limit $2
                ) first
-               group by code, place, constraint_name
+               group by code, place, constraint_name, remedy
            ), shown as (
-               select code, place as "column", constraint_name as "constraint", count, examples[1] as first, (
+               select code, place as "column", constraint_name as "constraint", remedy as options, count,
+                      examples[1] as first, (
                    select json_agg(example order by index) from (
                        select index, line, message from longshore.rejects where import_id = $1 and index = any (examples)
                    ) example

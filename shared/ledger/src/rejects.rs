@@ -4,13 +4,15 @@ use model::ImportId;
 use model::reject::Reject;
 use sqlx::PgConnection;
 
+type Row = (i64, Option<i64>, String, Option<String>, String, Option<String>, Option<String>);
+
 pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]) -> sqlx::Result<()> {
     if rejects.is_empty() {
         return Ok(());
     }
     sqlx::query(
         "insert into longshore.rejects
-         select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[])",
+         select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[])",
     )
     .bind(id)
     .bind(rejects.iter().map(|reject| reject.index as i64).collect::<Vec<_>>())
@@ -19,6 +21,7 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]
     .bind(rejects.iter().map(|reject| reject.column.as_deref()).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.message.as_str()).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.constraint.as_deref()).collect::<Vec<_>>())
+    .bind(rejects.iter().map(|reject| reject.remedy.as_deref()).collect::<Vec<_>>())
     .execute(connection)
     .await
     .map(drop)
@@ -32,18 +35,18 @@ pub async fn page(
     most: u64,
 ) -> sqlx::Result<Vec<Reject>> {
     let query = sqlx::query_as(
-        "select index, line, code, place, message, constraint_name from longshore.rejects
+        "select index, line, code, place, message, constraint_name, remedy from longshore.rejects
          where import_id = $1 and index > $2 order by index limit $3",
     );
-    let rows: Vec<(i64, Option<i64>, _, _, _, _)> =
-        query.bind(id).bind(after as i64).bind(most as i64).fetch_all(connection).await?;
-    let reject = |(index, line, code, column, message, constraint): (i64, Option<i64>, _, _, _, _)| Reject {
+    let rows: Vec<Row> = query.bind(id).bind(after as i64).bind(most as i64).fetch_all(connection).await?;
+    let reject = |(index, line, code, column, message, constraint, remedy): Row| Reject {
         index: index.unsigned_abs(),
         line: line.map(i64::unsigned_abs),
         code,
         column,
         message,
         constraint,
+        remedy,
     };
     Ok(rows.into_iter().map(reject).collect())
 }

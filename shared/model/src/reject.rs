@@ -15,6 +15,8 @@ pub struct Reject {
     pub message: String,
     /// The one that the database named in refusing it.
     pub constraint: Option<String>,
+    /// The option that the message names.
+    pub remedy: Option<String>,
 }
 
 impl Reject {
@@ -26,6 +28,7 @@ impl Reject {
             column: column.map(storable),
             message: storable(message.into()),
             constraint: None,
+            remedy: None,
         }
     }
 }

@@ -180,7 +180,10 @@ impl<'p> Stage<'p> {
             Ok(true) => self.cut.push(&self.plan.nodes[at.node].table.columns[column].name),
             Err(bad) => {
                 cells.put(at.row, Cell::Null);
-                self.reject_value(at, column, bad.code(), || bad.message(given.text()));
+                let kind = rules.kinds[column];
+                self.offering(bad.remedy(), |stage| {
+                    stage.reject_value(at, column, bad.code(), || bad.message(given.text(), kind));
+                });
             }
         }
         if self.is_gathering {
@@ -210,6 +213,21 @@ impl<'p> Stage<'p> {
         if self.reject.is_none() {
             self.refuse(code, self.place_of(at, field), message());
         }
+    }
+
+    /// Rejects the record, unless it has been already, with a message that names this option.
+    pub fn offering(&mut self, option: Option<&str>, reject: impl FnOnce(&mut Self)) {
+        if self.reject.is_none() {
+            reject(self);
+            if let Some(reject) = &mut self.reject {
+                reject.remedy = option.map(str::to_owned);
+            }
+        }
+    }
+
+    /// For a value that `unknown_columns=ignore` would drop.
+    pub fn reject_unknown(&mut self, at: At, field: Option<&str>, message: impl FnOnce() -> String) {
+        self.offering(Some("unknown_columns"), |stage| stage.reject(at, field, Code::UnknownField, message));
     }
 
     /// Rejects a record of which nothing can be trusted, not even its key.

@@ -74,6 +74,10 @@ fn the_chunks_staged_so_far_correct_the_estimate() {
     until("some are staged", || stack.import(&id)["progress"]["staged"].as_u64() > Some(0));
     let [slots, chunks, _] = demand(&stack);
     assert!(slots == 24 && (95..=105).contains(&chunks), "{slots} slots, {chunks} chunks");
+
+    // As for a compressed file, which outgrows its size.
+    stack.sql("update longshore.imports set bytes = 1");
+    until("it is taken to be half done", || demand(&stack)[..2] == [3, 9]);
 }
 
 #[test]
@@ -114,6 +118,19 @@ fn a_blocked_import_keeps_one_slot_and_one_that_waits_its_turn_has_none() {
         backlog(&stack)["imports"],
         json!({"queued": 0, "staging": 1, "committing": 1, "finishing": 0})
     );
+}
+
+#[test]
+fn finalize_asks_for_one_slot() {
+    let stack = Stack::start(&format!(
+        "{PEOPLE} create table calls ();
+         create function done(uuid, jsonb) returns void language sql as 'insert into calls default values'"
+    ));
+    stack.target("people", "name = 'people'\ntable = 'people'\nfinalize = 'done'");
+    let mut gate = stack.gate("calls", "true");
+    stack.submit("target=people&chunk_records=1", people(5));
+    gate.until_reached();
+    assert_eq!((demand(&stack), &backlog(&stack)["imports"]["finishing"]), ([1, 0, 0], &json!(1)));
 }
 
 #[test]

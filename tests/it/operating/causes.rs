@@ -65,6 +65,27 @@ fn positions_in_a_nested_record_do_not_split_a_cause() {
 }
 
 #[test]
+fn a_cause_offers_the_option_that_its_messages_name() {
+    let stack = Stack::start("create table people (id integer, born date, height numeric)");
+    for (query, file, offered) in [
+        ("", r#"{"id": 1, "colour": "red"}"#, json!([["unknown_columns", "ignore"]])),
+        ("", r#"{"born": "never", "colour": "red"}"#, json!([[null, null]])),
+        ("&date_order=dmy", "born,id\n25/03/24,1\nnever,2\n", json!([["years_from", "1950"], [null, null]])),
+        ("&date_order=mdy", "born,id\n25/03/2024,1\n", json!([["date_order", "dmy"]])),
+        ("&decimal=,", "height,id\n1.5,1\n", json!([["decimal", "."]])),
+        ("", "id\n1\n2\n1,5\n", json!([["delimiter", "comma"]])),
+    ] {
+        let causes = causes(&stack, &stack.load(&format!("table=people{query}"), file));
+        let first = |cause: &Value| json!([cause["options"][0]["name"], cause["options"][0]["values"][0]]);
+        assert_eq!(
+            causes["items"].as_array().unwrap().iter().map(first).collect::<Value>(),
+            offered,
+            "{causes}"
+        );
+    }
+}
+
+#[test]
 fn the_answer_is_bounded_and_says_when_it_is_cut() {
     let stack = Stack::start(PEOPLE);
     let import = stack.load("table=people", people(1));

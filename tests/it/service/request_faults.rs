@@ -19,7 +19,7 @@ fn a_flood_waits_in_order_while_others_pass() {
     (1..=12).for_each(|id| a.send(&format!("m{id}"), person(id)));
     let request = json!({"target": "people", "options": {"ordered": false}, "records": [{"id": 99}]});
     assert_counts(&b.ask("m", request), &[("inserted", 1)]);
-    assert_eq!(stack.count("longshore.parked"), 11);
+    assert_eq!(stack.get("/v1/system").json()["backlog"]["parked_requests"], 11);
     assert_eq!(stack.count(&format!("longshore.parked p where p::text like '%{}%'", a.token)), 0);
     drop(gate);
     for id in 1..=12 {

@@ -7,7 +7,7 @@ pub fn suggested(option: &str) -> &'static [&'static str] {
         "ordered" | "dry_run" => &["true", "false"],
         "max_rejects" => &["100%", "10%", "1%"],
         "chunk_records" => &["2000", "200", "20"],
-        "unknown_columns" => &["ignore", "reject"],
+        "unknown_columns" => &["ignore"],
         "format" => &["csv", "xlsx", "ndjson", "json"],
         "encoding" => {
             &["windows-1252", "windows-1250", "windows-1251", "utf-8", "utf-16le", "shift_jis", "gbk"]

@@ -6,7 +6,7 @@ use std::fmt;
 
 use model::catalog::Kind;
 use model::names::shown;
-use model::options::{Options, UnknownColumns};
+use model::options::Options;
 use model::plan::Fill;
 use model::reject::Code;
 use serde::Deserialize;
@@ -28,7 +28,7 @@ pub fn parse(pieces: Pieces<'_>, options: &Options, stage: &mut Stage<'_>) {
         names: (0..plan.nodes.len()).map(|node| Names::new(plan, node)).collect(),
         element_columns: plan.nodes.iter().map(|node| node.columns_where(takes_element)).collect(),
         filled_exactly: plan.nodes.iter().map(|node| vec![false; node.fills.len()]).collect(),
-        ignoring: options.unknown_columns == Some(UnknownColumns::Ignore),
+        ignoring: options.ignores_unknown(),
     };
     for piece in pieces {
         let at = walker.stage.begin_record(piece.line);
@@ -86,7 +86,7 @@ impl Walker<'_, '_> {
             Meaning::Unknown(why) => {
                 if !self.ignoring {
                     let complaint = || self.names[at.node].complaint(name, why.as_deref());
-                    self.stage.reject(at, Some(&name.text), Code::UnknownField, complaint);
+                    self.stage.reject_unknown(at, Some(&name.text), complaint);
                 }
                 map.next_value::<IgnoredAny>().map(drop)
             }

@@ -1,6 +1,7 @@
 //! Turns a chunk of rows into records, and draws their children from those rows.
 
 use model::layout::Sheet;
+use model::names::shown;
 use model::reject::Code;
 
 use super::syntax::{self, Unquoter};
@@ -35,6 +36,14 @@ pub fn fits(sheet: &Sheet, count: usize, last_is_empty: bool) -> bool {
     count == width
         || sheet.is_workbook()
         || (count < width && sheet.header[count..].iter().all(String::is_empty))
+}
+
+fn misquoted(field: &str) -> String {
+    format!(
+        "The field {} has a lone quote between its outer ones. Put quotes around the whole value, \
+         and double each quote inside it.",
+        shown(field)
+    )
 }
 
 struct Reader<'a, 'p> {
@@ -102,16 +111,19 @@ impl<'a> Reader<'a, '_> {
             count,
             sheet.spare_delimiter && self.fields.last().is_some_and(|f| syntax::is_empty(f)),
         ) {
-            self.stage.reject(at, None, Code::FieldCount, || {
+            // One column shows no delimiter, so the comma was assumed.
+            let is_assumed = sheet.row_width() == 1;
+            let message = || {
                 format!(
                     "The row has {count} field{} where {} are expected. Give one for each column, \
                      and put quotes around a value that holds the delimiter.{}",
                     if count == 1 { "" } else { "s" },
                     sheet.row_width(),
-                    // One column shows no delimiter, so the comma was assumed.
-                    if sheet.row_width() == 1 { " If it is one value, give another delimiter." } else { "" }
+                    if is_assumed { " If it is one value, give another delimiter." } else { "" }
                 )
-            });
+            };
+            let option = is_assumed.then_some("delimiter");
+            self.stage.offering(option, |stage| stage.reject(at, None, Code::FieldCount, message));
             return false;
         }
         if sheet.reject_fields.is_some()
@@ -120,7 +132,7 @@ impl<'a> Reader<'a, '_> {
             return false;
         }
         if let Some(field) = sheet.must_be_empty.iter().find(|&&field| self.has_value(field)) {
-            self.stage.reject(at, None, Code::UnknownField, || {
+            self.stage.reject_unknown(at, None, || {
                 format!(
                     "Field {} has a value, but no name in the header. \
                      Name it, or drop it with unknown_columns=ignore.",
@@ -132,7 +144,7 @@ impl<'a> Reader<'a, '_> {
             && let Some(stray) = self.fields.get(sheet.header.len())
         {
             let cell = self.unquoter.text(stray);
-            self.stage.reject(at, None, Code::UnknownField, || {
+            self.stage.reject_unknown(at, None, || {
                 format!(
                     "Cell {cell} has a value, but its column has no name in the header. \
                      Name it, or drop it with unknown_columns=ignore."
@@ -170,7 +182,14 @@ impl<'a> Reader<'a, '_> {
                     }
                     Given::Bare(text)
                 }
-                field if syntax::is_quoted(field) => Given::Quoted(self.unquoter.text(field)),
+                field if syntax::is_quoted(field) => match self.unquoter.text(field) {
+                    text if text.len() < field.len() => Given::Quoted(text),
+                    _ if syntax::is_misquoted(field) => {
+                        self.stage.reject_value(at, binding.column, Code::InvalidValue, || misquoted(field));
+                        Given::Bare("")
+                    }
+                    _ => Given::Bare(field),
+                },
                 field => Given::Bare(field),
             };
             if self.sheet.reject_fields.is_some() {

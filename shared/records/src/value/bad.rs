@@ -1,8 +1,11 @@
 //! Why a value cannot be read. Each is worded to follow the value.
 
+use model::catalog::Kind;
 use model::names::shown;
 use model::options::{DateOrder, DecimalMark};
 use model::reject::Code;
+
+use super::{figure, is_number};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Bad {
@@ -22,6 +25,14 @@ pub enum Bad {
     Abbreviated,
     #[error("is not a number. Write it like 1234.5")]
     NotNumber,
+    #[error("has a currency or a unit, which the column cannot keep. Give the number alone")]
+    Currency,
+    #[error("has a percent sign, and the column may hold 15% as 15 or as 0.15. Give the number alone")]
+    Percent,
+    #[error("is in brackets. Give the number alone, with a minus sign before it if it is negative")]
+    Bracketed,
+    #[error("has its minus sign last. Put the sign before the number")]
+    MinusLast,
     #[error(
         "has a mark that may group thousands or start decimals. Give the option decimal, or drop the grouping"
     )]
@@ -77,9 +88,50 @@ impl Bad {
         }
     }
 
-    pub fn message(self, value: &str) -> String {
-        let has_parts = value.starts_with(['[', '(', '{']) && value.ends_with([']', ')', '}']);
+    /// The option that the message names.
+    pub fn remedy(self) -> Option<&'static str> {
+        match self {
+            Self::OpenDecimal | Self::OtherDecimal(_) => Some("decimal"),
+            Self::OpenDateOrder | Self::OtherDateOrder(_) => Some("date_order"),
+            Self::ShortYear => Some("years_from"),
+            _ => None,
+        }
+    }
+
+    /// The plainer cause, if the text that was refused shows one.
+    #[cold]
+    pub fn in_view_of(self, text: &str, kind: &Kind) -> Self {
+        match self {
+            _ if text.contains('\0') => Self::Nul,
+            Self::NotInteger | Self::NotNumber if is_number(kind) => formatting(text).unwrap_or(self),
+            _ => self,
+        }
+    }
+
+    pub fn message(self, value: &str, kind: &Kind) -> String {
+        let has_parts =
+            matches!(kind, Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_))
+                && value.starts_with(['[', '(', '{'])
+                && value.ends_with([']', ')', '}']);
         let part = if has_parts { ", or an element of it," } else { "" };
         format!("{}{part} {self}.", shown(value))
+    }
+}
+
+/// What a spreadsheet's number format has put around a sound number.
+fn formatting(text: &str) -> Option<Bad> {
+    let (start, last) = (text.find(|c: char| c.is_ascii_digit())?, text.rfind(|c: char| c.is_ascii_digit())?);
+    let (before, number, after) = (&text[..start], &text[start..=last], &text[last + 1..]);
+    figure::plain(number, DecimalMark::Point).or_else(|| figure::plain(number, DecimalMark::Comma))?;
+    let is_sign = |c: char| matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}');
+    let is_code = |word: &str| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    let has_code = before.strip_suffix(char::is_whitespace).is_some_and(is_code)
+        || after.strip_prefix(char::is_whitespace).is_some_and(is_code);
+    match after.trim_start() {
+        _ if before.contains('(') && after.contains(')') => Some(Bad::Bracketed),
+        _ if has_code || text.contains(is_sign) => Some(Bad::Currency),
+        "%" => Some(Bad::Percent),
+        "-" | "−" => Some(Bad::MinusLast),
+        _ => None,
     }
 }

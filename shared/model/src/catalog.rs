@@ -41,6 +41,11 @@ impl Table {
         self.columns.iter().position(|c| c.name == column)
     }
 
+    /// The column that a person means by `name`: letter for letter, or else as SQL would fold it.
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.position(name).or_else(|| self.position(&name.to_ascii_lowercase()))
+    }
+
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|c| c.name.as_str())
     }
@@ -169,6 +174,11 @@ impl Kind {
 
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Int2 | Self::Int4 | Self::Int8)
+    }
+
+    /// An integer, or a `numeric` with no decimals, as holds longer ids.
+    pub fn is_whole_number(&self) -> bool {
+        self.is_integer() || matches!(self, Self::Numeric(Some((_, 0))))
     }
 }
 

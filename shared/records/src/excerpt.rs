@@ -5,9 +5,10 @@ use model::layout::{Layout, Sheet};
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 
-use crate::framing::{Piece, Pieces};
+use crate::framing::Piece;
+use crate::repair::pick;
+use crate::sheet::fits;
 use crate::sheet::syntax::{self, Unquoter};
-use crate::sheet::{Groups, fits};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Excerpt {
@@ -19,27 +20,16 @@ pub enum Excerpt {
 
 /// The chunk's records at these indexes, which rise.
 pub fn excerpts(chunk: &Chunk, layout: &Layout, indexes: &[u64]) -> Vec<Excerpt> {
-    let Some(pieces) = Pieces::of(chunk, layout) else { return Vec::new() };
-    let is_wanted = |index: u64| indexes.binary_search(&index).is_ok();
+    let records = pick(chunk, layout, indexes);
     let Layout::Csv(sheet) = layout else {
-        let wanted = pieces.zip(chunk.first_index..).filter(|(_, index)| is_wanted(*index));
-        return wanted.map(|(piece, _)| Excerpt::Text(piece.text.to_owned())).collect();
+        return records.iter().flatten().map(|piece| Excerpt::Text(piece.text.to_owned())).collect();
     };
     let mut unquoter = Unquoter::new(sheet.delimiter);
     let mut fields = |row: &Piece<'_>| {
         let fields = syntax::fields(row.text, sheet.delimiter);
         fields.map(|field| (!field.is_empty()).then(|| unquoter.text(field).to_owned())).collect()
     };
-    let (mut groups, mut index, mut found) = (Groups::new(pieces, sheet), chunk.first_index, Vec::new());
-    while found.len() < indexes.len()
-        && let Some(rows) = groups.next_record()
-    {
-        if is_wanted(index) {
-            found.push(Excerpt::Rows(rows.iter().map(&mut fields).collect()));
-        }
-        index += 1;
-    }
-    found
+    records.iter().map(|rows| Excerpt::Rows(rows.iter().map(&mut fields).collect())).collect()
 }
 
 impl Excerpt {

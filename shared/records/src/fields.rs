@@ -7,8 +7,7 @@ use model::names::{fold, nearest, nearest_first, shown, suggestion};
 use model::options::Format;
 use model::plan::{Fill, Node, Plan};
 
-/// Added to a file of rejects, which can be imported again as it is.
-const REJECT_FIELDS: [&str; 2] = ["_line", "_error"];
+use crate::repair::{ERROR, LINE};
 
 /// A column that takes a field's value, or the part of it at `pointer`.
 #[derive(Clone)]
@@ -90,7 +89,8 @@ impl Matcher {
         let dropped = Meaning::Known { columns: Vec::new(), child: None };
         let alike = self.by_folded_name.get(&fold(name)).map_or(&[][..], Vec::as_slice);
         let is_exact = |candidate: &Candidate| candidate.name.trim() == name.trim();
-        if REJECT_FIELDS.contains(&name.trim()) && !alike.iter().any(is_exact) {
+        // A file of rejects can be imported again as it is.
+        if [LINE, ERROR].contains(&name.trim()) && !alike.iter().any(is_exact) {
             return dropped;
         }
         let best = |test: fn(&Role) -> bool| {

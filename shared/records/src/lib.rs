@@ -35,6 +35,7 @@ pub use outline::{Outline, outline};
 pub use repair::RejectSheet;
 pub use stage::Parsed;
 pub use survey::{Survey, survey};
+pub use value::staged_form;
 
 pub type Input = Box<dyn std::io::Read + Send>;
 

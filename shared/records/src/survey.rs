@@ -7,7 +7,7 @@ use model::chunk::Chunk;
 use model::key::Supplied;
 use model::layout::{Layout, Sheet};
 use model::limits::{CHUNK_BYTES, Limits};
-use model::options::{Format, Options, UnknownColumns};
+use model::options::{Format, Options};
 use model::plan::{Fill, Plan};
 use serde::de::IgnoredAny;
 
@@ -90,11 +90,8 @@ impl Sample {
         let mut scanner = Scanner::new(source, Syntax::of(&layout), limits);
         if let Layout::Csv(sheet) = &mut layout {
             sheet::read_header(&mut scanner, sheet)?;
-            if let Some(given) = options.header_row.map(u64::from).filter(|&line| line != sheet.header_line) {
-                return Err(ReadError::no_header_on(given));
-            }
+            sheet::settle_header_row(sheet, options)?;
             options.delimiter = Some(sheet.delimiter.into());
-            options.header_row = sheet.header_line.try_into().ok();
         }
         Self::cut(scanner, layout)
     }
@@ -125,9 +122,8 @@ fn supplied_by_json(
         supplied.push(fields.filter(|&c| rows.columns[c].iter().any(|cell| cell != Cell::Absent)).collect());
     }
     // With no field to go by, no key is chosen, and whatever landed would be appended without a warning.
-    let some_may_land = options.unknown_columns == Some(UnknownColumns::Ignore)
-        || sample.records == SAMPLE_RECORDS
-        || sample.bytes.len() >= CHUNK_BYTES;
+    let some_may_land =
+        options.ignores_unknown() || sample.records == SAMPLE_RECORDS || sample.bytes.len() >= CHUNK_BYTES;
     if sample.records > 0 && some_may_land && supplied.iter().all(|columns| columns.is_empty()) {
         let first = parsed.rejects.first().map(|reject| format!(" {}", reject.message)).unwrap_or_default();
         let message = format!(

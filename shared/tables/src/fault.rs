@@ -5,6 +5,9 @@ use model::options::suggested;
 use sqlx::postgres::PgDatabaseError;
 use telemetry::metrics::Retry;
 
+/// A serialization failure, a deadlock and a lock timeout.
+const CONFLICTS: [&str; 3] = ["40001", "40P01", "55P03"];
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -61,7 +64,7 @@ impl Fault {
         let notice =
             |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", said(refusal)));
         match refusal.code() {
-            "40001" | "40P01" | "55P03" => Self::Conflict,
+            code if CONFLICTS.contains(&code) => Self::Conflict,
             "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
             code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
             "57014" => Self::Attempt(
@@ -95,7 +98,7 @@ pub(crate) fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
 pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     let refusal = refusal(error)?;
     let is_records = match refusal.code() {
-        "40001" | "40P01" | "55P03" => false,
+        code if CONFLICTS.contains(&code) => false,
         // A trigger may raise any SQLSTATE.
         _ if is_raised(refusal) => true,
         // A sequence that has run out.

@@ -7,7 +7,7 @@ use sqlx::types::Json;
 
 use crate::fault::{refusal, said};
 use crate::sql::{Statement, qualified};
-use crate::{Error, Fault, actor};
+use crate::{Error, Fault, scans};
 
 pub async fn call(
     connection: &mut PgConnection,
@@ -17,8 +17,7 @@ pub async fn call(
 ) -> Result<(), Error> {
     let Some(function) = &plan.finalize else { return Ok(()) };
     let outcome = async {
-        actor::enter(connection, &plan.actor).await?;
-        crate::write::allow_scans(connection, true).await?;
+        scans::begin_write(connection, &plan.actor).await?;
         let mut statement = Statement::default();
         let sql = format!(
             "SELECT {}({}, {})",
@@ -27,10 +26,7 @@ pub async fn call(
             statement.bind(Json(params))
         );
         statement.execute(connection, sql).await?;
-        // A deferred constraint that it broke would otherwise fail the COMMIT.
-        sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE").execute(&mut *connection).await?;
-        actor::leave(connection, &plan.actor).await?;
-        crate::write::allow_scans(connection, false).await
+        scans::end_write(connection, &plan.actor).await
     };
     outcome.await.map_err(|error| match (Fault::of(&error), refusal(&error)) {
         (Fault::Import(_), Some(refusal)) => {

@@ -7,6 +7,7 @@ pub mod draft;
 mod fault;
 pub mod finalize;
 pub mod resolve;
+mod scans;
 pub mod sequences;
 mod sql;
 pub mod staging;

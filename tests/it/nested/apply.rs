@@ -36,6 +36,7 @@ fn each_mistake_is_named_with_its_line_and_the_nearest_right_name() {
         ("ship_city = { from = \"/shipping/city\" }", "placed_on.lookup = 'product'", "date"),
         ("key = [\"product_id\"]", "parent.order_id = 'number'", "text"),
         ("columns.position = { ordinal = true }", "columns.order_id.from = 'order'", "parent"),
+        ("columns.position = { ordinal = true }", "columns.ORDER_ID.from = 'order'", "parent"),
         ("[lookups.customer]", "[children.more]\ntable = 'order_lines'\n[lookups.customer]", "lines"),
         ("[lookups.customer]", "[children.more]\ntable = 'products'\n[lookups.customer]", "no foreign key"),
     ] {

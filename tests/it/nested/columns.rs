@@ -48,6 +48,18 @@ fn a_file_sets_only_writable_columns() {
 }
 
 #[test]
+fn a_column_named_in_capitals_is_the_same_column_throughout() {
+    let stack = with_target(
+        "create table users (email text primary key, name text, admin boolean default false)",
+        "table = 'users'\nkey = ['email']\nwritable = []\ncolumns.NAME.from = 'Full name'",
+    );
+    let file = "email,Full name\na@example.com,A\n";
+    assert_counts(&stack.load("target=t", file), &[("inserted", 1)]);
+    assert_eq!(stack.rows("table users"), ["a@example.com|A|f"]);
+    stack.upload("target=t&map.ADMIN=email", file).assert_problem(400, &["not writable"]);
+}
+
+#[test]
 fn a_param_scopes_every_match_update_and_delete() {
     let stack = with_target(
         "create table docs (id serial primary key, owner integer, code text unique, body text);

@@ -186,6 +186,10 @@ impl Options {
         self.commit == Some(Commit::Atomic) || self.is_dry_run()
     }
 
+    pub fn ignores_unknown(&self) -> bool {
+        self.unknown_columns == Some(UnknownColumns::Ignore)
+    }
+
     pub fn max_deletes(&self) -> Allowance {
         self.max_deletes.unwrap_or(Allowance::Share(Percent(50.0)))
     }

@@ -3,14 +3,16 @@
 mod escape;
 mod json;
 mod note;
+mod pick;
 mod read;
 mod rows;
 mod write;
 
 pub use note::Note;
+pub use pick::pick;
 pub use read::{is_empty, put, recognise, refuse_misfit};
 pub use write::RejectSheet;
 
 /// The columns that a sheet of rejects adds.
-const LINE: &str = "_line";
-const ERROR: &str = "_error";
+pub const LINE: &str = "_line";
+pub const ERROR: &str = "_error";

@@ -9,7 +9,7 @@ use super::write::{Column, Entry};
 use super::{ERROR, LINE};
 use crate::sheet::fits;
 use crate::sheet::syntax::{self, Unquoter};
-use crate::workbook::field::{Type, is_typed};
+use crate::workbook::field::{Type, fault, is_typed};
 
 pub struct Fields {
     pub columns: Vec<Column>,
@@ -39,7 +39,9 @@ impl Fields {
         let lines_up =
             fits(&self.sheet, fields.len(), fields.last().is_some_and(|last| syntax::is_empty(last)));
         let entry = |(&place, column): (&usize, &Column)| match fields.get(place) {
-            Some(field) if syntax::is_runaway(field) => Entry::Misfit((*field).to_owned()),
+            Some(field) if syntax::is_runaway(field) || syntax::is_misquoted(field) => {
+                Entry::Misfit((*field).to_owned())
+            }
             Some(field) => self.entry(field, unquoter.text(field), column, null),
             None if lines_up || column.name.is_empty() => Entry::Null,
             None => Entry::Misfit(String::new()),
@@ -75,9 +77,8 @@ impl Fields {
 /// A workbook's faulty cell is marked wherever its text would pass for a value.
 fn typed(cell: Type, text: String, kind: Option<&Kind>) -> Entry {
     match (cell, kind) {
-        (Type::Text | Type::Exact | Type::Boolean, _)
-        | (_, None | Some(Kind::Float4 | Kind::Float8))
-        | (Type::Rounded, Some(Kind::Numeric(_))) => Entry::Exact(text),
+        (_, None | Some(Kind::Float4 | Kind::Float8)) => Entry::Exact(text),
+        (_, Some(kind)) if fault(cell, kind).is_none() => Entry::Exact(text),
         (Type::Error, Some(kind)) if !kind.is_text() => Entry::Text(text),
         _ => Entry::Misfit(text),
     }

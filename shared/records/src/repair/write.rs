@@ -10,9 +10,8 @@ use model::plan::Plan;
 use model::reject::Reject;
 
 use super::escape::{ABSENT, MISFIT, escape, guard, passes_for_value};
-use super::{ERROR, LINE, Note, json, rows};
-use crate::framing::{Piece, Pieces};
-use crate::sheet::Groups;
+use super::{ERROR, LINE, Note, json, pick, rows};
+use crate::framing::Piece;
 use crate::value::{is_ambiguous, is_number, is_swappable, presumes_point};
 
 pub enum Entry {
@@ -115,18 +114,7 @@ impl RejectSheet {
     }
 
     fn records<'a>(&self, chunk: &'a Chunk, rejects: &[Reject]) -> Vec<Vec<Piece<'a>>> {
-        let Some(pieces) = Pieces::of(chunk, &self.layout) else { return Vec::new() };
-        let is_wanted = |index: &u64| rejects.binary_search_by_key(index, |reject| reject.index).is_ok();
-        let Layout::Csv(sheet) = &self.layout else {
-            let wanted = pieces.zip(chunk.first_index..).filter(|(_, index)| is_wanted(index));
-            return wanted.map(|(piece, _)| vec![piece]).collect();
-        };
-        let (mut groups, mut indexes) = (Groups::new(pieces, sheet), chunk.first_index..);
-        let all = std::iter::from_fn(|| {
-            let rows = groups.next_record()?;
-            Some(indexes.next().filter(is_wanted).map(|_| rows.to_vec()))
-        });
-        all.flatten().take(rejects.len()).collect()
+        pick(chunk, &self.layout, &rejects.iter().map(|reject| reject.index).collect::<Vec<_>>())
     }
 
     fn write_reject(&self, entries: Vec<Entry>, line: Option<u64>, reject: &Reject, out: &mut String) {

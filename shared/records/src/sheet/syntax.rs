@@ -1,7 +1,7 @@
 //! Where CSV's rows and fields end, found without copying.
 //!
-//! A quote opens only at the start of a field. Anywhere else it is text. That is as `csv_core` has it, except that
-//! spaces may pad a quoted field.
+//! A quote opens only at the start of a field, which spaces may pad. Anywhere else it is text. If text follows the
+//! closing quote, as in `"Big" Jim`, the field's quotes are text too.
 
 use memchr::{memchr, memchr3};
 use model::layout::Sheet;
@@ -77,6 +77,12 @@ pub fn is_runaway(field: &str) -> bool {
         && field.contains(['\n', '\r'])
 }
 
+/// Whether a field is in quotes, with one inside that is not doubled. Nothing says which of them are text.
+pub fn is_misquoted(field: &str) -> bool {
+    is_quoted(field)
+        && past_quotes(field.as_bytes(), 0).is_some_and(|end| field[end..].trim_end().ends_with('"'))
+}
+
 pub fn is_empty(field: &str) -> bool {
     field == "\"\"" || field.trim_ascii_start().is_empty()
 }
@@ -92,15 +98,13 @@ pub fn is_wider(row: &str, delimiter: u8, columns: usize) -> bool {
 }
 
 pub struct Unquoter {
-    reader: Box<csv_core::Reader>,
     buffer: Vec<u8>,
     is_workbook: bool,
 }
 
 impl Unquoter {
     pub fn new(delimiter: u8) -> Self {
-        let reader = Box::new(csv_core::ReaderBuilder::new().delimiter(delimiter).build());
-        Self { reader, buffer: Vec::new(), is_workbook: delimiter == Sheet::CELLS }
+        Self { buffer: Vec::new(), is_workbook: delimiter == Sheet::CELLS }
     }
 
     /// A field as a name in the header.
@@ -108,7 +112,7 @@ impl Unquoter {
         self.text(field.trim()).trim()
     }
 
-    /// A field's text.
+    /// A field's text, which is shorter than the field only if quotes enclose it.
     #[inline]
     pub fn text<'a>(&'a mut self, field: &'a str) -> &'a str {
         let Some(opened) = field.strip_prefix('"') else { return field };
@@ -118,10 +122,22 @@ impl Unquoter {
         if let Some(inner) = opened.strip_suffix('"').filter(|inner| !inner.contains('"')) {
             return inner;
         }
-        self.buffer.resize(field.len(), 0);
-        self.reader.reset();
-        let (_, _, length) = self.reader.read_field(field.as_bytes(), &mut self.buffer);
+        self.buffer.clear();
+        let mut rest = opened;
+        while let Some(quote) = rest.bytes().position(|byte| byte == b'"') {
+            self.buffer.extend_from_slice(&rest.as_bytes()[..quote]);
+            rest = &rest[quote + 1..];
+            match rest.strip_prefix('"') {
+                Some(after) => {
+                    self.buffer.push(b'"');
+                    rest = after;
+                }
+                None if rest.trim_start().is_empty() => {}
+                None => return field,
+            }
+        }
+        self.buffer.extend_from_slice(rest.as_bytes());
         // Only quotes were taken out, so it is still UTF-8.
-        str::from_utf8(&self.buffer[..length]).unwrap_or_default()
+        str::from_utf8(&self.buffer).unwrap_or_default()
     }
 }

@@ -6,7 +6,7 @@ use model::catalog::Kind;
 use serde_json::value::RawValue;
 
 use super::moment::DAY;
-use super::{Bad, Values, boolean, number, time, trim};
+use super::{Bad, Values, boolean, is_number, number, time, trim};
 use crate::json::syntax::text_of;
 
 const MOST_DIMENSIONS: usize = 6;
@@ -35,7 +35,10 @@ fn write_array(
         } else if *kind == Kind::Json {
             write_quoted(element.as_bytes(), out);
         } else if !element.starts_with('[') {
-            let text = text_of(element).ok_or(Bad::Surrogate)?;
+            let text = match is_number(kind) && !element.starts_with('"') {
+                true => number::as_exact(element),
+                false => text_of(element).ok_or(Bad::Surrogate)?,
+            };
             write_quoted(&input_text(values, if kind.is_text() { &text } else { trim(&text) }, kind)?, out);
         } else if depth < MOST_DIMENSIONS {
             write_array(values, element, kind, depth + 1, out)?;

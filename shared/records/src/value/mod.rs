@@ -114,10 +114,13 @@ impl Values {
                 Err(Bad::NotInteger | Bad::NotNumber | Bad::NotMoney) if is_figure() => {
                     self.put_figure(text, kind, cells, row)
                 }
+                Err(Bad::Abbreviated) if is_number(kind) && !given.is_text() => {
+                    self.read(&number::as_exact(text), kind).map(|bytes| cells.put(row, Cell::Value(bytes)))
+                }
                 outcome => outcome,
             }
         };
-        outcome.map_err(|bad| if text.contains('\0') { Bad::Nul } else { bad })?;
+        outcome.map_err(|bad| bad.in_view_of(text, kind))?;
         Ok(text.len() < whole.len())
     }
 
@@ -174,6 +177,11 @@ impl Values {
         }
         Ok(&self.bytes)
     }
+}
+
+/// What would be staged for a value that is written as PostgreSQL prints it. `None` if it cannot be read.
+pub fn staged_form(text: &str, kind: &Kind) -> Option<Vec<u8>> {
+    Values::new(&Options::default(), &Layout::Json).ok()?.read(text, kind).ok().map(Vec::from)
 }
 
 /// Whether `decimal` applies to it. It never does inside an array, a range or a composite type.

@@ -1,5 +1,6 @@
 //! Integers, floats and `numeric`. Only a float column's value ever passes through a float.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 
 use super::Bad;
@@ -45,6 +46,19 @@ impl<'a> Decimal<'a> {
     fn point(&self) -> i64 {
         self.whole.len() as i64 + self.exponent
     }
+
+    /// Such as `1.23457E+11`, which is how spreadsheets show an id of twelve digits or more.
+    #[inline]
+    fn is_abbreviated(&self, text: &str) -> bool {
+        self.exponent > 10
+            && (1..self.exponent).contains(&(self.fraction.len() as i64))
+            && text.contains("E+")
+    }
+}
+
+/// A number that a program wrote, spelt so that it is not taken for one that a spreadsheet has rounded.
+pub fn as_exact(text: &str) -> Cow<'_, str> {
+    if text.contains('E') { text.to_ascii_lowercase().into() } else { text.into() }
 }
 
 #[inline]
@@ -60,8 +74,7 @@ fn whole_valued(text: &str) -> Result<i64, Bad> {
         return Err(Bad::NotInteger);
     }
     let zeros = before.saturating_sub(number.whole.len() + number.fraction.len());
-    // How spreadsheets show an id of twelve digits or more.
-    if zeros > 0 && number.exponent > 10 && !number.fraction.is_empty() && text.contains("E+") {
+    if number.is_abbreviated(text) {
         return Err(Bad::Abbreviated);
     }
     let sign = if number.negative { -1 } else { 1 };
@@ -95,6 +108,9 @@ pub fn numeric(
         out.extend(special(text, size)?.into_iter().flat_map(u16::to_be_bytes));
         return Ok(());
     };
+    if number.is_abbreviated(text) && matches!(size, Some((_, 0))) {
+        return Err(Bad::Abbreviated);
+    }
     digits.clear();
     digits.extend(number.digits().skip_while(|&digit| digit == 0));
     let mut point = number.point() - (number.whole.len() + number.fraction.len() - digits.len()) as i64;

@@ -100,7 +100,7 @@ fn fit<'a>(
 }
 
 fn list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {
-    let first: Vec<_> = names.by_ref().take(NAMES_SHOWN).map(|name| shown(name).to_string()).collect();
+    let first: Vec<_> = names.by_ref().take(NAMES_SHOWN).map(shown).collect();
     match names.count() {
         0 => first.join(", "),
         more => format!("{} and {more} more", first.join(", ")),

@@ -72,12 +72,12 @@ pub fn is_typed(field: &str) -> bool {
     Type::of(field) != Type::Text
 }
 
-/// Why a field of a workbook cannot fill a column of this kind, whatever its text.
-fn fault(field: &str, kind: &Kind) -> Option<&'static str> {
-    match (Type::of(field), kind) {
+/// Why a cell cannot fill a column of this kind, whatever its text.
+pub fn fault(cell: Type, kind: &Kind) -> Option<&'static str> {
+    match (cell, kind) {
         (Type::Text | Type::Exact | Type::Boolean, _)
-        | (Type::Rounded, Kind::Numeric(_))
         | (Type::Rounded | Type::Inexact, Kind::Float4 | Kind::Float8) => None,
+        (Type::Rounded, Kind::Numeric(_)) if !kind.is_whole_number() => None,
         (Type::Rounded | Type::Inexact, _) => {
             Some("has lost digits to a spreadsheet's rounding. Format the column as text, and enter it again")
         }
@@ -90,13 +90,13 @@ fn fault(field: &str, kind: &Kind) -> Option<&'static str> {
 
 /// Stages a typed field, whose text is `text`.
 pub fn put(stage: &mut Stage<'_>, at: At, column: usize, field: &str, text: &str) {
-    let kind = stage.kind(at.node, column);
-    let given = match fault(field, kind) {
+    let (cell, kind) = (Type::of(field), stage.kind(at.node, column));
+    let given = match fault(cell, kind) {
         Some(fault) => {
             stage.reject_value(at, column, Code::InvalidValue, || format!("{} {fault}.", shown(text)));
             Given::Bare("")
         }
-        None if Type::of(field) == Type::Boolean && *kind == Kind::Json => {
+        None if cell == Type::Boolean && *kind == Kind::Json => {
             Given::Json(if text == "TRUE" { "true" } else { "false" })
         }
         None => Given::Number(text),

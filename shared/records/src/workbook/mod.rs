@@ -3,6 +3,7 @@
 mod cell;
 mod choice;
 pub mod field;
+mod inspect;
 mod package;
 mod padding;
 mod rows;
@@ -16,7 +17,7 @@ use calamine::{Reader, SheetType, Xlsx};
 use model::Notice;
 use model::layout::Sheet;
 use model::limits::Limits;
-use model::options::{Format, Options, UnknownColumns};
+use model::options::{Format, Options};
 
 use crate::ReadError;
 use crate::scanner::{Scanner, Syntax};
@@ -80,15 +81,12 @@ impl Workbook {
     pub fn survey(&self, evidence: Evidence<'_>, options: &mut Options) -> Result<Sheet, ReadError> {
         let name = choice::choose(self, evidence, options)?;
         let (sheet, _) = self.header(name, evidence, options)?;
-        if let Some(given) = options.header_row.map(u64::from).filter(|&line| line != sheet.header_line) {
-            return Err(ReadError::no_header_on(given));
-        }
+        sheet::settle_header_row(&sheet, options)?;
         if name.contains('\0') || sheet.header.iter().any(|name| name.contains('\0')) {
             return Err(damaged("a name holds a NUL").into());
         }
         options.format = Some(Format::Xlsx);
         options.sheet = Some(name.to_owned());
-        options.header_row = sheet.header_line.try_into().ok();
         (options.encoding, options.delimiter) = (None, None);
         Ok(sheet)
     }
@@ -98,7 +96,7 @@ impl Workbook {
         let frame = Frame {
             header_line: sheet.header_line,
             width: sheet.header.len(),
-            drops_strays: options.unknown_columns == Some(UnknownColumns::Ignore),
+            drops_strays: options.ignores_unknown(),
         };
         let rows = Rows::start(&self, options.sheet.as_deref().unwrap_or_default(), Some(frame), options)?;
         let mut source = Source::of_text(Box::new(rows))?;

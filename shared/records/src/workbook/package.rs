@@ -1,4 +1,4 @@
-//! The zip archive around a workbook: what it really is, and whether it is sound and within the limits.
+//! The zip archive around a workbook, and the other files that come in such a wrapping.
 
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
@@ -8,17 +8,17 @@ use model::limits::Limits;
 use zip::ZipArchive;
 
 use super::damaged;
+use super::inspect::inspect;
 use crate::ReadError;
 use crate::source::Source;
-use crate::unpack::ANY_RATIO_BYTES;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 /// Microsoft's older container, which also wraps an encrypted workbook.
 const COMPOUND: &[u8] = b"\xd0\xcf\x11\xe0";
-const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
-const BLOCK: usize = 64 << 10;
+pub const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
+pub const BLOCK: usize = 64 << 10;
 
-type Archive<'a> = ZipArchive<BufReader<&'a File>>;
+pub type Archive<'a> = ZipArchive<BufReader<&'a File>>;
 
 /// A part that gives another kind of file away, and that kind.
 const STRANGERS: &[(&str, &str)] = &[
@@ -101,88 +101,4 @@ fn refuse_strangers(archive: &mut Archive<'_>, names: &[String]) -> Result<(), N
         }
     };
     Err(Notice::new("unsupported_file", format!("The file is {what}. Save its table as .xlsx or CSV.")))
-}
-
-/// Sizes are judged as declared, which is quick, and then each part is held to what it declared. Reading to
-/// the end also verifies the checksums, which calamine stops short of.
-fn inspect(
-    archive: &mut Archive<'_>,
-    names: &[String],
-    packed: u64,
-    limits: &Limits,
-) -> Result<(), ReadError> {
-    let parts = || names.iter().enumerate().filter(|(_, name)| !name.contains("/media/"));
-    let (mut total, mut held) = (0u64, 0u64);
-    for (index, name) in parts() {
-        let part = archive.by_index_raw(index).map_err(damaged)?;
-        if part.encrypted() {
-            return Err(ReadError::file("unsupported_file", ENCRYPTED));
-        }
-        total = total.saturating_add(part.size());
-        held = held.saturating_add(memory_per_tag(name).map_or(0, |_| part.size()));
-    }
-    if total > limits.decompressed_bytes {
-        return Err(ReadError::decompressed_too_large(limits));
-    }
-    refuse_to_hold(held, limits)?;
-    if total > ANY_RATIO_BYTES.max(packed.saturating_mul(limits.compression_ratio)) {
-        return Err(ReadError::expands_too_far(limits));
-    }
-    for (index, name) in parts() {
-        let part = archive.by_index(index).map_err(damaged)?;
-        let size = part.size();
-        let longest = if name.ends_with(".xml") { limits.record_bytes.max(BLOCK) } else { usize::MAX };
-        let tags = count_tags(part, size, longest)?;
-        held = held.saturating_add(tags * memory_per_tag(name).unwrap_or(0));
-        refuse_to_hold(held, limits)?;
-    }
-    Ok(())
-}
-
-/// For a part that calamine loads whole, about how many bytes each tag costs beyond its text.
-fn memory_per_tag(name: &str) -> Option<u64> {
-    let is = |ending| name.ends_with(ending);
-    if is("sharedstrings.xml") {
-        Some(8)
-    } else {
-        (is("styles.xml") || is("workbook.xml") || is("workbook.xml.rels") || is("app.xml")).then_some(128)
-    }
-}
-
-fn refuse_to_hold(bytes: u64, limits: &Limits) -> Result<(), Notice> {
-    if bytes <= limits.shared_strings_bytes {
-        return Ok(());
-    }
-    let message = format!(
-        "The workbook's shared strings and styles are past the limit of {} bytes. \
-         Save the sheet as CSV, or raise LONGSHORE_MAX_SHARED_STRINGS_BYTES.",
-        limits.shared_strings_bytes
-    );
-    Err(Notice::new("shared_strings_too_large", message))
-}
-
-/// The text between two tags is read whole, so none may be longer than `longest`.
-fn count_tags(mut part: impl Read, size: u64, longest: usize) -> Result<u64, Notice> {
-    let mut block = vec![0; BLOCK];
-    let (mut read, mut tags, mut text) = (0, 0, 0);
-    loop {
-        let length = part.read(&mut block).map_err(damaged)?;
-        let bytes = &block[..length];
-        read += length as u64;
-        if read > size {
-            return Err(damaged("a part is larger than it declares"));
-        }
-        if text + memchr::memchr(b'<', bytes).unwrap_or(length) > longest {
-            let message = format!(
-                "A cell of the workbook is past the limit of {longest} bytes. \
-                 Shorten it, or raise LONGSHORE_MAX_RECORD_BYTES."
-            );
-            return Err(Notice::new("record_too_large", message));
-        }
-        if length == 0 {
-            return Ok(tags);
-        }
-        tags += memchr::memchr_iter(b'<', bytes).count() as u64;
-        text = memchr::memrchr(b'<', bytes).map_or(text + length, |last| length - last);
-    }
 }

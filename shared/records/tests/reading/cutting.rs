@@ -79,6 +79,12 @@ proptest! {
         for row in found.iter_mut().chain(&mut expected) {
             while row.len() > 3 && row.pop_if(|field| field.is_empty()).is_some() {}
         }
+        // Where text follows a closing quote, csv_core drops quotes. Here the field stays as it is written.
+        for (ours, theirs) in found.iter_mut().flatten().zip(expected.iter().flatten()) {
+            if ours.starts_with('"') && file.contains(&*ours) && ours.replace('"', "") == theirs.replace('"', "") {
+                ours.clone_from(theirs);
+            }
+        }
         prop_assert_eq!(found, expected);
     }
 

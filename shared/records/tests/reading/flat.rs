@@ -54,6 +54,27 @@ fn quotes_tell_the_empty_string_from_null() {
 }
 
 #[test]
+fn quotes_that_do_not_enclose_a_field_are_its_text() {
+    for name in [r#""Big" Jim"#, r#""Big, bad" Jim"#, r#"""Big"" Jim"#, r#""a ""b""" c"#, r#"Jim "Big""#] {
+        let read = Reading::new(parts()).read(format!("id,name,qty\n1,{name},2\n"));
+        assert_eq!(read.rows[0], [format!("1|{name}|2")]);
+    }
+    let read = Reading::new(parts()).read("id,qty\n1,\"1\"2\n2,\"3\"\t\n");
+    assert_eq!(read.faults(), ["2 invalid_value qty"]);
+    assert_eq!(read.rows[0], ["2|-|3"]);
+}
+
+#[test]
+fn a_quoted_field_with_a_single_quote_inside_is_rejected() {
+    for name in [r#""Jim "Big" Lee""#, r#""5" nail" "#, r#""say \"hi\"""#, r#""Big" or "Small""#] {
+        let read = Reading::new(parts()).read(format!("id,name,qty\n1,{name},2\n2,b,3\n"));
+        assert_eq!(read.faults(), ["2 invalid_value name"], "{name}");
+        assert!(read.rejects[0].message.contains("double"), "{:?}", read.rejects);
+        assert_eq!(read.rows[0], ["2|b|3"]);
+    }
+}
+
+#[test]
 fn a_bad_row_is_rejected_alone_and_keeps_a_readable_key() {
     let read =
         Reading::new(parts()).read("qty,name,id\nx,\"a\n\nb\",1\n2,b\n3,a\0b,3\n4,d,\n\n5,5\" nail,5\n");

@@ -66,6 +66,14 @@ fn a_quote_that_takes_in_other_rows_is_rejected_until_it_is_seen_to() {
 }
 
 #[test]
+fn stray_quotes_come_back_as_they_were_read() {
+    let reading = Reading::new(parts());
+    comes_back_alike(&reading, "id,name\n1,\"Big\" Jim\n");
+    let sheet = sheet(&reading, "id,name\n1,\"5\" nail\"\n");
+    assert_eq!(reading.read(sheet).faults(), ["2 field_count -"]);
+}
+
+#[test]
 fn a_second_round_is_the_same_as_the_first() {
     let reading = Reading::new(parts()).with("unknown_columns", "ignore");
     let first = sheet(&reading, "id,name,_line,qty,=x\n1,'=a,9,many,-1\n");

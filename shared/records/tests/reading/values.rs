@@ -38,6 +38,71 @@ fn an_integer_may_be_written_as_any_whole_number() {
     refused(Kind::Int8, &["9223372036854775808", "1.23457E+11"]);
 }
 
+/// The message of a file's one reject, or nothing if it has none.
+fn complaint(kind: Kind, file: &str) -> String {
+    let read = Reading::new(flat(&[("v", kind, named())])).read(file);
+    read.rejects.into_iter().map(|reject| reject.message).collect()
+}
+
+#[test]
+fn a_number_in_an_accountants_format_names_what_to_remove() {
+    for kind in [Kind::Int4, Kind::Float8, Kind::Numeric(Some((9, 2)))] {
+        for (text, cause) in [
+            ("$5.00", "has a currency"),
+            ("-£1,234.50", "has a currency"),
+            ("12,50 €", "has a currency"),
+            ("R$ 5", "has a currency"),
+            ("5.00 USD", "has a currency"),
+            ("(12.00)", "is in brackets"),
+            ("($1,200)", "is in brackets"),
+            ("12.00-", "has its minus sign last"),
+            ("12.5 %", "has a percent sign"),
+            ("(none)", "is not a"),
+            ("ABC123", "is not a"),
+            ("$1.2.3", "is not a"),
+        ] {
+            let message = complaint(kind.clone(), &format!("v\n\"{text}\""));
+            assert!(message.starts_with(&format!("\"{text}\" {cause}")), "{message}");
+        }
+    }
+}
+
+#[test]
+fn only_a_type_with_elements_has_one_blamed() {
+    let short = Kind::Text { limit: Some(2), padded: false };
+    for kind in [short, Kind::Date, Kind::Bool] {
+        let message = complaint(kind, "v\n[n/a]");
+        assert!(message.starts_with("\"[n/a]\" is "), "{message}");
+    }
+    assert!(complaint(Kind::Array(Box::new(Kind::Int4)), "v\n[1.5]").contains("or an element of it"));
+}
+
+#[test]
+fn a_rounded_id_fills_no_column_of_whole_numbers() {
+    for kind in [Kind::Int8, Kind::Numeric(Some((20, 0)))] {
+        for file in ["v\n1.23457E+11", "v;\n-1,23457E+11;", r#"{"v":"1.23457E+11"}"#] {
+            assert!(complaint(kind.clone(), file).contains("lost digits"), "{kind:?} {file}");
+        }
+        for text in ["1.23457e11", "1.23457000000E+11"] {
+            assert_eq!(staged(kind.clone(), text), staged(kind.clone(), "123457000000"));
+        }
+    }
+    for kind in [Kind::Float8, Kind::Numeric(None), Kind::Numeric(Some((20, 2)))] {
+        assert_eq!(staged(kind.clone(), "1.23457E+11"), staged(kind, "123457000000"));
+    }
+}
+
+#[test]
+fn a_json_number_means_what_it_says() {
+    for kind in [Kind::Int8, Kind::Numeric(Some((20, 0)))] {
+        let reading = Reading::new(flat(&[("v", kind.clone(), named())]));
+        assert_eq!(reading.read(r#"{"v":1.23457E+11}"#).batch, reading.read(r#"{"v":123457000000}"#).batch);
+        let array = Kind::Array(Box::new(kind));
+        assert_eq!(complaint(array.clone(), r#"{"v":[1.23457E+11]}"#), "");
+        assert!(complaint(array, r#"{"v":["1.23457E+11"]}"#).contains("lost digits"));
+    }
+}
+
 #[test]
 fn a_float_neither_overflows_nor_vanishes() {
     assert_eq!(staged(Kind::Float4, "0.1"), Some(0.1f32.to_be_bytes().into()));

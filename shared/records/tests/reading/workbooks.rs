@@ -123,6 +123,18 @@ fn the_null_option_applies_to_any_cell() {
 }
 
 #[test]
+fn a_rounded_id_fills_no_column_of_whole_numbers() {
+    let file = with_rows("<row><c><v>2</v></c><c/><c><v>1.23456789012345E+18</v></c></row>");
+    let faults = |kind| {
+        let plan = flat(&[("id", Kind::Int4, named()), ("name", TEXT, named()), ("qty", kind, named())]);
+        Reading { plan, ..january() }.read(&file).faults()
+    };
+    assert_eq!(faults(Kind::Int8), ["3 invalid_value qty"]);
+    assert_eq!(faults(Kind::Numeric(Some((20, 0)))), ["3 invalid_value qty"]);
+    assert!(faults(Kind::Numeric(None)).is_empty());
+}
+
+#[test]
 fn a_formula_with_no_result_is_rejected() {
     let read =
         january().read(with_rows(r#"<row r="3"><c r="A3"><v>2</v></c><c r="B3"><f>A3*2</f><v/></c></row>"#));

@@ -15,8 +15,7 @@ impl Resolver<'_> {
         let node = self.plan.nodes.len() - 1;
         for (name, rule) in rule.columns.iter().filter(|(_, rule)| rule.attachment) {
             let (path, table) = (under(path, &["columns", name]), &self.plan.nodes[node].table);
-            let Some(column) = table.position(name).or_else(|| table.position(&name.to_ascii_lowercase()))
-            else {
+            let Some(column) = table.find(name) else {
                 continue;
             };
             let kind = table.columns[column].value_type.kind.clone();

@@ -105,14 +105,15 @@ impl Resolver<'_> {
                 // One tenant's explicit ids would take another's, and push the shared sequence to its end.
                 None => self.target.params.is_empty() || column.sequence.is_none(),
             };
-            let is_named = rule.columns.contains_key(&column.name)
+            let means_it = |name: &&String| node.table.find(name) == Some(place);
+            let is_named = rule.columns.keys().any(|name| means_it(&name))
                 || node.named_key.iter().flatten().any(|&c| c == place);
             if !is_open && !is_named && matches!(node.fills[place], Fill::Field(_)) {
                 node.fills[place] = Fill::Closed;
-                if node.parent.is_none() && self.options.map.contains_key(&column.name) {
+                if let Some(name) = self.options.map.keys().find(means_it).filter(|_| node.parent.is_none()) {
                     let message =
                         format!("Column {} is not writable. Leave it out of map.", shown(&column.name));
-                    self.mistake(&under(&[], &["options", "map", &column.name]), message);
+                    self.mistake(&under(&[], &["options", "map", name]), message);
                 }
             }
         }

@@ -112,7 +112,7 @@ impl Resolver<'_> {
     }
 
     fn column(&mut self, path: &[String], table: &Table, name: &str) -> Option<usize> {
-        let found = table.position(name).or_else(|| table.position(&name.to_ascii_lowercase()));
+        let found = table.find(name);
         if found.is_none() {
             let near = suggestion(name, table.column_names());
             self.mistake(path, format!("Table {} has no column {}.{near}", table.name, shown(name)));

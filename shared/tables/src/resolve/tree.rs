@@ -119,13 +119,13 @@ impl Resolver<'_> {
                 (self.column(&path, &node.table, ours), self.column(&path, &above, theirs))
             {
                 let column = &node.table.columns[ours];
-                if rule
-                    .columns
-                    .get(&column.name)
-                    .is_some_and(|rule| rule.param.is_none() && rule.value.is_none())
+                if let Some((name, rule)) =
+                    rule.columns.iter().find(|(name, _)| node.table.find(name) == Some(ours))
+                    && rule.param.is_none()
+                    && rule.value.is_none()
                 {
                     let message = "This column is the link, so the parent record sets it. Remove the entry.";
-                    self.mistake(&under(section, &["columns", &column.name]), message);
+                    self.mistake(&under(section, &["columns", name]), message);
                 }
                 self.require_fit(&path, &above.columns[theirs], column);
                 node.fills[ours] = Fill::Parent(theirs);

@@ -106,12 +106,6 @@ fn prefix(value_type: &ValueType) -> Option<&'static [u8]> {
 
 /// The binary form of a constant, for the kinds that params usually have.
 fn constant(text: &str, kind: &Kind) -> Option<Vec<u8>> {
-    Some(match kind {
-        Kind::Int2 => text.parse::<i16>().ok()?.to_be_bytes().into(),
-        Kind::Int4 => text.parse::<i32>().ok()?.to_be_bytes().into(),
-        Kind::Int8 => text.parse::<i64>().ok()?.to_be_bytes().into(),
-        Kind::Uuid => text.parse::<uuid::Uuid>().ok()?.into_bytes().into(),
-        Kind::Text { .. } => text.into(),
-        _ => return None,
-    })
+    let is_usual = kind.is_integer() || matches!(kind, Kind::Uuid | Kind::Text { .. });
+    is_usual.then(|| records::staged_form(text, kind))?
 }

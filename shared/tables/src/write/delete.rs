@@ -5,12 +5,11 @@ use model::tally::Tally;
 use model::{ImportId, Notice};
 use sqlx::{PgConnection, Row};
 
-use super::allow_scans;
 use super::frame::stored;
 use super::probe::table;
 use crate::fault::{records_fault, said};
 use crate::sql::{Statement, all_of, compare};
-use crate::{Error, actor};
+use crate::{Error, scans};
 
 /// Says which rows `t` are meant, adding the parameters that it needs.
 pub type Condition<'a> = &'a (dyn Fn(&mut Statement) -> String + Sync);
@@ -91,13 +90,9 @@ pub async fn sweep(
     tally: &mut Tally,
 ) -> Result<(), Error> {
     let outcome = async {
-        actor::enter(connection, &plan.actor).await?;
-        allow_scans(connection, true).await?;
+        scans::begin_write(connection, &plan.actor).await?;
         delete(connection, plan, node, condition, tally).await?;
-        // A deferred foreign key would otherwise be blamed on the next record, or fail the COMMIT.
-        sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE").execute(&mut *connection).await?;
-        actor::leave(connection, &plan.actor).await?;
-        allow_scans(connection, false).await
+        scans::end_write(connection, &plan.actor).await
     };
     outcome.await.map_err(|error| match records_fault(&error) {
         Some(refusal) => {

@@ -7,13 +7,13 @@ use model::tally::Tally;
 use model::target::Missing;
 use sqlx::{PgConnection, Row};
 
+use super::Writer;
 use super::delete::{constants, sweep};
 use super::frame::{Frame, Input, stored};
 use super::lookup::{Meaning, Names};
 use super::probe::{predicate, table};
-use super::{Writer, allow_scans};
 use crate::sql::{Statement, all_of, compare};
-use crate::{Error, actor};
+use crate::{Error, actor, scans};
 
 const KEPT: &str = "pg_temp.longshore_kept";
 
@@ -91,14 +91,14 @@ impl<'a> Mirror<'a> {
         }
         actor::enter(connection, &self.writer.plan.actor).await?;
         Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
-        allow_scans(connection, true).await?;
+        scans::allow(connection, true).await?;
         let mut statement = Statement::default();
         let scope = all_of(constants(root, &mut statement).into_iter().chain(self.roots()));
         let in_scope = format!("SELECT count(*) FROM {} t WHERE {scope}", table(root));
         let row = statement
             .fetch(connection, format!("SELECT ({in_scope}), ({in_scope} AND {})", self.lacking()))
             .await?;
-        allow_scans(connection, false).await?;
+        scans::allow(connection, false).await?;
         actor::leave(connection, &self.writer.plan.actor).await?;
         let (stored, lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
         let most = self.writer.options.max_deletes();

@@ -115,10 +115,3 @@ impl Writer<'_> {
         }
     }
 }
-
-/// Longshore's transactions rule out sequential scans, so that a chunk's cost does not grow with the table.
-/// Work on a whole table needs them back.
-pub(crate) async fn allow_scans(connection: &mut PgConnection, allowed: bool) -> sqlx::Result<()> {
-    let sql = if allowed { "SET LOCAL enable_seqscan TO DEFAULT" } else { "SET LOCAL enable_seqscan = off" };
-    sqlx::raw_sql(sql).execute(connection).await.map(drop)
-}

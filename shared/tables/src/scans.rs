@@ -1,0 +1,25 @@
+//! Longshore's transactions rule out sequential scans, so that a chunk's cost does not grow with the table.
+//! Work on a whole table needs them back.
+
+use model::plan::Actor;
+use sqlx::PgConnection;
+
+use crate::actor;
+
+pub async fn allow(connection: &mut PgConnection, allowed: bool) -> sqlx::Result<()> {
+    let sql = if allowed { "SET LOCAL enable_seqscan TO DEFAULT" } else { "SET LOCAL enable_seqscan = off" };
+    sqlx::raw_sql(sql).execute(connection).await.map(drop)
+}
+
+/// Before a write that may reach any row, as the target's role.
+pub async fn begin_write(connection: &mut PgConnection, actor: &Actor) -> sqlx::Result<()> {
+    actor::enter(connection, actor).await?;
+    allow(connection, true).await
+}
+
+/// Checks deferred constraints too, which would otherwise be blamed on the next record, or fail the COMMIT.
+pub async fn end_write(connection: &mut PgConnection, actor: &Actor) -> sqlx::Result<()> {
+    sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE").execute(&mut *connection).await?;
+    actor::leave(connection, actor).await?;
+    allow(connection, false).await
+}

@@ -2,3 +2,5 @@
 \getenv password DATABASE_PASSWORD
 create role longshore login password :'password';
 create database app owner longshore;
+-- Or "$user" would put schema longshore first, where its tables would hide yours of the same name.
+alter role longshore set search_path = public;

@@ -56,6 +56,15 @@ impl BreakableServers {
         Self { script, answers, servers }
     }
 
+    /// Runs commands, one on each line, in a shell where `rabbitmqctl` reaches this broker.
+    #[track_caller]
+    pub fn on_broker_host(&mut self, commands: &str) {
+        let input = self.script.stdin.as_mut().expect("its input is piped");
+        writeln!(input, "OnBrokerHost {}", commands.trim().replace('\n', "; "))
+            .expect("the script takes orders");
+        assert_eq!(next_line(&mut self.answers), "done", "{commands} failed");
+    }
+
     #[track_caller]
     pub fn order(&mut self, order: Order) {
         let input = self.script.stdin.as_mut().expect("its input is piped");

@@ -2,7 +2,9 @@
 
 mod backlog;
 mod causes;
+mod collector;
 mod deployment;
+mod doctor;
 mod installation;
 mod logs;
 mod metrics;

@@ -75,7 +75,7 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
             Ok(mut database) => {
                 examine(&mut database, args, &mut findings).await;
                 let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
-                "It needs a current schema longshore that this login can use."
+                "It needs schema longshore, current and open to this login."
             }
             Err(finding) => {
                 findings.push(*finding);

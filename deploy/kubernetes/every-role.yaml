@@ -31,7 +31,6 @@ spec:
               valueFrom: {secretKeyRef: {name: longshore, key: amqp-url}}
           ports:
             - {name: http, containerPort: 7480}
-          # A new process answers nothing until it has reached the database.
           startupProbe:
             httpGet: {path: /healthz, port: http}
             periodSeconds: 2

@@ -3,12 +3,12 @@
 use metrics::{Counter, Gauge, Histogram, IntoLabels};
 
 pub struct Metric {
-    pub name: &'static str,
-    pub help: &'static str,
+    pub(crate) name: &'static str,
+    pub(crate) help: &'static str,
 }
 
 impl Metric {
-    pub fn counter(&self, labels: impl IntoLabels) -> Counter {
+    pub(crate) fn counter(&self, labels: impl IntoLabels) -> Counter {
         metrics::counter!(self.name, labels)
     }
 
@@ -16,7 +16,7 @@ impl Metric {
         metrics::gauge!(self.name, labels)
     }
 
-    pub fn histogram(&self, labels: impl IntoLabels) -> Histogram {
+    pub(crate) fn histogram(&self, labels: impl IntoLabels) -> Histogram {
         metrics::histogram!(self.name, labels)
     }
 }
@@ -26,7 +26,7 @@ pub const NO_LABELS: &[(&str, &str); 0] = &[];
 macro_rules! metrics {
     ($list:ident: $($id:ident $name:literal $help:literal;)*) => {
         $(pub const $id: Metric = Metric { name: $name, help: $help };)*
-        pub const $list: &[Metric] = &[$($id),*];
+        pub(crate) const $list: &[Metric] = &[$($id),*];
     };
 }
 

@@ -1,6 +1,6 @@
 //! A process's logs, metrics and traces. Until they are started, as in a client command, all three do nothing.
 
-mod catalog;
+pub mod catalog;
 mod collector;
 pub mod logs;
 pub mod metrics;

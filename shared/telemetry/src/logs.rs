@@ -25,7 +25,7 @@ pub fn start(collector: Option<&Collector>) {
     };
     // Spans hold the import and the chunk, which a warning needs whatever the filter's level.
     let always = filter_fn(|about| about.target() == FATAL || about.is_span() && is_our_news(about));
-    // In more detail, libraries print the frames and headers that hold passwords and tokens.
+    // In more detail, a library may print a frame, a header or a URL that holds a secret.
     let discreet = filter_fn(|about| is_ours(about) || *about.level() <= Level::INFO);
     let filter = filter.unwrap_or_else(|| DEFAULT_FILTER.into()).or(always.with_max_level_hint(Level::INFO));
     let logs = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false);

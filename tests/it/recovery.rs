@@ -222,7 +222,7 @@ fn one_cancelled_statement_of_a_coordinator_fails_no_import() {
     holder.sql("begin; lock table longshore.tallies");
     let id = stack.submit(IN_TENS, mixed_file());
     let cancel = format!(
-        "select pg_cancel_backend(pid) from {BLOCKED} and query like 'delete from longshore.tallies%'"
+        "select pg_cancel_backend(pid) from {BLOCKED} and query like '%delete from longshore.tallies%'"
     );
     until("the coordinator's statement is cancelled", || !stack.sql(&cancel).is_empty());
     until_blocked(&stack, 1);

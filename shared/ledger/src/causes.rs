@@ -49,16 +49,23 @@ pub struct Example {
 }
 
 pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Causes> {
+    crate::rejects::walk_the_index(connection).await?;
     let query = sqlx::query_scalar(
-        r#"with causes as (
+        r#"with places as (
                select code, place, constraint_name, remedy, count(*), max(index) as last,
                       (array_agg(index order by index))[:3] as examples
                from (
-                   select index, code collate "C", constraint_name collate "C", remedy collate "C",
-                          regexp_replace(place collate "C", '[[][0-9]+]', '[]', 'g') as place
+                   select index, code collate "C", place collate "C", constraint_name collate "C", remedy collate "C"
                    from longshore.rejects where import_id = $1 order by index limit $2
                ) first
                group by code, place, constraint_name, remedy
+           ), causes as (
+               -- A step of its own, as the pattern is too slow to run for every reject.
+               select code, regexp_replace(place, '[[][0-9]+]', '[]', 'g') as place, constraint_name, remedy,
+                      sum(count) filter (where index = examples[1]) as count, max(last) as last,
+                      (array_agg(index order by index))[:3] as examples
+               from places, unnest(examples) index
+               group by 1, 2, 3, 4
            ), shown as (
                select code, place as "column", constraint_name as "constraint", remedy as options, count,
                       examples[1] as first, (

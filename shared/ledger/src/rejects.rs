@@ -27,6 +27,11 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]
     .map(drop)
 }
 
+/// Statistics know nothing of a new import's rows, so the planner would fetch and sort them all to give a few.
+pub(crate) async fn walk_the_index(connection: &mut PgConnection) -> sqlx::Result<()> {
+    sqlx::raw_sql("SET LOCAL enable_bitmapscan = off").execute(connection).await.map(drop)
+}
+
 /// The next rejects after this index, in file order.
 pub async fn page(
     connection: &mut PgConnection,
@@ -34,6 +39,7 @@ pub async fn page(
     after: u64,
     most: u64,
 ) -> sqlx::Result<Vec<Reject>> {
+    walk_the_index(connection).await?;
     let query = sqlx::query_as(
         "select index, line, code, place, message, constraint_name, remedy from longshore.rejects
          where import_id = $1 and index > $2 order by index limit $3",

@@ -29,6 +29,7 @@ pub async fn page(
     id: ImportId,
     after: u64,
 ) -> sqlx::Result<Vec<RecordResult>> {
+    crate::rejects::walk_the_index(connection).await?;
     let query = sqlx::query_as(
         "select index, outcome, columns from (
              select *, sum(octet_length(columns)) over (order by index) - octet_length(columns) as bytes_before

@@ -35,9 +35,9 @@ pub struct ActArgs {
 #[derive(clap::Args)]
 pub struct RetryArgs {
     #[command(flatten)]
-    act: ActArgs,
-    #[command(flatten)]
     changes: Choices,
+    #[command(flatten)]
+    act: ActArgs,
 }
 
 #[derive(clap::Args)]

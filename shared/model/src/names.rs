@@ -45,7 +45,7 @@ pub fn shown(text: &str) -> String {
 }
 
 /// PostgreSQL stores no NUL, and a message must never be the reason that a write fails.
-pub fn storable(message: String) -> String {
+pub(crate) fn storable(message: String) -> String {
     if message.contains('\0') { message.replace('\0', "\\0") } else { message }
 }
 

@@ -6,6 +6,7 @@ pub mod catalog;
 pub mod draft;
 mod fault;
 pub mod finalize;
+mod lookup;
 pub mod resolve;
 mod scans;
 pub mod sequences;

@@ -9,7 +9,7 @@ use model::options::Format;
 use model::plan::Plan;
 use serde::de::{DeserializeSeed, Deserializer, Visitor};
 
-use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY};
+use crate::stage::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY};
 
 pub struct Name {
     pub text: Rc<str>,

@@ -15,8 +15,8 @@ use serde_json::value::RawValue;
 
 use super::names::{Name, Names};
 use super::{pointer, syntax};
-use crate::fields::{Destination, Meaning};
-use crate::framing::Pieces;
+use crate::cut::framing::Pieces;
+use crate::stage::fields::{Destination, Meaning};
 use crate::stage::{At, Stage};
 use crate::value::Given;
 

@@ -13,8 +13,8 @@ use serde_json::value::RawValue;
 
 use super::write::{Column, Entry};
 use super::{ERROR, LINE};
-use crate::fields::{Matcher, Meaning};
 use crate::json::syntax::text_of;
+use crate::stage::fields::{Matcher, Meaning};
 
 pub struct Keys {
     pub columns: Vec<Column>,

@@ -1,6 +1,7 @@
-//! The repair loop: rejects written as a sheet to fix, and such a sheet read again.
+//! The repair loop: rejects shown with their records or written as a sheet to fix, and such a sheet read again.
 
 mod escape;
+mod excerpt;
 mod json;
 mod note;
 mod pick;
@@ -8,8 +9,9 @@ mod read;
 mod rows;
 mod write;
 
+pub use excerpt::{Excerpt, excerpts};
 pub use note::Note;
-pub use pick::pick;
+use pick::pick;
 pub use read::{is_empty, put, recognise, refuse_misfit};
 pub use write::RejectSheet;
 

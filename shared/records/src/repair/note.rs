@@ -6,7 +6,7 @@ use model::chunk::Chunk;
 use model::layout::Layout;
 use model::options::Options;
 
-use crate::framing::Pieces;
+use crate::cut::framing::Pieces;
 use crate::sheet::syntax::{self, Unquoter};
 
 const OPENING: &str = " [read with ";

@@ -3,7 +3,7 @@
 use model::chunk::Chunk;
 use model::layout::Layout;
 
-use crate::framing::{Piece, Pieces};
+use crate::cut::framing::{Piece, Pieces};
 use crate::sheet::Groups;
 
 /// The records at these indexes, which rise. Each is its rows, or one piece of JSON.

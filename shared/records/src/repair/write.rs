@@ -11,7 +11,7 @@ use model::reject::Reject;
 
 use super::escape::{ABSENT, MISFIT, escape, guard, passes_for_value};
 use super::{ERROR, LINE, Note, json, pick, rows};
-use crate::framing::Piece;
+use crate::cut::framing::Piece;
 use crate::value::{is_ambiguous, is_number, is_swappable, presumes_point};
 
 pub enum Entry {

@@ -9,8 +9,8 @@ use model::options::{Format, Options, suggested};
 use model::plan::{Fill, Node, Plan};
 
 use super::syntax;
-use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
-use crate::framing::Piece;
+use crate::cut::framing::Piece;
+use crate::stage::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
 
 /// How many records must end with a spare delimiter for it to be the file's habit.
 const HABIT_ROWS: usize = 20;

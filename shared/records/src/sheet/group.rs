@@ -6,7 +6,7 @@ use model::layout::Sheet;
 
 use super::fits;
 use super::syntax::{self, Unquoter};
-use crate::framing::{Piece, Pieces};
+use crate::cut::framing::{Piece, Pieces};
 
 /// A row with a delimiter too many or too few has its values either where the header says or shifted. It
 /// belongs with its neighbours under either reading, or it would split their group in two.

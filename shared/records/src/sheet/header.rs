@@ -5,7 +5,7 @@ use model::options::Options;
 
 use super::syntax::{self, Unquoter};
 use crate::ReadError;
-use crate::scanner::Scanner;
+use crate::cut::scanner::Scanner;
 
 /// Leaves the scanner at the first record.
 pub fn read_header(scanner: &mut Scanner, sheet: &mut Sheet) -> Result<(), ReadError> {

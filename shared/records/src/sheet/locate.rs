@@ -6,7 +6,7 @@ use model::options::Options;
 
 use super::syntax::{self, Unquoter};
 use crate::ReadError;
-use crate::source::{Source, is_break, line_breaks};
+use crate::open::source::{Source, is_break, line_breaks};
 
 const DELIMITERS: &[u8] = b",;\t|";
 const SEARCHED_BYTES: usize = 256 << 10;

@@ -6,7 +6,7 @@ use model::reject::Code;
 
 use super::syntax::{self, Unquoter};
 use super::{Grouper, Groups};
-use crate::framing::{Piece, Pieces};
+use crate::cut::framing::{Piece, Pieces};
 use crate::repair;
 use crate::stage::{At, Stage};
 use crate::value::Given;

@@ -6,8 +6,8 @@
 use memchr::{memchr, memchr3};
 use model::layout::Sheet;
 
-use crate::scanner::Extent;
-use crate::source::line_breaks;
+use crate::cut::scanner::Extent;
+use crate::open::source::line_breaks;
 
 /// The row that `bytes` start with. `None` if they end inside quotes.
 pub fn row(bytes: &[u8], delimiter: u8) -> Option<Extent> {

@@ -8,7 +8,7 @@ use model::limits::Limits;
 use super::damaged;
 use super::package::{Archive, BLOCK, ENCRYPTED};
 use crate::ReadError;
-use crate::unpack::ANY_RATIO_BYTES;
+use crate::open::unpack::ANY_RATIO_BYTES;
 
 /// Sizes are judged as declared, which is quick, and then each part is held to what it declared. Reading to
 /// the end also verifies the checksums, which calamine stops short of.

@@ -20,9 +20,9 @@ use model::limits::Limits;
 use model::options::{Format, Options};
 
 use crate::ReadError;
-use crate::scanner::{Scanner, Syntax};
+use crate::cut::scanner::{Scanner, Syntax};
+use crate::open::source::Source;
 use crate::sheet::{self, Evidence};
-use crate::source::Source;
 use cell::Epoch;
 use rows::{Frame, Rows};
 
@@ -112,7 +112,7 @@ impl Workbook {
         options: &Options,
     ) -> Result<(Sheet, Scanner), ReadError> {
         let mut source = Source::of_text(Box::new(Rows::start(self, name, None, options)?))?;
-        source.skip(crate::source::is_break)?;
+        source.skip(crate::open::source::is_break)?;
         let search = Options { delimiter: Some(Sheet::CELLS.into()), ..options.clone() };
         let mut sheet =
             Sheet { delimiter: sheet::locate(&mut source, &search, evidence)?, ..Sheet::default() };

@@ -10,7 +10,7 @@ use zip::ZipArchive;
 use super::damaged;
 use super::inspect::inspect;
 use crate::ReadError;
-use crate::source::Source;
+use crate::open::source::Source;
 
 const ZIP: &[u8] = b"PK\x03\x04";
 /// Microsoft's older container, which also wraps an encrypted workbook.

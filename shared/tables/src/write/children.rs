@@ -8,7 +8,7 @@ use model::plan::{Fill, Lookup, Plan};
 use model::reject::{Code, Reject};
 use model::target::Missing;
 
-use super::lookup::{Lookups, Meaning};
+use crate::lookup::{Lookups, Meaning};
 use crate::staging::push_key_part;
 
 /// The first unknown name, ambiguous name or repeated child key in a record.

@@ -8,10 +8,10 @@ use model::target::Missing;
 use sqlx::{PgConnection, Row};
 
 use super::Writer;
-use super::delete::{constants, sweep};
-use super::frame::{Frame, Input, stored};
-use super::lookup::{Meaning, Names};
-use super::probe::{predicate, table};
+use super::statement::delete::{constants, sweep};
+use super::statement::frame::{Frame, Input, stored};
+use super::statement::matching::{predicate, table};
+use crate::lookup::{Meaning, Names};
 use crate::sql::{Statement, all_of, compare};
 use crate::{Error, actor, scans};
 

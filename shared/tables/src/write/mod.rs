@@ -1,25 +1,13 @@
 //! Writing a batch: all its records at once, in a fixed number of statements per table, and then, if the
 //! database refuses, all but the bad ones.
+//!
+//! `isolate` makes one `attempt` after another, each of which runs a few `statement`s for each table.
 
-mod absent;
 mod attempt;
 mod children;
-mod copy;
-mod delete;
-mod explain;
-mod fetch;
-mod find;
-mod frame;
-mod insert;
 mod isolate;
-mod level;
-pub(crate) mod lookup;
 mod mirror;
-mod names;
-mod probe;
-mod results;
-mod screen;
-mod update;
+mod statement;
 
 use std::time::Instant;
 
@@ -32,10 +20,11 @@ use model::result::RecordResult;
 use model::tally::Tally;
 use sqlx::PgConnection;
 
-pub use delete::remove;
 pub use mirror::Mirror;
+pub use statement::delete::remove;
 
 use crate::actor;
+use crate::lookup::Lookups;
 use crate::sql::integer;
 
 /// Writes one import's batches, inside a transaction that the caller owns.
@@ -71,7 +60,7 @@ impl Writer<'_> {
         // Before any savepoint, so that rolling an attempt back keeps the role.
         actor::enter(connection, &self.plan.actor).await?;
         let started = Instant::now();
-        let lookups = lookup::Lookups::find(connection, self.plan, batch).await?;
+        let lookups = Lookups::find(connection, self.plan, batch).await?;
         if !self.plan.lookups.is_empty() {
             written.tally.spend("lookup", started.elapsed());
         }

@@ -1,0 +1,159 @@
+//! Settles `decimal` and `date_order` from what a file's first records prove.
+
+use std::fmt::Display;
+
+use model::Notice;
+use model::chunk::Chunk;
+use model::layout::Layout;
+use model::names::shown;
+use model::options::{DecimalMark, Options, suggested};
+use model::plan::Plan;
+
+use crate::repair::Note;
+use crate::stage::{Stage, read_into};
+use crate::value::{Clue, Shows, presumes_point};
+
+/// Proof outweighs its contradiction in one record, or in one for every so many.
+const OUTWEIGHS: usize = 10;
+
+/// `is_whole` says that the sample is all of the file.
+pub fn conventions(
+    sample: &Chunk,
+    is_whole: bool,
+    plan: &Plan,
+    layout: &Layout,
+    options: &mut Options,
+) -> Result<(), Notice> {
+    let note = Note::find(sample, layout);
+    options.timezone = options.timezone.take().or(note.options.timezone);
+    options.years_from = options.years_from.or(note.options.years_from);
+
+    let mut stage = Stage::new(plan, layout, options, sample.first_index)?;
+    stage.gather_clues();
+    read_into(&mut stage, sample, layout, options);
+    let clues = stage.into_clues();
+
+    if options.date_order.is_none() {
+        let case = Case::new(&DATE_ORDER, &clues, is_whole, |shows| match shows {
+            Shows::DateOrder(order) => Some(order),
+            Shows::Decimal(_) => None,
+        });
+        options.date_order = case.verdict(note.options.date_order)?;
+    }
+    if options.decimal.is_none() {
+        let case = Case::new(&DECIMAL, &clues, is_whole, |shows| match shows {
+            Shows::Decimal(mark) => Some(mark),
+            Shows::DateOrder(_) => None,
+        });
+        let presumes = presumes_point(layout) && !note.doubts_decimal && note.options.decimal.is_none();
+        options.decimal = if presumes { case.presuming_point() } else { case.verdict(note.options.decimal) }?;
+    }
+    Ok(())
+}
+
+struct Question {
+    code: &'static str,
+    option: &'static str,
+    remedy: &'static str,
+}
+
+const DATE_ORDER: Question = Question {
+    code: "ambiguous_date_order",
+    option: "date_order",
+    remedy: "Give date_order=dmy if the day comes first, or date_order=mdy if the month does.",
+};
+
+const DECIMAL: Question = Question {
+    code: "ambiguous_decimal",
+    option: "decimal",
+    remedy: "Give decimal=. if a point stands before the decimals, or decimal=, if a comma does.",
+};
+
+/// A line, and a value on it.
+type Witness<'a> = (u64, &'a str);
+
+/// What the sample says of one option. A line counts once for each side.
+struct Case<'a, T> {
+    question: &'static Question,
+    /// The best proved side comes first, and of equals the earlier.
+    sides: Vec<(T, Vec<Witness<'a>>)>,
+    doubts: Vec<Witness<'a>>,
+    is_whole: bool,
+}
+
+impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
+    fn new(
+        question: &'static Question,
+        clues: &'a [(u64, Clue)],
+        is_whole: bool,
+        bearing: impl Fn(Shows) -> Option<Option<T>>,
+    ) -> Self {
+        let (mut sides, mut doubts) = (Vec::<(T, Vec<Witness<'a>>)>::new(), Vec::new());
+        for (line, clue) in clues {
+            let witness = (*line, clue.value.as_str());
+            match bearing(clue.shows) {
+                Some(Some(side)) => match sides.iter_mut().find(|(known, _)| *known == side) {
+                    Some((_, witnesses)) => witnesses.push(witness),
+                    None => sides.push((side, vec![witness])),
+                },
+                Some(None) => doubts.push(witness),
+                None => {}
+            }
+        }
+        sides.iter_mut().for_each(|(_, witnesses)| witnesses.dedup_by_key(|(line, _)| *line));
+        sides.sort_by_key(|(_, witnesses)| std::cmp::Reverse(witnesses.len()));
+        Self { question, sides, doubts, is_whole }
+    }
+
+    /// `noted` is how the original of a file of rejects was read.
+    fn verdict(&self, noted: Option<T>) -> Result<Option<T>, Notice> {
+        // Where every value speaks for itself, a wrong choice can reject one but never misread it.
+        let is_harmless = self.is_whole && self.doubts.is_empty();
+        match &self.sides[..] {
+            _ if noted.is_some() && !is_harmless => Ok(noted),
+            [] => self.doubts.first().map_or(Ok(None), |&doubt| Err(self.unproved(doubt))),
+            [(side, _)] => Ok(Some(*side)),
+            [(side, most), (other, fewer), ..] => {
+                let is_stray = (fewer.len() == 1 && most.len() > 1) || most.len() >= OUTWEIGHS * fewer.len();
+                if is_stray || is_harmless {
+                    return Ok(Some(*side));
+                }
+                Err(self.disputed((*side, most[0]), (*other, fewer[0])))
+            }
+        }
+    }
+
+    fn unproved(&self, (line, value): Witness<'_>) -> Notice {
+        let Question { code, option, remedy } = self.question;
+        let message = format!(
+            "{} on line {line} can be read in two ways, and the first records do not prove which. {remedy}",
+            shown(value)
+        );
+        Notice::new(code, message).offer(option, suggested(option))
+    }
+
+    fn disputed(&self, one: (T, Witness<'_>), other: (T, Witness<'_>)) -> Notice {
+        let Question { code, option, remedy } = self.question;
+        let [one, other] = [one, other].map(|(side, (line, value))| {
+            format!("{} on line {line} suggests \"{option}={side}\"", shown(value))
+        });
+        Notice::new(code, format!("The first records disagree: {one}, but {other}. {remedy}"))
+            .offer(option, suggested(option))
+    }
+}
+
+impl Case<'_, DecimalMark> {
+    fn presuming_point(&self) -> Result<Option<DecimalMark>, Notice> {
+        let (points, commas): (Vec<Witness<'_>>, Vec<_>) =
+            self.doubts.iter().copied().partition(|(_, value)| value.contains('.'));
+        match (&self.sides[..], commas.first()) {
+            ([], Some(&doubt)) => Err(self.unproved(doubt)),
+            ([], None) => Ok(points.first().map(|_| DecimalMark::Point)),
+            // One slip of the finger must not make a whole column a thousand times larger.
+            ([(DecimalMark::Comma, proof)], _) if proof.len() == 1 && points.len() >= OUTWEIGHS => {
+                Err(self.disputed((DecimalMark::Point, points[0]), (DecimalMark::Comma, proof[0])))
+            }
+            _ => self.verdict(None),
+        }
+    }
+}

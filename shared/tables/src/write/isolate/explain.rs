@@ -1,0 +1,145 @@
+//! From the database's refusal to a reject that a person can act on.
+
+use model::catalog::{Check, ForeignKey, Index, Table};
+use model::plan::Fill;
+use model::reject::{Code, Reject};
+use sqlx::postgres::PgDatabaseError;
+
+use crate::fault::{is_raised, said};
+use crate::write::attempt::Attempt;
+
+/// The rule of one of the plan's own tables that a refusal names.
+#[derive(Clone, Copy)]
+pub enum Rule<'a> {
+    NotNull(usize),
+    Check(&'a Check),
+    ForeignKey(&'a ForeignKey),
+    Unique(&'a Index),
+}
+
+pub struct Breach<'a> {
+    attempt: &'a Attempt<'a>,
+    refusal: &'a PgDatabaseError,
+    /// The node that was being written, if any was.
+    pub node: Option<usize>,
+    pub rule: Option<Rule<'a>>,
+}
+
+impl<'a> Breach<'a> {
+    pub fn new(attempt: &'a Attempt<'a>, refusal: &'a PgDatabaseError) -> Self {
+        let nodes = &attempt.writer.plan.nodes;
+        let mut written = attempt.writes.iter().rev().map(|write| write.level);
+        let last = written.clone().next();
+        // A deferred constraint fails after later tables have been written.
+        match written.find_map(|node| Some((node, rule(&nodes[node].table, refusal)?))) {
+            Some((node, rule)) => Self { attempt, refusal, node: Some(node), rule: Some(rule) },
+            None => Self { attempt, refusal, node: last, rule: None },
+        }
+    }
+
+    /// Whether the row that is missing may yet come from the same file.
+    pub fn makes_orphans(&self) -> bool {
+        let root = &self.attempt.writer.plan.root().table;
+        self.node == Some(0)
+            && matches!(self.rule, Some(Rule::ForeignKey(key)) if key.references == root.name)
+    }
+
+    /// The server's detail, where it quotes only the record's own values. Elsewhere it can quote stored ones.
+    pub fn detail(&self) -> Option<&str> {
+        let columns = match self.rule? {
+            Rule::ForeignKey(key) if !self.is_about_referrers() => &key.columns,
+            Rule::Unique(index) => &index.columns,
+            _ => return None,
+        };
+        let fills = &self.attempt.writer.plan.nodes[self.node?].fills;
+        let is_hidden = |fill: &Fill| matches!(fill, Fill::Closed | Fill::Generated);
+        // An index on an expression lists no columns, and may draw on any.
+        let hides = match columns.is_empty() {
+            true => fills.iter().any(is_hidden),
+            false => columns.iter().any(|&column| is_hidden(&fills[column])),
+        };
+        self.refusal.detail().filter(|_| !hides)
+    }
+
+    /// `row` is the row to blame, in this breach's node, where it is known.
+    pub fn reject(&self, record: usize, row: Option<usize>, detail: Option<&str>) -> Reject {
+        let (plan, batch, node) = (self.attempt.writer.plan, self.attempt.batch, self.node.unwrap_or(0));
+        let column = match self.rule {
+            Some(Rule::NotNull(column)) => Some(column),
+            Some(Rule::Check(check)) => only(&check.columns),
+            Some(Rule::ForeignKey(key)) => only(&key.columns),
+            Some(Rule::Unique(index)) => only(&index.columns),
+            None => None,
+        };
+        let place = match (if node == 0 { Some(record) } else { row.or(self.only_row()) }, column) {
+            (Some(row), Some(column)) => batch.place(plan, node, row, column),
+            (Some(row), None) => batch.path(plan, node, row),
+            (None, _) => plan.nodes[node].field.clone(),
+        };
+        let table = &plan.nodes[node].table.name;
+        let mut message = match self.rule {
+            Some(Rule::NotNull(_)) => format!("it needs a value, as the column is NOT NULL in {table}"),
+            Some(Rule::Check(check)) => {
+                format!("the row breaks check \"{}\" of {table}: {}", check.name, check.expression)
+            }
+            Some(Rule::ForeignKey(key)) if key.references == *table || !self.is_about_referrers() => {
+                format!("foreign key \"{}\" finds no such row in {}", key.name, key.references)
+            }
+            _ => said(self.refusal),
+        };
+        message = if place.is_empty() { format!("{message}.") } else { format!("{place}: {message}.") };
+        if let Some(detail) = detail {
+            message = format!("{message} {}", detail.chars().take(300).collect::<String>());
+        }
+        let place = Some(place).filter(|place| !place.is_empty());
+        let constraint = self.refusal.constraint().map(str::to_owned);
+        Reject { constraint, ..Reject::new(&batch.records[record], self.code(), place, message) }
+    }
+
+    fn is_about_referrers(&self) -> bool {
+        self.refusal.message().starts_with("update or delete")
+    }
+
+    fn only_row(&self) -> Option<usize> {
+        let write = self.attempt.writes.last().filter(|write| Some(write.level) == self.node)?;
+        only(&write.picks).map(|pick| self.attempt.levels[write.level].frame.rows[pick])
+    }
+
+    fn code(&self) -> Code {
+        match self.refusal.code() {
+            _ if is_raised(self.refusal) => Code::Trigger,
+            "23502" => Code::NotNull,
+            "23503" | "23001" => Code::ForeignKey,
+            "23505" => Code::Unique,
+            "23514" if self.refusal.constraint().is_none() => Code::NoPartition,
+            "23514" => Code::Check,
+            "23P01" => Code::Exclusion,
+            "22001" => Code::TooLong,
+            "42501" | "44000" => Code::Policy,
+            code if code.starts_with("54") => Code::TooLarge,
+            code if code.starts_with("22") => Code::InvalidValue,
+            _ => Code::Trigger,
+        }
+    }
+}
+
+fn only(items: &[usize]) -> Option<usize> {
+    if let [only] = items { Some(*only) } else { None }
+}
+
+fn rule<'a>(table: &'a Table, refusal: &PgDatabaseError) -> Option<Rule<'a>> {
+    // With any context but a COPY's one line, the error arose inside a function, in some other statement.
+    let is_ours = refusal.r#where().is_none_or(|context| context.contains("COPY") && !context.contains('\n'))
+        && (table.partitioned || refusal.table() == Some(&table.name.name));
+    let named = |name: &String| refusal.constraint() == Some(name);
+    match refusal.code() {
+        _ if !is_ours => None,
+        "23502" => {
+            table.position(refusal.column()?).filter(|&c| table.columns[c].not_null).map(Rule::NotNull)
+        }
+        "23503" => table.foreign_keys.iter().find(|key| named(&key.name)).map(Rule::ForeignKey),
+        "23505" => table.indexes.iter().find(|index| named(&index.name)).map(Rule::Unique),
+        "23514" => table.checks.iter().find(|check| named(&check.name)).map(Rule::Check),
+        _ => None,
+    }
+}

@@ -1,0 +1,125 @@
+//! Finding the bad records among the good, so that each is rejected alone.
+//!
+//! A refusal names its constraint, and one query can usually find every row that breaks it. Where it cannot, as
+//! with a trigger, blocks are halved until one record is left, and grow again as they succeed.
+
+mod explain;
+mod queue;
+mod screen;
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use model::batch::Batch;
+use model::reject::Reject;
+use sqlx::PgConnection;
+use sqlx::postgres::PgDatabaseError;
+
+use self::explain::Breach;
+use self::queue::Queue;
+use self::screen::screen;
+use super::attempt::{Attempt, Stop};
+use super::{Writer, Written};
+use crate::fault::records_fault;
+use crate::lookup::Lookups;
+
+// Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
+const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
+const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
+const UNDO: &str = "ROLLBACK TO attempt";
+const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
+
+const UNIQUE_VIOLATION: &str = "23505";
+
+/// Gives each record an outcome, a reject or a place among the orphans.
+pub async fn settle(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    batch: &Batch,
+    lookups: &Lookups,
+    records: Vec<usize>,
+    written: &mut Written,
+) -> sqlx::Result<()> {
+    let mut queue = Queue::new(records);
+    let mut careful = !writer.options.is_ordered();
+    while let Some(block) = queue.next_block() {
+        let started = Instant::now();
+        let (levels, writes, tally) = Default::default();
+        let mut attempt = Attempt { writer, batch, lookups, careful, levels, writes, tally };
+        sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
+        let outcome = attempt.run(connection, &block).await;
+        let was_deferred = outcome.is_ok();
+        let stop = match outcome {
+            Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
+            Err(stop) => Some(stop),
+        };
+        match stop {
+            None => {
+                written.results.extend(attempt.results());
+                written.tally += attempt.tally;
+                queue.landed(block.len());
+                continue;
+            }
+            Some(Stop::Raced) => careful = true,
+            Some(Stop::Skipped(records)) => {
+                written.tally.counts.skipped += records.len() as u64;
+                queue.remove(&records.into_iter().collect());
+            }
+            Some(Stop::Unfit(code, message)) => {
+                if let Some(record) = queue.narrow(&block) {
+                    written.rejects.push(Reject::new(&batch.records[record], code, None, message + "."));
+                }
+            }
+            Some(Stop::Database(error)) => {
+                let Some(refusal) = records_fault(&error) else { return Err(error) };
+                // Another writer may have inserted the key since the probe. The next probe will find its row.
+                if refusal.code() == UNIQUE_VIOLATION && !std::mem::replace(&mut queue.retried, true) {
+                    careful = true;
+                } else {
+                    sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
+                    blame(connection, &attempt, refusal, was_deferred, &block, &mut queue, written).await?;
+                }
+            }
+        }
+        sqlx::raw_sql(DISCARD).execute(&mut *connection).await?;
+        written.tally.spend("isolate", started.elapsed());
+    }
+    Ok(())
+}
+
+async fn blame(
+    connection: &mut PgConnection,
+    attempt: &Attempt<'_>,
+    refusal: &PgDatabaseError,
+    was_deferred: bool,
+    block: &[usize],
+    queue: &mut Queue,
+    written: &mut Written,
+) -> sqlx::Result<()> {
+    let (plan, batch) = (attempt.writer.plan, attempt.batch);
+    let breach = Breach::new(attempt, refusal);
+    let screened = screen(connection, attempt, &breach).await?;
+    let mut refuse = |record, reject| match refusal.code() {
+        _ if breach.makes_orphans() => written.orphans.push((record, reject)),
+        UNIQUE_VIOLATION if was_deferred => written.clashes.push((record, reject)),
+        _ => written.rejects.push(reject),
+    };
+    let record_of = |row| batch.record_of(plan, breach.node.unwrap_or(0), row);
+    if screened.certain && !screened.culprits.is_empty() {
+        let mut refused = HashSet::new();
+        for culprit in screened.culprits.iter().filter(|culprit| refused.insert(record_of(culprit.row))) {
+            let record = record_of(culprit.row);
+            refuse(record, breach.reject(record, Some(culprit.row), culprit.detail.as_deref()));
+        }
+        queue.remove(&refused);
+    } else if block.len() > 1 && queue.suspect(screened.culprits.iter().map(|culprit| record_of(culprit.row)))
+    {
+        queue.retried = false;
+    } else if let Some(record) = queue.narrow(block) {
+        refuse(
+            record,
+            breach.reject(record, screened.culprits.first().map(|culprit| culprit.row), breach.detail()),
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,219 @@
+//! One query for all the rows that break a rule which the database has just named.
+
+use std::collections::HashMap;
+
+use model::catalog::{Check, ForeignKey, Index};
+use model::cells::Cell;
+use model::plan::Fill;
+use sqlx::PgConnection;
+
+use super::explain::{Breach, Rule};
+use crate::Fault;
+use crate::sql::{self, all_of, compare, qualified, quote};
+use crate::write::attempt::level::Level;
+use crate::write::attempt::{Attempt, Write};
+use crate::write::statement::frame::{Input, stored};
+use crate::write::statement::matching::{equals, table};
+
+pub struct Culprit {
+    /// In the batch.
+    pub row: usize,
+    pub detail: Option<String>,
+}
+
+#[derive(Default)]
+pub struct Screened {
+    pub culprits: Vec<Culprit>,
+    /// The database would refuse each of them. Otherwise they are suspects, and it must be asked.
+    pub certain: bool,
+}
+
+/// May leave the transaction aborted: the caller rolls back to its savepoint afterwards.
+pub async fn screen(
+    connection: &mut PgConnection,
+    attempt: &Attempt<'_>,
+    breach: &Breach<'_>,
+) -> sqlx::Result<Screened> {
+    let (Some(node), Some(rule)) = (breach.node, breach.rule) else { return Ok(Screened::default()) };
+    let plan = attempt.writer.plan;
+    let certain = match rule {
+        // An orphan is tried again before it is rejected.
+        _ if breach.makes_orphans() => true,
+        _ if plan.nodes[node].table.has_before_trigger => false,
+        Rule::NotNull(_) | Rule::Check(_) => true,
+        // The attempt's own rows in the other table have been rolled back.
+        Rule::ForeignKey(key) => {
+            let written =
+                plan.nodes.iter().map(|n| &n.table.name).chain(plan.lookups.iter().map(|l| &l.source.table));
+            !written.into_iter().any(|table| *table == key.references)
+        }
+        Rule::Unique(_) => false,
+    };
+    let mut culprits = Vec::new();
+    for write in attempt.writes.iter().filter(|write| write.level == node) {
+        let rows = Rows { attempt, level: &attempt.levels[node], write };
+        let found = match rule {
+            Rule::NotNull(column) => Ok(rows.null_in(column)),
+            Rule::Check(check) => rows.breaking(connection, check).await,
+            Rule::ForeignKey(key) => rows.dangling(connection, key).await,
+            Rule::Unique(index) => rows.clashing(connection, index).await,
+        };
+        match found {
+            Ok(found) => culprits.extend(found),
+            // The query needs grants that the write does not, and evaluates what the write never reached.
+            Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => return Ok(Screened::default()),
+            Err(error) => return Err(error),
+        }
+    }
+    culprits.sort_by_key(|culprit| culprit.row);
+    Ok(Screened { culprits, certain })
+}
+
+/// The rows of one statement.
+struct Rows<'a> {
+    attempt: &'a Attempt<'a>,
+    level: &'a Level,
+    write: &'a Write,
+}
+
+impl Rows<'_> {
+    fn input<'p>(&'p self, picks: &'p [usize]) -> Input<'p> {
+        Input::new(self.attempt.writer, &self.level.frame, picks)
+    }
+
+    fn culprit(&self, pick: usize) -> Culprit {
+        Culprit { row: self.level.frame.rows[pick], detail: None }
+    }
+
+    fn has(&self, pick: usize, column: usize) -> bool {
+        let fill = &self.attempt.writer.plan.nodes[self.level.frame.node].fills[column];
+        matches!(fill, Fill::Constant(_) | Fill::ImportId)
+            || self.level.frame.columns[column].get(pick) != Cell::Absent
+    }
+
+    /// Only rows that bring all of a rule's values can be judged without being written.
+    fn with_all(&self, columns: &[usize]) -> Vec<usize> {
+        self.write
+            .picks
+            .iter()
+            .copied()
+            .filter(|&pick| columns.iter().all(|&column| self.has(pick, column)))
+            .collect()
+    }
+
+    fn null_in(&self, column: usize) -> Vec<Culprit> {
+        let described = &self.attempt.writer.plan.nodes[self.level.frame.node].table.columns[column];
+        let is_null = |&pick: &usize| match self.has(pick, column) {
+            true => self.level.frame.columns[column].get(pick) == Cell::Null,
+            false => !self.write.is_update && described.default.is_none(),
+        };
+        self.write.picks.iter().copied().filter(is_null).map(|pick| self.culprit(pick)).collect()
+    }
+
+    async fn breaking(&self, connection: &mut PgConnection, check: &Check) -> sqlx::Result<Vec<Culprit>> {
+        let picks = self.with_all(&check.columns);
+        let mut input = self.input(&picks);
+        let (node, mut columns) = (input.node, Vec::new());
+        for &column in &check.columns {
+            let described = &node.table.columns[column];
+            columns.push(format!(
+                "{}::{} AS {}",
+                input.value(column),
+                described.value_type.sql,
+                quote(&described.name)
+            ));
+        }
+        // Joined to no row of the table itself, each column takes its collation from there.
+        let own: Vec<_> = check.columns.iter().map(|&column| stored(node, column)).collect();
+        let sql = format!(
+            "SELECT array_agg(i.n) FROM {} WHERE (SELECT NOT ({}) FROM (SELECT {} FROM {} t WHERE false UNION ALL SELECT {}) r)",
+            input.relation(),
+            check.expression,
+            own.join(", "),
+            table(node),
+            columns.join(", "),
+        );
+        let result = input.statement.fetch(connection, sql).await?;
+        Ok(sql::numbers(&result, 0)?.into_iter().map(|n| self.culprit(picks[n])).collect())
+    }
+
+    async fn clashing(&self, connection: &mut PgConnection, index: &Index) -> sqlx::Result<Vec<Culprit>> {
+        let picks = self.with_all(&index.columns);
+        if index.columns.is_empty() || index.predicate.is_some() {
+            return Ok(Vec::new());
+        }
+        let mut input = self.input(&picks);
+        let values: Vec<_> = index.columns.iter().map(|&column| input.value(column)).collect();
+        let mut held: Vec<_> = index.columns.iter().map(|&column| equals(&mut input, column)).collect();
+        if self.write.is_update {
+            held.push(format!("NOT ({})", input.at(&self.level.places)));
+        }
+        let sql = format!(
+            "SELECT array_agg(n) FROM (
+                 SELECT i.n, row_number() OVER (PARTITION BY {0} ORDER BY i.n) > 1
+                             OR EXISTS (SELECT FROM {1} t WHERE {2} OFFSET 0) AS clashes
+                 FROM {3} WHERE ROW({0}) IS NOT NULL
+             ) r WHERE clashes",
+            values.join(", "),
+            table(input.node),
+            all_of(held),
+            input.relation(),
+        );
+        let result = input.statement.fetch(connection, sql).await?;
+        Ok(sql::numbers(&result, 0)?.into_iter().map(|n| self.culprit(picks[n])).collect())
+    }
+
+    /// The rows that refer to nothing stored, nor to any row of the same statement that can itself land.
+    async fn dangling(&self, connection: &mut PgConnection, key: &ForeignKey) -> sqlx::Result<Vec<Culprit>> {
+        let picks = &self.write.picks;
+        let mut input = self.input(picks);
+        let own = &input.node.table;
+        let values: Vec<_> = key.columns.iter().map(|&column| input.value(column)).collect();
+        let same =
+            |theirs: &[String]| {
+                let pairs = theirs.iter().zip(&values).zip(&key.columns);
+                all_of(pairs.map(|((theirs, ours), &column)| {
+                    compare(theirs, "=", ours, &own.columns[column].value_type)
+                }))
+            };
+        let referenced: Vec<_> =
+            key.referenced_columns.iter().map(|name| format!("t.{}", quote(name))).collect();
+        let (mut ids, mut siblings) = (String::new(), Vec::new());
+        if key.references == own.name {
+            for column in key.referenced_columns.iter().filter_map(|name| own.position(name)) {
+                ids += &format!(", {} AS k{column}", input.value(column));
+                siblings.push(format!("p.k{column}"));
+            }
+        }
+        let is_parent = if siblings.is_empty() { "false".to_owned() } else { same(&siblings) };
+        // A foreign key sees the rows that a policy would hide from this query.
+        let sql = format!(
+            "SELECT array_agg(i.n), array_agg(coalesce(p.n, -1)), array_agg(concat_ws(', ', {0}))
+             FROM {1} LEFT JOIN (SELECT i.n{ids} FROM {1}) p ON {is_parent}
+             WHERE ROW({0}) IS NOT NULL AND NOT row_security_active({2}::text)
+               AND NOT EXISTS (SELECT FROM {3} t WHERE {4} OFFSET 0)",
+            values.join(", "),
+            input.relation(),
+            input.statement.bind(qualified(&key.references)),
+            qualified(&key.references),
+            same(&referenced),
+        );
+        let result = input.statement.fetch(connection, sql).await?;
+        let (rows, parents, texts) =
+            (sql::numbers(&result, 0)?, sql::cells(&result, 1)?, sql::cells(&result, 2)?);
+        let mut children: HashMap<i64, Vec<usize>> = HashMap::new();
+        for (at, parent) in parents.iter().filter_map(sql::integer).enumerate() {
+            children.entry(parent).or_default().push(at);
+        }
+        let (mut doomed, mut culprits) = (children.remove(&-1).unwrap_or_default(), Vec::new());
+        let names = own.names_of(&key.columns).join(", ");
+        while let Some(at) = doomed.pop() {
+            doomed.extend(children.remove(&(rows[at] as i64)).unwrap_or_default());
+            let text = String::from_utf8_lossy(texts.get(at).value().unwrap_or_default());
+            let detail =
+                format!("Key ({names})=({text}) is not present in table \"{}\".", key.references.name);
+            culprits.push(Culprit { detail: Some(detail), ..self.culprit(picks[rows[at]]) });
+        }
+        Ok(culprits)
+    }
+}

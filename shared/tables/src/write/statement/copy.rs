@@ -1,0 +1,111 @@
+//! The quick way to insert: a binary COPY, which the server writes a page at a time.
+
+use model::catalog::{Kind, ValueType};
+use model::cells::{Cell, Cells};
+use model::plan::Fill;
+use sqlx::PgConnection;
+
+use super::frame::Frame;
+use super::matching::table;
+use crate::sql::quote;
+use crate::write::Writer;
+
+pub const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
+const JSONB_VERSION: &[u8] = &[1];
+
+/// An insert that COPY would carry out just as INSERT does.
+pub struct Copy<'a> {
+    sql: String,
+    sources: Vec<Source<'a>>,
+    picks: &'a [usize],
+}
+
+enum Source<'a> {
+    /// Each value follows these bytes.
+    Cells(&'static [u8], &'a Cells),
+    Constant(Vec<u8>),
+}
+
+impl<'a> Copy<'a> {
+    pub fn of(writer: Writer<'_>, frame: &'a Frame, picks: &'a [usize]) -> Option<Self> {
+        let node = &writer.plan.nodes[frame.node];
+        // A trigger's notices could fill the socket while rows are still being sent.
+        if node.table.has_rules_or_policies || node.table.has_before_trigger {
+            return None;
+        }
+        // COPY checks many rows before it stores any, so a check that reads the table would miss them.
+        if node.table.has_volatile_check {
+            return None;
+        }
+        let (mut names, mut sources) = (Vec::new(), Vec::new());
+        for ((column, fill), cells) in node.table.columns.iter().zip(&node.fills).zip(&frame.columns) {
+            let kind = &column.value_type.kind;
+            // COPY fills a column that has no default with NULL, and does not ask its domain.
+            let can_be_left_out = !column.value_type.is_domain || column.default.is_some();
+            sources.push(match fill {
+                Fill::Generated => continue,
+                Fill::Closed if can_be_left_out => continue,
+                Fill::Closed => return None,
+                Fill::Constant(text) => Source::Constant(constant(text, kind)?),
+                Fill::ImportId => Source::Constant(constant(&writer.import.to_string(), kind)?),
+                _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
+                    0 => Source::Cells(prefix(&column.value_type)?, cells),
+                    absent if absent == picks.len() && can_be_left_out => continue,
+                    _ => return None,
+                },
+            });
+            names.push(quote(&column.name));
+        }
+        let sql = format!("COPY {} ({}) FROM STDIN (FORMAT binary)", table(node), names.join(", "));
+        (!names.is_empty()).then_some(Self { sql, sources, picks })
+    }
+
+    /// Gives the number of rows inserted.
+    pub async fn run(self, connection: &mut PgConnection) -> sqlx::Result<usize> {
+        let rows = self.rows();
+        let mut copy = connection.copy_in_raw(&self.sql).await?;
+        copy.send(rows).await?;
+        Ok(copy.finish().await? as usize)
+    }
+
+    fn rows(&self) -> Vec<u8> {
+        let size = |source: &Source<'_>| match source {
+            Source::Cells(_, cells) => cells.as_bytes().len() / cells.len().max(1) + 2,
+            Source::Constant(value) => value.len() + 4,
+        };
+        let mut bytes = Vec::with_capacity(self.picks.len() * self.sources.iter().map(size).sum::<usize>());
+        bytes.extend_from_slice(SIGNATURE);
+        for &row in self.picks {
+            bytes.extend_from_slice(&(self.sources.len() as u16).to_be_bytes());
+            for source in &self.sources {
+                let (prefix, value) = match source {
+                    Source::Cells(prefix, cells) => (*prefix, cells.get(row).value()),
+                    Source::Constant(value) => (&[][..], Some(&value[..])),
+                };
+                let length = value.map_or(-1, |value| (prefix.len() + value.len()) as i32);
+                bytes.extend_from_slice(&length.to_be_bytes());
+                if let Some(value) = value {
+                    bytes.extend(prefix);
+                    bytes.extend_from_slice(value);
+                }
+            }
+        }
+        bytes.extend_from_slice(&(-1i16).to_be_bytes());
+        bytes
+    }
+}
+
+/// What turns a staged value into its type's binary form, where that is all it takes.
+fn prefix(value_type: &ValueType) -> Option<&'static [u8]> {
+    match (&value_type.kind, value_type.base.name.as_str()) {
+        (Kind::Json, "jsonb") => Some(JSONB_VERSION),
+        (Kind::Json, _) | (Kind::OtherText, "citext") => Some(&[]),
+        (kind, _) => (!kind.is_read_by_server()).then_some(&[]),
+    }
+}
+
+/// The binary form of a constant, for the kinds that params usually have.
+fn constant(text: &str, kind: &Kind) -> Option<Vec<u8>> {
+    let is_usual = kind.is_integer() || matches!(kind, Kind::Uuid | Kind::Text { .. });
+    is_usual.then(|| records::staged_form(text, kind))?
+}

@@ -1,0 +1,202 @@
+//! The quick way to find stored rows by an integer key: copy them out, and compare them here.
+//!
+//! The server spends a fraction of what it would on unpacking every value and probing row by row.
+
+use futures::TryStreamExt;
+use model::catalog::Kind;
+use model::cells::{Cell, Cells};
+use sqlx::PgConnection;
+
+use super::copy::SIGNATURE;
+use super::frame::{Frame, Outputs, stored};
+use super::matching::{predicate, table, updatable};
+use super::probe::Found;
+use crate::sql::{Wire, all_of, integer};
+use crate::write::Writer;
+
+/// A range is read whole if it can hold no more than this many rows for each one wanted.
+const SPARSEST_RANGE: i128 = 3;
+const SAMPLE: usize = 40;
+
+/// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
+pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
+    let node = &writer.plan.nodes[frame.node];
+    let &[key] = node.matching.columns() else { return None };
+    // A policy can fail while the COPY is planned, which would cost the session.
+    let is_whole = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
+    (node.table.columns[key].value_type.kind.is_integer() && is_whole).then_some(key)
+}
+
+/// Also gives the rows that only the server can judge, which are not among the changed.
+pub async fn fetch(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    frame: &Frame,
+    picks: &[usize],
+    key: usize,
+) -> sqlx::Result<(Found, Vec<usize>)> {
+    let mut wanted: Vec<_> =
+        picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
+    wanted.sort();
+    let mut compared = updatable(&writer.plan.nodes[frame.node]);
+    compared.retain(|&column| !frame.columns[column].is_empty());
+    let mut fetch = Fetch { writer, frame, key, compared, otherwise: Verdict::Same };
+    // Where one column differs in nearly every row, the others need not be read to know that a row has changed.
+    if wanted.len() > SAMPLE * SAMPLE && fetch.compared.len() > 1 {
+        let sample: Vec<_> = wanted.iter().copied().step_by(wanted.len() / SAMPLE).collect();
+        let found = fetch.matches(connection, &sample).await?;
+        let always_differs = |&differing: &usize| differing > SAMPLE / 4 && differing == found.rows.len();
+        if let Some(telling) = found.differing.iter().position(always_differs) {
+            (fetch.compared, fetch.otherwise) = (vec![fetch.compared[telling]], Verdict::Doubtful);
+        }
+    }
+    Ok(fetch.matches(connection, &wanted).await?.in_frame_order())
+}
+
+struct Fetch<'a> {
+    writer: Writer<'a>,
+    frame: &'a Frame,
+    key: usize,
+    compared: Vec<usize>,
+    /// For a row that is the same in those columns.
+    otherwise: Verdict,
+}
+
+impl Fetch<'_> {
+    /// `wanted` has each key with its row, in rising order.
+    async fn matches(&self, connection: &mut PgConnection, wanted: &[(i64, usize)]) -> sqlx::Result<Matches> {
+        let (node, outputs) =
+            (&self.writer.plan.nodes[self.frame.node], Outputs::of(self.writer.plan, self.frame.node));
+        let mut matches = Matches {
+            outputs: vec![Cells::default(); outputs.len()],
+            differing: vec![0; self.compared.len()],
+            ..Matches::default()
+        };
+        let Some(chosen) = chosen(wanted) else { return Ok(matches) };
+        let value = |&c: &usize| {
+            format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
+        };
+        let sql = format!(
+            "COPY (SELECT {0}, t.ctid, t.tableoid{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
+            stored(node, self.key),
+            self.compared.iter().map(value).collect::<String>(),
+            outputs.selected(),
+            table(node),
+            all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, self.key))])),
+        );
+        let mut wanted = wanted.iter().copied().peekable();
+        let mut messages = 'started: {
+            let error = match connection.copy_out_raw(&sql).await {
+                Ok(messages) => break 'started messages,
+                Err(error) => error,
+            };
+            end_session(connection).await;
+            return Err(error);
+        };
+        // The protocol sends one row in each message.
+        while let Some(message) = messages.try_next().await? {
+            let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
+            let Some(stored_key) = fields.next().and_then(integer) else { continue };
+            while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
+            let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
+            matches.tids.push(fields.next().unwrap_or(Cell::Null));
+            matches.partitions.push(fields.next().unwrap_or(Cell::Null));
+            let mut worst = self.otherwise;
+            for ((&column, differing), old) in
+                self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
+            {
+                let new = self.frame.columns[column].get(row);
+                let verdict = judge(old, new, &node.table.columns[column].value_type.kind);
+                *differing += usize::from(verdict == Verdict::Differs);
+                worst = worst.max(verdict);
+            }
+            matches.rows.push((row, worst, matches.rows.len()));
+            matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
+        }
+        Ok(matches)
+    }
+}
+
+/// When a COPY fails to start, sqlx leaves a message unread, and would from then on take each answer for the next
+/// statement's. Such a connection must not go back to the pool.
+async fn end_session(connection: &mut PgConnection) {
+    let _ =
+        sqlx::raw_sql("ROLLBACK; SELECT pg_terminate_backend(pg_backend_pid())").execute(connection).await;
+}
+
+/// What follows the key in a condition that takes in all these keys.
+fn chosen(wanted: &[(i64, usize)]) -> Option<String> {
+    let (low, high) = (wanted.first()?.0, wanted.last()?.0);
+    Some(if i128::from(high) - i128::from(low) < SPARSEST_RANGE * wanted.len() as i128 {
+        format!("BETWEEN '{low}'::int8 AND '{high}'::int8")
+    } else {
+        let keys: Vec<_> = wanted.iter().map(|(key, _)| key.to_string()).collect();
+        format!("= ANY ('{{{}}}'::int8[])", keys.join(","))
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    Same,
+    /// The bytes differ, but may be two spellings of one stored value.
+    Doubtful,
+    Differs,
+}
+
+fn judge(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
+    match (kind, new) {
+        _ if new == old || new == Cell::Absent => Verdict::Same,
+        // NaN and the infinities, whose other bytes mean nothing.
+        (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Doubtful,
+        (Kind::Text { padded: true, .. }, _) => Verdict::Doubtful,
+        _ if kind.is_read_by_server() => Verdict::Doubtful,
+        _ => Verdict::Differs,
+    }
+}
+
+/// The fields of one row of a binary COPY, after their count.
+fn fields(row: &[u8]) -> impl Iterator<Item = Cell<'_>> {
+    let mut rest = row.get(2..).unwrap_or_default();
+    std::iter::from_fn(move || {
+        let (length, after) = rest.split_first_chunk()?;
+        let length = usize::try_from(i32::from_be_bytes(*length)).ok();
+        let value;
+        (value, rest) = after.split_at_checked(length.unwrap_or_default())?;
+        Some(length.map_or(Cell::Null, |_| Cell::Value(value)))
+    })
+}
+
+/// In the order of their keys.
+#[derive(Default)]
+struct Matches {
+    /// The frame's row, its verdict, and its place in the other lists.
+    rows: Vec<(usize, Verdict, usize)>,
+    tids: Cells,
+    partitions: Cells,
+    outputs: Vec<Cells>,
+    /// For each column compared, the rows in which it differs.
+    differing: Vec<usize>,
+}
+
+impl Matches {
+    fn in_frame_order(mut self) -> (Found, Vec<usize>) {
+        self.rows.sort();
+        let (mut found, mut doubtful) = (Found::default(), Vec::new());
+        for &(row, verdict, at) in &self.rows {
+            found.rows.push(row);
+            found.places.tids.put(row, self.tids.get(at));
+            found.places.partitions.put(row, self.partitions.get(at));
+            match verdict {
+                Verdict::Same => {}
+                Verdict::Doubtful => doubtful.push(row),
+                Verdict::Differs => found.changed.push(row),
+            }
+        }
+        found.outputs = self
+            .outputs
+            .iter()
+            .map(|cells| self.rows.iter().map(|&(.., at)| cells.get(at)).collect())
+            .collect();
+        (found, doubtful)
+    }
+}

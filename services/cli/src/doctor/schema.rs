@@ -66,7 +66,7 @@ fn migrate(access: &Access, server: &Server, url: &Url) -> Fix {
             Fix::shell("Run as its owner", [format!("{VARIABLE}={} longshore migrate", word(url.as_str()))])
         }
         None => Fix::sql(
-            "This login may not make it. As an administrator of the database, then run `longshore migrate`",
+            "This login may not make it. Migrate as a login that may, or first, as an administrator",
             [format!("CREATE SCHEMA longshore AUTHORIZATION {};", name(&server.login))],
         ),
     }

@@ -16,12 +16,20 @@ pub async fn stored(database: &mut Database) -> Vec<Finding> {
     };
     let mut findings = Vec::new();
     for name in summaries.iter().map(|summary| &summary.name) {
-        let found = match database
-            .ask(check, async |connection| ledger::targets::get(connection, name).await)
-            .await
-        {
-            Ok(Some(stored)) => examine(database, check, &stored.target, &edit(name)).await,
-            Ok(None) => Vec::new(),
+        let reading =
+            database.ask(check, async |connection| match ledger::targets::get(connection, name).await {
+                Err(sqlx::Error::Decode(cause)) => Ok(Err(cause)),
+                read => read.map(Ok),
+            });
+        let found = match reading.await {
+            Ok(Ok(Some(stored))) => examine(database, check, &stored.target, &edit(name)).await,
+            Ok(Ok(None)) => Vec::new(),
+            Ok(Err(cause)) => {
+                // Only a valid name is looked up, and that holds no quote.
+                let forget = format!("UPDATE longshore.targets SET definition = NULL WHERE name = '{name}';");
+                let fix = Fix::sql("Forget it, then apply its file again", [forget]);
+                vec![check.broken("unreadable_target", format!("It cannot be read: {cause}."), fix)]
+            }
             Err(finding) => vec![*finding],
         };
         findings.extend(found.into_iter().map(|finding| finding.about(name)));

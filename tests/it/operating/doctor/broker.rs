@@ -4,12 +4,17 @@ use lapin::options::QueueDeclareOptions;
 use longshore_tests::{BreakableServers, Order, assert_counts, block_on, until};
 use reqwest::Url;
 
-use super::site::{PASSWORD, Site, documented, message, script};
+use super::site::{PASSWORD, Site, documented, message, password_in, script};
 
 fn mend_on_host(servers: &mut BreakableServers, site: &Site, code: &str) {
     servers.on_broker_host(&script(&site.doctor().find(&format!("broken broker {code}"))));
     // An alarm clears a moment later.
     until("the broker is well", || site.doctor().has("ok broker"));
+}
+
+/// The superuser's password, and the host.
+fn login_at(site: &Site) -> String {
+    format!("{}@{}", password_in(&site.servers.database_url), site.database_url().host_str().unwrap())
 }
 
 #[test]
@@ -67,6 +72,7 @@ fn an_alarm_a_queue_in_the_way_and_the_servers_own_settings_are_mended() {
 
     servers.order(Order::RaiseAlarm);
     until("the alarm is seen", || site.doctor().has("broken broker alarm"));
+    assert!((0..3).all(|_| site.doctor().has("broken broker alarm")), "the alarm is seen only at times");
     mend_on_host(&mut servers, &site, "alarm");
 
     site.run("alter system set full_page_writes = off");
@@ -84,4 +90,13 @@ fn an_alarm_a_queue_in_the_way_and_the_servers_own_settings_are_mended() {
     assert!(message(&budget).contains("may open 504 "), "{budget}");
     site.follow(&budget, "");
     assert_eq!(site.count("pg_file_settings where name = 'max_connections' and setting::int > 1008"), 1);
+
+    // With that file, it starts again as a standby.
+    site.run(&format!("copy (select) to '{}/standby.signal'", site.rows("show data_directory")[0]));
+    servers.order(Order::CrashDatabase);
+    servers.order(Order::StartDatabase);
+    let replica = site.doctor().find("broken database replica");
+    site.run("select pg_promote()");
+    site.doctor_after(&script(&replica).replace("PASSWORD@PRIMARY", &login_at(&site)), "")
+        .assert_ok("database");
 }

@@ -41,6 +41,30 @@ fn a_bucket_that_never_answers_is_given_up_on() {
 }
 
 #[test]
+#[ignore = "needs deploy/local/test-s3"]
+fn s3_credentials_are_tried_on_the_bucket() {
+    let mut site = Site::empty();
+    let secret = std::env::var("LONGSHORE_TEST_S3_SECRET").unwrap();
+    let bucket = format!("s3://longshore/{}", site.name);
+    site.env.insert("AWS_ENDPOINT", std::env::var("LONGSHORE_TEST_S3_URL").unwrap());
+    site.env.extend(["LONGSHORE_STORE_URL", "LONGSHORE_INBOX_URL"].map(|name| (name, bucket.clone())));
+    for (name, value) in [
+        ("AWS_ALLOW_HTTP", "true"),
+        ("AWS_ACCESS_KEY_ID", "longshore"),
+        ("AWS_SECRET_ACCESS_KEY", super::site::PASSWORD),
+    ] {
+        site.env.insert(name, value.to_owned());
+    }
+    let report = site.doctor();
+    report.find("broken inbox bucket_unusable");
+    let fix = super::site::script(&report.find("broken store bucket_unusable"));
+    let fix = fix.replace("=REGION", "=us-east-1").replace("=ID", "=longshore");
+    site.doctor_after(&fix.replace("=SECRET", &format!("={secret}")), "")
+        .assert_ok("store")
+        .assert_ok("inbox");
+}
+
+#[test]
 fn the_inbox_needs_real_folders() {
     let mut site = Site::empty();
     let inbox = site.store().with_file_name("inbox");

@@ -102,6 +102,17 @@ fn a_target_that_the_catalog_has_left_behind_hides_no_other() {
 }
 
 #[test]
+fn a_stored_target_that_cannot_be_read_is_applied_again() {
+    let site = Site::empty();
+    site.run("create table t (id int)");
+    site.apply("t", "table = 't'");
+    site.run(r#"update longshore.targets set definition = '{"table": "t", "unheard_of": 1}'"#);
+    site.mend("broken targets unreadable_target");
+    site.apply("t", "table = 't'");
+    assert_eq!(site.doctor().find("ok targets")["subject"], "t");
+}
+
+#[test]
 fn invalid_indexes_are_built_again() {
     let site = Site::empty();
     site.run(

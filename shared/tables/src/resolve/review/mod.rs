@@ -37,6 +37,7 @@ impl Flaw {
         let (message, statements) = statements::split_off(&mistake.message);
         let (code, message) = match statements.first() {
             Some(first) if first.starts_with("GRANT") => ("missing_grant", message),
+            _ if mistake.path == ["table"] => ("invalid_target", message),
             _ => ("invalid_target", format!("{}: {message}", mistake.path.join("."))),
         };
         Self { code: code.to_owned(), is_fatal: true, message, statements }

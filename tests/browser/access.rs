@@ -75,6 +75,9 @@ fn a_client_sees_and_does_only_its_own_until_its_token_is_revoked() {
     page.press("Start import");
     page.see(".title", "Completed");
     assert_eq!(stack.rows("select name, team, age from people where id = 7"), ["Ada|red|36"]);
+    let ours = page.eval("location.hash.slice(1)");
+    let retry = stack.anonymous("POST", &format!("/v1{}/retry?mode=mirror", ours.as_str().unwrap()));
+    Response::to(retry.bearer_auth(&token)).assert_problem(403, &["option mode"]);
     page.press("Imports");
     page.see_count(".row", 2);
     assert!(!page.shows("main", "private.csv"));

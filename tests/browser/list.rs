@@ -39,31 +39,44 @@ fn scrolling_repeats_nothing_and_an_old_row_changes_in_place() {
     let stack = Stack::start(&format!("{PEOPLE} create table notes (id integer primary key);"));
     let gate = stack.gate("people", "new.id = 21");
     stack.submit(&format!("{IN_TENS}&filename=oldest.csv"), people(40));
-    let add =
-        |number: usize| stack.submit(&format!("table=notes&ordered=false&filename={number}.csv"), "id\n");
-    (0..110).for_each(|number| drop(add(number)));
+    stack.load("table=notes&filename=0.csv", "id\n1\n");
+    // Copies are quicker than imports, and each lot shares one instant.
+    let add = |first: u32, last: u32| {
+        stack.sql(&format!(
+            "insert into longshore.imports
+             select twin.* from longshore.imports i, generate_series({first}, {last}) n, jsonb_populate_record(i,
+                 jsonb_build_object('id', gen_random_uuid(), 'filename', n || '.csv', 'created_at', now())) twin
+             where i.filename = '0.csv'"
+        ))
+    };
+    add(1, 109);
     let page = as_admin(&stack, "/");
+    let scroll_through = |rows: usize| {
+        until("the end is reached", || {
+            page.eval("scrollTo(0, document.body.scrollHeight)");
+            page.shows(".end", "No older imports")
+        });
+        let names = page.texts(".row a");
+        assert_eq!((names.len(), BTreeSet::from_iter(&names).len()), (rows, rows));
+    };
     page.see_count(".row", 50);
-    (110..113).for_each(|number| drop(add(number)));
+    add(110, 112);
     page.see_count(".row", 53);
-    until("the end is reached", || {
-        page.eval("scrollTo(0, document.body.scrollHeight)");
-        page.shows("main", "No older imports")
-    });
-    let names = page.texts(".row a");
-    assert_eq!((names.len(), BTreeSet::from_iter(&names).len()), (114, 114));
+    scroll_through(114);
 
     page.see(".row:last-child", "Committing");
     page.eval("document.querySelector('.row:last-child a').focus()");
     let place = "Math.round(document.activeElement.closest('.row').getBoundingClientRect().top)";
     let before = page.eval(place);
-    add(113);
+    // More than a page, so the newest page will not reach the rows that are known.
+    add(113, 179);
+    add(180, 180);
     drop(gate);
     page.see(".row:last-child", "Completed");
     assert_eq!((page.focused().as_str(), page.eval(place)), ("oldest.csv", before));
     page.eval("scrollTo(0, 0)");
-    page.see(".row:first-child", "113.csv");
-    assert_eq!(page.texts(".row").len(), 115);
+    page.see(".row:first-child", "180.csv");
+    scroll_through(182);
 }
 
 #[test]
@@ -75,4 +88,15 @@ fn a_row_leaves_a_filter_that_it_no_longer_matches() {
     page.see(".row", "20 of 40");
     drop(gate);
     page.see("main", "No import matches");
+}
+
+#[test]
+fn a_damaged_row_is_listed_among_the_others() {
+    let stack = Stack::start(PEOPLE);
+    stack.load("table=people&filename=damaged.csv", people(1));
+    stack.load("table=people&filename=sound.csv", people(1));
+    stack.sql(r#"update longshore.imports set tally = '{"counts": "many"}' where filename = 'damaged.csv'"#);
+    let page = as_admin(&stack, "/");
+    page.see(".row:last-child", "Unreadable");
+    page.see(".row:first-child", "Completed");
 }

@@ -92,9 +92,16 @@ fn an_error_offers_its_option_and_any_change_voids_the_dry_run() {
         page.press("Dry run");
         page.see("#trial", "Start import");
     }
+    // A file that was edited after its dry run is not sent.
+    let edited = stack.file("more.csv", b"id,name\n2,Ren\xe9e\n");
+    page.tolerate("ERR_UPLOAD_FILE_CHANGED");
+    page.press("Start import");
+    page.see("[role=alert]", "Choose it again");
+    page.attach("Choose another file", &edited);
+    page.press("Dry run");
     page.press("Start import");
     page.see(".title", "Completed");
-    assert_eq!(stack.rows("select name from people"), ["René"]);
+    assert_eq!(stack.rows("select name from people"), ["Renée"]);
 }
 
 #[test]

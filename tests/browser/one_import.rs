@@ -23,20 +23,25 @@ fn it_says_why_it_waits_then_shows_progress_and_where_the_time_went() {
     page.see(".title", "Completed");
     page.see(".counts", "Inserted 40");
     page.see("#tables", "public.people 40 0 0");
-    page.see("#time .verdict", "Writing public.people took");
+    for cost in ["Waiting for a consumer", "Waiting for a lock", "Writing public.people"] {
+        page.see("#time li", cost);
+    }
     assert!(page.texts(".waiting, [aria-current=step]").is_empty());
 }
 
 #[test]
 fn a_moving_import_has_a_rate_and_a_time_left_and_is_cancelled_only_once_confirmed() {
     let stack = Stack::start(&format!(
-        "{PEOPLE} create function dawdle() returns trigger language plpgsql as $$ begin perform pg_sleep(0.2); return null; end $$;
+        "{PEOPLE} create function dawdle() returns trigger language plpgsql as $$ begin perform pg_sleep(1); return null; end $$;
          create trigger dawdle after insert on people execute function dawdle();"
     ));
-    let id = stack.submit(IN_TENS, people(3000));
-    let page = as_admin(&stack, &format!("/imports/{id}"));
+    let page = as_admin(&stack, "/");
+    stack.submit(&format!("{IN_TENS}&filename=slow.csv"), people(600));
+    page.press("slow.csv");
     page.see("[aria-current=step]", "Committing");
     page.see(".pace", "records/s Time left about");
+    page.see("#time .verdict", "Writing public.people took");
+    page.see("#time .verdict", "indexes, triggers");
     page.press("Cancel import");
     page.press("Go back");
     page.see_count("dialog", 0);

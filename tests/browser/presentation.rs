@@ -37,6 +37,10 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
         assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{route}");
         assert_eq!(page.eval(UNLABELLED), json!([]), "{route}");
     }
+    page.press("Imports");
+    page.press("Filters");
+    page.choose("Status", "failed");
+    page.see_count(".row", 1);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use longshore_tests::Stack;
+use longshore_tests::{Stack, until};
 use serde_json::json;
 
 use crate::as_admin;
@@ -10,7 +10,7 @@ use crate::as_admin;
 fn orders(count: u32) -> String {
     (1..=count).fold(String::new(), |mut file, number| {
         let sku = if number % 1900 == 0 { "TEA-9" } else { "TEA-1" };
-        let day = if number % 4700 == 0 { "2026-02-30" } else { "2026-03-02" };
+        let day = if number % 47_000 == 0 { "2026-02-30" } else { "2026-03-02" };
         let line = |sku| json!({"sku": sku, "quantity": 1 + number % 7, "unit_price": 4.5});
         let order = json!({
             "number": format!("A-{number}"), "customer": format!("buyer{}@example.com", number % 900),
@@ -26,13 +26,14 @@ fn orders(count: u32) -> String {
 fn screenshot() {
     let stack = Stack::start(include_str!("../../examples/orders/schema.sql"));
     stack.target("orders", include_str!("../../examples/orders/orders.toml"));
-    stack.load("target=orders", orders(9000));
+    stack.load("target=orders", orders(9_000));
     let page = as_admin(&stack, "/");
-    page.resize(1200, 860);
+    page.devtools("Emulation.setScrollbarsHidden", json!({"hidden": true}));
+    page.resize(1240, 810);
     let id = stack.submit("target=orders&filename=orders-march.ndjson&chunk_records=1500", orders(120_000));
     page.eval(&format!("location.hash = '/imports/{id}'"));
     page.see("[aria-current=step]", "Committing");
-    longshore_tests::until("half is committed", || {
+    until("half is committed", || {
         page.eval("document.querySelector('[aria-current=step] [role=progressbar]').ariaValueNow > 50")
             == true
     });

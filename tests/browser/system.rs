@@ -12,7 +12,7 @@ fn a_missing_role_is_called_out_and_the_backlog_becomes_throughput() {
     let page = as_admin(&stack, "/system");
     page.see(".notice", "No consumer is running");
     page.see("#backlog", "Open imports 1");
-    page.see("#backlog", "Records left 40");
+    page.see("#backlog", "consumers have 0: add more");
     page.see("#throughput", "No records");
 
     stack.serve("consumer", &[("LONGSHORE_CONCURRENCY", "3")]);

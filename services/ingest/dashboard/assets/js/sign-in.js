@@ -33,6 +33,7 @@ export function signInPage() {
     body: h(
       "div.card.sign-in",
       {},
+      h("img", { src: "assets/icon.svg", alt: "", width: 48, height: 48 }),
       h("h1", {}, "Sign in"),
       h("p.quiet", {}, "Load files into PostgreSQL, and see where every record went."),
       form(

@@ -23,7 +23,8 @@ export function counts(item) {
     const kind = value ? outcome : "none";
     return (value > 0 || !note) && figure(isDryRun(item) ? dryLabel : label, number(value), note, kind);
   });
-  return !item.removal_of && h("dl.figures.counts", {}, figures);
+  const isBlank = item.counts.records === 0 && hasEnded(item) && item.status !== "completed";
+  return !item.removal_of && !isBlank && h("dl.figures.counts", {}, figures);
 }
 
 /** @param {Import} item */

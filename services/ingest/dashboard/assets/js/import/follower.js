@@ -30,10 +30,12 @@ export class Follower {
     poll(signal, step, (problem) => ([this.item, this.error] = [null, problem.message]));
   }
 
-  /** Records a second in this phase, lately. Null unless it has been seen to move. */
+  /** Records a second in this phase, lately. Null while it waits, or if it is too early to say. */
   rate() {
     const [first, last] = [this.#samples.at(0), this.#samples.at(-1)];
-    if (!first || !last || this.item?.waiting || last.done <= first.done) return null;
-    return (1000 * (last.done - first.done)) / (last.at - first.at);
+    if (!first || !last || this.item?.waiting) return null;
+    const [moved, ms] = [last.done - first.done, last.at - first.at];
+    if (moved > 0) return (1000 * moved) / ms;
+    return ms > RATE_WINDOW_MS / 2 ? 0 : null;
   }
 }

@@ -63,7 +63,7 @@ const heading = (item) =>
       {},
       item.removal_of ? "From " : "Into ",
       h("a", { href: `#/?${new URLSearchParams({ target: item.target })}` }, item.target),
-      ` · by ${item.client} · ${moment(item.created_at)}`,
+      ` · by ${item.client} · ${moment(item.created_at).replaceAll(" ", "\u00a0")}`,
       hasEnded(item) && ` · took ${duration(elapsed(item))}`,
       isDryRun(item) && " · a dry run writes nothing",
     ),

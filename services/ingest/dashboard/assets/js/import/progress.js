@@ -2,22 +2,12 @@
 
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
-import { PHASES, doneInPhase, elapsed, hasEnded } from "../core/imports.js";
+import { PHASES, doneInPhase, elapsed, hasEnded, isWhole } from "../core/imports.js";
 import { outage } from "../core/poll.js";
+import { waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
 import { figure, meter } from "../parts/layout.js";
 import { notice } from "../parts/notice.js";
-
-/** @type {Texts} */
-const WAITS = {
-  no_consumer: "Waiting for a consumer",
-  no_coordinator: "Waiting for a coordinator",
-  broker_down: "Waiting for RabbitMQ",
-  earlier_import: "Waiting for its turn",
-  consumers_busy: "Waiting for a free consumer",
-  lock: "Waiting for a lock",
-  retry: "Waiting to try again",
-};
 
 /** @param {Import} item @param {Me} me */
 export function waiting(item, me) {
@@ -28,13 +18,14 @@ export function waiting(item, me) {
       ? [`#/?${new URLSearchParams({ target: item.target })}`, "See this target's imports"]
       : [me.admin && reason !== "lock" && "#/system", "See the system"];
   const link = href && [" ", h("a", { href }, label)];
-  return notice("warning", { class: "waiting" }, WAITS[reason] ?? "Waiting", h("p", {}, message, link));
+  return notice("warning", { class: "waiting" }, waitOf(reason).label, h("p", {}, message, link));
 }
 
 /** The place in `PHASES` that it is at, or where it stopped. @param {Import} item */
 function reached(item) {
   if (item.status === "completed") return PHASES.length;
   if (!hasEnded(item)) return PHASES.indexOf(item.status);
+  if (item.error?.code === "finalize_failed" && !isWhole(item)) return PHASES.indexOf("finishing");
   return PHASES.indexOf(item.timings_ms.committing === undefined ? "staging" : "committing");
 }
 
@@ -58,10 +49,10 @@ export function phases(item) {
     const purpose = phase === "staging" ? "Reading and checking the file" : "Writing to the database";
     const sofar = total === null ? count(done, "record") : `${number(done)} of ${number(total)}`;
     const text = {
-      ahead: purpose,
+      ahead: hasEnded(item) ? "Not reached" : purpose,
       done: count(total ?? done, "record"),
       current: `${sofar} so far`,
-      stopped: `Stopped at ${sofar}`,
+      stopped: done ? `Stopped at ${sofar}` : "Stopped here",
     };
     const bar = state === "ahead" || state === "done" ? h("div.meter") : meter(purpose, done, total);
     return h("li", props, head, bar, h("div.sub", {}, !item.removal_of && text[state]));
@@ -74,12 +65,14 @@ export function pace(item, rate) {
   if (hasEnded(item) || outage()) return null;
   const { total } = item.progress;
   const left = rate && total !== null ? Math.max(1000, (1000 * (total - doneInPhase(item))) / rate) : null;
-  const unknown = item.waiting ? "waiting" : "not known yet";
+  const scope = item.status === "staging" ? " of staging" : "";
   return h(
     "dl.pace",
     {},
     figure("Elapsed", span(elapsed(item))),
-    figure("Rate", rate ? `${rough(rate)} records/s` : unknown),
-    figure("Time left", left ? `about ${span(left)}${item.status === "staging" ? " of staging" : ""}` : unknown),
+    !item.waiting && [
+      figure("Rate", rate === null ? "not known yet" : `${rough(rate)} records/s`),
+      figure("Time left", left ? `about ${span(left)}${scope}` : "not known yet"),
+    ],
   );
 }

@@ -11,8 +11,9 @@ import { icon } from "../parts/icons.js";
 import { card, loading } from "../parts/layout.js";
 import { refusal } from "../parts/notice.js";
 
-/** Grouping reads every reject, so it is asked for seldom. */
-const REFRESH_MS = 4000;
+const LOOK_MS = 250;
+/** Grouping reads every reject, so each answer is followed by a rest this many times as long as it took. */
+const REST = 10;
 
 /** @type {Texts} */
 const CAUSES = {
@@ -36,13 +37,13 @@ export class Rejects {
   constructor(follower, signal) {
     let known = 0;
     const step = async () => {
-      const { item } = follower;
+      const [{ item }, began] = [follower, performance.now()];
       if (item && item.counts.rejected !== known) {
         this.#causes = await request(`${importPath(item.id)}/rejects/causes`, { signal });
         known = item.counts.rejected;
       }
       if (item && hasEnded(item)) return null;
-      return known ? REFRESH_MS : 250;
+      return LOOK_MS + REST * (performance.now() - began);
     };
     poll(signal, step, (problem) => (this.#error = problem.message));
   }
@@ -71,7 +72,7 @@ export class Rejects {
         "p.hint",
         {},
         this.#causes?.more && "Only the commonest causes are shown. ",
-        "The CSV has every rejected record: fix it, and import it as it is.",
+        "The CSV has every rejected record: fix them there, and import that file.",
       ),
     );
   }

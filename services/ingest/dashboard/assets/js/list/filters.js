@@ -1,9 +1,17 @@
 // The list's filters, as in the URL's hash.
 
-import { h } from "../core/dom.js";
+import { h, redraw } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { STATUSES } from "../core/imports.js";
-import { field, input, select } from "../parts/controls.js";
+import { button, field, input, select } from "../parts/controls.js";
+
+/** On a phone, all but the search fold away. */
+let isFolded = true;
+
+function toggle() {
+  isFolded = !isFolded;
+  redraw();
+}
 
 /** The API's query. Days are the reader's own, and the last one is included. @param {URLSearchParams} filters */
 export function queryOf(filters) {
@@ -26,11 +34,13 @@ export function queryOf(filters) {
 export function filterBar(filters, me, targets, set) {
   /** @param {string} name @returns {[string, string, (value: string) => void]} */
   const bound = (name) => [`filter-${name}`, filters.get(name) ?? "", (value) => set(name, value)];
+  const inUse = [...filters.keys()].filter((name) => name !== "q").length;
   const statuses = [["", "Any"], ...STATUSES.map((status) => [status, words(status)])];
   return h(
     "div.filters",
-    { role: "search" },
+    { role: "search", class: isFolded && "folded" },
     field("Search", input(...bound("q"), { type: "search", placeholder: "File, id, param or error" })),
+    button(inUse ? `Filters (${inUse})` : "Filters", toggle, { class: "unfold", "aria-expanded": String(!isFolded) }),
     field("Status", select(...bound("status"), statuses)),
     field("Target", input(...bound("target"), { list: "targets", placeholder: "Any" })),
     me.admin && field("Client", input(...bound("client"), { placeholder: "Any" })),

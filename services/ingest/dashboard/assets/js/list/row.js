@@ -2,6 +2,7 @@ import { now } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { ago, count, duration, moment, number, span } from "../core/format.js";
 import { deletedRows, doneInPhase, elapsed, hasEnded, isDryRun, linkTo, nameOf } from "../core/imports.js";
+import { waitOf } from "../core/waits.js";
 import { meter } from "../parts/layout.js";
 import { status, tags } from "../parts/status.js";
 
@@ -32,13 +33,13 @@ export function row(item, me) {
 
 /** @param {Import} item @returns {Child} */
 function result(item) {
-  if (item.error && item.status === "failed") return h("div.error", { title: item.error.message }, item.error.message);
+  if (item.error && item.status === "failed") return h("div.reason", {}, item.error.message);
   if (hasEnded(item)) return outcomes(item);
   const [done, { total }] = [doneInPhase(item), item.progress];
   const sofar = total === null ? count(done, "record") : `${number(done)} of ${number(total)}`;
-  const why = item.waiting && h("span.why", { title: item.waiting.message }, item.waiting.message);
+  const why = item.waiting && h("span.why", {}, waitOf(item.waiting.reason).label);
   if (item.status === "queued") return h("div.sub", {}, why ?? "Not begun yet");
-  return [meter(`Progress of ${nameOf(item)}`, done, total), h("div.sub", {}, sofar, why && [" · ", why])];
+  return [meter(`Progress of ${nameOf(item)}`, done, total), h("div.sub", {}, why && [why, " · "], sofar)];
 }
 
 /** @param {Import} item */
@@ -49,8 +50,9 @@ function outcomes(item) {
   const parts = Object.entries({ inserted, updated, deleted, "not written": unapplied })
     .filter(([, value]) => value > 0)
     .map(([outcome, value]) => `${number(value)} ${outcome}`);
+  const changes = isDryRun(item) ? "nothing written" : parts.join(" · ") || "no changes";
   return [
-    h("div", {}, count(records, "record"), rejected > 0 && h("span.rejected", {}, ` · ${number(rejected)} rejected`)),
-    h("div.sub", {}, isDryRun(item) ? "Nothing written" : parts.join(" · ") || "No changes"),
+    h("div", {}, count(records, "record")),
+    h("div.sub", {}, rejected > 0 && [h("span.rejected", {}, `${number(rejected)} rejected`), " · "], changes),
   ];
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { bytes, count } from "../core/format.js";
-import { deletedRows, hasEnded, linkTo } from "../core/imports.js";
+import { deletedRows, hasEnded } from "../core/imports.js";
 import { counts, rowCounts } from "../import/counts.js";
 import { pace, phases, waiting } from "../import/progress.js";
 import { confirm } from "../parts/confirm.js";
@@ -37,7 +37,7 @@ export function result(trial, hooks) {
     card(
       "trial",
       "Dry run",
-      h("div.actions", {}, h("a", { href: linkTo(item.id) }, "Details"), h("span", { role: "status" }, status(item))),
+      h("span", { role: "status" }, status(item)),
       waiting(item, hooks.me),
       !hasEnded(item) && [phases(item), pace(item, dryRun.follower.rate())],
       item.error && failure("The dry run stopped", item.error, offer(item.error)),

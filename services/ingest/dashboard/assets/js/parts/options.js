@@ -35,7 +35,7 @@ const LABELS = { ".": "Point: 1,234.5", ",": "Comma: 1.234,5", dmy: "Day first (
 /** @param {string} place Keeps ids apart. @param {Offer} offer @param {string} value @param {(value: string) => void} set */
 export function optionField(place, { name, values = [] }, value, set) {
   const id = `${place}-${encodeURIComponent(name)}`;
-  const mapping = name.startsWith("map.") ? "The field in the file that fills this column." : "";
+  const mapping = name.startsWith("map.") ? "The field that fills this column." : "";
   const [hint, ...choices] = OPTIONS.get(name) ?? [mapping];
   const label = h("code", {}, name);
   if (choices.length) {

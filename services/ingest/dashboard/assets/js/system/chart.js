@@ -6,7 +6,7 @@ import { card } from "../parts/layout.js";
 
 /** The least round number, with a round half, that is no less than this. @param {number} value */
 function ceiling(value) {
-  const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
+  const power = 10 ** Math.floor(Math.log10(Math.max(value, 10)));
   return power * ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
 }
 

@@ -35,7 +35,7 @@ function backlog({ backlog: work, outbox, processes: fleet }) {
     h("a", { href: `#/?status=${phase}` }, `${number(work.imports[phase])} ${phase}`),
   );
   const isShort = work.slots_wanted > slots;
-  const capacity = `${number(slots)} running${isShort ? ": more consumers would help" : ""}`;
+  const capacity = `consumers have ${number(slots)}${isShort ? ": add more" : ""}`;
   const parked = work.parked_requests > 0;
   return card(
     "backlog",
@@ -45,7 +45,7 @@ function backlog({ backlog: work, outbox, processes: fleet }) {
       "dl.figures",
       {},
       figure("Open imports", number(sum(Object.values(work.imports))), open.length > 0 && h("div.chips", {}, open)),
-      figure("Records left", number(work.records), count(work.chunks, "chunk")),
+      figure("Chunks left", number(work.chunks), work.records > 0 && `${count(work.records, "record")} known`),
       figure("Slots wanted", number(work.slots_wanted), capacity, isShort ? "short" : ""),
       figure("Longest wait", span(1000 * work.oldest_waiting_seconds), "since an import moved"),
       figure(

@@ -1,0 +1,18 @@
+// The reasons for which an import waits.
+
+/** What it waits for, and what would shorten the wait. @type {Record<string, string[] | undefined>} */
+const WAITS = {
+  no_consumer: ["for a consumer", "Keep at least one consumer running."],
+  no_coordinator: ["for a coordinator", "Keep at least one coordinator running."],
+  broker_down: ["for RabbitMQ", "Look at the broker's log, and the network to it."],
+  earlier_import: ["for an earlier import", "Imports into one table take turns, unless they have ordered=false."],
+  consumers_busy: ["for a free consumer", "Add consumers, or raise their concurrency."],
+  lock: ["for a lock", "Another transaction held the table or its rows."],
+  retry: ["to try again", "A passing fault held it up: see the consumers' logs."],
+};
+
+/** @param {string} reason */
+export function waitOf(reason) {
+  const [object, advice] = WAITS[reason] ?? [`(${reason})`, ""];
+  return { label: `Waiting ${object}`, advice };
+}

@@ -20,7 +20,7 @@ fn snippets() -> BTreeSet<String> {
 
 #[test]
 fn every_command_is_one_that_the_binary_takes() {
-    let is_pattern = |command: &str| command.contains(['[', '…']) || command.contains("COMMAND");
+    let is_pattern = |command: &str| command.contains(['[', '…']) || ["COMMAND", "ROLE"].iter().any(|word| command.contains(word));
     let commands = snippets().into_iter().filter(|line| line.starts_with("longshore ") && !is_pattern(line));
     let checks: Vec<_> = commands
         .map(|line| {

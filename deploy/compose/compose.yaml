@@ -1,10 +1,14 @@
 # Longshore with its own PostgreSQL and RabbitMQ, on one machine. See docs/deployment.md.
 name: longshore
 
+# Docker's default keeps a log for ever. This driver rotates it.
+x-logging: &logging {driver: local}
+
 x-longshore: &longshore
   image: longshore:0.1.0
   pull_policy: never
   init: true
+  logging: *logging
   read_only: true
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -31,6 +35,7 @@ services:
     image: postgres:18
     command: [postgres, -c, max_connections=200, -c, shared_buffers=256MB, -c, max_wal_size=4GB]
     restart: unless-stopped
+    logging: *logging
     stop_grace_period: 60s
     shm_size: 256m
     environment:
@@ -53,6 +58,7 @@ services:
     # A health check run as root could leave a cookie that the server cannot read.
     user: rabbitmq
     restart: unless-stopped
+    logging: *logging
     environment:
       RABBITMQ_DEFAULT_USER: longshore
       RABBITMQ_DEFAULT_PASS: ${RABBITMQ_PASSWORD:?run deploy/compose/make-secrets}

@@ -6,8 +6,8 @@ metadata:
   name: longshore-consumer
 spec:
   scaleTargetRef: {name: longshore-consumer}
-  # Not 0, or a small import would wait for a pod to start.
-  minReplicaCount: 1
+  # A rollout stops a pod before it starts the next: with one, a release that cannot start would leave none.
+  minReplicaCount: 2
   # Bounded by the connection budget in docs/deployment.md.
   maxReplicaCount: 6
   advanced:

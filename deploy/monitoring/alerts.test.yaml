@@ -14,6 +14,30 @@ tests:
             exp_annotations:
               summary: "No Longshore process can be scraped."
               runbook: docs/runbook.md#longshoreabsent
+  - name: one of two installations goes
+    interval: 1m
+    input_series:
+      - {series: 'longshore_build_info{namespace="x"}', values: 1x10 stale}
+      - {series: 'longshore_build_info{namespace="y"}', values: 1x20}
+    alert_rule_test:
+      - alertname: LongshoreAbsent
+        eval_time: 17m
+        exp_alerts:
+          - exp_labels: {severity: critical, namespace: x}
+            exp_annotations:
+              summary: "No Longshore process can be scraped."
+              runbook: docs/runbook.md#longshoreabsent
+  - name: nothing was ever scraped
+    interval: 1m
+    input_series: []
+    alert_rule_test:
+      - alertname: LongshoreAbsent
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "No Longshore process can be scraped."
+              runbook: docs/runbook.md#longshoreabsent
   - name: a process goes, and another program's is ignored
     interval: 1m
     input_series:
@@ -188,6 +212,20 @@ tests:
             exp_annotations:
               summary: "A message has been set aside."
               runbook: docs/runbook.md#longshoredeadletters
+  - name: a dead letter before a new process's first scrape, and a missed scrape later
+    interval: 1m
+    input_series:
+      - {series: 'longshore_dead_letters_total{instance="a"}', values: _x10 1x40 stale 1x60}
+    alert_rule_test:
+      - alertname: LongshoreDeadLetters
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: "A message has been set aside."
+              runbook: docs/runbook.md#longshoredeadletters
+      - {alertname: LongshoreDeadLetters, eval_time: 45m, exp_alerts: []}
+      - {alertname: LongshoreDeadLetters, eval_time: 81m, exp_alerts: []}
   - name: letters stop leaving
     interval: 1m
     input_series:

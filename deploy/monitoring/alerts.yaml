@@ -4,7 +4,11 @@ groups:
   - name: longshore-processes
     rules:
       - alert: LongshoreAbsent
-        expr: absent(longshore_build_info)
+        # An installation that was there in the last day, or else all of them.
+        expr: |
+          group by (namespace) (last_over_time(longshore_build_info[1d]))
+            unless group by (namespace) (longshore_build_info)
+          or absent_over_time(longshore_build_info[1d])
         for: 5m
         labels: {severity: critical}
         annotations:
@@ -103,7 +107,12 @@ groups:
           summary: "Work keeps being tried again: {{ $labels.kind }}."
           runbook: docs/runbook.md#longshoreretrying
       - alert: LongshoreDeadLetters
-        expr: sum by (namespace) (increase(longshore_dead_letters_total[30m])) > 0
+        # A new process may meet the message before its first scrape, and then shows no increase.
+        expr: |
+          sum by (namespace) (
+            (longshore_dead_letters_total unless last_over_time(longshore_dead_letters_total[1d] offset 30m))
+            or increase(longshore_dead_letters_total[30m])
+          ) > 0
         labels: {severity: warning}
         annotations:
           summary: A message has been set aside.

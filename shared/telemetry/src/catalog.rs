@@ -32,7 +32,7 @@ macro_rules! metrics {
 
 metrics! { COUNTERS:
     RECORDS "longshore_records_total" "Records whose outcome has been committed, dry runs apart.";
-    IMPORTS_ENDED "longshore_imports_ended_total" "Imports that have ended.";
+    IMPORTS_ENDED "longshore_imports_ended_total" "Imports that have ended, dry runs apart.";
     RETRIES "longshore_retries_total" "Times that work had to be tried again.";
     DEAD_LETTERS "longshore_dead_letters_total" "Messages set aside as unreadable, or for failing repeatedly.";
     HTTP_REQUESTS "longshore_http_requests_total" "HTTP requests answered.";

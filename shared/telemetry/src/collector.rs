@@ -22,6 +22,10 @@ const PARTING: Duration = Duration::from_millis(500);
 pub enum CollectorError {
     #[error("LONGSHORE_OTLP_URL cannot be read: write it as http://HOST:4318")]
     Url,
+    #[error(
+        "LONGSHORE_OTLP_URL cannot hold a login: give an Authorization header in OTEL_EXPORTER_OTLP_HEADERS"
+    )]
+    Login,
     #[error("traces go over HTTP only: set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf or http/json")]
     Protocol,
     #[error("cannot send traces: check the OTEL_ variables")]
@@ -59,6 +63,10 @@ impl Collector {
 fn endpoint(url: &str) -> Result<Url, CollectorError> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or(CollectorError::Url)?;
+    // The exporter would silently leave it out.
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err(CollectorError::Login);
+    }
     let path = format!("{}{PATH}", url.path().trim_end_matches('/').trim_end_matches(PATH));
     url.set_path(&path);
     Ok(url)

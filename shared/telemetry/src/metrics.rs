@@ -86,6 +86,10 @@ pub fn records(counts: &Counts, options: &Options) {
 }
 
 pub(crate) fn ended(import: &Import) {
+    // To fail is what a dry run is for, and must raise no alert.
+    if import.options.is_dry_run() {
+        return;
+    }
     records(&Counts { unapplied: import.counts.unapplied, ..Counts::default() }, &import.options);
     IMPORTS_ENDED.counter(&[("status", import.status.as_str())]).increment(1);
     if let (Status::Completed, Some(end)) = (import.status, import.finished_at) {

@@ -55,6 +55,7 @@ fn a_failure_to_start_is_json_whatever_the_filter() {
         ("LONGSHORE_DATABASE_URL", "mysql://me:hunter2@127.0.0.1/db", "LONGSHORE_DATABASE_URL"),
         ("LONGSHORE_ADMIN_TOKEN", "", "LONGSHORE_ADMIN_TOKEN"),
         ("LONGSHORE_OTLP_URL", "grpc://127.0.0.1/hunter2", "LONGSHORE_OTLP_URL"),
+        ("LONGSHORE_OTLP_URL", "http://me:hunter2@127.0.0.1:1", "OTEL_EXPORTER_OTLP_HEADERS"),
     ] {
         let server = stack.spawn(ALL_ROLES, &[(name, value), ("LONGSHORE_LOG", "off")]);
         assert_eq!(server.until_exit().code(), Some(1));

@@ -31,6 +31,12 @@ impl Scrape {
         until_some(&format!("{series} is {value}"), || Some(Self::of(stack, process)).filter(has_it))
     }
 
+    /// The sum of a metric's series.
+    pub fn sum(&self, name: &str) -> u64 {
+        let series = self.0.iter().filter(|(series, _)| series.split('{').next() == Some(name));
+        series.map(|(_, value)| *value as u64).reduce(|a, b| a + b).unwrap_or_else(|| panic!("no {name}"))
+    }
+
     fn get(&self, series: &str) -> Option<u64> {
         self.0.get(&format!("longshore_{series}")).map(|value| *value as u64)
     }
@@ -67,20 +73,23 @@ fn records_are_counted_once_they_have_committed() {
         &stack.load("table=people&dry_run=true", mixed_file()),
         &[("inserted", 40), ("superseded", 1), ("rejected", 2)],
     );
-    assert_eq!(settled(&stack, &server, "completed", 1).records(), [0; 5]);
+    assert_eq!(stack.load("table=people&dry_run=true", "id,nonsense\n1,2\n".to_owned())["status"], "failed");
+    until("both ends are told", || server.log().matches(r#""message":"ended""#).count() == 2);
+    let scrape = settled(&stack, &server, "completed", 0);
+    assert_eq!((scrape.records(), scrape.get("imports_ended_total{status=\"failed\"}")), ([0; 5], Some(0)));
 
     // Its second reject undoes the whole commit.
     stack.load("table=people&commit=atomic&max_rejects=1", mixed_file());
     assert_eq!(settled(&stack, &server, "failed", 1).records(), [0, 0, 0, 2, 41]);
 
     stack.load(IN_TENS, mixed_file());
-    assert_eq!(settled(&stack, &server, "completed", 2).records(), [40, 0, 1, 4, 41]);
+    assert_eq!(settled(&stack, &server, "completed", 1).records(), [40, 0, 1, 4, 41]);
 
     stack.load("table=people&commit=atomic", mixed_file());
-    let scrape = settled(&stack, &server, "completed", 3);
+    let scrape = settled(&stack, &server, "completed", 2);
     assert_eq!(scrape.records(), [40, 40, 2, 6, 41]);
     assert_eq!(["parse", "stage", "commit", "whole"].map(|phase| scrape.timed(phase)), [8, 8, 5, 3]);
-    assert_eq!(scrape.get("import_duration_seconds_count"), Some(3));
+    assert_eq!(scrape.get("import_duration_seconds_count"), Some(2));
 }
 
 #[test]

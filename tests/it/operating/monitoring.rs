@@ -82,13 +82,42 @@ fn every_alert_has_its_runbook_entry_and_its_test() {
     assert_eq!(entries.filter(|heading| heading.starts_with("Longshore")).collect::<BTreeSet<_>>(), alerts);
 }
 
-#[test]
-fn every_panels_query_is_promql() {
+/// As Grafana sends them, for all installations.
+fn queries() -> Vec<String> {
     let dashboard: Value = serde_json::from_str(&read("deploy/monitoring/grafana.json")).unwrap();
     let targets = items(&dashboard["panels"]).flat_map(|panel| items(&panel["targets"]));
-    let queries = targets.map(|target| target["expr"].as_str().unwrap().replace("$__rate_interval", "1m"));
-    let rules: Vec<_> =
-        queries.enumerate().map(|(n, expr)| json!({"record": format!("query{n}"), "expr": expr})).collect();
+    let queries = targets.map(|target| target["expr"].as_str().unwrap());
+    queries.map(|query| query.replace("$__rate_interval", "1m").replace("$namespace", ".*")).collect()
+}
+
+#[test]
+fn panels_add_up_the_backlogs_of_installations_and_not_of_processes() {
+    let (mut series, mut checks) = (Vec::new(), Vec::new());
+    for gauge in ["imports", "chunks", "records", "slots_wanted", "parked_requests"]
+        .map(|name| format!("longshore_backlog_{name}"))
+        .into_iter()
+        .chain(["longshore_outbox_letters".to_owned()])
+    {
+        for (namespace, instance, value) in [("x", "a", "3"), ("x", "b", "3"), ("y", "c", "4")] {
+            let labels = format!(r#"{{namespace="{namespace}", instance="{instance}"}}"#);
+            series.push(json!({"series": gauge.clone() + &labels, "values": value}));
+        }
+        let expect = |query| json!({"expr": query, "exp_samples": [{"labels": "{}", "value": 7}]});
+        let before = checks.len();
+        checks.extend(queries().into_iter().filter(|query| query.contains(&gauge)).map(expect));
+        assert!(checks.len() > before, "no panel shows {gauge}");
+    }
+    let test = json!({"interval": "1m", "input_series": series, "promql_expr_test": checks});
+    promtool(&["test", "rules", "/dev/stdin"], &json!({"tests": [test]}).to_string());
+}
+
+#[test]
+fn every_panels_query_is_promql() {
+    let rules: Vec<_> = queries()
+        .iter()
+        .enumerate()
+        .map(|(n, expr)| json!({"record": format!("query{n}"), "expr": expr}))
+        .collect();
     assert!(!rules.is_empty());
     promtool(
         &["check", "rules", "/dev/stdin"],

@@ -6,6 +6,7 @@ use longshore_tests::{Outcome, Process, Servers, Stack, assert_counts, until};
 use serde_json::Value;
 
 use self::files::{Container, ROLES, manifest, manifests, read, service};
+use super::metrics::Scrape;
 use crate::{PEOPLE, people};
 
 type Platform = fn(&str) -> Container;
@@ -38,17 +39,9 @@ fn deploy(platform: Platform) -> (Stack, [Process; 3]) {
     (stack, processes)
 }
 
-/// The sum of a metric's series.
-fn metric(stack: &Stack, url: &str, name: &str) -> u64 {
-    let page = stack.probe(url).assert_status(200).text();
-    let series: Vec<_> = page.lines().filter(|line| line.split([' ', '{']).next() == Some(name)).collect();
-    assert!(!series.is_empty(), "no {name} in {page}");
-    series.iter().map(|line| line.rsplit(' ').next().unwrap().parse::<u64>().unwrap()).sum()
-}
-
 /// Its role's pool, and the connection for its heartbeat.
 fn connections(stack: &Stack, process: &Process) -> u64 {
-    metric(stack, &format!("{}/metrics", process.url()), "longshore_pool_max_connections") + 1
+    Scrape::of(stack, process).sum("longshore_pool_max_connections") + 1
 }
 
 fn number(value: &Value) -> u64 {
@@ -116,12 +109,25 @@ fn a_process_has_time_to_drain_before_it_is_killed() {
 }
 
 #[test]
+fn a_rollout_whose_pods_cannot_start_leaves_each_role_running() {
+    let taken = number(&manifest("every-role")["spec"]["strategy"]["rollingUpdate"]["maxUnavailable"]);
+    for role in ROLES {
+        let fixed = manifest(role)["spec"]["replicas"].as_u64();
+        assert!(
+            fixed.unwrap_or_else(|| number(&manifest("keda")["spec"]["minReplicaCount"])) > taken,
+            "{role}"
+        );
+    }
+}
+
+#[test]
 fn the_manifests_stay_within_the_stated_budget_of_connections() {
     let (page, rollout) = (read("docs/deployment.md"), &manifest("every-role")["spec"]);
     let grace = number(&rollout["template"]["spec"]["terminationGracePeriodSeconds"]);
     let steps = &rollout["strategy"]["rollingUpdate"];
     assert!(number(&rollout["minReadySeconds"]) >= grace, "or the pods of several steps drain at once");
-    let extra = number(&steps["maxSurge"]) + number(&steps["maxUnavailable"]);
+    // The surge's pods, and as many that drain.
+    let extra = 2 * number(&steps["maxSurge"]) + number(&steps["maxUnavailable"]);
 
     let (stack, processes) = deploy(Container::in_kubernetes);
     let mut total = 1; // The migration's.
@@ -154,6 +160,7 @@ fn keda_sees_the_backlog_without_a_token_or_a_consumer() {
     let trigger = &manifest("keda")["spec"]["triggers"][0]["metadata"];
     assert_eq!(trigger["targetValue"], Container::in_kubernetes("consumer").setting("CONCURRENCY"));
     let url = reqwest::Url::parse(trigger["url"].as_str().unwrap()).unwrap();
+    assert_eq!(url.path(), "/metrics");
     let host: Vec<_> = url.host_str().unwrap().split('.').collect();
     assert_eq!(manifest("kustomization")["namespace"], host[1]);
     let is_named = |object: &Value| object["kind"] == "Service" && object["metadata"]["name"] == host[0];
@@ -162,8 +169,8 @@ fn keda_sees_the_backlog_without_a_token_or_a_consumer() {
     let behind = ROLES.iter().position(|role| service["selector"]["app.kubernetes.io/component"] == *role);
 
     let (stack, processes) = deploy(Container::in_kubernetes);
-    let url = processes[behind.unwrap()].url() + url.path();
-    let wanted = || metric(&stack, &url, trigger["valueLocation"].as_str().unwrap());
+    let gauge = trigger["valueLocation"].as_str().unwrap();
+    let wanted = || Scrape::of(&stack, &processes[behind.unwrap()]).sum(gauge);
     assert_eq!(wanted(), 0);
     processes[2].kill();
     // 10 MB, of which only two chunks enter the queue.

@@ -1,13 +1,13 @@
 //! Each folder of `tests/cases`, whole and again cut into one record a chunk.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use longshore_tests::{Stack, assert_failed};
+use longshore_tests::{Stack, assert_failed, in_repository};
 use serde_json::{Value, json};
 
 fn cases() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("cases")
+    in_repository("tests/cases")
 }
 
 fn strings(list: &Value) -> Vec<&str> {

@@ -1,9 +1,8 @@
 //! A process dies at each named point between two durable steps, and another takes its place.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 
-use longshore_tests::{Process, Response, Stack, assert_counts, until};
+use longshore_tests::{Process, Response, Stack, assert_counts, in_repository, until};
 
 use crate::service::requester::{REFUSED, Requester, person};
 use crate::watch::{NO_POLL, QUICK_POLL, assert_landed_once, audited, mixed_file};
@@ -160,9 +159,8 @@ fn still_cancels(crash: &Crash) {
 
 #[test]
 fn every_point_in_the_source_has_a_test() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
     let files =
-        ["services", "shared"].map(|directory| crate::retention::files(&root.join(directory))).concat();
+        ["services", "shared"].map(|directory| crate::retention::files(&in_repository(directory))).concat();
     let mut named = BTreeSet::new();
     for file in files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "rs")) {
         let source = std::fs::read_to_string(file).unwrap();

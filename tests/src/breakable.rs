@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 
-use crate::Servers;
+use crate::{Servers, in_repository};
 
 /// Each has been carried out by the time that [`BreakableServers::order`] returns.
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +40,7 @@ impl BreakableServers {
     }
 
     fn launch(certificates: Option<&Path>) -> Self {
-        let mut command =
-            Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../deploy/local/breakable-servers"));
+        let mut command = Command::new(in_repository("deploy/local/breakable-servers"));
         let mut script = command
             .args(certificates)
             .stdin(Stdio::piped())

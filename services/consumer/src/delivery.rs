@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use broker::{Delivery, Receipt};
-use ledger::{imports, transitions};
+use ledger::{progress, transitions};
 use lifecycle::{Backoff, Shutdown, causes, failpoint};
 use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
@@ -15,7 +15,7 @@ use telemetry::metrics::{self, Retry};
 use tracing::{Instrument, info, warn};
 
 use crate::deaths::{Process, Suspect};
-use crate::{Consumer, commit, stage, whole};
+use crate::{Consumer, commit, finalize, stage, whole};
 
 const ATTEMPTS: u32 = 3;
 
@@ -157,19 +157,15 @@ async fn perform(consumer: Consumer, work: Arc<Work>) -> Result<(), Error> {
         Work::Stage(import, _) => stage::stage(&consumer, import, work).await,
         Work::Commit(import, Item::Chunk(number)) => commit::chunk(&consumer, import, number).await,
         Work::Commit(import, Item::Whole) => whole::commit(&consumer, import).await,
-        Work::Commit(import, Item::Finalize) => commit::finalize(&consumer, import).await,
+        Work::Commit(import, Item::Finalize) => finalize::finalize(&consumer, import).await,
     }
 }
 
 /// Best effort: the database may be the very thing that is down.
 async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) {
     let waiting = Waiting::new(WaitReason::Retry, format!("Trying again after: {}", causes(error)));
-    let noted = async {
-        let mut transaction = consumer.ledger.begin().await?;
-        imports::note_waiting(&mut transaction, import, Some(&waiting)).await?;
-        transaction.commit().await
-    };
-    let _: sqlx::Result<()> = noted.await;
+    let _ =
+        consumer.ledger.transact(async |db| progress::note_waiting(db, import, Some(&waiting)).await).await;
 }
 
 async fn give_up(consumer: &Consumer, import: ImportId, notice: Notice, shutdown: &Shutdown) -> Verdict {
@@ -181,13 +177,10 @@ async fn fail(consumer: &Consumer, import: ImportId, notice: &Notice, shutdown: 
     telemetry::traces::mark_failed(&tracing::Span::current(), &notice.code);
     let mut backoff = Backoff::default();
     loop {
-        let asked = async {
-            let mut transaction = consumer.ledger.begin().await?;
-            transitions::request_stop(&mut transaction, import, Some(notice)).await?;
-            transaction.commit().await
-        };
+        let asked =
+            consumer.ledger.transact(async |db| transitions::request_stop(db, import, Some(notice)).await);
         match asked.await {
-            Ok(()) => return true,
+            Ok(_) => return true,
             Err(error) => warn!(error = causes(&error), "could not record the failure"),
         }
         if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {

@@ -3,7 +3,7 @@
 mod commit;
 mod deaths;
 mod delivery;
-mod spool;
+mod finalize;
 mod stage;
 mod whole;
 
@@ -13,6 +13,7 @@ use std::time::Duration;
 use broker::{Broker, Queue};
 use ledger::Ledger;
 use lifecycle::Shutdown;
+use model::Notice;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
@@ -57,4 +58,11 @@ impl Consumer {
         tasks.close();
         tasks.wait().await;
     }
+}
+
+fn internal(cause: impl std::fmt::Display) -> Notice {
+    Notice::new(
+        "internal",
+        format!("A consumer failed: {cause}. Retry the import, and report this if it recurs."),
+    )
 }

@@ -7,11 +7,11 @@ use ledger::{chunks, gate, imports, rejects};
 use lifecycle::failpoint;
 use model::message::Work;
 use model::tally::Tally;
-use model::{ImportId, Notice, Status};
+use model::{ImportId, Status};
 use tables::Error;
 use telemetry::metrics::{self, Phase};
 
-use crate::Consumer;
+use crate::{Consumer, internal};
 
 pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Result<(), Error> {
     let Work::Stage(_, chunk) = &*work else { return Ok(()) };
@@ -65,11 +65,4 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
     metrics::spent(Phase::Stage, started.elapsed());
     tracing::info!(records = tally.staged, rejected = tally.counts.rejected, "staged");
     Ok(())
-}
-
-pub fn internal(cause: impl std::fmt::Display) -> Notice {
-    Notice::new(
-        "internal",
-        format!("A consumer failed: {cause}. Retry the import, and report this if it recurs."),
-    )
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use broker::Receipt;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use ledger::imports;
+use ledger::progress;
 use lifecycle::{Backoff, Shutdown, causes};
 use model::ImportId;
 use tokio::sync::mpsc;
@@ -130,20 +130,12 @@ async fn work(
 
 /// Brings up the imports that have gone quiet, and all open ones whenever the broker comes back.
 async fn safety_net(coordinator: &Coordinator, reminders: mpsc::UnboundedSender<(ImportId, Suspicion)>) {
-    let mut epochs = coordinator.broker.epochs();
+    let (ledger, mut epochs) = (&coordinator.ledger, coordinator.broker.epochs());
     let mut all_lost = *epochs.borrow_and_update() > 0;
     let mut backoff = Backoff::default();
     loop {
-        let quiet = async {
-            let mut transaction = coordinator.ledger.begin().await?;
-            let quiet = imports::quiet(
-                &mut transaction,
-                coordinator.ledger.owner(),
-                if all_lost { Duration::ZERO } else { coordinator.poll },
-            )
-            .await?;
-            transaction.commit().await.map(|()| quiet)
-        };
+        let at_least = if all_lost { Duration::ZERO } else { coordinator.poll };
+        let quiet = ledger.transact(async |db| progress::quiet(db, ledger.owner(), at_least).await);
         let Ok(quiet) = quiet.await else {
             backoff.pause().await;
             continue;

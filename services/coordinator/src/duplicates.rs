@@ -18,18 +18,16 @@ const CHUNKS_AT_ONCE: u32 = 16;
 type Card = [u8; 24];
 
 pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
-    let mut transaction = ledger.begin().await?;
-    let keys_rise = chunks::keys_rise(&mut transaction, entry.id).await?;
-    transaction.commit().await?;
+    let keys_rise = ledger.transact(async |db| chunks::keys_rise(db, entry.id).await).await?;
     if keys_rise {
         return Ok(());
     }
     let count = entry.chunks.unwrap_or_default();
     let mut deck = Deck::new(entry.total.unwrap_or_default(), count);
     for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {
-        let mut transaction = ledger.begin().await?;
-        let staged = chunks::key_digests(&mut transaction, entry.id, first..first + CHUNKS_AT_ONCE).await?;
-        transaction.commit().await?;
+        let staged = ledger
+            .transact(async |db| chunks::key_digests(db, entry.id, first..first + CHUNKS_AT_ONCE).await)
+            .await?;
         let dealing = move || {
             staged.iter().try_for_each(|(chunk, digests)| deck.deal(chunk.unsigned_abs(), digests))?;
             Ok(deck)

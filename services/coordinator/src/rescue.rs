@@ -1,7 +1,7 @@
 //! Imports that do not move: finding out why, and sending again what may have been lost.
 
 use broker::Queue;
-use ledger::{Entry, chunks, fleet, gate, imports};
+use ledger::{Entry, chunks, fleet, gate, progress};
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
 use model::{ImportId, Status};
@@ -67,9 +67,7 @@ pub async fn confirm_loss(
             backlog.ready == 0 || suspicion == Suspicion::Starved && backlog.consumers > 0
         });
     if is_lost {
-        let mut transaction = coordinator.ledger.begin().await?;
-        imports::note_resent(&mut transaction, import).await?;
-        transaction.commit().await?;
+        coordinator.ledger.transact(async |db| progress::note_resent(db, import).await).await?;
     }
     Ok(is_lost)
 }
@@ -130,7 +128,7 @@ pub async fn note(
     waiting: Option<Waiting>,
 ) -> sqlx::Result<()> {
     if entry.waiting != waiting {
-        imports::explain_waiting(connection, entry.id, waiting.as_ref()).await?;
+        progress::explain_waiting(connection, entry.id, waiting.as_ref()).await?;
         (entry.waiting, entry.revision) = (waiting, entry.revision + 1);
     }
     Ok(())

@@ -9,7 +9,8 @@ use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
 use crate::Ingest;
-use crate::intake::{Ask, hex};
+use crate::accept::intake::Ask;
+use crate::digest::hex;
 use crate::refusal::{Answer, Refusal};
 
 /// The admin's client name.
@@ -157,9 +158,7 @@ impl Ingest {
         if self.is_admins(hash) {
             return Ok(Caller { client: ADMIN.to_owned(), rights: Rights::All });
         }
-        let mut transaction = self.ledger.begin().await?;
-        let grant = tokens::grant(&mut transaction, hash).await?;
-        transaction.commit().await?;
+        let grant = self.ledger.transact(async |db| tokens::grant(db, hash).await).await?;
         let Grant { client, targets, params } = grant.ok_or_else(unknown)?;
         Ok(Caller { client, rights: Rights::Only { targets, pins: params } })
     }

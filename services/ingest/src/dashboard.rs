@@ -5,7 +5,7 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 
-use crate::intake::hex;
+use crate::digest::hex;
 use crate::refusal::{Answer, Refusal};
 
 #[derive(rust_embed::Embed)]

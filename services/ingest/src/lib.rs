@@ -1,16 +1,14 @@
 //! Accepts imports and cuts them into chunks.
 
-mod admission;
+mod accept;
 mod api;
 mod caller;
-mod claim;
 mod cut;
 mod dashboard;
-mod intake;
+mod digest;
 mod refusal;
 mod requests;
 mod target_file;
-mod upload;
 mod watchers;
 
 use std::sync::Arc;

@@ -7,6 +7,7 @@ mod request;
 mod subscription;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::StreamExt;
 use model::ImportId;
@@ -19,6 +20,9 @@ pub use error::BrokerError;
 use memory::Memory;
 pub use request::{Outgoing, Request};
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
+
+/// Keeps a message that nobody can answer for from going round at full speed.
+const UNANSWERED_PAUSE: Duration = Duration::from_secs(1);
 
 /// The queues that consumers take work from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

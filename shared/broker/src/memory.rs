@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::Duration;
 
 use futures::StreamExt;
 use futures::stream::{self, BoxStream};
@@ -10,11 +9,9 @@ use model::ImportId;
 use model::message::{Signal, Work};
 use tokio::sync::{Mutex, broadcast, mpsc, watch};
 
-use crate::{Backlog, Delivery, Queue};
+use crate::{Backlog, Delivery, Queue, UNANSWERED_PAUSE};
 
 const MOST_CHANGES: usize = 1024;
-/// Keeps a message that nobody can answer for from going round at full speed.
-const UNANSWERED_PAUSE: Duration = Duration::from_secs(1);
 
 pub type Subscription<T> = BoxStream<'static, Delivery<T>>;
 

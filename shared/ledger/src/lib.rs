@@ -1,37 +1,20 @@
 //! The SQL for Longshore's own tables.
 //!
-//! Functions take a connection inside a transaction from [`Ledger::begin`], so that callers choose what commits
-//! together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
+//! Functions take a connection inside a transaction from [`Ledger::begin`] or [`Ledger::transact`], so that callers
+//! choose what commits together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
 
-pub mod attempts;
-pub mod backlog;
-pub mod causes;
-pub mod checkup;
-pub mod chunks;
-pub mod claims;
-pub mod cutting;
-mod entry;
-pub mod events;
-pub mod fleet;
-pub mod gate;
-pub mod history;
-pub mod imports;
-pub mod objects;
-pub mod outbox;
-pub mod owners;
-pub mod parked;
-pub mod parts;
+mod accept;
+mod json;
 mod pool;
 pub mod purge;
-pub mod rejects;
-pub mod results;
+mod report;
 pub mod schema;
-mod sweep;
-pub mod targets;
-pub mod throughput;
-pub mod tokens;
-pub mod transitions;
-pub mod uploads;
+mod state;
+mod work;
 
-pub use entry::{Entry, Request};
-pub use pool::{Ledger, Transaction, Usage};
+pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
+pub use pool::{Ledger, Usage};
+pub use report::{backlog, causes, checkup, events, fleet, history, throughput};
+pub use state::entry::{Entry, Request};
+pub use state::{gate, imports, outbox, owners, progress, transitions};
+pub use work::{attempts, chunks, cutting, objects, rejects, results};

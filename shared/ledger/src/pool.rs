@@ -5,13 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction};
 use uuid::Uuid;
 
 use crate::fleet::{self, Fleet, Process};
 use crate::owners::Owner;
-
-pub type Transaction = sqlx::PgTransaction<'static>;
 
 /// How long a frozen process can hold a transaction, and so its locks.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
@@ -71,7 +69,7 @@ impl Ledger {
     }
 
     /// The processes that work on the same imports as this one.
-    pub async fn fleet(&self, connection: &mut sqlx::PgConnection) -> sqlx::Result<Fleet> {
+    pub async fn fleet(&self, connection: &mut PgConnection) -> sqlx::Result<Fleet> {
         let Some(Owner { consumer_slots, .. }) = self.owner else { return fleet::alive(connection).await };
         Ok(Fleet(vec![Process {
             ingest: true,
@@ -92,12 +90,23 @@ impl Ledger {
         self.pool.close().await;
     }
 
-    pub async fn begin(&self) -> sqlx::Result<Transaction> {
+    pub async fn begin(&self) -> sqlx::Result<PgTransaction<'static>> {
         self.pool.begin_with(AssertSqlSafe(self.begin.clone())).await
     }
 
+    /// Runs `work` in a transaction of its own, which commits unless it fails.
+    pub async fn transact<T, E: From<sqlx::Error>>(
+        &self,
+        work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut transaction = self.begin().await?;
+        let outcome = work(&mut transaction).await?;
+        transaction.commit().await?;
+        Ok(outcome)
+    }
+
     /// A connection of its own, whose failure says why rather than that the pool timed out.
-    pub async fn connect(&self) -> sqlx::Result<sqlx::PgConnection> {
+    pub async fn connect(&self) -> sqlx::Result<PgConnection> {
         self.pool.connect_options().connect().await
     }
 }

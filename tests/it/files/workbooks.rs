@@ -1,6 +1,6 @@
 //! Workbooks that LibreOffice saved.
 
-use longshore_tests::{Stack, assert_counts, assert_failed};
+use longshore_tests::{Stack, assert_counts, assert_failed, in_repository};
 use serde_json::json;
 
 use super::text::gzip;
@@ -8,7 +8,7 @@ use super::text::gzip;
 const PARTS: &str = "create table parts (id integer primary key, name text, qty integer)";
 
 fn saved(name: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/../shared/records/tests/workbooks/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read(in_repository("shared/records/tests/workbooks").join(name)).unwrap()
 }
 
 #[test]

@@ -10,15 +10,15 @@ mod lifecycle;
 mod lookups;
 mod mirror;
 
-use longshore_tests::{Import, Stack};
+use longshore_tests::{Import, Stack, in_repository, repository_file};
 use serde_json::{Value, json};
 
 fn example_path(path: &str) -> String {
-    format!("{}/../examples/{path}", env!("CARGO_MANIFEST_DIR"))
+    in_repository("examples").join(path).display().to_string()
 }
 
 fn example(path: &str) -> String {
-    std::fs::read_to_string(example_path(path)).unwrap()
+    repository_file(&format!("examples/{path}"))
 }
 
 /// A stack with one target, named `t`.

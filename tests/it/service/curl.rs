@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use longshore_tests::{ADMIN_TOKEN, Outcome, Stack, assert_counts};
+use longshore_tests::{ADMIN_TOKEN, Outcome, Stack, assert_counts, in_repository};
 use serde_json::Value;
 
 use crate::{PEOPLE, people};
@@ -13,7 +13,7 @@ fn the_curl_script_imports_once_and_prints_the_end_and_the_rejects() {
     stack.target("people", "name = 'people'\ntable = 'people'");
     let file = stack.file("people.csv", people(2) + "3,Wordy,old\n");
     let run = |target: &str| {
-        let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/curl/import.sh"));
+        let mut command = Command::new(in_repository("examples/curl/import.sh"));
         command.arg(target).arg(&file).arg(target).env("no_proxy", "*");
         command.env("LONGSHORE_URL", stack.url().unwrap()).env("LONGSHORE_TOKEN", ADMIN_TOKEN);
         Outcome::of(command, b"")

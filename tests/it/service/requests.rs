@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
-use longshore_tests::{Message, assert_counts, until};
+use longshore_tests::{Message, assert_counts, in_repository, until};
 use serde_json::json;
 
 use super::requester::{REFUSED, Requester, header, person, source, start};
@@ -142,7 +142,7 @@ fn the_python_example_prints_its_import() {
         ["/usr/bin/python3", "python3"].into_iter().find(has_pika).expect("python3-pika is installed");
     let run = |target| {
         let mut command = Command::new(python);
-        command.args([concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/request.py"), target, "batch-1"]);
+        command.arg(in_repository("examples/request.py")).args([target, "batch-1"]);
         command.arg(stack.file("people.json", r#"[{"id": 1, "name": "Ada"}]"#)).envs([
             ("LONGSHORE_AMQP_URL", &stack.servers.amqp_url),
             ("LONGSHORE_AMQP_PREFIX", &stack.name),

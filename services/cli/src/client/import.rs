@@ -52,14 +52,6 @@ pub struct ImportArgs {
     connection: Connection,
 }
 
-pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text
-        .split_once('=')
-        .filter(|(name, _)| !name.is_empty())
-        .ok_or("give a name, then =, then a value")?;
-    Ok((name.to_owned(), value.to_owned()))
-}
-
 impl ImportArgs {
     fn query(&self, filename: Option<&String>) -> Vec<(String, String)> {
         let named =

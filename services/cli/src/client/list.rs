@@ -1,13 +1,13 @@
 //! `longshore list`.
 
-use model::options::text_of;
 use reqwest::Method;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::api::Connection;
 use super::failure::{Exit, Failure};
-use super::output::{document, note, table};
+use super::output::{document, note};
+use super::table;
 
 const LARGEST_PAGE: u32 = 200;
 const COLUMNS: [(&str, &str); 8] = [
@@ -83,25 +83,10 @@ pub async fn run(args: ListArgs) -> Result<Exit, Failure> {
     } else if all.items.is_empty() {
         note("No import matches.");
     } else {
-        table(
-            COLUMNS.map(|(title, _)| title),
-            all.items.iter().map(|item| COLUMNS.map(|(_, at)| cell(item, at))),
-        )?;
+        table::print(COLUMNS, &all.items)?;
         if let Some(cursor) = all.next_cursor {
             note(&format!("For more, add: --cursor {cursor}"));
         }
     }
     Ok(Exit::Done)
-}
-
-/// A field as text, with a time cut to the second.
-pub fn cell(item: &Value, pointer: &str) -> String {
-    match item.pointer(pointer) {
-        None => "?".to_owned(),
-        Some(Value::Null) => "-".to_owned(),
-        Some(Value::String(time)) if pointer.ends_with("_at") => {
-            time.parse::<jiff::Timestamp>().map_or_else(|_| time.clone(), |time| format!("{time:.0}"))
-        }
-        Some(value) => text_of(value),
-    }
 }

@@ -15,6 +15,7 @@ mod rejects;
 mod results;
 mod source;
 mod summary;
+mod table;
 mod target;
 mod token;
 mod upload;

@@ -4,8 +4,6 @@ use std::ffi::OsString;
 
 use clap::{Arg, ArgMatches, Command};
 
-use super::import::pair;
-
 /// The value of an option that may also be given bare.
 const SWITCH: &str = "BOOL";
 
@@ -34,6 +32,14 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("timezone", "ZONE", "The zone of times that name none, such as Europe/Berlin (default: UTC)"),
     ("null", "TEXT", "A text that means NULL, such as NA"),
 ];
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty())
+        .ok_or("give a name, then =, then a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
 
 fn flag(name: &str) -> String {
     name.replace('_', "-")

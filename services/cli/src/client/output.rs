@@ -1,6 +1,11 @@
 //! Writing to stdout and stderr, where users' text must stay text.
 
-use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+
+use futures::TryStreamExt;
+use reqwest::Response;
+use tokio::io::AsyncBufReadExt;
+use tokio_util::io::StreamReader;
 
 use super::failure::Failure;
 
@@ -39,26 +44,30 @@ pub fn line(text: &str) -> Result<(), Failure> {
     written(writeln!(io::stdout(), "{}", escaped(text)))
 }
 
-/// Rows under their titles, in columns.
-pub fn table<const N: usize>(
-    titles: [&str; N],
-    rows: impl Iterator<Item = [String; N]>,
-) -> Result<(), Failure> {
-    let rows = rows.map(|row| row.map(|cell| escaped(&cell)));
-    let rows: Vec<_> = std::iter::once(titles.map(str::to_owned)).chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count().min(60)).max().unwrap_or(0));
-    rows.iter().try_for_each(|row| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        line(cells.join("  ").trim_end())
-    })
-}
-
 /// A document: exact for a file or a pipe, escaped for a terminal.
 pub fn document(text: &str) -> Result<(), Failure> {
     let mut stdout = io::stdout();
     let text = if stdout.is_terminal() { &escaped_lines(text) } else { text };
     written(writeln!(stdout, "{}", text.strip_suffix('\n').unwrap_or(text)))
+}
+
+/// Prints an answer as it arrives. `reword` gets each line with its end, and gives what to print instead, if anything.
+pub async fn relay(
+    response: Response,
+    what: &str,
+    reword: impl Fn(&[u8]) -> Result<Option<String>, Failure>,
+) -> Result<(), Failure> {
+    let mut body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
+    let broken = |source| Failure::Input { name: format!("the rest of the {what}"), source };
+    let (mut out, mut line) = (BufWriter::new(io::stdout()), Vec::new());
+    while body.read_until(b'\n', &mut line).await.map_err(broken)? > 0 {
+        let result = out.write_all(reword(&line)?.as_ref().map_or(&line[..], String::as_bytes));
+        if result.is_err() {
+            return written(result);
+        }
+        line.clear();
+    }
+    written(out.flush())
 }
 
 /// A line on stderr. If that fails, there is nowhere left to say so.

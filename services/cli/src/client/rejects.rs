@@ -1,17 +1,14 @@
 //! `longshore rejects`, and the first few for a summary.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
-use futures::TryStreamExt;
 use model::ImportId;
 use model::reject::Reject;
 use reqwest::{Method, RequestBuilder};
-use tokio::io::AsyncBufReadExt;
-use tokio_util::io::StreamReader;
 
 use super::api::{Client, Connection, QUICK};
 use super::failure::{Exit, Failure};
-use super::output::{escaped, escaped_lines, written};
+use super::output::{escaped, escaped_lines, relay};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -69,20 +66,11 @@ pub async fn run(args: RejectsArgs) -> Result<Exit, Failure> {
     let response =
         client.send(request.query(&[("format", (format == Format::Csv).then_some("csv"))])).await?;
 
-    let mut body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
-    let broken = |source| Failure::Input { name: "the rest of the rejects".into(), source };
-    let mut out = BufWriter::new(io::stdout());
-    let mut line = Vec::new();
-    while body.read_until(b'\n', &mut line).await.map_err(broken)? > 0 {
-        let result = match format {
-            Format::Text => writeln!(out, "{}", escaped(&in_words(&serde_json::from_slice(&line)?))),
-            _ if terminal => out.write_all(escaped_lines(&String::from_utf8_lossy(&line)).as_bytes()),
-            _ => out.write_all(&line),
-        };
-        if result.is_err() {
-            return written(result).map(|()| Exit::Done);
-        }
-        line.clear();
-    }
-    written(out.flush()).map(|()| Exit::Done)
+    let reword = |line: &[u8]| {
+        Ok(match format {
+            Format::Text => Some(escaped(&in_words(&serde_json::from_slice(line)?)) + "\n"),
+            _ => terminal.then(|| escaped_lines(&String::from_utf8_lossy(line))),
+        })
+    };
+    relay(response, "rejects", reword).await.map(|()| Exit::Done)
 }

@@ -1,19 +1,16 @@
 //! `longshore results`.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal};
 
-use futures::TryStreamExt;
 use model::ImportId;
 use model::options::text_of;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Map, Value};
-use tokio::io::AsyncBufReadExt;
-use tokio_util::io::StreamReader;
 
 use super::api::Connection;
 use super::failure::{Exit, Failure};
-use super::output::{escaped, written};
+use super::output::{escaped, relay};
 
 #[derive(clap::Args)]
 pub struct ResultsArgs {
@@ -45,18 +42,12 @@ pub async fn run(args: ResultsArgs) -> Result<Exit, Failure> {
     let response =
         client.send(client.request(Method::GET, &["imports", &args.id.to_string(), "results"])).await?;
 
-    let mut lines = StreamReader::new(response.bytes_stream().map_err(io::Error::other)).lines();
-    let broken = |source| Failure::Input { name: "the rest of the results".into(), source };
-    let mut out = BufWriter::new(io::stdout());
-    while let Some(line) = lines.next_line().await.map_err(broken)? {
-        let line = match (terminal, args.json) {
-            (false, _) => line,
-            (true, true) => escaped(&line),
-            (true, false) => escaped(&in_words(&serde_json::from_str(&line)?)),
-        };
-        if let Err(error) = writeln!(out, "{line}") {
-            return written(Err(error)).map(|()| Exit::Done);
-        }
-    }
-    written(out.flush()).map(|()| Exit::Done)
+    let reword = |line: &[u8]| {
+        Ok(match (terminal, args.json) {
+            (false, _) => None,
+            (true, true) => Some(escaped(String::from_utf8_lossy(line).trim_end()) + "\n"),
+            (true, false) => Some(escaped(&in_words(&serde_json::from_slice(line)?)) + "\n"),
+        })
+    };
+    relay(response, "results", reword).await.map(|()| Exit::Done)
 }

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use jiff::Timestamp;
 use model::names::shown;
 use model::target::{StoredTarget, Target};
 use reqwest::Method;
@@ -14,6 +13,7 @@ use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
 use super::output::{document, line, note};
 use super::source::Source;
+use super::table;
 use crate::help::examples;
 
 const TOML: &str = "application/toml";
@@ -22,6 +22,8 @@ const JSON: &str = "application/json";
 const MOST_BYTES: u64 = 4 << 20;
 /// A workbook can only be read whole.
 const MOST_PACKED_BYTES: u64 = 32 << 20;
+const COLUMNS: [(&str, &str); 4] =
+    [("NAME", "/name"), ("TABLE", "/table"), ("VERSION", "/version"), ("UPDATED", "/updated_at")];
 const NAME_RULE: &str = "a target's name is 1 to 100 of a-z, 0-9, _ and -";
 
 #[derive(clap::Args)]
@@ -162,15 +164,7 @@ fn identify(bytes: &[u8]) -> anyhow::Result<(String, &'static str)> {
 async fn list(client: &Client, json: bool) -> Result<(), Failure> {
     #[derive(Deserialize)]
     struct Page {
-        items: Vec<Item>,
-    }
-
-    #[derive(Deserialize)]
-    struct Item {
-        name: String,
-        table: String,
-        version: i32,
-        updated_at: Timestamp,
+        items: Vec<serde_json::Value>,
     }
 
     let answer = client.text(client.request(Method::GET, &["targets"])).await?;
@@ -182,10 +176,5 @@ async fn list(client: &Client, json: bool) -> Result<(), Failure> {
         note("There are no targets. Draft one with: longshore target init TABLE");
         return Ok(());
     }
-    let names = items.iter().map(|item| item.name.len()).fold("NAME".len(), usize::max);
-    let tables = items.iter().map(|item| item.table.chars().count()).fold("TABLE".len(), usize::max);
-    line(&format!("{:names$}  {:tables$}  VERSION  UPDATED", "NAME", "TABLE"))?;
-    items.iter().try_for_each(|Item { name, table, version, updated_at }| {
-        line(&format!("{name:names$}  {table:tables$}  {version:<7}  {updated_at:.0}"))
-    })
+    table::print(COLUMNS, &items)
 }

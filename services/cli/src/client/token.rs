@@ -9,9 +9,9 @@ use serde_json::{Value, json};
 
 use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
-use super::import::pair;
-use super::list::cell;
-use super::output::{document, line, note, table};
+use super::options::pair;
+use super::output::{document, line, note};
+use super::table;
 use crate::help::examples;
 
 const COLUMNS: [(&str, &str); 6] = [
@@ -113,5 +113,5 @@ async fn list(api: &Client, json: bool) -> Result<(), Failure> {
         return document(&answer);
     }
     let Tokens { items } = serde_json::from_str(&answer)?;
-    table(COLUMNS.map(|(title, _)| title), items.iter().map(|item| COLUMNS.map(|(_, at)| cell(item, at))))
+    table::print(COLUMNS, &items)
 }

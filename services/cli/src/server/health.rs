@@ -47,22 +47,12 @@ impl Health {
             }
         };
         self.shutdown.run_until_cancelled(reporting).await;
-        if let Ok(mut transaction) = self.ledger.begin().await
-            && fleet::leave(&mut transaction, self.id).await.is_ok()
-        {
-            let _ = transaction.commit().await;
-        }
+        let _ = self.ledger.transact(async |db| fleet::leave(db, self.id).await).await;
     }
 
     async fn report_once(&self) -> sqlx::Result<()> {
-        let mut transaction = self.ledger.begin().await?;
-        fleet::report(
-            &mut transaction,
-            self.id,
-            &Process { broker_up: self.broker.is_up(), ..self.process.clone() },
-        )
-        .await?;
-        transaction.commit().await
+        let process = Process { broker_up: self.broker.is_up(), ..self.process.clone() };
+        self.ledger.transact(async |db| fleet::report(db, self.id, &process).await).await
     }
 }
 

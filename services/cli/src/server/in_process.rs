@@ -21,9 +21,10 @@ use tokio_util::task::TaskTracker;
 use tower::ServiceExt;
 use uuid::Uuid;
 
+use super::database::{connect_migrated, open_ledger};
 use super::originals::Originals;
+use super::roles::ingest_settings;
 use super::settings::Tuning;
-use super::{connect_migrated, ingest_settings, open_ledger};
 
 /// The longest wait for a goodbye from the services or the database.
 const PARTING: Duration = Duration::from_secs(2);
@@ -108,9 +109,7 @@ impl InProcess {
 
     /// Whether this process runs the import. An idempotency key can lead to another's.
     pub async fn owns(&self, import: ImportId) -> sqlx::Result<bool> {
-        let mut transaction = self.ledger.begin().await?;
-        let entry = imports::get(&mut transaction, import).await?;
-        transaction.commit().await?;
+        let entry = self.ledger.transact(async |db| imports::get(db, import).await).await?;
         Ok(entry.is_some_and(|entry| entry.owner == self.ledger.owner()))
     }
 

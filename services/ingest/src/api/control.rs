@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use super::extract::{Admin, Named};
 use super::imports::accepted;
 use crate::Ingest;
+use crate::accept::intake::Ask;
 use crate::caller::Caller;
-use crate::intake::Ask;
 use crate::refusal::{Answer, Refusal};
 
 /// Cancel an import

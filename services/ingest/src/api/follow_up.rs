@@ -2,8 +2,8 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use ledger::admission::NewImport;
 use ledger::events::AuditKind;
-use ledger::imports::NewImport;
 use ledger::{Entry, imports};
 use model::key::Matching;
 use model::options::Options;
@@ -16,9 +16,10 @@ use super::control::{audit, same_ask};
 use super::extract::{IdempotencyKey, Named, Query};
 use super::imports::submitted;
 use crate::Ingest;
-use crate::admission::{first_under, repeat, scoped};
+use crate::accept::intake::{self, Ask};
+use crate::accept::{first_under, repeat, scoped};
 use crate::caller::Caller;
-use crate::intake::{self, Ask, digest};
+use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
 
 #[derive(utoipa::IntoResponses)]

@@ -12,11 +12,11 @@ use model::Import;
 
 use super::extract::{IdempotencyKey, Named, Query};
 use crate::Ingest;
-use crate::admission::Submitted;
+use crate::accept::Submitted;
+use crate::accept::intake::Ask;
+use crate::accept::upload::Upload;
 use crate::caller::Caller;
-use crate::intake::Ask;
 use crate::refusal::{Answer, Refusal};
-use crate::upload::Upload;
 
 const LONGEST_WAIT: f64 = 60.0;
 

@@ -18,8 +18,8 @@ use utoipa::ToSchema;
 use super::body;
 use super::extract::{Admin, Query, Segment};
 use crate::Ingest;
+use crate::accept::intake::{stored_target, unknown_target};
 use crate::caller::Caller;
-use crate::intake::{stored_target, unknown_target};
 use crate::refusal::{Answer, Refusal};
 use crate::target_file::TargetFile;
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use ledger::cutting::{self, AT_ONCE};
-use ledger::{Entry, imports, transitions};
+use ledger::{Entry, progress, transitions};
 use lifecycle::causes;
 use model::import::{WaitReason, Waiting};
 use model::{ImportId, Notice};
@@ -75,7 +75,8 @@ pub async fn run(ingest: &Ingest) {
     let claiming = async {
         let mut pause = PAUSE;
         while let Ok(slot) = slots.clone().acquire_owned().await {
-            let Ok(Some(entry)) = claim(ingest).await else {
+            let claim = ingest.ledger.transact(async |db| cutting::claim(db, ingest.ledger.owner()).await);
+            let Ok(Some(entry)) = claim.await else {
                 // A claim passes over an import whose row a coordinator has locked, as one does at first.
                 let accepted = tokio::time::timeout(pause, ingest.0.accepted.notified()).await.is_ok();
                 pause = if accepted { Duration::from_millis(2) } else { PAUSE.min(2 * pause) };
@@ -95,12 +96,6 @@ pub async fn run(ingest: &Ingest) {
     ingest.shutdown.run_until_cancelled(claiming).await;
     tasks.close();
     tasks.wait().await;
-}
-
-async fn claim(ingest: &Ingest) -> sqlx::Result<Option<Entry>> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let entry = cutting::claim(&mut transaction, ingest.ledger.owner()).await?;
-    transaction.commit().await.map(|()| entry)
 }
 
 async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
@@ -127,11 +122,7 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
 async fn hold_lease(ingest: &Ingest, import: ImportId) {
     loop {
         tokio::time::sleep(cutting::LEASE / 3).await;
-        let held = async {
-            let mut transaction = ingest.ledger.begin().await?;
-            let held = cutting::hold(&mut transaction, import, cutting::LEASE).await?;
-            transaction.commit().await.map(|()| held)
-        };
+        let held = ingest.ledger.transact(async |db| cutting::hold(db, import, cutting::LEASE).await);
         if let Ok(false) = held.await {
             return;
         }
@@ -160,7 +151,7 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> 
                 WaitReason::Retry,
                 format!("{what} failed while the file was being cut. Trying again."),
             );
-            imports::note_waiting(&mut transaction, import, Some(&waiting)).await?;
+            progress::note_waiting(&mut transaction, import, Some(&waiting)).await?;
             cutting::hold(&mut transaction, import, PAUSE).await?;
         }
     }

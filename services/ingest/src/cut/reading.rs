@@ -21,9 +21,7 @@ pub async fn settle(
     entry: Entry,
     warning: Option<Notice>,
 ) -> Result<Option<(Entry, Layout)>, CutError> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
-    transaction.commit().await?;
+    let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     if entry.status != Status::Queued {
         return Ok(layout.map(|layout| (entry, layout)));
     }
@@ -31,9 +29,7 @@ pub async fn settle(
     let (id, limits) = (entry.id, ingest.limits);
     let mut reading = blocking(move || survey(input, &entry, plan, &limits)).await?;
     reading.warnings.extend(warning);
-    let mut transaction = ingest.ledger.begin().await?;
-    let moved = transitions::begin_staging(&mut transaction, id, &reading).await?;
-    transaction.commit().await?;
+    let moved = ingest.ledger.transact(async |db| transitions::begin_staging(db, id, &reading).await).await?;
     lifecycle::failpoint("ingest.after_survey");
     Ok(moved.map(|entry| (entry, reading.layout)))
 }

@@ -55,9 +55,7 @@ pub async fn send_all(
                 }
                 None => {
                     failpoint("ingest.before_total");
-                    let mut transaction = ingest.ledger.begin().await?;
-                    transitions::finish_cutting(&mut transaction, import, records, count).await?;
-                    transaction.commit().await?;
+                    ingest.ledger.transact(async |db| transitions::finish_cutting(db, import, records, count).await).await?;
                     failpoint("ingest.after_total");
                     ingest.tell_coordinator(import);
                     all_cut = true;

@@ -23,10 +23,7 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
     let letter = match (outcome, reply_to) {
         (Ok(_), None) => None,
         (Ok(entry), Some(to)) => {
-            let mut transaction = ingest.ledger.begin().await?;
-            let letter = outbox::reply_at_end(&mut transaction, entry.id, &to).await?;
-            transaction.commit().await?;
-            letter
+            ingest.ledger.transact(async |db| outbox::reply_at_end(db, entry.id, &to).await).await?
         }
         (Err(refusal), _) if is_passing(&refusal) => return Err(Setback::Passing(refusal.0)),
         (Err(Refusal(problem)), to) => {
@@ -62,9 +59,7 @@ async fn send(ingest: &Ingest, letter: &Letter) -> Result<(), Setback> {
             return Ok(());
         }
     }
-    let mut transaction = ingest.ledger.begin().await?;
-    outbox::post(&mut transaction, letter).await?;
-    Ok(transaction.commit().await?)
+    Ok(ingest.ledger.transact(async |db| outbox::post(db, letter).await).await?)
 }
 
 /// The tokens that a request shows. One that was refused may well have its token in the wrong place.

@@ -8,7 +8,7 @@ use model::names::{shown, suggestion};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::intake::Ask;
+use crate::accept::intake::Ask;
 use crate::refusal::{Answer, Refusal};
 
 const FIELDS: [&str; 6] = ["target", "table", "options", "params", "records", "source"];

@@ -17,9 +17,9 @@ use tracing::field::Empty;
 
 use self::body::{Checked, Content};
 use crate::Ingest;
+use crate::accept::upload::Upload;
 use crate::caller::{Caller, bearer, token_hash};
 use crate::refusal::{Answer, Refusal};
-use crate::upload::Upload;
 
 /// A request may be as large as the broker allows, so few are held at once.
 const PREFETCH: u16 = 4;
@@ -87,9 +87,7 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
         Ok(both) => both,
         Err(refusal) => return answer::conclude(ingest, request, Err(refusal)).await,
     };
-    let mut transaction = ingest.ledger.begin().await?;
-    let has_line = parked::has_line(&mut transaction, &caller.client).await?;
-    transaction.commit().await?;
+    let has_line = ingest.ledger.transact(async |db| parked::has_line(db, &caller.client).await).await?;
     let message_id = checked.key.clone();
     if !has_line {
         match submit(ingest, &caller, checked, MOST_BYTES_AT_ONCE).await {
@@ -107,9 +105,7 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
         traceparent: telemetry::traces::current(),
         body: request.body.clone(),
     };
-    let mut transaction = ingest.ledger.begin().await?;
-    parked::park(&mut transaction, &waiting).await?;
-    transaction.commit().await?;
+    ingest.ledger.transact(async |db| parked::park(db, &waiting).await).await?;
     failpoint("request.after_park");
     parked.notify_one();
     Ok(())

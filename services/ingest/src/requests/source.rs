@@ -8,11 +8,11 @@ use model::names::shown;
 use store::inbox::{InboxError, Source};
 
 use crate::Ingest;
-use crate::admission::{first_under, key_reused, scoped};
+use crate::accept::intake::Ask;
+use crate::accept::upload::Upload;
+use crate::accept::{first_under, key_reused, scoped};
 use crate::caller::Caller;
-use crate::intake::Ask;
 use crate::refusal::{Answer, Refusal};
-use crate::upload::Upload;
 
 const OPENING_PATIENCE: Duration = Duration::from_secs(10);
 
@@ -51,9 +51,10 @@ pub async fn submit(
 
 /// A repeat is known by what it asks for, whatever has become of the file.
 async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Answer<Option<Entry>> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let first = first_under(&mut transaction, scoped(caller, Some(key.to_owned())).as_deref()).await?;
-    transaction.commit().await?;
+    let first = ingest
+        .ledger
+        .transact(async |db| first_under(db, scoped(caller, Some(key.to_owned())).as_deref()).await)
+        .await?;
     let Some(entry) = first.map(|first| first.entry) else { return Ok(None) };
     let mut params = ask.params.clone();
     caller.pin(&mut params, |name| entry.params.contains_key(name));

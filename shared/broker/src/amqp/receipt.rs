@@ -1,7 +1,6 @@
 //! Answering for a delivery.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use lapin::Acker;
 use lapin::options::{BasicAckOptions, BasicNackOptions};
@@ -10,9 +9,7 @@ use lifecycle::causes;
 use super::feed::Arrival;
 use super::link::Link;
 use super::{PATIENCE, wire, within};
-
-/// Keeps a message that nobody can answer for from going round at full speed.
-const UNANSWERED_PAUSE: Duration = Duration::from_secs(1);
+use crate::UNANSWERED_PAUSE;
 
 pub struct Receipt {
     link: Arc<Link>,

@@ -1,9 +1,12 @@
 //! Committing all of an import in one transaction: an atomic commit, a dry run, a mirror, a removal, or a table
 //! that refers to itself. Each chunk is loaded and written just as it would be alone.
 
+mod orphans;
+mod spool;
+
 use std::time::{Duration, Instant};
 
-use ledger::{Entry, chunks, gate, imports, rejects, results, transitions};
+use ledger::{Entry, chunks, gate, imports, progress, rejects, results, transitions};
 use lifecycle::failpoint;
 use model::batch::Batch;
 use model::message::Signal;
@@ -17,14 +20,11 @@ use tables::write::{Mirror, Writer};
 use tables::{Error, Fault};
 use telemetry::metrics::{self, Phase};
 
+use self::spool::{Spool, no_room};
 use crate::Consumer;
 use crate::commit::load;
-use crate::spool::Spool;
 
 const REPORT_EVERY: Duration = Duration::from_millis(250);
-/// Records that wait for a later row of their table are written together once they fit in this much memory.
-const ORPHAN_BYTES: usize = 24 << 20;
-const ORPHAN_PASSES: u32 = 50;
 
 pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
     let started = Instant::now();
@@ -98,13 +98,6 @@ struct Run<'a> {
     reported: Instant,
 }
 
-/// The records of one chunk that wait for a row of their own table.
-struct Orphans {
-    chunk: u32,
-    records: Vec<usize>,
-    bytes: usize,
-}
-
 impl Run<'_> {
     async fn write_all(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
         let (plan, import) = (self.writer.plan, self.entry.id);
@@ -158,53 +151,6 @@ impl Run<'_> {
         self.place_orphans(connection, waiting).await
     }
 
-    /// Goes back and forth over the orphans until they fit in one batch, where even a cycle can land.
-    async fn place_orphans(
-        &mut self,
-        connection: &mut PgConnection,
-        mut waiting: Vec<Orphans>,
-    ) -> Result<(), Error> {
-        let count = |waiting: &[Orphans]| waiting.iter().map(|orphans| orphans.records.len()).sum::<usize>();
-        let (mut passes, mut before) = (0, usize::MAX);
-        while waiting.iter().map(|orphans| orphans.bytes).sum::<usize>() > ORPHAN_BYTES {
-            if passes == ORPHAN_PASSES || count(&waiting) == before {
-                let message = format!(
-                    "{} records refer to rows of their own table that are missing or come much later, which is more \
-                     than the limit of {} MiB. Add the missing rows, or sort the file with parents first.",
-                    count(&waiting),
-                    ORPHAN_BYTES >> 20
-                );
-                return Err(Notice::new("too_many_orphans", message).into());
-            }
-            (passes, before) = (passes + 1, count(&waiting));
-            for orphans in std::mem::take(&mut waiting).into_iter().rev() {
-                let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
-                waiting.extend(self.write_chunk(connection, orphans.chunk, &batch, orphans.records).await?);
-            }
-        }
-        waiting.sort_by_key(|orphans| orphans.chunk);
-        let mut together = Batch::new(self.writer.plan);
-        for orphans in waiting {
-            let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
-            orphans.records.into_iter().for_each(|record| together.append(self.writer.plan, &batch, record));
-        }
-        let left = self.write(connection, &together, (0..together.records.len()).collect()).await?;
-        self.reject(left.into_iter().map(|(_, reject)| reject).collect())
-    }
-
-    async fn write_chunk(
-        &mut self,
-        connection: &mut PgConnection,
-        chunk: u32,
-        batch: &Batch,
-        records: Vec<usize>,
-    ) -> Result<Option<Orphans>, Error> {
-        let records: Vec<_> =
-            self.write(connection, batch, records).await?.into_iter().map(|(record, _)| record).collect();
-        let bytes = batch.size() * records.len() / batch.records.len().max(1);
-        Ok((!records.is_empty()).then_some(Orphans { chunk, records, bytes }))
-    }
-
     /// Gives the orphans.
     async fn write(
         &mut self,
@@ -235,21 +181,15 @@ impl Run<'_> {
         if self.reported.elapsed() < REPORT_EVERY {
             return Ok(());
         }
-        let mut transaction = self.consumer.ledger.begin().await?;
-        let goes_on =
-            imports::note_whole_progress(&mut transaction, self.entry.id, self.tally.committed).await?;
-        transaction.commit().await?;
+        let goes_on = self
+            .consumer
+            .ledger
+            .transact(async |db| progress::note_whole_progress(db, self.entry.id, self.tally.committed).await)
+            .await?;
         self.reported = Instant::now();
         // In the background: a broker that hangs must not hold up the commit.
         let (broker, import) = (self.consumer.broker.clone(), self.entry.id);
         tokio::spawn(async move { broker.signal(Signal::Worked(import)).await });
         if goes_on { Ok(()) } else { Err(Notice::new("stopped", "The import was asked to stop.").into()) }
     }
-}
-
-fn no_room(error: std::io::Error) -> Notice {
-    let message = format!(
-        "A consumer could not use its temporary directory: {error}. Make room there, then retry the import."
-    );
-    Notice::new("temporary_file", message)
 }

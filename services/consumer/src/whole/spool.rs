@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::marker::PhantomData;
 
+use model::Notice;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::SpooledTempFile;
@@ -29,4 +30,11 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
         file.rewind()?;
         Ok(serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter().map(|items| Ok(items?)))
     }
+}
+
+pub fn no_room(error: io::Error) -> Notice {
+    let message = format!(
+        "A consumer could not use its temporary directory: {error}. Make room there, then retry the import."
+    );
+    Notice::new("temporary_file", message)
 }

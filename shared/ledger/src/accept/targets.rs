@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::imports::{from_text, to_text};
+use crate::json::{from_text, to_text};
 
 pub struct Stored {
     pub target: Target,

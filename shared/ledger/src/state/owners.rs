@@ -97,9 +97,7 @@ pub async fn end_if_abandoned(connection: &mut PgConnection, entry: &Entry) -> s
 /// Fails the imports of every other owner that has died.
 pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
     for entry in open(ledger).await?.iter().filter(|entry| entry.owner != ledger.owner()) {
-        let mut transaction = ledger.begin().await?;
-        end_if_abandoned(&mut transaction, entry).await?;
-        transaction.commit().await?;
+        ledger.transact(async |db| end_if_abandoned(db, entry).await).await?;
     }
     Ok(())
 }
@@ -107,9 +105,7 @@ pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
 /// Cancels whatever this owner would otherwise leave open.
 pub async fn end_own(ledger: &Ledger) -> sqlx::Result<()> {
     for entry in open(ledger).await?.iter().filter(|entry| entry.owner == ledger.owner()) {
-        let mut transaction = ledger.begin().await?;
-        end(&mut transaction, entry.id, None).await?;
-        transaction.commit().await?;
+        ledger.transact(async |db| end(db, entry.id, None).await).await?;
     }
     Ok(())
 }

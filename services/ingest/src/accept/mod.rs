@@ -1,7 +1,11 @@
 //! Letting an import in: once for each idempotency key, and within its client's limit.
 
+mod claim;
+pub mod intake;
+pub mod upload;
+
+use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
-use ledger::imports::{self, Admission, NewImport};
 use ledger::{Entry, parts, uploads};
 use lifecycle::failpoint;
 use model::ImportId;
@@ -9,12 +13,13 @@ use model::message::Signal;
 use sqlx::PgConnection;
 use uuid::Uuid;
 
+use self::claim::Claim;
+use self::intake::Ask;
+use self::upload::Upload;
 use crate::Ingest;
 use crate::caller::Caller;
-use crate::claim::Claim;
-use crate::intake::{self, Ask, digest};
+use crate::digest::digest;
 use crate::refusal::{Answer, Refusal, STILL_UPLOADING};
-use crate::upload::Upload;
 
 pub struct Submitted {
     pub entry: Entry,
@@ -138,7 +143,7 @@ impl Ingest {
         if let Some(first) = self.find_room(connection, &new).await? {
             return Ok(Course::Repeat(first));
         }
-        if let Some(holder) = imports::once_holder(connection, &new).await? {
+        if let Some(holder) = admission::once_holder(connection, &new).await? {
             return Err(taken(caller, &holder));
         }
         claims::take(connection, new.id, &new.client, new.idempotency_key.as_deref()).await?;
@@ -174,7 +179,7 @@ impl Ingest {
             transaction.commit().await?;
             return repeat(*first, new.fingerprint.as_deref());
         }
-        let entry = match imports::accept(&mut transaction, new, self.ledger.owner()).await? {
+        let entry = match admission::accept(&mut transaction, new, self.ledger.owner()).await? {
             Admission::Accepted(entry) => *entry,
             Admission::Taken(holder) => return Err(taken(caller, &holder)),
         };

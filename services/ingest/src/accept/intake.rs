@@ -1,17 +1,17 @@
 //! Checking a request against its caller, its target and the catalog.
 
-use ledger::imports::NewImport;
+use ledger::admission::NewImport;
 use ledger::{Request, targets};
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
 use model::{Notice, Params};
-use sha2::{Digest, Sha256};
 use sqlx::PgConnection;
 use tables::resolve::{Mistake, resolve};
 use uuid::Uuid;
 
 use crate::caller::Caller;
+use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
 
 /// What a client asks for, however it asks.
@@ -149,13 +149,4 @@ fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
         _ if mistakes.iter().all(|mistake| mistake.is_params) => Refusal::new(400, "invalid_param", detail),
         _ => Refusal::new(422, "invalid_target", format!("The target no longer fits the database. {detail}")),
     }
-}
-
-/// Short enough to index, whatever it stands for.
-pub fn digest(value: &impl serde::Serialize) -> String {
-    hex(&Sha256::digest(serde_json::to_vec(value).unwrap_or_default()))
-}
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

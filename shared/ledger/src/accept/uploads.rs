@@ -18,18 +18,14 @@ pub async fn extend(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()>
     query.bind(id).execute(connection).await.map(drop)
 }
 
-/// Forgets an object that an import now owns, or that has been deleted. False if it was not noted.
-pub async fn forget(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<bool> {
-    Ok(sqlx::query("delete from longshore.uploads where id = $1")
-        .bind(id)
-        .execute(connection)
-        .await?
-        .rows_affected()
-        == 1)
+/// Forgets an object that an import now owns, or that has been deleted.
+pub async fn forget(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
+    let query = sqlx::query("delete from longshore.uploads where id = $1");
+    query.bind(id).execute(connection).await.map(drop)
 }
 
 /// Takes objects that are due for deletion. They are forgotten only if the transaction commits.
-pub async fn take_expired(
+pub(crate) async fn take_expired(
     connection: &mut PgConnection,
     most: u32,
     only_in_process: bool,

@@ -27,7 +27,7 @@ struct Shelf {
 }
 
 /// Gives the number of objects deleted. A shelf or a store that fails is left for later, and holds up no other.
-pub(crate) async fn sweep(ledger: &Ledger) -> sqlx::Result<u64> {
+pub async fn sweep(ledger: &Ledger) -> sqlx::Result<u64> {
     let mut swept = Vec::new();
     while let Some(shelf) = take_shelf(ledger, &swept).await? {
         if let Err(error) = discard_unheld(ledger, &shelf).await {

@@ -22,11 +22,7 @@ impl Claim {
             loop {
                 tokio::time::sleep(claims::LEASE / 4).await;
                 // If it lapses, admission still lets only one request with the key in.
-                if let Ok(mut transaction) = self.ledger.begin().await
-                    && claims::renew(&mut transaction, self.import).await.is_ok()
-                {
-                    let _ = transaction.commit().await;
-                }
+                let _ = self.ledger.transact(async |db| claims::renew(db, self.import).await).await;
             }
         };
         tokio::select! {
@@ -55,9 +51,5 @@ impl Drop for Claim {
 
 /// If this fails, the claim lapses.
 async fn release(ledger: Ledger, import: ImportId) {
-    if let Ok(mut transaction) = ledger.begin().await
-        && claims::release(&mut transaction, import).await.is_ok()
-    {
-        let _ = transaction.commit().await;
-    }
+    let _ = ledger.transact(async |db| claims::release(db, import).await).await;
 }

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::Entry;
-use crate::imports::{self, to_text};
+use crate::json::to_text;
+use crate::{Entry, imports};
 
 /// About a day's worth.
 const MOST_ATTEMPTS: i32 = 340;

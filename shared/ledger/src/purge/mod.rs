@@ -1,10 +1,12 @@
 //! Deleting what has outlived its retention, a bounded batch in each transaction.
 
+mod sweep;
+
 use std::time::Duration;
 
 use model::ImportId;
 use serde::Serialize;
-use sqlx::PgConnection;
+use sqlx::{AssertSqlSafe, PgConnection};
 use store::{Store, StoreError};
 
 use crate::{Ledger, uploads};
@@ -53,11 +55,9 @@ pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Resu
             || files(&mut transaction, store, in_process, &mut receipt).await?;
         transaction.commit().await?;
         if !found_some {
-            let mut transaction = ledger.begin().await?;
-            crate::throughput::forget_old(&mut transaction).await?;
-            transaction.commit().await?;
+            ledger.transact(crate::throughput::forget_old).await?;
             if takes_shared {
-                receipt.files += crate::sweep::sweep(ledger).await?;
+                receipt.files += sweep::sweep(ledger).await?;
             }
             return Ok(receipt);
         }
@@ -73,17 +73,18 @@ async fn is_served(ledger: &Ledger) -> sqlx::Result<bool> {
     transaction.commit().await.map(|()| is_served)
 }
 
-/// Deletes up to `$2` rows that belong to the imports `$1`.
-macro_rules! delete_some {
-    ($table:literal) => {
-        sqlx::query(concat!(
-            "delete from longshore.",
-            $table,
-            " where ctid = any (array(select ctid from longshore.",
-            $table,
-            " where import_id = any ($1) limit $2))"
-        ))
-    };
+/// Deletes up to `most` rows that belong to these imports, and says how many.
+async fn delete_some(
+    connection: &mut PgConnection,
+    table: &'static str,
+    imports: &[ImportId],
+    most: i64,
+) -> sqlx::Result<u64> {
+    let sql = format!(
+        "delete from longshore.{table}
+         where ctid = any (array(select ctid from longshore.{table} where import_id = any ($1) limit $2))"
+    );
+    Ok(sqlx::query(AssertSqlSafe(sql)).bind(imports).bind(most).execute(connection).await?.rows_affected())
 }
 
 async fn staging(
@@ -109,14 +110,8 @@ async fn staging(
     if due.is_empty() {
         return Ok(false);
     }
-    let staged = delete_some!("staging")
-        .bind(&due)
-        .bind(CHUNKS_AT_ONCE)
-        .execute(&mut *connection)
-        .await?
-        .rows_affected();
-    let chunks =
-        delete_some!("chunks").bind(&due).bind(ROWS_AT_ONCE).execute(&mut *connection).await?.rows_affected();
+    let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?;
+    let chunks = delete_some(connection, "chunks", &due, ROWS_AT_ONCE).await?;
     receipt.staged_chunks += staged;
     if staged + chunks == 0 {
         let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
@@ -158,15 +153,9 @@ async fn imports(
     if due.is_empty() {
         return Ok(false);
     }
-    let rejects = delete_some!("rejects")
-        .bind(&due)
-        .bind(ROWS_AT_ONCE)
-        .execute(&mut *connection)
-        .await?
-        .rows_affected();
+    let rejects = delete_some(connection, "rejects", &due, ROWS_AT_ONCE).await?;
     receipt.rejects += rejects;
-    let results = delete_some!("results").bind(&due).bind(ROWS_AT_ONCE);
-    let results = results.execute(&mut *connection).await?.rows_affected();
+    let results = delete_some(connection, "results", &due, ROWS_AT_ONCE).await?;
     if results == 0 && rejects == 0 {
         let query = sqlx::query(
             "with plans as (delete from longshore.plans where import_id = any ($1)),

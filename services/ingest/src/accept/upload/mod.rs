@@ -96,9 +96,7 @@ impl Ingest {
         if !kept.parts.is_empty() {
             kept.parts.sort_by(|one, other| one.name.cmp(&other.name));
             kept.sha256 = kept.sha256.map(|file| with_parts(file, &kept.parts));
-            let mut transaction = self.ledger.begin().await?;
-            parts::add(&mut transaction, id, &kept.parts).await?;
-            transaction.commit().await?;
+            self.ledger.transact(async |db| parts::add(db, id, &kept.parts).await).await?;
         }
         Ok(kept)
     }
@@ -106,11 +104,7 @@ impl Ingest {
     async fn keep_extending<Never>(&self, id: Uuid) -> Never {
         loop {
             tokio::time::sleep(Duration::from_secs(60)).await;
-            if let Ok(mut transaction) = self.ledger.begin().await
-                && uploads::extend(&mut transaction, id).await.is_ok()
-            {
-                let _ = transaction.commit().await;
-            }
+            let _ = self.ledger.transact(async |db| uploads::extend(db, id).await).await;
         }
     }
 

@@ -12,7 +12,8 @@ use model::{ImportId, Notice};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::imports::{one, to_text};
+use crate::imports::{EntryQuery, one};
+use crate::json::to_text;
 use crate::{Entry, outbox, throughput};
 
 type Moved = sqlx::Result<Option<Entry>>;
@@ -148,7 +149,7 @@ pub async fn stop(connection: &mut PgConnection, id: ImportId) -> Moved {
     ended(connection, query.bind(id)).await
 }
 
-async fn ended(connection: &mut PgConnection, query: crate::imports::EntryQuery<'_>) -> Moved {
+async fn ended(connection: &mut PgConnection, query: EntryQuery<'_>) -> Moved {
     let moved = one(connection, query).await?;
     if let Some(entry) = &moved {
         outbox::announce(connection, entry).await?;

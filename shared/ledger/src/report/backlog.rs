@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use utoipa::ToSchema;
 
-use crate::imports::from_text;
+use crate::json::from_text;
 use crate::{Entry, cutting, fleet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]

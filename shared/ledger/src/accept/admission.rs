@@ -1,0 +1,96 @@
+//! Entering an import in the ledger.
+
+use model::options::Options;
+use model::plan::Plan;
+use model::{ImportId, Notice, Params};
+use serde::Serialize;
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::imports::one;
+use crate::json::to_text;
+use crate::{Entry, Request, outbox, owners};
+
+#[derive(Serialize)]
+pub struct NewImport {
+    pub id: ImportId,
+    pub client: String,
+    pub target: String,
+    pub target_version: Option<i32>,
+    pub filename: Option<String>,
+    pub original: Option<Uuid>,
+    pub bytes: u64,
+    pub request: Request,
+    pub options: Options,
+    pub params: Params,
+    pub retry_of: Option<ImportId>,
+    pub removal_of: Option<ImportId>,
+    pub lane: Option<String>,
+    pub once_key: Option<String>,
+    pub idempotency_key: Option<String>,
+    pub fingerprint: Option<String>,
+    pub traceparent: Option<String>,
+    pub warnings: Vec<Notice>,
+    #[serde(skip)]
+    pub plan: Plan,
+}
+
+pub enum Admission {
+    Accepted(Box<Entry>),
+    /// This import holds the same `once` key.
+    Taken(Box<Entry>),
+}
+
+pub async fn accept(
+    connection: &mut PgConnection,
+    new: &NewImport,
+    owner: Option<Uuid>,
+) -> sqlx::Result<Admission> {
+    // Held until the commit, so that imports become visible in the order of their times.
+    sqlx::query(
+        "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
+         from unnest($1::text[]) name where name is not null",
+    )
+    .bind([&new.once_key, &new.lane])
+    .execute(&mut *connection)
+    .await?;
+    if let Some(holder) = once_holder(connection, new).await? {
+        return Ok(Admission::Taken(Box::new(holder)));
+    }
+    let Json(entry): Json<Entry> = sqlx::query_scalar(
+        "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
+         insert into longshore.imports as i (
+             id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+             idempotency_key, fingerprint, traceparent, bytes, owner,
+             lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
+         )
+         select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
+                idempotency_key, fingerprint, traceparent, bytes, $4,
+                lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
+         from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
+              lateral (select case when original is null then 0 end as nothing) to_cut
+         returning to_jsonb(i)",
+    )
+    .bind(Json(new))
+    .bind(to_text(&new.plan)?)
+    .bind(new.id)
+    .bind(owner)
+    .fetch_one(&mut *connection)
+    .await?;
+    outbox::announce(connection, &entry).await?;
+    Ok(Admission::Accepted(Box::new(entry)))
+}
+
+pub async fn once_holder(connection: &mut PgConnection, new: &NewImport) -> sqlx::Result<Option<Entry>> {
+    let Some(key) = &new.once_key else { return Ok(None) };
+    let query =
+        || sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where once_key = $1").bind(key);
+    match one(connection, query()).await? {
+        // It keeps the key if its commit had gone through.
+        Some(holder) if owners::end_if_abandoned(connection, &holder).await? => {
+            one(connection, query()).await
+        }
+        holder => Ok(holder),
+    }
+}

@@ -1,0 +1,9 @@
+//! What clients and operators ask about imports and the processes that run them.
+
+pub mod backlog;
+pub mod causes;
+pub mod checkup;
+pub mod events;
+pub mod fleet;
+pub mod history;
+pub mod throughput;

@@ -1,0 +1,75 @@
+//! Reading imports.
+
+use model::ImportId;
+use model::layout::Layout;
+use model::plan::Plan;
+use sqlx::PgConnection;
+use sqlx::postgres::PgArguments;
+use sqlx::query::QueryScalar;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::json::from_text;
+use crate::{Entry, owners};
+
+pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Json<Entry>, PgArguments>;
+
+pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) -> sqlx::Result<Option<Entry>> {
+    Ok(query.fetch_optional(connection).await?.map(|Json(entry)| entry))
+}
+
+pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
+    one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))
+        .await
+}
+
+/// An import's client and `events_key`, even if the rest of its row cannot be read.
+pub async fn access(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<(String, Uuid)>> {
+    let query = sqlx::query_as("select client, events_key from longshore.imports where id = $1");
+    query.bind(id).fetch_optional(connection).await
+}
+
+/// Those of these imports that exist and can be read: one damaged row does not hide the others.
+pub async fn get_readable(connection: &mut PgConnection, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
+    let query = sqlx::query_scalar("select to_jsonb(i)::text from longshore.imports i where id = any ($1)");
+    let rows: Vec<String> = query.bind(ids).fetch_all(connection).await?;
+    Ok(rows.iter().filter_map(|row| from_text(row).ok()).collect())
+}
+
+/// Reads an import, and keeps others from changing it until the transaction ends.
+pub async fn lock(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
+    let sql = "select to_jsonb(i) from longshore.imports i where id = $1 for no key update";
+    one(connection, sqlx::query_scalar(sql).bind(id)).await
+}
+
+/// How an import's records are read and written. The layout is known once staging has begun.
+pub async fn plan(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<(Plan, Option<Layout>)> {
+    let (plan, layout): (String, Option<String>) =
+        sqlx::query_as("select plan, layout from longshore.plans where import_id = $1")
+            .bind(id)
+            .fetch_one(connection)
+            .await?;
+    Ok((from_text(&plan)?, layout.as_deref().map(from_text).transpose()?))
+}
+
+/// The first import of a lane that has not ended.
+pub async fn head_of_lane(connection: &mut PgConnection, lane: &str) -> sqlx::Result<Option<ImportId>> {
+    sqlx::query_scalar(
+        "select id from longshore.imports where lane = $1 and finished_at is null order by created_at, id limit 1",
+    )
+    .bind(lane)
+    .fetch_optional(connection)
+    .await
+}
+
+/// The import that this one must wait for, if any. One whose owner has died is failed instead.
+pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
+    let Some(lane) = &entry.lane else { return Ok(None) };
+    while let Some(head) = head_of_lane(connection, lane).await?.filter(|&head| head != entry.id) {
+        match get_readable(connection, &[head]).await?.first() {
+            Some(first) if owners::end_if_abandoned(connection, first).await? => {}
+            _ => return Ok(Some(head)),
+        }
+    }
+    Ok(None)
+}

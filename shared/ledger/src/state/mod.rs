@@ -1,0 +1,9 @@
+//! An import's row: reading it, moving it, and announcing its moves.
+
+pub(crate) mod entry;
+pub mod gate;
+pub mod imports;
+pub mod outbox;
+pub mod owners;
+pub mod progress;
+pub mod transitions;

@@ -1,0 +1,8 @@
+//! What cutting, staging and committing leave behind.
+
+pub mod attempts;
+pub mod chunks;
+pub mod cutting;
+pub mod objects;
+pub mod rejects;
+pub mod results;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use thirtyfour::prelude::*;
 
-const FLAGS: [&str; 11] = [
+const FLAGS: [&str; 12] = [
     "--headless",
     "--window-size=1280,900",
     "--lang=en-US",
@@ -20,6 +20,8 @@ const FLAGS: [&str; 11] = [
     "--disable-background-networking",
     "--disable-component-update",
     "--no-proxy-server",
+    // The browser's own toolbar, which is two thirds of the cost of starting it.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI",
     // Nothing but the test's servers can be reached.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
@@ -35,7 +37,7 @@ impl Browser {
     pub fn open(stack: &Stack, url: &str) -> Self {
         let home = tempfile::tempdir().unwrap();
         let mut command = Command::new("chromedriver");
-        command.arg("--port=0");
+        command.arg("--port=0").env("TMPDIR", home.path());
         let process = stack.launch("chromedriver", command);
         let port = until_some("chromedriver listens", || {
             process.log().split_once("successfully on port ")?.1.split_once('.')?.0.parse::<u16>().ok()

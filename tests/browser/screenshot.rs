@@ -9,8 +9,8 @@ use crate::as_admin;
 
 fn orders(count: u32) -> String {
     (1..=count).fold(String::new(), |mut file, number| {
-        let sku = if number % 1900 == 0 { "TEA-9" } else { "TEA-1" };
-        let day = if number % 47_000 == 0 { "2026-02-30" } else { "2026-03-02" };
+        let sku = if number % 700 == 0 && number < 20_000 { "TEA-9" } else { "TEA-1" };
+        let day = if number == 4711 { "2026-02-30" } else { "2026-03-02" };
         let line = |sku| json!({"sku": sku, "quantity": 1 + number % 7, "unit_price": 4.5});
         let order = json!({
             "number": format!("A-{number}"), "customer": format!("buyer{}@example.com", number % 900),
@@ -29,7 +29,7 @@ fn screenshot() {
     stack.load("target=orders", orders(9_000));
     let page = as_admin(&stack, "/");
     page.devtools("Emulation.setScrollbarsHidden", json!({"hidden": true}));
-    page.resize(1240, 810);
+    page.resize(1240, 814);
     let id = stack.submit("target=orders&filename=orders-march.ndjson&chunk_records=1500", orders(120_000));
     page.eval(&format!("location.hash = '/imports/{id}'"));
     page.see("[aria-current=step]", "Committing");

@@ -29,7 +29,7 @@ fn screenshot() {
     stack.load("target=orders", orders(9_000));
     let page = as_admin(&stack, "/");
     page.devtools("Emulation.setScrollbarsHidden", json!({"hidden": true}));
-    page.resize(1240, 814);
+    page.resize(1240, 808);
     let id = stack.submit("target=orders&filename=orders-march.ndjson&chunk_records=1500", orders(120_000));
     page.eval(&format!("location.hash = '/imports/{id}'"));
     page.see("[aria-current=step]", "Committing");

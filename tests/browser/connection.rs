@@ -36,3 +36,17 @@ fn a_server_that_hangs_in_silence_is_reported_too() {
     page.see(".row", "later.csv");
     page.see_count(".offline", 0);
 }
+
+#[test]
+fn a_proxy_that_has_lost_its_backend_is_waited_out() {
+    let stack = Stack::start(PEOPLE);
+    let page = as_admin(&stack, "/");
+    page.see("main", "No imports yet");
+    page.eval(
+        "void (window.direct = fetch, window.fetch = async () => new Response('no route', {status: 404}))",
+    );
+    page.see(".offline", "status 404");
+    page.eval("void (window.fetch = direct)");
+    stack.submit("table=people&filename=later.csv", people(1));
+    page.see(".row", "later.csv");
+}

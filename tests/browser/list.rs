@@ -35,7 +35,7 @@ fn rows_are_marked_and_filters_live_in_the_url() {
 }
 
 #[test]
-fn scrolling_repeats_nothing_and_an_old_row_changes_in_place() {
+fn scrolling_repeats_nothing_and_the_place_is_kept_through_changes_and_a_visit() {
     let stack = Stack::start(&format!("{PEOPLE} create table notes (id integer primary key);"));
     let gate = stack.gate("people", "new.id = 21");
     stack.submit(&format!("{IN_TENS}&filename=oldest.csv"), people(40));
@@ -73,7 +73,13 @@ fn scrolling_repeats_nothing_and_an_old_row_changes_in_place() {
     add(180, 180);
     drop(gate);
     page.see(".row:last-child", "Completed");
-    assert_eq!((page.focused().as_str(), page.eval(place)), ("oldest.csv", before));
+    assert_eq!((page.focused().as_str(), page.eval(place)), ("oldest.csv", before.clone()));
+    page.press("oldest.csv");
+    page.see("h1", "oldest.csv");
+    page.eval("history.back()");
+    page.see("h1", "Imports");
+    assert_eq!(page.focused(), "oldest.csv", "going back keeps the reader's place");
+    assert_eq!(page.eval(place), before);
     page.eval("scrollTo(0, 0)");
     page.see(".row:first-child", "180.csv");
     scroll_through(182);

@@ -10,6 +10,7 @@ mod list;
 mod new_import;
 mod one_import;
 mod presentation;
+mod rejects;
 mod screenshot;
 mod system;
 

@@ -1,6 +1,8 @@
 //! From a file to a dry run to an import.
 
 use longshore_tests::{Stack, until};
+use serde_json::json;
+use thirtyfour::Key;
 
 use crate::browser::Browser;
 use crate::{PEOPLE, TARGET, as_admin, people};
@@ -13,6 +15,13 @@ fn with_file(stack: &Stack, content: impl AsRef<[u8]>) -> Browser {
     page.attach("Choose a file", &stack.file("staff.csv", content));
     page.choose("Target", "people");
     page
+}
+
+fn throttle(page: &Browser, bytes_a_second: u32) {
+    page.devtools("Network.enable", json!({}));
+    let slow =
+        json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": bytes_a_second});
+    page.devtools("Network.emulateNetworkConditions", slow);
 }
 
 #[test]
@@ -109,7 +118,8 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
     let stack = Stack::start(PEOPLE);
     stack.load("table=people", people(10));
     let page = with_file(&stack, people(7));
-    page.choose("Add an option", "mode");
+    page.press("Add an option");
+    page.press("mode");
     page.choose("mode", "mirror");
     page.press("Dry run");
     page.see(".deletes", "3 rows from public.people");
@@ -125,9 +135,7 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
 fn an_upload_shows_its_progress_and_can_be_stopped() {
     let stack = Stack::start(PEOPLE);
     let page = with_file(&stack, people(200_000));
-    page.devtools("Network.enable", serde_json::json!({}));
-    let slow = serde_json::json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 100_000});
-    page.devtools("Network.emulateNetworkConditions", slow);
+    throttle(&page, 100_000);
     page.press("Dry run");
     page.see("#trial", "Uploading");
     until("some is sent", || {
@@ -136,4 +144,43 @@ fn an_upload_shows_its_progress_and_can_be_stopped() {
     page.press("Stop");
     page.see_count("[role=progressbar]", 0);
     assert_eq!(stack.count("longshore.imports"), 0);
+}
+
+#[test]
+fn leaving_while_the_real_upload_is_under_way_is_confirmed() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(2_000));
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    throttle(&page, 100);
+    page.press("Start import");
+    page.press("Imports");
+    page.see("dialog", "still being sent");
+    page.press("Go back");
+    until("the address is the page's again", || page.eval("location.hash") == "#/new");
+    page.see("#trial", "Uploading");
+    page.press("Imports");
+    page.press("Stop and leave");
+    page.see("h1", "Imports");
+}
+
+#[test]
+fn a_folder_is_refused_and_a_keyboard_adds_just_one_option() {
+    let stack = Stack::start(PEOPLE);
+    let page = as_admin(&stack, "/new");
+    page.see("main", "Target");
+    let folder = tempfile::tempdir().unwrap();
+    let data = json!({"items": [], "files": [folder.path()], "dragOperationsMask": 1});
+    for kind in ["dragEnter", "dragOver", "drop"] {
+        page.devtools("Input.dispatchDragEvent", json!({"type": kind, "x": 300, "y": 300, "data": data}));
+    }
+    page.see("[role=alert]", "That is a folder");
+    page.see(".drop", "Drop a file here");
+
+    page.eval("document.querySelector('#add-option').focus()");
+    for key in [Key::Down, Key::Down, Key::Enter, Key::Tab, Key::Tab, Key::Enter] {
+        page.keys(key);
+    }
+    assert_eq!(page.texts(".option label"), ["key"]);
+    assert_eq!(page.eval("document.activeElement.id"), "option-key");
 }

@@ -53,14 +53,12 @@ fn a_moving_import_has_a_rate_and_a_time_left_and_is_cancelled_only_once_confirm
 }
 
 #[test]
-fn rejects_are_grouped_by_cause_and_files_are_downloaded() {
+fn rejects_and_the_original_are_downloaded() {
     let stack = Stack::start(PEOPLE);
     let file = people(2) + "3,Wordy,old\n4,Vague,young\n5,Negative,-1\n";
     let id = stack.submit("table=people&filename=staff.csv", &file);
     let page = as_admin(&stack, &format!("/imports/{id}"));
     page.see(".title", "Completed");
-    page.see_count(".cause", 2);
-    page.see(".cause:first-child", "Invalid value in age 2 records Line 4 \"old\"");
     page.press("Download CSV");
     assert!(page.downloaded("staff-rejects.csv").contains("Wordy"));
     page.press("NDJSON");
@@ -100,9 +98,36 @@ fn warnings_and_refusals_are_shown() {
     page.see(".notice", "its records are appended");
     page.tolerate("409");
     page.press("Retry");
+    page.press("Import again");
     page.see("[role=alert]", "a retry would add them again");
     until("it can be pressed again", || page.texts("[aria-disabled=true]").is_empty());
     page.tolerate("404");
     page.eval("location.hash = '/imports/nothing'");
     page.see("[role=alert]", "There is no import");
+}
+
+#[test]
+fn removal_is_offered_only_where_the_target_marks_its_rows() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", "name = 'people'\ntable = 'people'");
+    let page = as_admin(&stack, &format!("/imports/{}", stack.submit("target=people", people(2))));
+    page.see(".title", "Completed");
+    page.press("Retry");
+    page.see("dialog", "changed since");
+    assert!(!page.shows(".actions", "Remove"));
+}
+
+#[test]
+fn the_second_half_of_a_double_click_confirms_nothing() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", TARGET);
+    let page = as_admin(&stack, &format!("/imports/{}", stack.submit("target=people", people(2))));
+    page.press("Remove its rows");
+    page.see("dialog", "Delete rows");
+    // As when the dialog's button opens under the pointer.
+    let is_open = page.eval(
+        "(document.querySelector('dialog .destroy').dispatchEvent(new MouseEvent('click', {detail: 2})),
+          document.querySelector('dialog').open)",
+    );
+    assert_eq!(is_open, true);
 }

@@ -47,14 +47,18 @@ interface Listing {
   has_more: boolean;
 }
 
+interface Cause {
+  code: string;
+  column: string | null;
+  count: number;
+  examples: { index: number; line: number | null; message: string }[];
+  options?: Offer[];
+}
+
 interface Causes {
-  items: {
-    code: string;
-    column: string | null;
-    count: number;
-    examples: { index: number; line: number | null; message: string }[];
-  }[];
-  more?: boolean;
+  items: Cause[];
+  more: boolean;
+  csv: boolean;
 }
 
 interface Me {
@@ -110,4 +114,11 @@ interface Visit {
   query: URLSearchParams;
   signal: AbortSignal;
 }
-type Page = () => { title: string; body: Child };
+/** `beforeLeaving` is there while leaving would lose work. */
+type Page = () => { title: string; body: Child; beforeLeaving?: Question };
+
+interface Question {
+  title: string;
+  text: Child;
+  action: string;
+}

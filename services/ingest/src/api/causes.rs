@@ -3,16 +3,28 @@
 use axum::Json;
 use axum::extract::State;
 use ledger::causes::{self, Causes};
+use ledger::imports;
+use records::RejectSheet;
+use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::extract::{Named, Query};
 use crate::Ingest;
 use crate::refusal::Answer;
 
+#[derive(Serialize, ToSchema)]
+pub struct RejectSummary {
+    #[serde(flatten)]
+    causes: Causes,
+    /// Whether the rejects can be had with `format=csv` now.
+    csv: bool,
+}
+
 /// Group an import's rejects by their code, column and constraint
 #[utoipa::path(get, path = "/v1/imports/{id}/rejects/causes", operation_id = "get_reject_causes", tag = "imports",
     params(("id" = uuid::Uuid, Path)),
     responses(
-        (status = 200, description = "The causes, the largest first", body = Causes),
+        (status = 200, description = "The causes, the largest first", body = RejectSummary),
         (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
@@ -20,10 +32,17 @@ use crate::refusal::Answer;
         (status = 503, description = "Try again later"),
     )
 )]
-pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Json<Causes>> {
+pub async fn list(
+    State(ingest): State<Ingest>,
+    Named(entry): Named,
+    query: Query,
+) -> Answer<Json<RejectSummary>> {
     query.finish()?;
     let mut transaction = ingest.ledger.begin().await?;
     let causes = causes::read(&mut transaction, entry.id).await?;
+    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
     transaction.commit().await?;
-    Ok(Json(causes))
+    let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
+    let csv = sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
+    Ok(Json(RejectSummary { causes, csv }))
 }

@@ -42,7 +42,8 @@ export function poll(signal, step, onRefusal) {
       } catch (error) {
         if (signal.aborted) return;
         const problem = Problem.from(error);
-        if (problem.isPassing) failing.set(wake, { problem, since });
+        // A proxy that has lost its backend may answer with any status.
+        if (problem.isPassing || problem.code === "proxy") failing.set(wake, { problem, since });
         else {
           failing.delete(wake);
           onRefusal(problem);

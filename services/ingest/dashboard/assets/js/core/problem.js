@@ -21,7 +21,7 @@ export class Problem extends Error {
     } catch {
       // Not JSON.
     }
-    return new Problem(status, "http", `The server, or a proxy before it, answered with status ${status}.`);
+    return new Problem(status, "proxy", `The server, or a proxy before it, answered with status ${status}.`);
   }
 
   /** @param {unknown} error */

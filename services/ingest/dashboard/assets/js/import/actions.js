@@ -4,6 +4,7 @@ import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
+import { poll } from "../core/poll.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
 import { Errand } from "../parts/errand.js";
@@ -14,6 +15,8 @@ export class Actions {
   #isCancelling = false;
   /** A key for each different request, so that asking again after a lost answer makes nothing twice. */
   #keys = new Map();
+  /** Whether the target has a column that says which rows were this import's, once that is asked. @type {boolean | undefined} */
+  #marksRows;
   #signal;
 
   /** @param {AbortSignal} signal */
@@ -25,8 +28,6 @@ export class Actions {
   view(item) {
     const { busy } = this.errand;
     const save = () => this.errand.run(() => download(`${importPath(item.id)}/original`, {}, nameOf(item)));
-    // Only a stored target can have the column that says which rows were this import's.
-    const isRemovable = item.target_version !== null && !item.removal_of && !isDryRun(item) && wroteRows(item);
     return h(
       "div.actions",
       {},
@@ -34,7 +35,7 @@ export class Actions {
       hasEnded(item)
         ? [
             button("Retry", () => this.retry(item, {}), { busy }),
-            isRemovable && button("Remove its rows", () => this.#remove(item), { busy, class: "wary" }),
+            this.#isRemovable(item) && button("Remove its rows", () => this.#remove(item), { busy, class: "wary" }),
           ]
         : button(this.#isCancelling ? "Cancel requested" : "Cancel import", () => this.#cancel(item), {
             busy: busy || this.#isCancelling,
@@ -45,12 +46,24 @@ export class Actions {
 
   /** @param {Import} item @param {Texts} options */
   async retry(item, options) {
-    const text = item.removal_of
-      ? "This deletes the rows that the removed import inserted, with their children. It cannot be undone."
-      : `A mirror deletes the rows of ${item.target} that this file lacks, even those added since. It cannot be undone.`;
-    const deletes = item.removal_of || ((options.mode ?? item.options.mode) === "mirror" && !isDryRun(item));
-    if (deletes && !(await confirm(this.#signal, { title: "Retry, and delete rows?", text, action: "Retry" }))) return;
-    await this.#followUp(item, "retry", options);
+    const question = retryQuestion(item, options);
+    if (!question || (await confirm(this.#signal, question))) await this.#followUp(item, "retry", options);
+  }
+
+  /** @param {Import} item */
+  #isRemovable(item) {
+    if (item.target_version === null || item.removal_of || isDryRun(item) || !wroteRows(item)) return false;
+    const ask = async () => {
+      const { columns = {} } = await request(`targets/${encodeURIComponent(item.target)}`, { signal: this.#signal });
+      this.#marksRows = Object.values(columns).some((column) => column.import_id);
+      return null;
+    };
+    if (this.#marksRows === undefined) {
+      this.#marksRows = false;
+      // A refusal means that the target is gone, or no longer this token's.
+      poll(this.#signal, ask, () => {});
+    }
+    return this.#marksRows;
   }
 
   /** @param {Import} item */
@@ -86,3 +99,16 @@ export class Actions {
 
 /** @param {Import} item */
 const wroteRows = (item) => Object.values(item.tables).some((rows) => rows.inserted > 0);
+
+/** What to ask before a retry, if it can destroy anything. @param {Import} item @param {Texts} options */
+function retryQuestion(item, options) {
+  if (isDryRun(item)) return null;
+  const text = item.removal_of
+    ? "This deletes the rows that the removed import inserted, with their children. It cannot be undone."
+    : `A mirror deletes the rows of ${item.target} that this file lacks, even those added since. It cannot be undone.`;
+  if (item.removal_of || (options.mode ?? item.options.mode) === "mirror") {
+    return { title: "Retry, and delete rows?", text, action: "Retry" };
+  }
+  const overwrites = `It has completed once. Rows of ${item.target} that have changed since may get this file's values back.`;
+  return item.status === "completed" && { title: "Import this file again?", text: overwrites, action: "Import again" };
+}

@@ -30,7 +30,7 @@ export function counts(item) {
 /** @param {Import} item */
 export function rowCounts(item) {
   const tables = Object.entries(item.tables).map(([name, rows]) => [
-    name,
+    name.split(/(?<=\.)/).map((part) => [part, h("wbr")]),
     ...[rows.inserted, rows.updated, rows.deleted].map(cell),
   ]);
   const lookups = Object.entries(item.lookups).map(([name, names]) => [

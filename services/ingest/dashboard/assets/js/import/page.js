@@ -18,13 +18,19 @@ import { timings } from "./timings.js";
 /** @param {Visit} visit @param {string} id @returns {Page} */
 export function importPage({ me, signal }, id) {
   const follower = new Follower(id, signal);
-  const [rejects, actions, remedy] = [new Rejects(follower, signal), new Actions(signal), new Remedy()];
+  const [rejects, actions, remedy] = [new Rejects(follower, signal), new Actions(signal), new Remedy("error")];
+
+  /** @param {Import} item @returns {import("../parts/options.js").Again} */
+  const again = (item) => ({
+    label: "Retry with these options",
+    busy: actions.errand.busy,
+    apply: (options) => actions.retry(item, options),
+  });
 
   /** @param {Import} item */
   function error(item) {
     if (item.status !== "failed" || !item.error) return null;
-    const retry = (/** @type {Texts} */ options) => actions.retry(item, options);
-    const offer = !item.removal_of && remedy.view(item.error, "Retry with these options", actions.errand.busy, retry);
+    const offer = !item.removal_of && remedy.view(item.error, again(item));
     return failure("The import failed", item.error, offer);
   }
 
@@ -35,7 +41,7 @@ export function importPage({ me, signal }, id) {
     }
     const cards = [
       h("div.column", {}, timings(item), rowCounts(item)),
-      h("div.column", {}, rejects.view(item), details(item)),
+      h("div.column", {}, rejects.view(item, again(item)), details(item)),
     ];
     return {
       title: `${nameOf(item)}: ${item.status}`,

@@ -13,24 +13,26 @@ export class Feed {
   /** Where older rows go on, if there are any. @type {string | null} */
   cursor = null;
   #query;
-  #signal;
 
-  /** @param {Texts} query @param {AbortSignal} signal */
-  constructor(query, signal) {
+  /** @param {Texts} query */
+  constructor(query) {
     this.#query = query;
-    this.#signal = signal;
   }
 
-  async extend() {
-    const page = await this.#fetch({ cursor: this.cursor ?? "" });
+  /** @param {AbortSignal} signal */
+  async extend(signal) {
+    const page = await this.#fetch({ cursor: this.cursor ?? "" }, signal);
     this.#merge(page, this.rows.at(-1)?.rank ?? "~");
     this.cursor = page.cursor;
   }
 
-  /** Reads again the rows after this one, or the newest. @param {Row | undefined} above @param {number} wanted */
-  async refresh(above, wanted) {
+  /**
+   * Reads again the rows after this one, or the newest.
+   * @param {Row | undefined} above @param {number} wanted @param {AbortSignal} signal
+   */
+  async refresh(above, wanted, signal) {
     const until = above?.item.created_at;
-    const page = await this.#fetch({ limit: String(Math.max(PAGE, wanted)), ...(until && { until }) });
+    const page = await this.#fetch({ limit: String(Math.max(PAGE, wanted)), ...(until && { until }) }, signal);
     const last = page.rows.at(-1)?.rank;
     // So many are new that others may lie between them and the known ones: start again from these.
     if (!until && page.cursor && last && last > (this.rows.at(0)?.rank ?? "")) this.rows = [];
@@ -40,11 +42,11 @@ export class Feed {
     this.isLoaded = true;
   }
 
-  /** @param {Texts} more */
-  async #fetch(more) {
+  /** @param {Texts} more @param {AbortSignal} signal */
+  async #fetch(more, signal) {
     const query = { ...this.#query, limit: String(PAGE), ...more };
     /** @type {Listing} */
-    const listing = await request("imports", { query, signal: this.#signal });
+    const listing = await request("imports", { query, signal });
     let time = "9"; // A row whose time cannot be read stays beside the one before it.
     const rows = listing.items.map((item) => {
       time = item.created_at ? sortable(item.created_at) : time;

@@ -1,6 +1,6 @@
 // The list of imports.
 
-import { request } from "../core/api.js";
+import { newKey, request } from "../core/api.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { outage, poll, within } from "../core/poll.js";
 import { button } from "../parts/controls.js";
@@ -9,6 +9,7 @@ import { empty, loading } from "../parts/layout.js";
 import { refusal } from "../parts/notice.js";
 import { Feed } from "./feed.js";
 import { filterBar, queryOf } from "./filters.js";
+import { keepPlace, lastPlace } from "./place.js";
 import { row } from "./row.js";
 
 const REFRESH_MS = 2000;
@@ -26,15 +27,19 @@ export function listPage({ me, query, signal }) {
   let targets = [];
   let [error, typing] = ["", 0];
 
+  const [entry, place] = [newKey(), lastPlace(me)];
+
   function begin() {
     if (signal.aborted) return;
     const shown = String(filters);
-    history.replaceState(null, "", shown ? `#/?${shown}` : "#/");
+    history.replaceState(entry, "", shown ? `#/?${shown}` : "#/");
     search.abort();
     search = within(signal);
-    [feed, error] = [new Feed(queryOf(filters), search.signal), ""];
-    follow(feed, search.signal, (problem) => (error = problem.message));
+    [feed, error] = [new Feed(queryOf(filters)), ""];
+    watch();
   }
+
+  const watch = () => follow(feed, search.signal, (problem) => (error = problem.message));
 
   /** @param {string} name @param {string} value */
   function setFilter(name, value) {
@@ -63,7 +68,16 @@ export function listPage({ me, query, signal }) {
     return empty("No import matches", "Target and client must match exactly. Search takes any part.", clearing);
   }
 
-  begin();
+  if (place) {
+    feed = place.feed;
+    history.replaceState(entry, "");
+    // Once the rows are drawn, so that those in sight are the first to be refreshed.
+    queueMicrotask(() => {
+      place.restore();
+      watch();
+    });
+  } else begin();
+  signal.addEventListener("abort", () => keepPlace(me, entry, feed));
   // Only suggestions, so the list does without them.
   request("targets", { signal }).then(
     (/** @type {{items: Target[]}} */ { items }) => (targets = items.map((target) => target.name)),
@@ -84,8 +98,8 @@ function follow(feed, signal, onRefusal) {
   const wantsMore = () => feed.cursor !== null && onScreen().last + MARGIN >= feed.rows.length;
   const step = async () => {
     const { first, last } = onScreen();
-    if (wantsMore()) await feed.extend();
-    else await feed.refresh(feed.rows[first - MARGIN], last - first + 2 * MARGIN);
+    if (wantsMore()) await feed.extend(signal);
+    else await feed.refresh(feed.rows[first - MARGIN], last - first + 2 * MARGIN, signal);
     redraw();
     return wantsMore() ? 0 : REFRESH_MS;
   };

@@ -16,7 +16,12 @@ export function row(item, me) {
     h(
       "div.what",
       {},
-      h("div.name", {}, h("a", { href: linkTo(item.id) }, nameOf(item)), !item.unreadable && tags(item)),
+      h(
+        "div.name",
+        {},
+        h("a", { id: `open-${item.id}`, href: linkTo(item.id) }, nameOf(item)),
+        !item.unreadable && tags(item),
+      ),
       h("div.sub", {}, whose),
     ),
     h("div.state", {}, item.unreadable ? h("span.status", {}, "Unreadable") : status(item)),

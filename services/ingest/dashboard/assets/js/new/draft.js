@@ -16,6 +16,7 @@ export class Draft {
   params = new Map();
   /** @type {Map<string, string>} */
   options = new Map();
+  isChoosingOption = false;
 
   /** @param {Me} me */
   constructor(me) {

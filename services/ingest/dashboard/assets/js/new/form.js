@@ -58,7 +58,12 @@ function param(draft, name) {
 /** @param {Draft} draft */
 export function options(draft) {
   /** @param {string} name */
-  const add = (name) => name && draft.options.set(name, "");
+  const add = (name) => () => {
+    draft.options.set(name, "");
+    draft.isChoosingOption = false;
+    redraw();
+    focus(`option-${name}`);
+  };
   const rows = [...draft.options].map(([name, value]) => {
     const drop = () => {
       draft.options.delete(name);
@@ -72,7 +77,25 @@ export function options(draft) {
       button(icon("cross"), drop, { "aria-label": `Remove ${name}`, class: "plain" }),
     );
   });
-  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name)).map((name) => [name]);
+  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name));
   const hint = "Most files need none: the format, delimiter and key are worked out.";
-  return [rows, field("Add an option", select("add-option", "", add, [["", "Choose…"], ...unused]), hint)];
+  // Not a select, where each press of an arrow key would add one.
+  const chips = unused.map((name) => button(name, add(name), { key: name, class: "chip" }));
+  const toggle = () => {
+    draft.isChoosingOption = !draft.isChoosingOption;
+    redraw();
+  };
+  const opener = button([icon("plus"), "Add an option"], toggle, {
+    id: "add-option",
+    "aria-expanded": String(draft.isChoosingOption),
+  });
+  return [
+    rows,
+    h(
+      "div.field",
+      {},
+      h("div", {}, opener),
+      draft.isChoosingOption ? h("div.chips", {}, chips) : h("div.hint", {}, hint),
+    ),
+  ];
 }

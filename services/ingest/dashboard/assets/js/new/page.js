@@ -11,6 +11,11 @@ import { noTrial, result } from "./result.js";
 import { Trial } from "./trial.js";
 
 const TARGETS_MS = 3000;
+const UNSENT = {
+  title: "Stop the upload?",
+  text: "The file is still being sent. Unless all of it has arrived, leaving now imports nothing.",
+  action: "Stop and leave",
+};
 
 /** @param {Visit} visit @returns {Page} */
 export function newPage({ me, signal }) {
@@ -44,11 +49,17 @@ export function newPage({ me, signal }) {
   function drag(event) {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    const { files } = event.dataTransfer;
     isOver = event.type === "dragover";
-    if (event.type === "drop" && files.length === 1) take(files[0]);
-    else if (event.type === "drop") error = "Drop one file at a time.";
+    if (event.type === "drop") drop(event.dataTransfer);
     redraw();
+  }
+
+  /** @param {DataTransfer} dropped */
+  function drop({ files, items }) {
+    if (files.length !== 1) error = "Drop one file at a time.";
+    else if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
+      error = "That is a folder. Drop one of its files.";
+    else take(files[0]);
   }
 
   const hooks = {
@@ -69,7 +80,6 @@ export function newPage({ me, signal }) {
   };
   poll(signal, loadTargets, (problem) => (error = problem.message));
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) addEventListener(type, drag, { signal });
-  addEventListener("beforeunload", (event) => trial?.isStarting && event.preventDefault(), { signal });
 
   return () => {
     if (trial && !trial.isStarting && (trial.file !== draft.file || trial.terms !== draft.terms())) stop();
@@ -85,6 +95,7 @@ export function newPage({ me, signal }) {
     const outcome = h("div.column", { id: "outcome", tabindex: -1 }, trial ? result(trial, hooks) : noTrial());
     return {
       title: "New import",
+      beforeLeaving: trial?.isStarting ? UNSENT : undefined,
       body: [h("h1", {}, "New import"), h("div.new", {}, h("div.card", {}, form(run, fields)), outcome)],
     };
   };

@@ -25,8 +25,8 @@ export const noTrial = () =>
 export function result(trial, hooks) {
   const { dryRun, problem } = trial;
   const { item, error } = dryRun?.follower ?? {};
-  const offer = (/** @type {Notice} */ cause) =>
-    trial.remedy.view(cause, "Run again with these options", false, hooks.rerun);
+  const again = { label: "Run again with these options", busy: trial.isStarting, apply: hooks.rerun };
+  const offer = (/** @type {Notice} */ cause) => trial.remedy.view(cause, again);
   const stop = trial.isBusy && !trial.isStarting && h("div.actions", {}, button("Stop", hooks.stop));
   if (!dryRun) {
     const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : uploading(trial);
@@ -44,7 +44,7 @@ export function result(trial, hooks) {
       item.status === "completed" && [counts(item), warnings(item), start(trial, item)],
       stop,
     ),
-    hasEnded(item) && [dryRun.rejects.view(item), item.status === "completed" && rowCounts(item)],
+    hasEnded(item) && [dryRun.rejects.view(item, again), item.status === "completed" && rowCounts(item)],
   ];
 }
 

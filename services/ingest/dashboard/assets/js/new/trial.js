@@ -16,7 +16,7 @@ export class Trial {
   problem = null;
   /** @type {{id: string, follower: Follower, rejects: Rejects} | null} */
   dryRun = null;
-  remedy = new Remedy();
+  remedy = new Remedy("error");
   /** Every attempt to start carries this key, so only one can succeed. */
   #key = newKey();
   #life;

@@ -3,7 +3,7 @@ import { button } from "./controls.js";
 
 /**
  * Asks before something is destroyed. The safe answer has the focus, and leaving the page gives it too.
- * @param {AbortSignal} signal @param {{title: string, text: Child, action: string}} question
+ * @param {AbortSignal} signal @param {Question} question
  * @returns {Promise<boolean>}
  */
 export function confirm(signal, { title, text, action }) {
@@ -12,15 +12,12 @@ export function confirm(signal, { title, text, action }) {
   dialog.setAttribute("aria-labelledby", "question");
   dialog.setAttribute("aria-describedby", "consequence");
   const refuse = () => dialog.close();
+  /** A double click that opened the dialog may end on this button. @param {MouseEvent} click */
+  const agree = (click) => click.detail > 1 || dialog.close("yes");
   patch(dialog, [
     h("h2", { id: "question" }, title),
     h("div", { id: "consequence" }, text),
-    h(
-      "div.actions",
-      {},
-      button("Go back", refuse, { autofocus: true }),
-      button(action, () => dialog.close("yes"), { class: "destroy" }),
-    ),
+    h("div.actions", {}, button("Go back", refuse, { autofocus: true }), button(action, agree, { class: "destroy" })),
   ]);
   signal.addEventListener("abort", refuse);
   dialog.showModal();

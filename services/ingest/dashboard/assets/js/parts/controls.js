@@ -2,9 +2,9 @@
 
 import { h, redraw } from "../core/dom.js";
 
-/** @param {Child} label @param {() => unknown} act @param {Props & {busy?: boolean}} props */
+/** @param {Child} label @param {(click: MouseEvent) => unknown} act @param {Props & {busy?: boolean}} props */
 export const button = (label, act, { busy, ...props } = {}) =>
-  h("button.button", { type: "button", "aria-disabled": busy, onclick: () => void (busy || act()), ...props }, label);
+  h("button.button", { type: "button", "aria-disabled": busy, onclick: busy ? null : act, ...props }, label);
 
 /** @param {string} label @param {boolean} busy */
 export const submit = (label, busy, kind = "primary") =>

@@ -53,17 +53,27 @@ export function optionField(place, { name, values = [] }, value, set) {
 /** Those that have been given a value. @param {Iterable<[string, string]>} options @returns {Texts} */
 export const given = (options) => Object.fromEntries([...options].filter(([, value]) => value !== ""));
 
+/** @typedef {{label: string, busy: boolean, apply: (options: Texts) => void}} Again How to run with other options. */
+
 /** The options that an error names, as a form. */
 export class Remedy {
   /** @type {Map<string, string>} */
   #values = new Map();
+  #place;
 
-  /** @param {Notice} error @param {string} label @param {boolean} busy @param {(options: Texts) => void} apply */
-  view({ options = [] }, label, busy, apply) {
+  /** @param {string} place Keeps ids apart. */
+  constructor(place) {
+    this.#place = place;
+  }
+
+  /** @param {{options?: Offer[]}} error @param {Again} again */
+  view({ options = [] }, { label, busy, apply }) {
     const chosen = given(this.#values);
     const isBarred = busy || Object.keys(chosen).length === 0;
     const fields = options.map((offer) =>
-      optionField("remedy", offer, this.#values.get(offer.name) ?? "", (value) => this.#values.set(offer.name, value)),
+      optionField(this.#place, offer, this.#values.get(offer.name) ?? "", (value) =>
+        this.#values.set(offer.name, value),
+      ),
     );
     const act = () => isBarred || apply(chosen);
     return fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred)));

@@ -1,0 +1,49 @@
+// One cause of rejects, with its examples.
+
+import { h } from "../core/dom.js";
+import { count, words } from "../core/format.js";
+
+/** @type {Texts} */
+const CAUSES = {
+  check: "Check constraint",
+  field_count: "Wrong number of fields",
+  invalid_json: "Invalid JSON",
+  not_null: "Missing value",
+  null_key: "Missing key",
+  policy: "Refused by a policy",
+  trigger: "Refused by a trigger",
+  unique: "Value already taken",
+};
+
+/** @param {Cause} group */
+export function cause({ code, column, count: records, examples }) {
+  const alike = Map.groupBy(examples, ({ message }) => withoutColumn(message, column));
+  const lines = [...alike].map(([message, same]) =>
+    h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, message)),
+  );
+  return h(
+    "li.cause",
+    {},
+    h(
+      "div.heading",
+      {},
+      h("h3", {}, CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)]),
+      h("span.rejected", {}, count(records, "record")),
+    ),
+    h("ul.examples", {}, lines),
+  );
+}
+
+/** The heading names it already. @param {string} message @param {string | null} column */
+function withoutColumn(message, column) {
+  const [place, rest] = message.split(/: (.*)/s);
+  if (!rest || place.replaceAll(/\[\d+]/g, "[]") !== column) return message;
+  return rest.replace(/^[a-z]+ /, words);
+}
+
+/** @param {Cause["examples"]} examples */
+function places(examples) {
+  const hasLines = examples.every(({ line }) => line);
+  const numbers = examples.map(({ line, index }) => (hasLines ? line : index));
+  return `${hasLines ? "Line" : "Record"}${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+}

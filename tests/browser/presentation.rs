@@ -14,6 +14,8 @@ const MARKUP: &str = "<img src=x onerror=alert(1)><u>";
 const UNLABELLED: &str =
     "[...document.querySelectorAll('input, select, button, a, [role=progressbar], [role=img]')]
     .filter(e => !(e.labels?.length || e.ariaLabel || e.textContent.trim())).map(e => e.outerHTML)";
+const BROKEN_FIGURES: &str = "[...document.querySelectorAll('.counts .value')]
+    .filter(e => e.offsetHeight > 2 * parseFloat(getComputedStyle(e).fontSize)).map(e => e.innerText)";
 
 #[test]
 fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
@@ -21,7 +23,13 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
     let query = format!("table=people&filename={MARKUP}{}", "W".repeat(120));
     let rejecting = stack.submit(&query, format!("{}3,Marked,{MARKUP}\n", people(2)));
     let failing = stack.submit("table=people", format!("id,{MARKUP}\n1,2\n"));
+    stack.wait(&rejecting);
     stack.wait(&failing);
+    stack.sql(&format!(
+        r#"update longshore.imports set tally = jsonb_set(tally, '{{counts,inserted}}', '1234567890') || '{{"tables":
+           {{"public.people": {{"inserted": 1234567890, "updated": 1234567890, "deleted": 1234567890}}}}}}'
+           where id = '{rejecting}'"#
+    ));
     let page = as_admin(&stack, "/");
     page.resize(360, 740);
     for (route, selector, text) in [
@@ -36,6 +44,7 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
         assert_eq!(page.eval("document.querySelectorAll('main img, u').length"), 0, "{route}");
         assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{route}");
         assert_eq!(page.eval(UNLABELLED), json!([]), "{route}");
+        assert_eq!(page.eval(BROKEN_FIGURES), json!([]), "{route}");
     }
     page.press("Imports");
     page.press("Filters");

@@ -11,7 +11,8 @@ fn orders(count: u32) -> String {
     (1..=count).fold(String::new(), |mut file, number| {
         let sku = if number % 700 == 0 && number < 20_000 { "TEA-9" } else { "TEA-1" };
         let day = if number == 4711 { "2026-02-30" } else { "2026-03-02" };
-        let line = |sku| json!({"sku": sku, "quantity": 1 + number % 7, "unit_price": 4.5});
+        let quantity = if [1207, 3350, 9814].contains(&number) { 0 } else { 1 + number % 7 };
+        let line = |sku| json!({"sku": sku, "quantity": quantity, "unit_price": 4.5});
         let order = json!({
             "number": format!("A-{number}"), "customer": format!("buyer{}@example.com", number % 900),
             "placed_on": day, "lines": [line(sku), line("MUG-1")],
@@ -38,5 +39,6 @@ fn screenshot() {
             == true
     });
     page.see(".pace", "about");
+    page.see_count(".cause", 3);
     std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/dashboard.png"), page.screenshot()).unwrap();
 }

@@ -43,8 +43,8 @@ export function rowCounts(item) {
       "tables",
       isDryRun(item) ? "Rows that would change" : "Rows written",
       null,
-      tables.length > 0 && table(["Table", "Inserted", "Updated", "Deleted"], tables, "numbers"),
-      lookups.length > 0 && table(["Lookup", "Matched", "Created", "Missing"], lookups, "numbers"),
+      tables.length > 0 && h("div.scrolls", {}, table(["Table", "Inserted", "Updated", "Deleted"], tables)),
+      lookups.length > 0 && h("div.scrolls", {}, table(["Lookup", "Matched", "Created", "Missing"], lookups)),
     )
   );
 }

@@ -18,15 +18,21 @@ export const empty = (title, text, ...more) =>
 
 export const loading = () => h("p.end", {}, outage() ? "This will load once Longshore is back." : "Loading…");
 
-/** @param {string} label @param {Child} value @param {Child} [note] @param {string} [kind] */
+/** @param {string} label @param {string} value @param {Child} [note] @param {string} [kind] */
 export const figure = (label, value, note, kind) =>
-  h("div", { class: kind }, h("dt", {}, label), h("dd.value", {}, value), note && h("dd.note", {}, note));
+  h(
+    "div",
+    { class: kind },
+    h("dt", {}, label),
+    h("dd.value", { "--letters": value.length }, value),
+    note && h("dd.note", {}, note),
+  );
 
-/** The first cell of each row names it. @param {string[]} heads @param {Child[][]} rows @param {string} [kind] */
-export const table = (heads, rows, kind) =>
+/** The first cell of each row names it. @param {string[]} heads @param {Child[][]} rows */
+export const table = (heads, rows) =>
   h(
     "table",
-    { class: kind },
+    {},
     h(
       "thead",
       {},

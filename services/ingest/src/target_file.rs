@@ -66,8 +66,8 @@ impl<'a> TargetFile<'a> {
             mistakes.iter().map(|mistake| (self.line_of(&mistake.path), mistake)).collect();
         located.sort_by_key(|(line, _)| *line);
         let lines = located.into_iter().map(|(line, mistake)| match line {
-            Some(line) => format!("Line {line}, {}: {}", mistake.path.join("."), mistake.message),
-            None => format!("{}: {}", mistake.path.join("."), mistake.message),
+            Some(line) => format!("Line {line}, {}: {}", mistake.path.join("."), mistake.advice),
+            None => format!("{}: {}", mistake.path.join("."), mistake.advice),
         });
         Refusal::new(422, "invalid_target", lines.collect::<Vec<_>>().join("\n"))
     }

@@ -52,7 +52,8 @@ async fn try_out(given: &str, folder: Option<&'static str>) -> Result<(), Troubl
         let (directory, folder) = blocking(move || {
             require_directory(&root)?;
             let folder = folder.filter(|folder| root.join(folder).exists());
-            Ok((folder.map_or(root.clone(), |folder| root.join(folder)), folder))
+            let directory = folder.map_or(root.clone(), |folder| root.join(folder));
+            require_directory(&directory).map(|()| (directory, folder))
         })
         .await?;
         (Some(directory), Path::from_iter(folder))

@@ -9,6 +9,7 @@ mod installation;
 mod logs;
 mod metrics;
 mod monitoring;
+mod pages;
 mod remedies;
 mod system;
 mod timings;

@@ -93,6 +93,41 @@ fn a_dry_run_is_started_for_real_with_its_other_options() {
 }
 
 #[test]
+fn a_file_is_appended_once_whichever_of_its_imports_is_retried() {
+    let stack = Stack::start("create table visits (page text)");
+    let dry = stack.load("table=visits&dry_run=true", "page\na\n");
+    let start = || retry(&stack, &dry, &[("dry_run", "false")]);
+    let mut holder = stack.session();
+    holder.sql("begin; lock table visits in share mode");
+    let answers =
+        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(start)).map(|it| it.join().unwrap()));
+    let (accepted, refused): (Vec<_>, Vec<_>) =
+        answers.into_iter().partition(|it| it.json()["code"].is_null());
+    assert_eq!(accepted.len(), 1);
+    assert!(refused.iter().all(|it| it.json()["code"] == "still_running"));
+    holder.sql("rollback");
+
+    let real = ended(&stack, accepted.into_iter().next().unwrap());
+    start().assert_problem(409, &["appended", real["id"].as_str().unwrap()]);
+    retry(&stack, &real, &[("mode", "insert")]).assert_problem(409, &["appended"]);
+    assert_eq!(stack.count("visits"), 1);
+}
+
+#[test]
+fn a_retrys_changes_do_not_get_round_once() {
+    let stack = Stack::start("create table notes (id integer, tenant integer, unique (tenant, id))");
+    let rest = "params = ['tenant']\nonce = ['tenant']\ncolumns.tenant.param = 'tenant'";
+    stack.target("notes", &format!("name = 'notes'\ntable = 'notes'\n{rest}"));
+    let dry = stack.load("target=notes&param.tenant=1&dry_run=true", "id\n1\n");
+    stack.load("target=notes&param.tenant=7", "id\n1\n");
+    let start =
+        |tenant| retry(&stack, &dry, &[("dry_run", "false"), ("commit", "chunk"), ("param.tenant", tenant)]);
+    start("07").assert_problem(409, &["admits one"]);
+    assert_eq!(ended(&stack, start("1"))["options"]["commit"], "atomic");
+    start("1").assert_problem(409, &["admits one"]);
+}
+
+#[test]
 fn a_retrys_changes_need_the_same_rights_and_belong_to_its_idempotency_key() {
     let stack = Stack::start("create table notes (id integer primary key, tenant text, import uuid)");
     let columns = "[columns]\ntenant = { param = 'tenant' }\nimport = { import_id = true }";
@@ -104,6 +139,11 @@ fn a_retrys_changes_need_the_same_rights_and_belong_to_its_idempotency_key() {
     let path = format!("/v1/imports/{}", first["id"].as_str().unwrap());
     let again =
         |query: &str| Response::to(post(&format!("{path}/retry?{query}")).header("idempotency-key", "k"));
+
+    let theirs = stack.load("target=notes&param.tenant=a", "id\nx\n");
+    let causes = format!("/v1/imports/{}/rejects/causes", theirs["id"].as_str().unwrap());
+    let asked = stack.anonymous("GET", &causes).bearer_auth(made["token"].as_str().unwrap());
+    Response::to(asked).assert_problem(404, &["no import"]);
 
     again("mode=mirror").assert_problem(403, &["mode"]);
     again("param.tenant=b").assert_problem(403, &["pins"]);

@@ -2,7 +2,9 @@
 
 use lapin::options::QueueDeclareOptions;
 use lapin::types::{AMQPValue, FieldTable};
-use longshore_tests::{BreakableServers, Order, Response, Stack, assert_counts, block_on, until};
+use longshore_tests::{
+    BreakableServers, Order, Response, Servers, Session, Stack, assert_counts, block_on, until,
+};
 use serde_json::json;
 
 use super::requester::{REFUSED, Requester, person, source, start};
@@ -55,6 +57,19 @@ fn a_request_waits_while_the_ledger_refuses_its_queries() {
     stack.sql("alter table longshore.imports drop constraint broken");
     assert_counts(&a.reply("m").json(), &[("inserted", 1)]);
     assert_eq!(a.amqp.depth(REFUSED), 0);
+}
+
+#[test]
+fn a_request_that_the_database_cannot_hold_is_refused() {
+    let stack = Stack::on(Servers::shared());
+    let (mut server, name) = (Session::open(&stack.servers.database_url).unwrap(), &stack.name);
+    server.sql(&format!("drop database {name}"));
+    server.sql(&format!("create database {name} encoding 'LATIN1' locale 'C' template template0"));
+    stack.cli(&["migrate"]).assert_code(0);
+    stack.sql(PEOPLE);
+    stack.serve(ALL_ROLES, &[]);
+    stack.upload("table=people&filename=€.csv", people(1)).assert_problem(422, &["encoding"]);
+    assert_counts(&stack.load("table=people&filename=é.csv", people(1)), &[("inserted", 1)]);
 }
 
 #[test]

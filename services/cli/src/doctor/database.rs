@@ -69,19 +69,16 @@ impl Database {
 
 pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let why = match given(&args.database_url) {
-        None => "LONGSHORE_DATABASE_URL is not set.",
-        Some(url) => match login::open(url, args.timeout).await {
-            Ok(mut database) => {
-                examine(&mut database, args, &mut findings).await;
-                let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
-                "It needs schema longshore, current and open to this login."
-            }
-            Err(finding) => {
-                findings.push(*finding);
-                "It needs the database."
-            }
-        },
+    let why = match login::open(given(&args.database_url), args.timeout).await {
+        Ok(mut database) => {
+            examine(&mut database, args, &mut findings).await;
+            let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
+            "It needs schema longshore, current and open to this login."
+        }
+        Err(finding) => {
+            findings.push(*finding);
+            "It needs the database."
+        }
     };
     for check in ALL.into_iter().chain((!args.table.is_empty()).then_some(Check::Tables)) {
         if findings.iter().all(|finding| finding.check != check) {

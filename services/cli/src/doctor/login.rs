@@ -15,15 +15,20 @@ use crate::server::open_ledger;
 
 pub const VARIABLE: &str = "LONGSHORE_DATABASE_URL";
 
-pub async fn open(given: &str, patience: Duration) -> Result<Database, Box<Finding>> {
+pub async fn open(given: Option<&str>, patience: Duration) -> Result<Database, Box<Finding>> {
+    let unusable = |code, fault| {
+        let how = "Write it in this form, with any of / ? # @ in a part percent-encoded";
+        let fix = Fix::setting(how, VARIABLE, "postgresql://USER:PASSWORD@HOST:5432/DATABASE");
+        Check::Database.broken(code, format!("{VARIABLE} {fault}."), fix)
+    };
+    // Nothing works without it, so to skip it would pass an empty environment as healthy.
+    let given = given.ok_or_else(|| unusable("not_set", "is not set"))?;
     let (Some(url), Ok(ledger), Ok(options)) = (
         quote::without_password(given),
         open_ledger(given, "doctor", 1, patience),
         given.parse::<PgConnectOptions>(),
     ) else {
-        let how = "Write it in this form, with any of / ? # @ in a part percent-encoded";
-        let fix = Fix::setting(how, VARIABLE, "postgresql://USER:PASSWORD@HOST:5432/DATABASE");
-        return Err(Check::Database.broken("invalid_url", format!("{VARIABLE} cannot be read."), fix).into());
+        return Err(unusable("invalid_url", "cannot be read").into());
     };
     let trying = async { ledger.connect().await?.close().await };
     let cause = match tokio::time::timeout(patience, trying).await {

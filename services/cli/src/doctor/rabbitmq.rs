@@ -111,6 +111,16 @@ impl Broker<'_> {
                 format!("RabbitMQ refused the login of {user}."),
                 Fix::setting("Give the right user and password", VARIABLE, self.url.as_str()),
             ),
+            Trouble::NoVirtualHost if virtual_host.is_empty() => {
+                let mut url = self.url.clone();
+                url.set_path("%2f");
+                let message = "The URL ends in a bare /, which names no virtual host.".to_owned();
+                (
+                    "no_virtual_host",
+                    message,
+                    Fix::setting("Name yours, or the default one", VARIABLE, url.as_str()),
+                )
+            }
             Trouble::NoVirtualHost => (
                 "no_virtual_host",
                 format!("There is no virtual host \"{virtual_host}\". The default one is written /%2f."),

@@ -8,8 +8,8 @@ use clap::{Arg, Args};
 use crate::server::{Role, Tuning, time};
 
 const EXAMPLES: &str = "\
-It takes every flag and variable of `serve`, and skips what is not set. It changes nothing, and \
-exits 1 if something is broken. Warnings alone exit 0.
+It takes every flag and variable of `serve`, and needs only the database: it skips what else is not set. \
+It changes nothing, and exits 1 if something is broken. Warnings alone exit 0.
 
 Examples:
   longshore doctor

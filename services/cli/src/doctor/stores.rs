@@ -81,12 +81,9 @@ async fn judge(
             let (path_word, message) =
                 (shown(&path), format!("{what} cannot use {}: {}.", path.display(), causes(&*cause)));
             let how = "Unless its disk is full or read-only, run as the user that runs Longshore";
-            let command = match is_inbox {
-                true => {
-                    format!(r#"sudo mkdir -p {path_word} && sudo setfacl -R -m "u:$(id -u):rX" {path_word}"#)
-                }
-                false => format!(r#"sudo install -d -o "$(id -u)" -m 700 {path_word}"#),
-            };
+            // It only adds a right: the directory may be shared, or be read by a web server.
+            let grant = if is_inbox { r#"-R -m "u:$(id -u):rX""# } else { r#"-m "u:$(id -u):rwx""# };
+            let command = format!("sudo mkdir -p {path_word} && sudo setfacl {grant} {path_word}");
             check.broken("directory_unusable", message, Fix::shell(how, [command]))
         }
         Trouble::Bucket { action, cause } => {
@@ -109,9 +106,21 @@ fn without_body(error: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+    use crate::doctor::finding::Verdict;
+
+    #[tokio::test]
+    async fn a_closed_directory_keeps_its_owner_and_its_other_readers() {
+        let cause = std::io::Error::from(std::io::ErrorKind::PermissionDenied).into();
+        let probing = async { Err(Trouble::Directory { path: "/srv/www".into(), cause }) };
+        let finding = judge(Check::Targets, "It", Duration::from_secs(60), probing).await.unwrap();
+        let Verdict::Broken { fix, .. } = finding.verdict else { panic!("{finding:?}") };
+        assert_eq!(fix.commands, [r#"sudo mkdir -p /srv/www && sudo setfacl -m "u:$(id -u):rwx" /srv/www"#]);
+    }
+
     #[test]
     fn a_refusal_keeps_its_code_and_loses_the_request() {
         let error = "403: <?xml?><Error><Code>Denied</Code><Request>x-amz-security-token:secret</Request>";
-        assert_eq!(super::without_body(error), "403: Denied");
+        assert_eq!(without_body(error), "403: Denied");
     }
 }

@@ -1,6 +1,7 @@
 //! Whether each target still fits the catalog, and has the grants and indexes that it needs.
 
 use model::target::Target;
+use tables::resolve::Advice;
 use tables::resolve::review::{Flaw, review};
 
 use super::database::Database;
@@ -25,9 +26,8 @@ pub async fn stored(database: &mut Database) -> Vec<Finding> {
             Ok(Ok(Some(stored))) => examine(database, check, &stored.target, &edit(name)).await,
             Ok(Ok(None)) => Vec::new(),
             Ok(Err(cause)) => {
-                // Only a valid name is looked up, and that holds no quote.
-                let forget = format!("UPDATE longshore.targets SET definition = NULL WHERE name = '{name}';");
-                let fix = Fix::sql("Forget it, then apply its file again", [forget]);
+                let how = "Apply its file again, or be rid of it with `longshore target delete`";
+                let fix = Fix::shell(how, ["longshore target apply FILE".to_owned()]);
                 vec![check.broken("unreadable_target", format!("It cannot be read: {cause}."), fix)]
             }
             Err(finding) => vec![*finding],
@@ -49,7 +49,7 @@ async fn examine(database: &mut Database, check: Check, target: &Target, change:
         Ok(review) => review,
         Err(finding) => return vec![*finding],
     };
-    let finding = |Flaw { code, is_fatal, message, statements }| {
+    let finding = |Flaw { code, is_fatal, advice: Advice { message, statements } }| {
         let how = match statements.first() {
             Some(first) if first.starts_with("CREATE") && first.contains("INDEX") => {
                 "As the table's owner; on a busy table, add CONCURRENTLY after INDEX"
@@ -57,7 +57,7 @@ async fn examine(database: &mut Database, check: Check, target: &Target, change:
             _ => "As the owner, or an administrator of the database",
         };
         let fix = if statements.is_empty() { change.clone() } else { Fix::sql(how, statements) };
-        check.broken_if(is_fatal, &code, message, fix)
+        check.broken_if(is_fatal, code, message, fix)
     };
     let mut findings: Vec<_> = review.flaws.into_iter().map(finding).collect();
     if let Some(attachments) = &review.attachments {
@@ -68,13 +68,15 @@ async fn examine(database: &mut Database, check: Check, target: &Target, change:
 
 fn edit(name: &str) -> Fix {
     // A name may start with a dash.
-    let (file, dashes) = (word(&format!("./{name}.toml")), if name.starts_with('-') { "-- " } else { "" });
+    let dashes = if name.starts_with('-') { "-- " } else { "" };
     Fix::shell(
-        "Change the database to fit the target, or the target to fit the database",
+        "Change the database to fit the target, or correct the target's file and apply it. Without the file",
         [
-            format!("longshore target show {dashes}{} > {file}", word(name)),
-            format!("${{EDITOR:-vi}} {file}"),
-            format!("longshore target apply {file}"),
+            // Not under its own name, which would overwrite the very file that it came from.
+            r#"copy="$(mktemp -d)/target.toml""#.to_owned(),
+            format!(r#"longshore target show {dashes}{} > "$copy""#, word(name)),
+            r#"${EDITOR:-vi} "$copy""#.to_owned(),
+            r#"longshore target apply "$copy""#.to_owned(),
         ],
     )
 }

@@ -84,7 +84,7 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
         params: ask.params,
         retry_of: None,
         removal_of: None,
-        warnings: resolved.warnings,
+        warnings: resolved.warnings.into_iter().map(Notice::from).collect(),
         plan: resolved.plan,
     })
 }
@@ -100,7 +100,17 @@ async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target
 }
 
 pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<targets::Stored> {
-    targets::get(connection, name).await?.ok_or_else(|| unknown_target(name))
+    match targets::get(connection, name).await {
+        Err(sqlx::Error::Decode(_)) => Err(Refusal::new(
+            409,
+            "unreadable_target",
+            format!(
+                "Target {} is damaged, or from a newer version. Have the admin apply its file again.",
+                shown(name)
+            ),
+        )),
+        stored => stored?.ok_or_else(|| unknown_target(name)),
+    }
 }
 
 pub fn unknown_target(name: &str) -> Refusal {
@@ -135,7 +145,7 @@ fn check_params(target: &Target, params: &Params) -> Answer<()> {
 }
 
 fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
-    let detail = mistakes.iter().map(|mistake| mistake.message.as_str()).collect::<Vec<_>>().join("\n");
+    let detail = mistakes.iter().map(|mistake| mistake.advice.to_string()).collect::<Vec<_>>().join("\n");
     match mistakes.first().and_then(|mistake| mistake.path.first()).map(String::as_str) {
         Some("table") if !is_stored => Refusal::new(404, "unknown_table", detail),
         Some("options") => {

@@ -6,9 +6,10 @@ pub mod upload;
 
 use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
-use ledger::{Entry, parts, uploads};
+use ledger::{Entry, imports, parts, uploads};
 use lifecycle::failpoint;
 use model::ImportId;
+use model::key::Matching;
 use model::message::Signal;
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -82,6 +83,28 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
         "already_imported",
         format!("This target admits one import for these params, and {first}."),
     )
+}
+
+/// A file is appended once, whichever of its imports is retried: a dry run, say, that is started twice.
+async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> Answer<()> {
+    let (Some(_), Some(original)) = (new.retry_of, new.original) else { return Ok(()) };
+    let earlier = imports::of_original(connection, original).await?;
+    for Entry { id, status, tally, .. } in earlier.iter().filter(|entry| !entry.options.is_dry_run()) {
+        if !status.has_ended() {
+            let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
+            return Err(Refusal::new(409, "still_running", message));
+        }
+        if tally.counts.inserted > 0
+            && imports::plan(connection, *id).await?.0.root().matching == Matching::Append
+        {
+            let message = format!(
+                "Import {id} appended rows of this file, and with no key a retry would add them again. \
+                 Import only the records that are missing."
+            );
+            return Err(Refusal::new(409, "append_not_repeatable", message));
+        }
+    }
+    Ok(())
 }
 
 impl Ingest {
@@ -179,6 +202,8 @@ impl Ingest {
             transaction.commit().await?;
             return repeat(*first, new.fingerprint.as_deref());
         }
+        // Under the client's lock, so that two retries at once see each other.
+        ensure_repeatable(&mut transaction, new).await?;
         let entry = match admission::accept(&mut transaction, new, self.ledger.owner()).await? {
             Admission::Accepted(entry) => *entry,
             Admission::Taken(holder) => return Err(taken(caller, &holder)),

@@ -2,10 +2,9 @@
 
 use axum::extract::State;
 use axum::response::Response;
+use ledger::Entry;
 use ledger::admission::NewImport;
 use ledger::events::AuditKind;
-use ledger::{Entry, imports};
-use model::key::Matching;
 use model::options::Options;
 use model::plan::Fill;
 use model::{Import, Status};
@@ -160,14 +159,6 @@ async fn retry_of(
     entry: &Entry,
     ask: Ask,
 ) -> Answer<NewImport> {
-    let (plan, _) = imports::plan(connection, entry.id).await?;
-    if plan.root().matching == Matching::Append
-        && entry.tally.counts.inserted > 0
-        && !entry.options.is_dry_run()
-    {
-        let message = "The import appended rows, and with no key a retry would add them again. Import only the records that are missing.";
-        return Err(Refusal::new(409, "append_not_repeatable", message));
-    }
     let mut new = intake::prepare(connection, caller, ask).await?;
     (new.original, new.bytes, new.retry_of) = (entry.original, entry.bytes, Some(entry.id));
     if let Some(removed) = entry.removal_of {

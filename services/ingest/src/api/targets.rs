@@ -72,17 +72,14 @@ pub async fn put(
     let (options, mut mistakes) = file.check(&name);
     let mut transaction = ingest.ledger.begin().await?;
     let warnings = match resolve(&mut transaction, &file.target, &options, None).await? {
-        Ok(resolved) if mistakes.is_empty() => resolved.warnings,
+        Ok(resolved) if mistakes.is_empty() => resolved.warnings.into_iter().map(Notice::from).collect(),
         outcome => {
             mistakes.extend(outcome.err().into_iter().flatten());
             return Err(file.refuse(&mistakes));
         }
     };
-    let status = if targets::get(&mut transaction, &name).await?.is_some() {
-        StatusCode::OK
-    } else {
-        StatusCode::CREATED
-    };
+    let status =
+        if targets::exists(&mut transaction, &name).await? { StatusCode::OK } else { StatusCode::CREATED };
     let version = targets::put(&mut transaction, &file.target, file.toml).await?;
     events::record(
         &mut transaction,
@@ -100,6 +97,7 @@ pub async fn put(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
         (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
+        (status = 409, description = "What is stored cannot be read"),
         (status = 503, description = "Try again later"),
     )
 )]
@@ -155,8 +153,7 @@ pub async fn delete(
     Segment(name): Segment,
 ) -> Answer<StatusCode> {
     let mut transaction = ingest.ledger.begin().await?;
-    let version = stored_target(&mut transaction, &name).await?.version;
-    targets::delete(&mut transaction, &name).await?;
+    let version = targets::delete(&mut transaction, &name).await?.ok_or_else(|| unknown_target(&name))?;
     events::record(
         &mut transaction,
         audit(AuditKind::TargetDeleted, &admin, &name, json!({"version": version})),

@@ -48,18 +48,32 @@ pub async fn get(connection: &mut PgConnection, name: &str) -> sqlx::Result<Opti
         .transpose()
 }
 
+/// Whether or not it can be read.
+pub async fn exists(connection: &mut PgConnection, name: &str) -> sqlx::Result<bool> {
+    let sql = "select exists (select from longshore.targets where name = $1 and definition is not null)";
+    sqlx::query_scalar(sql).bind(name).fetch_one(connection).await
+}
+
+/// One that cannot be read is listed with what can be, and hides no other.
 pub async fn list(connection: &mut PgConnection) -> sqlx::Result<Vec<Summary>> {
     let query = sqlx::query_scalar(
-        "select jsonb_build_object('name', name, 'table', definition -> 'table', 'version', version,
-                                   'params', coalesce(definition -> 'params', '[]'), 'updated_at', updated_at)
-         from longshore.targets where definition is not null order by name",
+        r#"select jsonb_build_object(
+               'name', name, 'table', coalesce(definition ->> 'table', ''), 'version', version, 'updated_at', updated_at,
+               'params', jsonb_path_query_array(definition::jsonb, '$.params[*] ? (@.type() == "string")'))
+           from longshore.targets where definition is not null order by name"#,
     );
     let summaries: Vec<Json<Summary>> = query.fetch_all(connection).await?;
     Ok(summaries.into_iter().map(|Json(summary)| summary).collect())
 }
 
-pub async fn delete(connection: &mut PgConnection, name: &str) -> sqlx::Result<()> {
-    let sql =
-        "update longshore.targets set definition = null, source = null, updated_at = now() where name = $1";
-    sqlx::query(sql).bind(name).execute(connection).await.map(drop)
+/// Gives its last version, if there was such a target.
+pub async fn delete(connection: &mut PgConnection, name: &str) -> sqlx::Result<Option<i32>> {
+    if !Target::is_valid_name(name) {
+        return Ok(None);
+    }
+    let query = sqlx::query_scalar(
+        "update longshore.targets set definition = null, source = null, updated_at = now()
+         where name = $1 and definition is not null returning version",
+    );
+    query.bind(name).fetch_optional(connection).await
 }

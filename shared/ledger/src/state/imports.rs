@@ -18,6 +18,15 @@ pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) ->
     Ok(query.fetch_optional(connection).await?.map(|Json(entry)| entry))
 }
 
+/// The imports that share an original: the first and all its retries, the oldest first.
+pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx::Result<Vec<Entry>> {
+    let query = sqlx::query_scalar(
+        "select to_jsonb(i)::text from longshore.imports i where original = $1 order by created_at, id",
+    );
+    let rows: Vec<String> = query.bind(original).fetch_all(connection).await?;
+    Ok(rows.iter().filter_map(|row| from_text(row).ok()).collect())
+}
+
 pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))
         .await

@@ -4,7 +4,7 @@ use model::names::{shown, suggestion};
 use serde_json::Value;
 
 use super::columns::text_of;
-use super::{Mistake, Resolver, under};
+use super::{Advice, Mistake, Resolver, under};
 use crate::fault::refusal;
 use crate::sql::quote;
 use crate::{Fault, actor};
@@ -38,20 +38,14 @@ impl Resolver<'_> {
         let Some(role) = spellings.into_iter().find(|role| roles.contains(role)) else {
             // Other roles' names are for the target's author, not for whoever imports.
             let near = suggestion(given, roles.iter().map(String::as_str).filter(|_| self.params.is_none()));
-            let message = format!(
-                "There is no role {}.{near} To make it, run: CREATE ROLE {};",
-                shown(given),
-                quote(given)
-            );
-            self.mistake(&path, message);
+            let message = format!("There is no role {}.{near} Correct its name, or make it.", shown(given));
+            self.mistake(&path, Advice::run(message, [format!("CREATE ROLE {};", quote(given))]));
             return Ok(());
         };
         if self.try_setting("role", &role).await?.is_some() {
             let (role, login) = (quote(&role), quote(&login));
-            self.mistake(
-                &path,
-                format!("Longshore's login cannot act as {role}. Run: GRANT {role} TO {login};"),
-            );
+            let message = format!("Longshore's login cannot act as {role}.");
+            self.mistake(&path, Advice::run(message, [format!("GRANT {role} TO {login};")]));
         } else {
             self.plan.actor.role = Some(role);
             actor::leave(self.connection, &self.plan.actor).await?;

@@ -1,13 +1,13 @@
 //! What a target would be better for, such as an index, with the SQL that creates it.
 
-use model::Notice;
 use model::catalog::{Index, Table};
 use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
+use super::{Advice, Warning};
 use crate::sql::{qualified, quote};
 
-pub fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
+fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
     format!("CREATE {kind} ON {} ({});", qualified(&table.name), columns.join(", "))
 }
 
@@ -15,18 +15,22 @@ pub fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
     table.names_of(columns).iter().map(|name| quote(name)).collect()
 }
 
-pub fn missing_key_index(node: &Node, key: &[usize]) -> String {
+pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
     let unique = node.table.indexes.iter().filter(|index| index.unique && !index.columns.is_empty());
     let others: Vec<_> =
         unique.map(|index| format!("({})", node.table.names_of(&index.columns).join(", "))).collect();
-    let choice =
-        if others.is_empty() { "Run".to_owned() } else { format!("Choose {}, or run", others.join(" or ")) };
-    format!(
-        "The key ({}) is under no unique index of {}. {choice}: {}",
-        node.table.names_of(key).join(", "),
-        node.table.name,
-        create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key))
-    )
+    let choice = if others.is_empty() {
+        String::new()
+    } else {
+        format!(" Choose {}, or add one.", others.join(" or "))
+    };
+    let names = node.table.names_of(key).join(", ");
+    let message = format!("The key ({names}) is under no unique index of {}.{choice}", node.table.name);
+    Advice::run(message, [create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key))])
+}
+
+pub fn missing_index(message: String, table: &Table, columns: &[String]) -> Warning {
+    Warning { code: "missing_index", advice: Advice::run(message, [create_index("INDEX", table, columns)]) }
 }
 
 /// A partial index serves a search by these columns only if it leaves out nothing but their NULLs.
@@ -37,7 +41,7 @@ pub fn serves(index: &Index, table: &Table, columns: &[usize]) -> bool {
     })
 }
 
-pub fn unscoped_param(root: &Node, param: &str) -> Option<Notice> {
+pub fn unscoped_param(root: &Node, param: &str) -> Option<Warning> {
     let column = root.table.position(param)?;
     let message = format!(
         "Param {} does not set the column of that name, so a file can reach every row of {}. \
@@ -48,10 +52,10 @@ pub fn unscoped_param(root: &Node, param: &str) -> Option<Notice> {
     );
     let is_scoped = root.fills.iter().any(|fill| matches!(fill, Fill::Constant(_)));
     (!is_scoped && matches!(root.fills[column], Fill::Field(_)))
-        .then(|| Notice::new("unscoped_param", message))
+        .then(|| Warning { code: "unscoped_param", advice: message.into() })
 }
 
-pub fn link_index(node: &Node) -> Option<Notice> {
+pub fn link_index(node: &Node) -> Option<Warning> {
     let link = node.columns_where(|fill| matches!(fill, Fill::Parent(_)));
     let leads_with_link = |columns: &[usize]| {
         columns
@@ -65,14 +69,13 @@ pub fn link_index(node: &Node) -> Option<Notice> {
     }
     let message = format!(
         "No index of {} starts with its link to the parent, so finding or deleting a record's children reads the \
-         whole table. Run: {}",
-        node.table.name,
-        create_index("INDEX", &node.table, &quoted(&node.table, &link))
+         whole table.",
+        node.table.name
     );
-    Some(Notice::new("missing_index", message))
+    Some(missing_index(message, &node.table, &quoted(&node.table, &link)))
 }
 
-pub fn name_index(table: &Table, column: usize, ignore_case: bool, scope: &[Constant]) -> Option<Notice> {
+pub fn name_index(table: &Table, column: usize, ignore_case: bool, scope: &[Constant]) -> Option<Warning> {
     let bare = |sql: &str| sql.replace("::text", "").replace(['"', '(', ')'], "");
     let name = quote(&table.columns[column].name);
     let wanted = if ignore_case { format!("lower({name})") } else { name };
@@ -83,9 +86,8 @@ pub fn name_index(table: &Table, column: usize, ignore_case: bool, scope: &[Cons
         return None;
     }
     let message = format!(
-        "No index of {} starts with {wanted}, so each chunk's lookup reads the whole table. Run: {}",
-        table.name,
-        create_index("INDEX", table, std::slice::from_ref(&wanted))
+        "No index of {} starts with {wanted}, so each chunk's lookup reads the whole table.",
+        table.name
     );
-    Some(Notice::new("missing_index", message))
+    Some(missing_index(message, table, &[wanted]))
 }

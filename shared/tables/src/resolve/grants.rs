@@ -1,13 +1,12 @@
 //! Whether a target's role has the grants that its imports need.
 
 use indexmap::IndexSet;
-use model::Notice;
 use model::catalog::Name;
 use model::options::Mode;
 use model::plan::{Fill, Node, Plan};
 use model::target::{Absent, Missing};
 
-use super::Resolver;
+use super::{Advice, Resolver, Warning};
 use crate::sql::{qualified, quote};
 
 /// A privilege that the role should have.
@@ -25,7 +24,7 @@ struct Need {
 struct Needs(Vec<Need>);
 
 impl Needs {
-    fn of(plan: &Plan, mode: Mode) -> Self {
+    fn of(plan: &Plan, mode: Mode, lookup_sequences: &[String]) -> Self {
         let mut needs = Self::default();
         for node in &plan.nodes {
             needs.add_node(plan, node, mode);
@@ -37,6 +36,9 @@ impl Needs {
             if lookup.missing == Missing::Create {
                 needs.add_in_schema("INSERT", "COLUMN", &lookup.source.table);
             }
+        }
+        for sequence in lookup_sequences {
+            needs.add("USAGE", "SEQUENCE", sequence.clone(), None);
         }
         if let Some(function) = &plan.finalize {
             needs.add("USAGE", "SCHEMA", quote(&function.schema), None);
@@ -106,7 +108,7 @@ fn loses_rows(plan: &Plan, node: &Node) -> bool {
 impl Resolver<'_> {
     pub(super) async fn grants(&mut self) -> sqlx::Result<()> {
         let Some(role) = self.plan.actor.role.clone() else { return Ok(()) };
-        let Needs(needs) = Needs::of(&self.plan, self.options.mode());
+        let Needs(needs) = Needs::of(&self.plan, self.options.mode(), &self.lookup_sequences);
         let lacking: Vec<(i32, String)> = sqlx::query_as(include_str!("grants.sql"))
             .bind(&role)
             .bind(needs.iter().map(|need| need.privilege).collect::<Vec<_>>())
@@ -116,16 +118,17 @@ impl Resolver<'_> {
             .await?;
         let grants_for = |purpose| {
             let fitting = lacking.iter().filter(|(at, _)| needs[*at as usize].only_for == purpose);
-            Vec::from_iter(fitting.map(|(_, grant)| grant.as_str()).collect::<IndexSet<_>>()).join(" ")
+            fitting.map(|(_, grant)| grant.clone()).collect::<IndexSet<_>>()
         };
         let purposes: IndexSet<_> = lacking.iter().map(|(at, _)| needs[*at as usize].only_for).collect();
         for purpose in purposes {
-            let remedy =
-                format!("needs grants that role {} lacks. Run: {}", quote(&role), grants_for(purpose));
+            let message =
+                format!("{} needs grants that role {} lacks.", purpose.unwrap_or("Importing"), quote(&role));
+            let advice = Advice::run(message, grants_for(purpose));
             match purpose {
-                None => self.mistake(&["role".into()], format!("Importing {remedy}")),
-                Some(purpose) if self.params.is_none() => {
-                    self.warnings.push(Notice::new("missing_grant", format!("{purpose} {remedy}")));
+                None => self.mistake(&["role".into()], advice),
+                Some(_) if self.params.is_none() => {
+                    self.warnings.push(Warning { code: "missing_grant", advice })
                 }
                 Some(_) => {}
             }
@@ -146,10 +149,11 @@ impl Resolver<'_> {
         self.warnings.extend(tables.iter().map(|table| {
             let message = format!(
                 "The policies of {table} do not apply to role {}, as it owns the table, is a superuser or has \
-                 BYPASSRLS. Choose another role, or for an owner run: ALTER TABLE {table} FORCE ROW LEVEL SECURITY;",
+                 BYPASSRLS. Choose another role, or for an owner force them.",
                 quote(role)
             );
-            Notice::new("policies_bypassed", message)
+            let force = format!("ALTER TABLE {table} FORCE ROW LEVEL SECURITY;");
+            Warning { code: "policies_bypassed", advice: Advice::run(message, [force]) }
         }));
         Ok(())
     }

@@ -41,6 +41,9 @@ impl Resolver<'_> {
             let is_set = |name: &String| {
                 *name == source.name_column || scope.iter().chain(&create).any(|c| c.column == *name)
             };
+            // An identity column draws on its sequence without a grant.
+            let serial = table.columns.iter().filter(|c| !c.is_identity && !is_set(&c.name));
+            self.lookup_sequences.extend(serial.filter_map(|c| c.sequence.clone()));
             let needs =
                 table.columns.iter().filter(|c| c.not_null && c.default.is_none() && !is_set(&c.name));
             for column in needs.filter(|_| !table.has_before_trigger) {

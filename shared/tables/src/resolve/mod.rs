@@ -4,6 +4,7 @@ mod actor;
 mod advice;
 mod attachments;
 mod columns;
+mod findings;
 mod grants;
 mod lookups;
 pub mod review;
@@ -11,37 +12,20 @@ mod tree;
 
 use std::collections::HashMap;
 
+use model::Params;
 use model::catalog::{Column, Kind, Name, Table, ValueType};
 use model::names::{shown, suggestion};
 use model::options::Options;
 use model::plan::Plan;
 use model::target::Target;
-use model::{Notice, Params};
 use sqlx::PgConnection;
 
+pub use self::findings::{Advice, Mistake, Path, Warning};
 use crate::catalog;
-
-/// The keys that lead to a place in a target.
-pub type Path = Vec<String>;
-
-#[derive(Debug)]
-pub struct Mistake {
-    pub path: Path,
-    pub message: String,
-    /// A param's value is at fault, not the target.
-    pub is_params: bool,
-}
-
-impl Mistake {
-    pub fn new(path: &[String], message: impl Into<String>) -> Self {
-        Self { path: path.to_vec(), message: message.into(), is_params: false }
-    }
-}
 
 pub struct Resolved {
     pub plan: Plan,
-    /// Indexes that the target would want.
-    pub warnings: Vec<Notice>,
+    pub warnings: Vec<Warning>,
     /// The params as their columns spell them, so that 7 and 07 are one value.
     pub params: Params,
 }
@@ -63,6 +47,7 @@ pub async fn resolve(
         warnings: Vec::new(),
         spelt: params.cloned().unwrap_or_default(),
         lookup_ids: HashMap::new(),
+        lookup_sequences: Vec::new(),
     };
     for name in &target.once {
         resolver.param(&["once".into()], name);
@@ -86,10 +71,12 @@ struct Resolver<'a> {
     params: Option<&'a Params>,
     plan: Plan,
     mistakes: Vec<Mistake>,
-    warnings: Vec<Notice>,
+    warnings: Vec<Warning>,
     spelt: Params,
     /// The `value` column of each lookup.
     lookup_ids: HashMap<String, Column>,
+    /// Those that lookups draw on to create rows, as SQL.
+    lookup_sequences: Vec<String>,
 }
 
 fn under(path: &[String], keys: &[&str]) -> Path {
@@ -97,8 +84,8 @@ fn under(path: &[String], keys: &[&str]) -> Path {
 }
 
 impl Resolver<'_> {
-    fn mistake(&mut self, path: &[String], message: impl Into<String>) {
-        self.mistakes.push(Mistake::new(path, message));
+    fn mistake(&mut self, path: &[String], advice: impl Into<Advice>) {
+        self.mistakes.push(Mistake::new(path, advice));
     }
 
     async fn table(&mut self, path: &[String], name: &str) -> sqlx::Result<Option<Table>> {

@@ -18,6 +18,17 @@ fn login_at(site: &Site) -> String {
 }
 
 #[test]
+fn a_url_that_ends_in_a_slash_gets_the_default_virtual_host() {
+    let mut site = Site::empty();
+    let mut url = Url::parse(&site.servers.amqp_url).unwrap();
+    url.set_path("/");
+    site.env.insert("LONGSHORE_AMQP_URL", url.to_string());
+    let fix = script(&site.doctor().find("broken broker no_virtual_host"));
+    assert!(fix.starts_with("export"), "{fix}");
+    site.doctor_after(&fix.replace("PASSWORD", url.password().unwrap()), "").assert_ok("broker");
+}
+
+#[test]
 fn a_healthy_broker_is_left_with_nothing_new() {
     let site = Site::empty();
     assert!(message(&site.doctor().assert_ok("broker").find("ok broker")).starts_with("RabbitMQ "));

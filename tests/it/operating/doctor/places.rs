@@ -18,7 +18,7 @@ fn the_store_is_left_as_it_was_found() {
     site.mend("warning store no_directory").assert_ok("store");
 
     fs::write(odd.join("store/originals"), "").unwrap();
-    site.doctor().find("broken store directory_unusable");
+    site.mend("broken store not_a_directory").assert_ok("store");
 }
 
 #[test]

@@ -70,6 +70,7 @@ fn the_fixes_alone_mend_a_targets_role() {
     let site = Site::least(SCHEMA);
     site.run(
         "grant usage on schema \"S'1\" to $role; grant all on all tables in schema \"S'1\" to $role;
+         grant all on all sequences in schema \"S'1\" to $role;
          grant all on all functions in schema \"S'1\" to $role",
     );
     site.apply("t", &format!("role = '$role'{TARGET}"));
@@ -98,7 +99,9 @@ fn a_target_that_the_catalog_has_left_behind_hides_no_other() {
     site.run("alter table a rename old to new");
     assert!(message(&site.doctor().find("broken targets invalid_target")).contains("no column \"old\""));
     site.env.insert("EDITOR", "perl -pi -e s/old/new/".to_owned());
+    let own = site.file("a.toml", "# Not applied yet");
     site.mend("broken targets invalid_target").assert_ok("targets");
+    assert_eq!(std::fs::read_to_string(own).unwrap(), "# Not applied yet");
 }
 
 #[test]
@@ -106,10 +109,40 @@ fn a_stored_target_that_cannot_be_read_is_applied_again() {
     let site = Site::empty();
     site.run("create table t (id int)");
     site.apply("t", "table = 't'");
-    site.run(r#"update longshore.targets set definition = '{"table": "t", "unheard_of": 1}'"#);
-    site.mend("broken targets unreadable_target");
-    site.apply("t", "table = 't'");
-    assert_eq!(site.doctor().find("ok targets")["subject"], "t");
+    site.start("ingest");
+    for damaged in [r#"{"table": "t", "unheard_of": 1}"#, r#"{"table": 1, "params": [2]}"#, "7"] {
+        let damage = format!("update longshore.targets set definition = '{damaged}'");
+        site.run(&damage);
+        site.get("/v1/targets/t").assert_problem(409, &["apply its file"]);
+        site.upload("target=t", "id\n1\n").assert_problem(409, &["apply its file"]);
+        assert_eq!(site.get("/v1/targets").assert_status(200).json()["items"][0]["name"], "t");
+        let fix = script(&site.doctor().find("broken targets unreadable_target"));
+        assert_eq!(
+            site.doctor_after(&fix.replace("FILE", "target.toml"), "").find("ok targets")["subject"],
+            "t"
+        );
+
+        site.run(&damage);
+        site.cli(&["target", "delete", "t"]).assert_code(0);
+        site.get("/v1/targets/t").assert_status(404);
+    }
+}
+
+#[test]
+fn applying_a_target_finds_the_sequence_that_its_lookup_needs() {
+    let site = Site::least(SCHEMA);
+    site.run(
+        "grant usage on schema \"S'1\" to $app, $role; grant all on all tables in schema \"S'1\" to $role;
+         grant all on all functions in schema \"S'1\" to $role; grant $role to $app;
+         grant all on \"S'1\".t_id_seq, \"S'1\".c_id_seq to $role",
+    );
+    site.file("target.toml", site.spell(&format!("name = 't'\nrole = '$role'{TARGET}")));
+    let refusal = site.longshore(&["target", "apply", "target.toml"]);
+    let (_, grant) = refusal.stderr.split_once("lacks. Run: ").unwrap_or_else(|| panic!("{refusal:#?}"));
+    assert!(grant.starts_with("GRANT USAGE ON SEQUENCE"), "{grant}");
+    site.run(grant);
+    site.longshore(&["target", "apply", "target.toml"]).assert_code(0);
+    import_and_remove(&site);
 }
 
 #[test]

@@ -3,10 +3,10 @@
 use model::plan::{Fill, Node};
 use sqlx::PgConnection;
 
-use super::Flaw;
-use crate::resolve::advice::{create_index, quoted, serves};
+use crate::resolve::advice::{missing_index, quoted, serves};
+use crate::resolve::{Advice, Warning};
 
-pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sqlx::Result<Vec<Flaw>> {
+pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sqlx::Result<Vec<Warning>> {
     // A partitioned index is invalid while a partition lacks its part, which REINDEX does not add.
     let query = sqlx::query_as(
         "select name, case when i.relkind = 'I' then array[
@@ -20,16 +20,16 @@ pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sql
          order by name",
     );
     let indexes: Vec<(String, Vec<String>)> = query.bind(spellings).fetch_all(connection).await?;
-    let flaw = |(name, statements)| {
+    let warning = |(name, statements): (String, Vec<String>)| {
         let message = format!(
             "Index {name} is invalid: its build failed, or still runs. It slows writes, and serves no search or key."
         );
-        Flaw::warning("invalid_index", message, statements)
+        Warning { code: "invalid_index", advice: Advice::run(message, statements) }
     };
-    Ok(indexes.into_iter().map(flaw).collect())
+    Ok(indexes.into_iter().map(warning).collect())
 }
 
-pub fn of_import_id(node: &Node) -> Option<Flaw> {
+pub fn of_import_id(node: &Node) -> Option<Warning> {
     let mark = node.fills.iter().position(|fill| *fill == Fill::ImportId)?;
     let is_constant = |column: &&usize| matches!(node.fills[**column], Fill::Constant(_));
     let mut whole = node.table.indexes.iter().filter(|index| serves(index, &node.table, &[mark]));
@@ -41,5 +41,5 @@ pub fn of_import_id(node: &Node) -> Option<Flaw> {
         "No index of {} starts with {}, so removing an import reads the whole table.",
         node.table.name, column[0]
     );
-    Some(Flaw::warning("missing_index", message, vec![create_index("INDEX", &node.table, &column)]))
+    Some(missing_index(message, &node.table, &column))
 }

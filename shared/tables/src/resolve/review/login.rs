@@ -1,10 +1,9 @@
 //! Grants that resolving a target does not ask about.
 
 use model::plan::Plan;
-use model::target::Missing;
 use sqlx::PgConnection;
 
-use super::Flaw;
+use crate::resolve::{Advice, Warning};
 use crate::sql::{qualified, quote};
 
 /// The login reads the catalog itself, whoever then writes.
@@ -12,7 +11,7 @@ pub async fn closed_schemas(
     connection: &mut PgConnection,
     login: &str,
     spellings: &[String],
-) -> sqlx::Result<Option<Flaw>> {
+) -> sqlx::Result<Option<Warning>> {
     let query = sqlx::query_scalar(
         r#"select format('GRANT USAGE ON SCHEMA %I TO %I;', nspname, current_user) from pg_namespace n
            where not has_schema_privilege(n.oid, 'USAGE') and exists (
@@ -26,29 +25,11 @@ pub async fn closed_schemas(
     );
     let statements: Vec<String> = query.bind(spellings).fetch_all(connection).await?;
     let message = format!("Login {} cannot look into a schema that the target names.", quote(login));
-    Ok(lacking(message, statements).map(|flaw| Flaw { is_fatal: true, ..flaw }))
-}
-
-/// A lookup that creates rows draws on its table's serial columns.
-pub async fn lookup_sequences(connection: &mut PgConnection, plan: &Plan) -> sqlx::Result<Option<Flaw>> {
-    let Some(writer) = &plan.actor.role else { return Ok(None) };
-    let creating = plan.lookups.iter().filter(|lookup| lookup.missing == Missing::Create);
-    let query = sqlx::query_scalar(
-        "select distinct format('GRANT USAGE ON SEQUENCE %s.%I TO %I;', s.relnamespace::regnamespace, s.relname, $2)
-         from pg_attrdef a
-         join pg_depend d on d.classid = 'pg_attrdef'::regclass and d.objid = a.oid and d.refclassid = 'pg_class'::regclass
-         join pg_class s on s.oid = d.refobjid
-         where a.adrelid = any ($1::text[]::regclass[])
-           and case when s.relkind = 'S' then not has_sequence_privilege($2::name, s.oid, 'USAGE, UPDATE') end",
-    );
-    let tables: Vec<_> = creating.map(|lookup| qualified(&lookup.source.table)).collect();
-    let statements = query.bind(tables).bind(writer).fetch_all(connection).await?;
-    let message = format!("A lookup that creates a row needs grants that role {} lacks.", quote(writer));
-    Ok(lacking(message, statements).map(|flaw| Flaw { is_fatal: true, ..flaw }))
+    Ok(lacking(message, statements))
 }
 
 /// An unused attachment is deleted only once the login has seen that no row at all points to it.
-pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> sqlx::Result<Option<Flaw>> {
+pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> sqlx::Result<Option<Warning>> {
     let Some(attachments) = &plan.attachments else { return Ok(None) };
     let holder = |&(node, column): &(usize, usize)| {
         let table = &plan.nodes[node].table;
@@ -65,12 +46,14 @@ pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> s
     );
     let statements = query.bind(tables).bind(columns).fetch_all(connection).await?;
     let message = format!(
-        "Unused attachments are never deleted, as login {} cannot read their columns in every row.",
+        "Unused attachments are never deleted, as login {} cannot read their columns in every row. \
+         Where that takes BYPASSRLS, mind that policies then bind only targets with a role.",
         quote(login)
     );
     Ok(lacking(message, statements))
 }
 
-fn lacking(message: String, statements: Vec<String>) -> Option<Flaw> {
-    (!statements.is_empty()).then(|| Flaw::warning("missing_grant", message, statements))
+fn lacking(message: String, statements: Vec<String>) -> Option<Warning> {
+    (!statements.is_empty())
+        .then(|| Warning { code: "missing_grant", advice: Advice::run(message, statements) })
 }

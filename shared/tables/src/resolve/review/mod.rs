@@ -2,45 +2,36 @@
 
 mod indexes;
 mod login;
-mod statements;
 
-use model::Notice;
 use model::attachments::Attachments;
 use model::options::{self, Options};
 use model::target::{Child, Target};
 use sqlx::PgConnection;
 
-use super::{Mistake, resolve};
+use super::{Advice, Mistake, Resolved, Warning, resolve};
 use crate::catalog::spellings;
 
 #[derive(Debug)]
 pub struct Flaw {
-    pub code: String,
+    pub code: &'static str,
     /// Whether imports fail until it is mended.
     pub is_fatal: bool,
-    pub message: String,
-    /// What mends it. Empty if the target itself must change.
-    pub statements: Vec<String>,
+    pub advice: Advice,
 }
 
-impl Flaw {
-    fn warning(code: &str, message: String, statements: Vec<String>) -> Self {
-        Self { code: code.to_owned(), is_fatal: false, message, statements }
+impl From<Warning> for Flaw {
+    fn from(Warning { code, advice }: Warning) -> Self {
+        Self { code, is_fatal: false, advice }
     }
+}
 
-    fn of_notice(notice: Notice) -> Self {
-        let (message, statements) = statements::split_off(&notice.message);
-        Self::warning(&notice.code, message, statements)
-    }
-
-    fn of_mistake(mistake: &Mistake) -> Self {
-        let (message, statements) = statements::split_off(&mistake.message);
-        let (code, message) = match statements.first() {
-            Some(first) if first.starts_with("GRANT") => ("missing_grant", message),
-            _ if mistake.path == ["table"] => ("invalid_target", message),
-            _ => ("invalid_target", format!("{}: {message}", mistake.path.join("."))),
-        };
-        Self { code: code.to_owned(), is_fatal: true, message, statements }
+impl From<Mistake> for Flaw {
+    fn from(Mistake { path, mut advice, .. }: Mistake) -> Self {
+        let is_grant = advice.statements.first().is_some_and(|first| first.starts_with("GRANT"));
+        if !is_grant && path != ["table"] {
+            advice.message = format!("{}: {}", path.join("."), advice.message);
+        }
+        Self { code: if is_grant { "missing_grant" } else { "invalid_target" }, is_fatal: true, advice }
     }
 }
 
@@ -55,14 +46,14 @@ pub async fn review(connection: &mut PgConnection, target: &Target) -> sqlx::Res
     let login: String = sqlx::query_scalar("select current_user::text").fetch_one(&mut *connection).await?;
     let names = table_spellings(target);
     // No name can be looked up in a schema that is closed.
-    if let Some(flaw) = login::closed_schemas(connection, &login, &names).await? {
-        return Ok(Review { flaws: vec![flaw], attachments: None });
+    if let Some(closed) = login::closed_schemas(connection, &login, &names).await? {
+        return Ok(Review { flaws: vec![Flaw { is_fatal: true, ..closed.into() }], attachments: None });
     }
-    let mut flaws = indexes::invalid(connection, &names).await?;
+    let mut flaws: Vec<_> = indexes::invalid(connection, &names).await?.into_iter().map(Flaw::from).collect();
     let mut options = Options::default();
     for (name, text) in options::pairs(&target.options) {
         if let Err(notice) = options.set(&name, &text) {
-            flaws.push(Flaw::of_mistake(&Mistake::new(&["options".into(), name], notice.message)));
+            flaws.push(Mistake::new(&["options".into(), name], notice.message).into());
         }
     }
 
@@ -70,19 +61,20 @@ pub async fn review(connection: &mut PgConnection, target: &Target) -> sqlx::Res
     let writer = target.role.clone().unwrap_or_else(|| login.clone());
     let as_writer = Target { role: Some(writer), ..target.clone() };
     let mut outcome = resolve(connection, &as_writer, &options, None).await?;
-    if let Err(mistakes) = &outcome {
-        flaws.extend(mistakes.iter().map(Flaw::of_mistake));
-        if mistakes.iter().all(|mistake| mistake.path == ["role"]) {
+    if let Err(mistakes) = &mut outcome {
+        let is_only_role = mistakes.iter().all(|mistake| mistake.path == ["role"]);
+        flaws.extend(mistakes.drain(..).map(Flaw::from));
+        if is_only_role {
             outcome = resolve(connection, &Target { role: None, ..as_writer }, &options, None).await?;
         }
     }
-    let Ok(resolved) = outcome else { return Ok(Review { flaws, attachments: None }) };
-    let is_meant = |notice: &Notice| target.role.is_some() || notice.code != "policies_bypassed";
-    flaws.extend(resolved.warnings.into_iter().filter(is_meant).map(Flaw::of_notice));
-    let plan = resolved.plan;
-    flaws.extend(plan.nodes.iter().filter_map(indexes::of_import_id));
-    flaws.extend(login::lookup_sequences(connection, &plan).await?);
-    flaws.extend(login::sweep(connection, &login, &plan).await?);
+    let Ok(Resolved { plan, mut warnings, .. }) = outcome else {
+        return Ok(Review { flaws, attachments: None });
+    };
+    warnings.retain(|warning| target.role.is_some() || warning.code != "policies_bypassed");
+    warnings.extend(plan.nodes.iter().filter_map(indexes::of_import_id));
+    warnings.extend(login::sweep(connection, &login, &plan).await?);
+    flaws.extend(warnings.into_iter().map(Flaw::from));
     Ok(Review { flaws, attachments: plan.attachments })
 }
 

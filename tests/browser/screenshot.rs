@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use longshore_tests::{Stack, until};
+use longshore_tests::{Stack, in_repository, until};
 use serde_json::json;
 
 use crate::as_admin;
@@ -40,5 +40,5 @@ fn screenshot() {
     });
     page.see(".pace", "about");
     page.see_count(".cause", 3);
-    std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/dashboard.png"), page.screenshot()).unwrap();
+    std::fs::write(in_repository("docs/dashboard.png"), page.screenshot()).unwrap();
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use lapin::options::QueueDeclareOptions;
 use lapin::types::AMQPValue;
-use longshore_tests::{Process, Stack, assert_counts, assert_failed, block_on, until};
+use longshore_tests::{Process, Session, Stack, assert_counts, assert_failed, block_on, until};
 
 use crate::retention::files;
 use crate::watch::{
@@ -210,6 +210,33 @@ fn broken_connections_spend_no_attempts() {
         gate.until_reached();
         stack.sql(&format!("select pg_terminate_backend(pid, 10000) from {BLOCKED}"));
     }
+    drop(gate);
+    assert_landed_once(&stack, &id);
+}
+
+#[test]
+fn a_database_that_is_closed_for_a_while_fails_no_import() {
+    let stack = Stack::migrated(&audited());
+    stack.serve("ingest,coordinator", &[QUICK_POLL]);
+    let consumer = stack.serve("consumer", &[]);
+    let mut gate = stack.gate("people", "new.id = 11");
+    let id = stack.submit(IN_TENS, mixed_file());
+    gate.until_reached();
+
+    let mut admin = Session::open(&stack.servers.database_url).unwrap();
+    let name = &stack.name;
+    admin.sql(&format!("alter database {name} allow_connections false"));
+    admin.sql(&format!(
+        "select pg_terminate_backend(pid, 10000) from pg_stat_activity
+         where datname = '{name}' and application_name = 'longshore consumer'"
+    ));
+    until("the work is turned away", || {
+        let is_refusal =
+            |line: &str| line.contains("the work failed") && line.contains("accepting connections");
+        // A pooler keeps trying by itself, and passes no refusal on.
+        stack.servers.pooler_url.is_some() || consumer.log().lines().any(is_refusal)
+    });
+    admin.sql(&format!("alter database {name} allow_connections true"));
     drop(gate);
     assert_landed_once(&stack, &id);
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 /// `path` starts at the repository's root.
-pub fn in_repository(path: &str) -> PathBuf {
+pub fn in_repository(path: impl AsRef<Path>) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
 }
 

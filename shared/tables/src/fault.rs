@@ -2,7 +2,7 @@
 
 use model::Notice;
 use model::options::suggested;
-use sqlx::postgres::PgDatabaseError;
+use sqlx::postgres::{PgDatabaseError, PgSeverity};
 use telemetry::metrics::Retry;
 
 /// A serialization failure, a deadlock and a lock timeout.
@@ -67,6 +67,7 @@ impl Fault {
             code if CONFLICTS.contains(&code) => Self::Conflict,
             "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
             code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
+            "55000" | "42501" if is_turned_away(refusal) => Self::Outage,
             "57014" => Self::Attempt(
                 notice(
                     "timeout",
@@ -134,9 +135,16 @@ pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
     refusal.routine() == Some("exec_stmt_raise")
 }
 
+/// A database that is closed, to all or to this login, answers with codes that a statement can also get.
+fn is_turned_away(refusal: &PgDatabaseError) -> bool {
+    refusal.severity() == PgSeverity::Fatal
+}
+
 /// A wrong login or database. A running process waits for it to be put right, but one that is starting says so.
 pub fn is_misconfigured(error: &sqlx::Error) -> bool {
-    refusal(error).is_some_and(|refusal| refusal.code().starts_with("28") || refusal.code() == "3D000")
+    refusal(error).is_some_and(|refusal| {
+        refusal.code().starts_with("28") || ["3D000", "42501"].contains(&refusal.code())
+    })
 }
 
 #[cfg(test)]

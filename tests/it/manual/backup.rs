@@ -12,7 +12,7 @@ const LOG: &str = "create table people (id integer, name text, age integer)";
 fn a_restored_import_goes_on_and_lands_each_record_once() {
     let (page, backups) = (Page::read("docs/operations.md"), tempfile::tempdir().unwrap());
     let follow = |stack: &Stack, words: &str| {
-        let script = page.script(words).replace("/var/lib/longshore", stack.store().to_str().unwrap());
+        let script = page.block("sh", words).replace("/var/lib/longshore", stack.store().to_str().unwrap());
         run(stack, &format!("cd {}\n{script}", backups.path().display())).assert_code(0);
     };
 

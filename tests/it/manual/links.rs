@@ -1,5 +1,7 @@
 //! Every link leads somewhere, and every page can be found.
 
+use longshore_tests::in_repository;
+
 use super::Page;
 
 fn links(page: &Page) -> Vec<&str> {
@@ -36,7 +38,7 @@ fn every_link_leads_to_a_file_and_a_heading() {
 fn the_readme_leads_to_every_page() {
     let readme = Page::read("README.md");
     for page in &Page::all()[1..] {
-        let is_page = |link: &&str| super::root().join(link) == page.path;
+        let is_page = |link: &&str| in_repository(link) == page.path;
         assert!(links(&readme).iter().any(is_page), "{} is not in the README", page.path.display());
     }
 }

@@ -8,21 +8,21 @@ mod walkthroughs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use longshore_tests::{Outcome, Stack};
+use longshore_tests::{Outcome, Stack, in_repository};
 
-struct Page {
+pub struct Page {
     path: PathBuf,
     text: String,
 }
 
 impl Page {
-    fn read(path: impl AsRef<Path>) -> Self {
-        let path = root().join(path);
+    pub fn read(path: impl AsRef<Path>) -> Self {
+        let path = in_repository(path);
         Self { text: std::fs::read_to_string(&path).unwrap(), path }
     }
 
     fn all() -> Vec<Self> {
-        let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+        let docs = std::fs::read_dir(in_repository("docs")).unwrap().map(|entry| entry.unwrap().path());
         let docs = docs.filter(|path| path.extension().is_some_and(|extension| extension == "md"));
         ["README.md", "CONTRIBUTING.md"].map(PathBuf::from).into_iter().chain(docs).map(Self::read).collect()
     }
@@ -38,17 +38,13 @@ impl Page {
         fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
     }
 
-    /// The one shell block that holds these words.
+    /// The one block that holds these words.
     #[track_caller]
-    fn script(&self, words: &str) -> &str {
-        let found: Vec<_> = self.blocks("sh").into_iter().filter(|block| block.contains(words)).collect();
+    pub fn block(&self, language: &str, words: &str) -> &str {
+        let found: Vec<_> = self.blocks(language).into_iter().filter(|block| block.contains(words)).collect();
         assert_eq!(found.len(), 1, "blocks with {words:?} in {}", self.path.display());
         found[0]
     }
-}
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
 }
 
 /// A reader's shell: the stack's settings, the binary and PostgreSQL's tools on `PATH`, and `examples/` at hand.
@@ -56,7 +52,7 @@ fn shell(stack: &Stack, script: &str) -> Command {
     let longshore = stack.client_command(&[]);
     let directory = longshore.get_current_dir().unwrap();
     let mut copy = Command::new("cp");
-    assert!(copy.arg("-R").arg(root().join("examples")).arg(directory).status().unwrap().success());
+    assert!(copy.arg("-R").arg(in_repository("examples")).arg(directory).status().unwrap().success());
 
     let first = Path::new(longshore.get_program()).parent().map(Path::to_owned);
     let first = first.into_iter().chain(std::env::var_os("PG_BIN").map(PathBuf::from));

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use longshore_tests::{Servers, Stack};
+use longshore_tests::{Servers, Stack, in_repository};
 
-use super::{Page, root, run};
+use super::{Page, run};
 
 /// The lines of shell blocks, and the code within sentences.
 fn snippets() -> BTreeSet<String> {
@@ -20,7 +20,9 @@ fn snippets() -> BTreeSet<String> {
 
 #[test]
 fn every_command_is_one_that_the_binary_takes() {
-    let is_pattern = |command: &str| command.contains(['[', '…']) || ["COMMAND", "ROLE"].iter().any(|word| command.contains(word));
+    let is_pattern = |command: &str| {
+        command.contains(['[', '…']) || ["COMMAND", "ROLE"].iter().any(|word| command.contains(word))
+    };
     let commands = snippets().into_iter().filter(|line| line.starts_with("longshore ") && !is_pattern(line));
     let checks: Vec<_> = commands
         .map(|line| {
@@ -43,7 +45,7 @@ fn every_path_in_the_repository_exists() {
         .filter(|word| folders.iter().any(|folder| word.starts_with(folder)) && !word.contains('*'));
     // The reader makes these.
     let missing: Vec<_> =
-        paths.filter(|path| !path.ends_with(".env") && !root().join(path).exists()).collect();
+        paths.filter(|path| !path.ends_with(".env") && !in_repository(path).exists()).collect();
     assert_eq!(missing, [""; 0]);
 }
 

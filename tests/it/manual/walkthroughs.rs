@@ -46,11 +46,11 @@ fn an_operator_starts_a_server_and_imports_with_curl() {
     let page = Page::read("docs/operations.md");
     run(&stack, "psql -q $LONGSHORE_DATABASE_URL -f examples/airports/schema.sql").assert_code(0);
     // With exec, the process that the stack stops is the server.
-    let start =
-        without_exports(page.script("longshore migrate")).replace("longshore serve", "exec longshore serve");
+    let start = without_exports(page.block("sh", "longshore migrate"))
+        .replace("longshore serve", "exec longshore serve");
     stack.launch("ingest", shell(&stack, &start)).url();
 
-    let listed = run(&stack, &with_address(&stack, page.script("curl"))).assert_code(0);
+    let listed = run(&stack, &with_address(&stack, page.block("sh", "curl"))).assert_code(0);
     assert_eq!(listed.stdout.matches("airports.csv").count(), 2, "{listed:?}");
     until("the airports land", || stack.count("airports") == 10);
 }
@@ -90,8 +90,9 @@ fn the_guide_builds_a_target_step_by_step() {
 fn rejects_are_saved_fixed_and_imported_again() {
     let stack = Stack::start(PEOPLE);
     let import = stack.load("table=people", "id,name,age\n1,Ada,36\n2,Bob,old\n");
-    let save =
-        Page::read("docs/files.md").script("longshore rejects").replace("ID", import["id"].as_str().unwrap());
+    let save = Page::read("docs/files.md")
+        .block("sh", "longshore rejects")
+        .replace("ID", import["id"].as_str().unwrap());
     let saved = run(&stack, &format!("{save}cat rejects.csv")).assert_code(0).stdout;
     assert_counts(&stack.load("table=people", saved.replacen("old", "70", 1)), &[("inserted", 1)]);
 }
@@ -102,11 +103,20 @@ fn a_token_is_made_with_curl() {
     let target =
         "name = 'contacts'\ntable = 'contacts'\nparams = ['tenant']\ncolumns.tenant.param = 'tenant'";
     stack.target("contacts", target);
-    let script = with_address(&stack, Page::read("docs/security.md").script("/v1/tokens"));
+    let script = with_address(&stack, Page::read("docs/security.md").block("sh", "/v1/tokens"));
     let made: Value = run(&stack, &script).assert_code(0).json();
     let token = made["token"].as_str().unwrap();
 
     stack.file("contacts.csv", "email\nada@example.com\n");
     stack.cli(&["import", "contacts.csv", "--target", "contacts", "--token", token]).assert_code(0);
     assert_eq!(stack.rows("table contacts"), ["acme|ada@example.com"]);
+}
+
+#[test]
+fn completions_are_saved_where_each_shell_looks() {
+    let stack = Stack::on(Servers::shared());
+    let save = Page::read("docs/install.md").block("sh", "completions").to_owned();
+    let found =
+        run(&stack, &format!("HOME=$PWD\n{save}grep -rl dry-run .local .zfunc .config")).assert_code(0);
+    assert_eq!(found.stdout.lines().count(), 3, "{found:?}");
 }

@@ -73,7 +73,7 @@ fn records_are_counted_once_they_have_committed() {
         &stack.load("table=people&dry_run=true", mixed_file()),
         &[("inserted", 40), ("superseded", 1), ("rejected", 2)],
     );
-    assert_eq!(stack.load("table=people&dry_run=true", "id,nonsense\n1,2\n".to_owned())["status"], "failed");
+    assert_eq!(stack.load("table=people&dry_run=true", "id,nonsense\n1,2\n")["status"], "failed");
     until("both ends are told", || server.log().matches(r#""message":"ended""#).count() == 2);
     let scrape = settled(&stack, &server, "completed", 0);
     assert_eq!((scrape.records(), scrape.get("imports_ended_total{status=\"failed\"}")), ([0; 5], Some(0)));

@@ -1,23 +1,14 @@
 //! The alert rules, the Grafana dashboard and the manual agree with what is served.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use longshore_tests::{Outcome, Stack};
+use longshore_tests::{Outcome, Stack, in_repository, repository_file};
 use serde_json::{Value, json};
 
 use super::metrics::Scrape;
 use crate::watch::ALL_ROLES;
 use crate::{PEOPLE, people};
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
-}
-
-fn read(path: &str) -> String {
-    std::fs::read_to_string(root().join(path)).unwrap()
-}
 
 fn promtool(args: &[&str], input: &str) {
     let mut command = Command::new("promtool");
@@ -52,16 +43,16 @@ fn every_metric_that_is_named_is_served_from_the_start() {
     let stack = Stack::migrated(PEOPLE);
     let text = Scrape::text(&stack, &stack.serve(ALL_ROLES, &[]));
     let served = metrics_named_in(&text);
-    let pages = std::fs::read_dir(root().join("docs")).unwrap().map(|page| page.unwrap().file_name());
+    let pages = std::fs::read_dir(in_repository("docs")).unwrap().map(|page| page.unwrap().file_name());
     let pages = pages.map(|name| format!("docs/{}", name.display())).filter(|path| path.ends_with(".md"));
     let others = ["README.md", "deploy/monitoring/alerts.yaml", "deploy/monitoring/grafana.json"];
     for path in pages.chain(others.map(String::from)) {
-        let page = read(&path);
+        let page = repository_file(&path);
         let unknown: Vec<_> = metrics_named_in(&page).difference(&served).copied().collect();
         assert!(unknown.is_empty(), "{path} names {unknown:?}");
     }
 
-    let table = read("docs/monitoring.md");
+    let table = repository_file("docs/monitoring.md");
     for family in text.lines().filter_map(|line| line.strip_prefix("# TYPE ")?.split(' ').next()) {
         assert!(table.contains(&format!("| `{family}` |")), "{family} has no row in docs/monitoring.md");
     }
@@ -69,8 +60,9 @@ fn every_metric_that_is_named_is_served_from_the_start() {
 
 #[test]
 fn every_alert_has_its_runbook_entry_and_its_test() {
-    let rules: Value = serde_norway::from_str(&read("deploy/monitoring/alerts.yaml")).unwrap();
-    let (runbook, tests) = (read("docs/runbook.md"), read("deploy/monitoring/alerts.test.yaml"));
+    let rules: Value = serde_norway::from_str(&repository_file("deploy/monitoring/alerts.yaml")).unwrap();
+    let (runbook, tests) =
+        (repository_file("docs/runbook.md"), repository_file("deploy/monitoring/alerts.test.yaml"));
     let mut alerts = BTreeSet::new();
     for rule in items(&rules["groups"]).flat_map(|group| items(&group["rules"])) {
         let alert = rule["alert"].as_str().unwrap();
@@ -84,7 +76,7 @@ fn every_alert_has_its_runbook_entry_and_its_test() {
 
 /// As Grafana sends them, for all installations.
 fn queries() -> Vec<String> {
-    let dashboard: Value = serde_json::from_str(&read("deploy/monitoring/grafana.json")).unwrap();
+    let dashboard: Value = serde_json::from_str(&repository_file("deploy/monitoring/grafana.json")).unwrap();
     let targets = items(&dashboard["panels"]).flat_map(|panel| items(&panel["targets"]));
     let queries = targets.map(|target| target["expr"].as_str().unwrap());
     queries.map(|query| query.replace("$__rate_interval", "1m").replace("$namespace", ".*")).collect()

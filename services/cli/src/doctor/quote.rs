@@ -63,6 +63,20 @@ pub fn pattern(text: &str) -> String {
     text.chars().flat_map(escape).collect()
 }
 
+/// Any other may be a password under a mistaken name.
+const PUBLIC_PARAMETERS: [&str; 10] = [
+    "host",
+    "port",
+    "user",
+    "dbname",
+    "options",
+    "sslmode",
+    "sslrootcert",
+    "statement-cache-capacity",
+    "cacertfile",
+    "heartbeat",
+];
+
 /// The URL with `PASSWORD` for its password. `None` if it cannot be told which part that is.
 pub fn without_password(url: &str) -> Option<Url> {
     let mut url = Url::parse(url).ok()?;
@@ -71,13 +85,16 @@ pub fn without_password(url: &str) -> Option<Url> {
     if [Some(url.path()), url.fragment(), query].into_iter().flatten().any(|part| part.contains('@')) {
         return None;
     }
-    let is_secret = |name: &str| name.to_ascii_lowercase().contains("password");
-    if url.query_pairs().any(|(name, _)| is_secret(&name)) {
-        let pairs: Vec<_> = url.query_pairs().into_owned().collect();
-        let pairs =
-            pairs.iter().map(|(name, value)| (name, if is_secret(name) { "PASSWORD" } else { value }));
-        url.query_pairs_mut().clear().extend_pairs(pairs);
-    } else {
+    let pairs: Vec<_> = url.query_pairs().into_owned().collect();
+    if !pairs.is_empty() {
+        let shown = pairs.iter().map(|(name, value)| match name.as_str() {
+            "password" => (name, "PASSWORD"),
+            known if PUBLIC_PARAMETERS.contains(&known) => (name, value.as_str()),
+            _ => (name, "VALUE"),
+        });
+        url.query_pairs_mut().clear().extend_pairs(shown);
+    }
+    if !pairs.iter().any(|(name, _)| name == "password") {
         // A URL with no host has no password either.
         let _ = url.set_password(Some("PASSWORD"));
     }
@@ -95,6 +112,20 @@ mod tests {
     fn only_a_name_with_a_control_character_is_escaped() {
         let statement = "GRANT \"it's\\\" TO \"a\"\"\n\\\";";
         assert_eq!(printable_sql(statement), r#"GRANT "it's\" TO U&"a""\000A\005C";"#);
+    }
+
+    #[test]
+    fn a_url_shows_only_the_parameters_known_to_hold_no_secret() {
+        for (url, shown) in [
+            (
+                "postgres://a@h/d?password=s&sslmode=require",
+                "postgres://a@h/d?password=PASSWORD&sslmode=require",
+            ),
+            ("postgres://a@h/d?pass=s&pwd=s", "postgres://a:PASSWORD@h/d?pass=VALUE&pwd=VALUE"),
+            ("amqp://a:s@h/v?heartbeat=5", "amqp://a:PASSWORD@h/v?heartbeat=5"),
+        ] {
+            assert_eq!(without_password(url).unwrap().as_str(), shown);
+        }
     }
 
     #[test]

@@ -164,9 +164,10 @@ async fn list(
         ..filter
     };
     let limit = search.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_LIMIT) as usize;
-    let mut transaction = ingest.ledger.begin().await?;
-    let page = history::page(&mut transaction, listing, &filter, limit, ingest.search_budget).await?;
-    transaction.commit().await?;
+    let page = ingest
+        .ledger
+        .transact(async |db| history::page(db, listing, &filter, limit, ingest.search_budget).await)
+        .await?;
     Ok(Json(Page {
         items: page.items.into_iter().map(marked).collect(),
         next_cursor: page.next.map(|cursor| cursor.to_string()),

@@ -43,9 +43,7 @@ pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, mut query: 
     let limit = query.parse("limit", "a whole number")?.unwrap_or(u64::MAX);
     let format = query.parse("format", "ndjson or csv")?.unwrap_or(Format::Ndjson);
     query.finish()?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
-    transaction.commit().await?;
+    let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     let layout = layout.filter(|_| entry.original.is_some());
     let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
     let source = layout.map(|layout| Source { ingest, entry, layout, limit });

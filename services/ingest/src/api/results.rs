@@ -62,9 +62,7 @@ pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Quer
 
 /// Each in a transaction of its own, so that a slow reader holds no connection.
 async fn page(ingest: &Ingest, id: ImportId, after: u64) -> sqlx::Result<Vec<RecordResult>> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let results = results::page(&mut transaction, id, after).await?;
-    transaction.commit().await.map(|()| results)
+    ingest.ledger.transact(async |db| results::page(db, id, after).await).await
 }
 
 fn last_index(results: &[RecordResult]) -> Option<u64> {

@@ -110,9 +110,7 @@ pub async fn get(
     if !caller.has_target(&name) {
         return Err(unknown_target(&name));
     }
-    let mut transaction = ingest.ledger.begin().await?;
-    let stored = stored_target(&mut transaction, &name).await?;
-    transaction.commit().await?;
+    let stored = ingest.ledger.transact(async |db| stored_target(db, &name).await).await?;
     let toml = || stored.source.clone().or_else(|| toml::to_string(&stored.target).ok());
     Ok(match mentions(&headers, header::ACCEPT, "toml").then(toml).flatten() {
         Some(toml) => (TOML, toml).into_response(),
@@ -129,9 +127,7 @@ pub async fn get(
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<Targets>> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let mut items = targets::list(&mut transaction).await?;
-    transaction.commit().await?;
+    let mut items = ingest.ledger.transact(async |db| targets::list(db).await).await?;
     items.retain(|target| caller.has_target(&target.name));
     Ok(Json(Targets { items }))
 }
@@ -188,9 +184,7 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
         Refusal::new(400, "no_target", "Say which table to draft a target for: give table.")
     })?;
     let sample = body::whole(body, LARGEST_SAMPLE).await?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let found = tables::catalog::table(&mut transaction, &table).await?;
-    transaction.commit().await?;
+    let found = ingest.ledger.transact(async |db| tables::catalog::table(db, &table).await).await?;
     let columns: Vec<_> =
         found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect();
     let outlining = move || {
@@ -208,9 +202,8 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
             ));
         }
     };
-    let mut transaction = ingest.ledger.begin().await?;
-    let draft = tables::draft::draft(&mut transaction, &table, outline.as_ref()).await?;
-    transaction.commit().await?;
+    let draft =
+        ingest.ledger.transact(async |db| tables::draft::draft(db, &table, outline.as_ref()).await).await?;
     Ok((TOML, draft.map_err(|missing| Refusal::new(404, "unknown_table", missing.to_string()))?)
         .into_response())
 }

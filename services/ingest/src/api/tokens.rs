@@ -135,9 +135,7 @@ pub async fn create(
 ))]
 pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
     query.finish()?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let items = tokens::list(&mut transaction).await?;
-    transaction.commit().await?;
+    let items = ingest.ledger.transact(async |db| tokens::list(db).await).await?;
     Ok(Json(Tokens { items }))
 }
 

@@ -1,8 +1,8 @@
 //! The processes that the deployment files describe. `deploy/local/check-deployment` reads them with the real tools.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
+use longshore_tests::repository_file;
 use serde_json::Value;
 
 pub const ROLES: [&str; 3] = ["ingest", "coordinator", "consumer"];
@@ -13,10 +13,6 @@ pub struct Container {
     pub env: BTreeMap<String, Option<String>>,
 }
 
-pub fn read(path: &str) -> String {
-    std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)).unwrap()
-}
-
 fn documents(path: &str) -> Vec<Value> {
     let document = |text| {
         let mut yaml: serde_norway::Value = serde_norway::from_str(text).unwrap();
@@ -24,7 +20,7 @@ fn documents(path: &str) -> Vec<Value> {
         yaml.apply_merge().and_then(|()| yaml.apply_merge()).unwrap();
         serde_json::to_value(yaml).unwrap()
     };
-    read(path).split("\n---\n").map(document).collect()
+    repository_file(path).split("\n---\n").map(document).collect()
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {
@@ -50,7 +46,7 @@ pub fn service(name: &str) -> Value {
 
 impl Container {
     fn image() -> Self {
-        let dockerfile = read("deploy/image/Dockerfile");
+        let dockerfile = repository_file("deploy/image/Dockerfile");
         let pairs =
             dockerfile.lines().filter_map(|line| line.strip_prefix("ENV ")).flat_map(str::split_whitespace);
         let mut image = Self { args: Vec::new(), env: BTreeMap::new() };
@@ -79,7 +75,7 @@ impl Container {
             let part = &manifest(file)["spec"]["template"]["spec"]["containers"][0];
             container.args.extend(items(&part["args"]).map(text));
             if items(&part["envFrom"]).any(|source| source["configMapRef"]["name"] == "longshore") {
-                container.assign(read("deploy/kubernetes/settings.env").lines());
+                container.assign(repository_file("deploy/kubernetes/settings.env").lines());
             }
             let pair = |entry: &Value| (text(&entry["name"]), entry.get("value").map(text));
             container.env.extend(items(&part["env"]).map(pair));

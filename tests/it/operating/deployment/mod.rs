@@ -2,10 +2,10 @@
 
 mod files;
 
-use longshore_tests::{Outcome, Process, Servers, Stack, assert_counts, until};
+use longshore_tests::{Outcome, Process, Servers, Stack, assert_counts, repository_file, until};
 use serde_json::Value;
 
-use self::files::{Container, ROLES, manifest, manifests, read, service};
+use self::files::{Container, ROLES, manifest, manifests, service};
 use super::metrics::Scrape;
 use crate::{PEOPLE, people};
 
@@ -122,7 +122,7 @@ fn a_rollout_whose_pods_cannot_start_leaves_each_role_running() {
 
 #[test]
 fn the_manifests_stay_within_the_stated_budget_of_connections() {
-    let (page, rollout) = (read("docs/deployment.md"), &manifest("every-role")["spec"]);
+    let (page, rollout) = (repository_file("docs/deployment.md"), &manifest("every-role")["spec"]);
     let grace = number(&rollout["template"]["spec"]["terminationGracePeriodSeconds"]);
     let steps = &rollout["strategy"]["rollingUpdate"];
     assert!(number(&rollout["minReadySeconds"]) >= grace, "or the pods of several steps drain at once");
@@ -146,7 +146,7 @@ fn the_manifests_stay_within_the_stated_budget_of_connections() {
 
 #[test]
 fn composes_database_has_room_for_as_many_consumers_as_stated() {
-    let page = read("docs/deployment.md");
+    let page = repository_file("docs/deployment.md");
     let stated = page.split("room for ").nth(1).and_then(|rest| rest.split(' ').next()).unwrap();
     let command = service("postgres")["command"].to_string();
     let limit = command.split("max_connections=").nth(1).and_then(|rest| rest.split('"').next()).unwrap();

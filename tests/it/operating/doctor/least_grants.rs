@@ -1,8 +1,8 @@
 //! The grants in docs/security.md, taken from the page itself, are enough for each feature.
 
-use longshore_tests::{Import, Response, assert_counts};
+use longshore_tests::{Import, Response, assert_counts, repository_file};
 
-use super::site::{Site, documented, repository_file};
+use super::site::{Site, documented};
 
 const MORE: &str = "
     create table visits (id bigserial primary key, product_id int references products, n int check (n > 0), tags int[]);

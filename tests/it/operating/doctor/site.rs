@@ -9,6 +9,8 @@ use longshore_tests::{ADMIN_TOKEN, Outcome, Servers, Session, Stack};
 use reqwest::Url;
 use serde_json::Value;
 
+use crate::manual::Page;
+
 /// Of both logins.
 pub const PASSWORD: &str = "correct-horse-7480";
 const ROLES: [&str; 3] = ["owner", "app", "role"];
@@ -205,15 +207,10 @@ pub fn password_in(url: &str) -> String {
     Url::parse(url).unwrap().password().unwrap().to_owned()
 }
 
-pub fn repository_file(path: &str) -> String {
-    std::fs::read_to_string(format!("{}/../{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
 /// The block of docs/security.md that holds these words, with a site's names in place of the manual's.
 pub fn documented(language: &str, words: &str) -> String {
-    let page = repository_file("docs/security.md");
-    let mut blocks = page.split("```").filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    let block = blocks.find(|block| block.contains(words)).expect("the manual has the block");
+    let page = Page::read("docs/security.md");
+    let block = page.block(language, words);
     let block = block.replace("longshore_owner", "$owner").replace("longshore_app", "$app");
     block.replace("importer", "$role").replace("shop", "$database").replace("change-me", PASSWORD)
 }

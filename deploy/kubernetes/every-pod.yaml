@@ -18,9 +18,6 @@ spec:
       containers:
         - name: longshore
           image: longshore
-          env:
-            - name: LONGSHORE_DATABASE_URL
-              valueFrom: {secretKeyRef: {name: longshore, key: database-url}}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

@@ -27,6 +27,8 @@ spec:
       containers:
         - name: longshore
           env:
+            - name: LONGSHORE_DATABASE_URL
+              valueFrom: {secretKeyRef: {name: longshore, key: database-url}}
             - name: LONGSHORE_AMQP_URL
               valueFrom: {secretKeyRef: {name: longshore, key: amqp-url}}
           ports:

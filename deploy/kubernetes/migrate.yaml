@@ -15,6 +15,9 @@ spec:
       containers:
         - name: longshore
           args: [migrate]
+          env:
+            - name: LONGSHORE_DATABASE_URL
+              valueFrom: {secretKeyRef: {name: longshore, key: owner-database-url}}
           resources:
             requests: {cpu: 50m, memory: 32Mi}
             limits: {memory: 128Mi}

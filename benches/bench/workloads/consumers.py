@@ -35,7 +35,7 @@ def measure(bench: Bench) -> Iterator[Table]:
     yield Table(
         "More consumers",
         f"{count:,} new records, with {DELAY_MS} ms added to every role's round trips to the database. "
-        f"Each consumer works on one chunk at a time, and all share this machine's cores. Rounds: {bench.slow_rounds}.",
+        f"Each consumer works on one chunk at a time, and all share the same cores. Rounds: {bench.slow_rounds}.",
         ["Consumers", "Time", "Records a second", "Gain"],
         [[str(n), duration(s), f"{count / s:,.0f}", f"{seconds[1] / s:.2f}×"] for n, s in seconds.items()],
     )

@@ -56,7 +56,13 @@ pub enum Command {
     #[command(after_help = examples!("longshore cancel ID"))]
     Cancel(control::ActArgs),
     /// Import an earlier import's file again, against today's target
-    #[command(after_help = examples!("longshore retry ID", "longshore retry ID --no-wait"))]
+    ///
+    /// It keeps that import's options and params, except those that you give.
+    #[command(after_help = examples!(
+        "longshore retry ID",
+        "longshore retry ID --encoding windows-1252",
+        "longshore retry ID --dry-run=false"
+    ))]
     Retry(control::RetryArgs),
     /// Delete the rows that an import inserted
     #[command(after_help = examples!("longshore remove ID"))]

@@ -15,3 +15,4 @@ pub mod staging;
 pub mod write;
 
 pub use fault::{Error, Fault, is_misconfigured};
+pub use sql::quote;

@@ -8,7 +8,6 @@ use ledger::fleet::Fleet;
 
 use super::DoctorArgs;
 use super::finding::{Check, Finding, Fix};
-use super::quote::name;
 use super::server::AS_ADMIN;
 use crate::server::Role;
 
@@ -56,9 +55,9 @@ pub fn judge(server: &Server, fleet: &Fleet, args: &DoctorArgs) -> Vec<Finding> 
     {
         if let Some(limit) = limit.filter(|&limit| wanted > limit) {
             findings.push(short(
-                format!("{} {} is limited to {limit}", kind.to_lowercase(), name(holder)),
+                format!("{} {} is limited to {limit}", kind.to_lowercase(), tables::quote(holder)),
                 or_raise.clone(),
-                format!("ALTER {kind} {} CONNECTION LIMIT {ample};", name(holder)),
+                format!("ALTER {kind} {} CONNECTION LIMIT {ample};", tables::quote(holder)),
             ));
         }
     }

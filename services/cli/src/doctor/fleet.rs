@@ -4,22 +4,13 @@ use std::time::Duration;
 
 use jiff::SignedDuration;
 use ledger::checkup::{self, Stuck};
-use ledger::fleet::{self, Fleet, Process};
+use ledger::fleet::{self, Fleet, Process, ROLES};
 use ledger::gate;
 
 use super::database::Database;
 use super::finding::{Check, Finding, Fix};
 
 const MOST_STUCK: i64 = 20;
-
-/// A role's name, and whether a process has it.
-type Role = (&'static str, fn(&Process) -> bool);
-
-const ROLES: [Role; 3] = [
-    ("ingest", |process| process.ingest),
-    ("consumer", |process| process.consumer_slots > 0),
-    ("coordinator", |process| process.coordinator),
-];
 
 pub async fn processes(database: &mut Database, findings: &mut Vec<Finding>) -> Fleet {
     let asking = database.ask(Check::Processes, async |connection| {
@@ -82,7 +73,7 @@ pub async fn imports(database: &mut Database, stuck_after: Duration) -> Vec<Find
 
 fn stuck(import: &Stuck, lock_holder: Option<i32>) -> Finding {
     let Stuck { id, target, status, waiting, seconds } = import;
-    let (time, status) = (SignedDuration::from_secs(*seconds), format!("{status:?}").to_lowercase());
+    let time = SignedDuration::from_secs(*seconds);
     let (why, fix) = match lock_holder {
         Some(holder) => (
             format!(" It waits for a lock that PostgreSQL process {holder} holds."),

@@ -10,11 +10,6 @@ fn is_printable(c: char) -> bool {
     escaped(text) == text
 }
 
-/// An SQL identifier.
-pub fn name(text: &str) -> String {
-    format!("\"{}\"", text.replace('"', "\"\""))
-}
-
 /// The same statement, with Unicode escapes in each quoted name or text that a terminal would act on.
 pub fn printable_sql(statement: &str) -> String {
     let (mut out, mut rest) = (String::new(), statement);
@@ -94,12 +89,11 @@ pub fn without_password(url: &str) -> Option<Url> {
         });
         url.query_pairs_mut().clear().extend_pairs(shown);
     }
-    if !pairs.iter().any(|(name, _)| name == "password") {
-        // A URL with no host has no password either.
-        let _ = url.set_password(Some("PASSWORD"));
-    }
     if url.password().is_some() {
         url.set_password(Some("PASSWORD")).ok()?;
+    } else if !pairs.iter().any(|(name, _)| name == "password") {
+        // A URL with no host has no place for one.
+        let _ = url.set_password(Some("PASSWORD"));
     }
     Some(url)
 }

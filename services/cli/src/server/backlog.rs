@@ -46,14 +46,10 @@ impl Reader {
 }
 
 async fn attempt(ledger: Ledger) -> Option<Reading> {
-    let reading = async {
-        let mut transaction = ledger.begin().await?;
-        let reading = (backlog::read(&mut transaction).await?, outbox::lag(&mut transaction).await?);
-        transaction.commit().await.map(|()| reading)
-    };
+    let reading = ledger.transact(async |db| anyhow::Ok((backlog::read(db).await?, outbox::lag(db).await?)));
     let error = match tokio::time::timeout(LIFE, reading).await {
         Ok(Ok(reading)) => return Some(reading),
-        Ok(Err(error)) => causes(&error),
+        Ok(Err(error)) => causes(error.as_ref()),
         Err(late) => causes(&late),
     };
     tracing::warn!(error, "could not read the backlog");

@@ -44,9 +44,8 @@ struct Process {
 
 impl From<Seen> for Process {
     fn from(Seen { id, report, started_at, seen_at }: Seen) -> Self {
-        let fleet::Process { ingest, coordinator, consumer_slots, broker_up, host, version } = report;
-        let roles = [("ingest", ingest), ("consumer", consumer_slots > 0), ("coordinator", coordinator)];
-        let roles = roles.into_iter().filter_map(|(role, runs)| runs.then_some(role)).collect();
+        let roles = fleet::ROLES.iter().filter(|(_, has)| has(&report)).map(|(role, _)| *role).collect();
+        let fleet::Process { consumer_slots, broker_up, host, version, .. } = report;
         Self { id, host, version, roles, consumer_slots, broker_up, started_at, seen_at }
     }
 }

@@ -26,6 +26,15 @@ pub struct Process {
     pub version: String,
 }
 
+/// A role's name, and whether a process has it.
+pub type Role = (&'static str, fn(&Process) -> bool);
+
+pub const ROLES: [Role; 3] = [
+    ("ingest", |process| process.ingest),
+    ("consumer", |process| process.consumer_slots > 0),
+    ("coordinator", |process| process.coordinator),
+];
+
 /// A process's last report.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Seen {

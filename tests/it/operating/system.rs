@@ -98,9 +98,14 @@ fn a_whole_commit_shows_in_the_throughput_as_it_goes_and_only_once() {
 #[test]
 fn a_token_is_told_whose_it_is() {
     let stack = Stack::start(PEOPLE);
-    assert_eq!(stack.get("/v1/me").json(), json!({"client": "admin", "admin": true, "params": {}}));
+    let admin = json!({"client": "admin", "admin": true, "params": {}, "restricted_options": []});
+    assert_eq!(stack.get("/v1/me").json(), admin);
     let grant = json!({"client": "shop", "targets": ["people"], "params": {"tenant": "7"}});
     let made = Response::to(stack.request("POST", "/v1/tokens").json(&grant)).assert_status(201).json();
     let me = Response::to(stack.anonymous("GET", "/v1/me").bearer_auth(made["token"].as_str().unwrap()));
-    assert_eq!(me.json(), json!({"client": "shop", "admin": false, "params": {"tenant": "7"}}));
+    let mut me = me.json();
+    let restricted = me.as_object_mut().unwrap().remove("restricted_options").unwrap();
+    assert_eq!(me, json!({"client": "shop", "admin": false, "params": {"tenant": "7"}}));
+    let has = |option: &str| restricted.as_array().unwrap().contains(&json!(option));
+    assert!(has("mode") && !has("encoding"), "{restricted}");
 }

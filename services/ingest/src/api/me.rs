@@ -2,6 +2,7 @@
 
 use axum::Json;
 use model::Params;
+use model::options::Options;
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -16,6 +17,9 @@ pub struct Me {
     /// Those that the token pins.
     #[schema(value_type = std::collections::BTreeMap<String, String>)]
     params: Params,
+    /// Those that the token may give only to a target that lists them in `allow`.
+    #[schema(value_type = Vec<String>)]
+    restricted_options: &'static [&'static str],
 }
 
 /// Read who the token belongs to
@@ -31,5 +35,7 @@ pub async fn get(caller: Caller, query: Query) -> Answer<Json<Me>> {
     query.finish()?;
     let mut params = Params::new();
     caller.pin(&mut params, |_| true);
-    Ok(Json(Me { admin: caller.is_admin(), client: caller.client, params }))
+    let admin = caller.is_admin();
+    let restricted_options = if admin { &[] } else { Options::PRIVILEGED };
+    Ok(Json(Me { admin, client: caller.client, params, restricted_options }))
 }

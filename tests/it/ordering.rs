@@ -122,6 +122,8 @@ fn a_table_altered_or_dropped_fails_the_import_and_rejects_nothing() {
         "drop table people",
         "alter table people drop name",
         "alter table people alter name type varchar(3) using 'x'",
+        "alter table people alter age type bigint",
+        "alter table people alter age type smallint",
         "alter table people drop constraint people_pkey",
     ] {
         let import = changed_mid_import(change);

@@ -63,8 +63,16 @@ impl Fault {
         };
         let notice =
             |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", said(refusal)));
+        let table_changed = || {
+            Self::Import(notice(
+                "table_changed",
+                "If the table was altered or dropped during the import, check the target against it and retry.",
+            ))
+        };
         match refusal.code() {
             code if CONFLICTS.contains(&code) => Self::Conflict,
+            // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
+            "08P01" if refusal.r#where().is_some() => table_changed(),
             "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
             code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
             "55000" | "42501" if is_turned_away(refusal) => Self::Outage,
@@ -79,10 +87,7 @@ impl Fault {
             "42501" => {
                 Self::Import(notice("permission_denied", "Grant that privilege, then retry the import."))
             }
-            "42P01" | "42703" | "42704" | "42804" | "3F000" => Self::Import(notice(
-                "table_changed",
-                "If the table was altered or dropped during the import, check the target against it and retry.",
-            )),
+            "42P01" | "42703" | "42704" | "42804" | "3F000" => table_changed(),
             code if ["53", "58", "XX"].iter().any(|class| code.starts_with(class)) => {
                 Self::Attempt(notice("database_error", "Look at the server's log, then retry the import."))
             }

@@ -5,8 +5,10 @@ use longshore_tests::{Servers, Stack, assert_counts, until};
 use super::{Page, run};
 use crate::people;
 
-/// With no key, a chunk that landed twice would show.
-const LOG: &str = "create table people (id integer, name text, age integer)";
+/// The file has no key, so a chunk that landed twice would show. A restore renumbers the domain and the columns.
+const LOG: &str = "create domain years as integer;
+    create table people (gone text, entry serial primary key, id integer, name text, age years);
+    alter table people drop gone";
 
 #[test]
 fn a_restored_import_goes_on_and_lands_each_record_once() {

@@ -13,6 +13,8 @@ pub async fn allow(connection: &mut PgConnection, allowed: bool) -> sqlx::Result
 
 /// Before a write that may reach any row, as the target's role.
 pub async fn begin_write(connection: &mut PgConnection, actor: &Actor) -> sqlx::Result<()> {
+    // Earlier writes in this transaction have left them immediate.
+    sqlx::raw_sql("SET CONSTRAINTS ALL DEFERRED").execute(&mut *connection).await?;
     actor::enter(connection, actor).await?;
     allow(connection, true).await
 }

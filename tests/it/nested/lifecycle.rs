@@ -49,6 +49,21 @@ fn a_failing_finalize_fails_the_import() {
 }
 
 #[test]
+fn finalize_may_break_a_deferred_constraint_on_its_way() {
+    let stack = with_target(
+        "create table scores (id integer primary key, rank integer unique initially deferred);
+         create function rank(import_id uuid, params jsonb) returns void language sql as
+             'update scores set rank = 0; update scores set rank = id'",
+        "table = 'scores'\nfinalize = 'rank'",
+    );
+    for options in ["dry_run=true", "commit=atomic", "commit=chunk", "mode=mirror"] {
+        let import = stack.load(&format!("target=t&{options}"), "id\n1\n2\n");
+        assert_eq!(import["status"], "completed", "{import}");
+    }
+    assert_eq!(stack.rows("select * from scores order by id"), ["1|1", "2|2"]);
+}
+
+#[test]
 fn once_admits_one_of_eight_until_it_is_removed() {
     let stack = workouts();
     stack.target("workouts", &format!("once = ['user_id']\n{}", example("workouts/workouts.toml")));

@@ -1,4 +1,4 @@
-//! Constraints that are only checked once several records have been written.
+//! Constraints that are not checked as each row is written: deferred ones, and those never validated.
 
 use longshore_tests::{Stack, assert_counts};
 
@@ -15,4 +15,19 @@ fn a_bad_record_does_not_sink_two_that_swap_a_deferrable_unique_value() {
     assert_eq!(stack.rows("select * from t order by 1"), ["1|3", "2|2", "3|1"]);
     let import = stack.load("table=t", "id,seat\n4,7\n5,7\n6,2\n");
     assert_eq!(stack.rejected_lines(&import), [3, 4]);
+}
+
+#[test]
+fn an_old_reference_that_was_never_validated_does_not_reject_its_row() {
+    for parent in ["kinds", "t"] {
+        let stack = Stack::start(&format!(
+            "create table kinds (id int primary key);
+             create table t (id int primary key, kind int, name text);
+             insert into t values (1, 70, 'old'), (2, 80, 'old');
+             alter table t add foreign key (kind) references {parent} not valid"
+        ));
+        let import = stack.load("table=t", "id,kind,name\n1,70,new\n2,90,new\n");
+        assert_eq!(stack.rejected_lines(&import), [3], "{parent}");
+        assert_eq!(stack.rows("select * from t order by 1"), ["1|70|new", "2|80|old"]);
+    }
 }

@@ -186,12 +186,23 @@ impl Rows<'_> {
             }
         }
         let is_parent = if siblings.is_empty() { "false".to_owned() } else { same(&siblings) };
+        // PostgreSQL does not check a reference that stays as it is, and one that was never validated may dangle.
+        let mut is_kept = "false".to_owned();
+        if self.write.is_update {
+            let old: Vec<_> = key.columns.iter().map(|&column| stored(input.node, column)).collect();
+            let at = input.at(&self.level.places);
+            is_kept = format!(
+                "EXISTS (SELECT FROM {} t WHERE {at} AND {} OFFSET 0)",
+                table(input.node),
+                same(&old)
+            );
+        }
         // A foreign key sees the rows that a policy would hide from this query.
         let sql = format!(
             "SELECT array_agg(i.n), array_agg(coalesce(p.n, -1)), array_agg(concat_ws(', ', {0}))
              FROM {1} LEFT JOIN (SELECT i.n{ids} FROM {1}) p ON {is_parent}
              WHERE ROW({0}) IS NOT NULL AND NOT row_security_active({2}::text)
-               AND NOT EXISTS (SELECT FROM {3} t WHERE {4} OFFSET 0)",
+               AND NOT EXISTS (SELECT FROM {3} t WHERE {4} OFFSET 0) AND NOT {is_kept}",
             values.join(", "),
             input.relation(),
             input.statement.bind(qualified(&key.references)),

@@ -24,6 +24,6 @@ pub use error::ReadError;
 pub use repair::{Excerpt, RejectSheet, excerpts};
 pub use stage::{Parsed, parse};
 pub use survey::{Outline, Survey, outline, survey};
-pub use value::staged_form;
+pub use value::{staged_form, unmistakable};
 
 pub type Input = Box<dyn std::io::Read + Send>;

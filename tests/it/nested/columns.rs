@@ -60,6 +60,26 @@ fn a_column_named_in_capitals_is_the_same_column_throughout() {
 }
 
 #[test]
+fn a_date_param_is_never_guessed_at() {
+    const OPTIONS: &str = "timezone=Asia/Seoul&date_order=dmy";
+    let stack = with_target(
+        "create table sales (day date, at timestamptz, n integer)",
+        "table = 'sales'\nparams = ['day', 'at']\ncolumns.day.param = 'day'\ncolumns.at.param = 'at'",
+    );
+    let query = |day: &str, at: &str| format!("target=t&param.day={day}&param.at={at}&{OPTIONS}");
+    for day in ["01/02/2024", "24-01-02", "2024-01-02T10:00"] {
+        stack.upload(&query(day, "2024-01-02"), "n\n1\n").assert_problem(400, &[day]);
+    }
+    stack.upload(&query("2024-01-02", "01/02/2024"), "n\n1\n").assert_problem(400, &["01/02/2024"]);
+    // No option has a say, or a client could move the scope that its token pins.
+    stack.load(&query("2024-01-02", "2024-01-02T09:00"), "n\n1\n");
+    assert_eq!(
+        stack.rows("select day, at at time zone 'UTC' from sales"),
+        ["2024-01-02|2024-01-02 09:00:00"]
+    );
+}
+
+#[test]
 fn a_param_scopes_every_match_update_and_delete() {
     let stack = with_target(
         "create table docs (id serial primary key, owner integer, code text unique, body text);

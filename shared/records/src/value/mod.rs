@@ -184,6 +184,21 @@ pub fn staged_form(text: &str, kind: &Kind) -> Option<Vec<u8>> {
     Values::new(&Options::default(), &Layout::Json).ok()?.read(text, kind).ok().map(Vec::from)
 }
 
+/// A param or a constant as text that leaves PostgreSQL nothing to guess or drop, or else what is wrong with it.
+///
+/// No option applies: a client could otherwise move the scope that its token pins.
+pub fn unmistakable(text: &str, kind: &Kind) -> Result<String, String> {
+    if !kind.can_be_misread() {
+        return without_nul(text).map(str::to_owned).map_err(|bad| bad.message(text, kind));
+    }
+    let mut values = Values::new(&Options::default(), &Layout::Json).map_err(|notice| notice.message)?;
+    match array::input_text(&mut values, text, kind) {
+        Ok(read) => Ok(String::from_utf8_lossy(&read).into_owned()),
+        Err(Bad::OpenDateOrder | Bad::ShortYear) => Err(Bad::NotMoment.message(text, kind)),
+        Err(bad) => Err(bad.message(text, kind)),
+    }
+}
+
 /// Whether `decimal` applies to it. It never does inside an array, a range or a composite type.
 #[inline]
 pub fn is_number(kind: &Kind) -> bool {

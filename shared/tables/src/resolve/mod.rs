@@ -22,6 +22,7 @@ use sqlx::PgConnection;
 
 pub use self::findings::{Advice, Mistake, Path, Warning};
 use crate::catalog;
+use crate::staging::read_constant;
 
 pub struct Resolved {
     pub plan: Plan,
@@ -146,12 +147,12 @@ impl Resolver<'_> {
         value_type: &ValueType,
     ) -> sqlx::Result<String> {
         let Some(text) = text else { return Ok(String::new()) };
-        let read = match text.contains('\0') {
-            true => Err("it holds a NUL".to_owned()),
-            false => crate::staging::read_constant(self.connection, &self.plan, &text, value_type).await?,
+        let unfit = |refusal| format!("{} does not fit type {}: {refusal}.", shown(&text), value_type.sql);
+        let read = match records::unmistakable(&text, &value_type.kind) {
+            Ok(plain) => read_constant(self.connection, &self.plan, &plain, value_type).await?.map_err(unfit),
+            refused => refused,
         };
-        Ok(read.unwrap_or_else(|refusal| {
-            let message = format!("{} does not fit type {}: {refusal}.", shown(&text), value_type.sql);
+        Ok(read.unwrap_or_else(|message| {
             let is_params = self.params.is_some_and(|params| params.values().any(|value| *value == text));
             self.mistakes.push(Mistake { is_params, ..Mistake::new(path, message) });
             text

@@ -46,17 +46,21 @@ create table longshore.imports (
         check (status in ('queued', 'staging', 'committing', 'finishing', 'completed', 'failed', 'cancelled')),
     -- The end that has been asked for. No work starts after this is set.
     stop text check (stop in ('failed', 'cancelled')),
+    -- The end of an ingest's lease on the cutting.
     cutter_until timestamptz,
     -- Both are known once the whole file has been cut.
     total bigint,
     chunks integer,
     duplicates_settled boolean not null default false,
+    -- All chunks commit as one work item, in one transaction.
     whole boolean not null default false,
+    -- The work items sent to be committed so far.
     dispatched integer not null default 0,
     -- A whole commit reports its progress here, as its tally is not visible until it ends.
     whole_progress bigint not null default 0,
     -- A whole commit has gone through, so it is too late to cancel.
     sealed boolean not null default false,
+    -- Until the purge has removed its chunks.
     staging_kept boolean not null default true,
 
     tally jsonb not null default '{}',
@@ -108,7 +112,7 @@ create index imports_staging_kept on longshore.imports (status, finished_at)
     where staging_kept and finished_at is not null;
 create index imports_expiring on longshore.imports (finished_at) where not staging_kept and once_key is null;
 
--- One for each filter of the listing, alone and within a client. ledger/src/history names their first columns.
+-- One for each filter of the listing, alone and within a client. The listing's SQL spells out their first columns.
 create index imports_by_time on longshore.imports (created_at, id);
 create index imports_by_client on longshore.imports (client, created_at, id);
 create index imports_by_target on longshore.imports (target, created_at, id);

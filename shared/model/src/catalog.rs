@@ -54,6 +54,11 @@ impl Table {
         columns.iter().map(|&c| self.columns[c].name.clone()).collect()
     }
 
+    /// Those that can hold a key, each with its place in `indexes`.
+    pub fn unique_indexes(&self) -> impl Iterator<Item = (usize, &Index)> {
+        self.indexes.iter().enumerate().filter(|(_, index)| index.unique && !index.columns.is_empty())
+    }
+
     pub fn refers_to_itself(&self) -> bool {
         self.foreign_keys.iter().any(|key| key.references == self.name)
     }

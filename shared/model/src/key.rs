@@ -47,7 +47,7 @@ impl Plan {
         }
         let table = &root.table;
         let covers = |index: &&Index| index.columns.iter().all(|&column| root.has(column, &supplied[0]));
-        let partial = root.unique_indexes().map(|(_, index)| index).find(covers);
+        let partial = table.unique_indexes().map(|(_, index)| index).find(covers);
         let partial = partial.map(|index| (&index.name, table.names_of(&index.columns).join(",")));
         let (cause, remedy) = match &partial {
             Some((index, key)) => (
@@ -85,12 +85,8 @@ impl Node {
             some.iter().all(|column| others.contains(column) || self.fills[*column].is_scope())
         };
         let fitting =
-            self.unique_indexes().filter(|(_, i)| within(&i.columns, key) && within(key, &i.columns));
+            self.table.unique_indexes().filter(|(_, i)| within(&i.columns, key) && within(key, &i.columns));
         fitting.min_by_key(|(_, index)| index.predicate.is_some()).map(|(place, _)| place)
-    }
-
-    fn unique_indexes(&self) -> impl Iterator<Item = (usize, &Index)> {
-        self.table.indexes.iter().enumerate().filter(|(_, index)| index.unique && !index.columns.is_empty())
     }
 
     fn has(&self, column: usize, supplied: &BTreeSet<usize>) -> bool {
@@ -102,7 +98,8 @@ impl Node {
     }
 
     fn first_index_among(&self, supplied: &BTreeSet<usize>) -> Option<Matching> {
-        self.unique_indexes()
+        self.table
+            .unique_indexes()
             .find(|(_, index)| {
                 index.predicate.is_none() && index.columns.iter().all(|&c| self.has(c, supplied))
             })
@@ -120,7 +117,7 @@ impl Node {
                      or choose another key.",
                     shown(name)
                 );
-                let others = self.unique_indexes().map(|(_, index)| &index.columns);
+                let others = self.table.unique_indexes().map(|(_, index)| &index.columns);
                 let others = others.filter(|key| key.iter().all(|&column| self.has(column, supplied)));
                 let others = others.map(|key| self.table.names_of(key).join(","));
                 Err(Notice::new("missing_key", message).ask_for(&format!("map.{name}")).offer("key", others))

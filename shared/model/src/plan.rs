@@ -1,6 +1,7 @@
 //! A target resolved against the catalog: all that is needed to turn records into rows.
 //!
-//! An import's plan is recorded once, before its first chunk is cut, so every chunk is read the same way.
+//! An import's plan is recorded once, before its first chunk is cut, so every chunk is read the same way. Later
+//! releases read it for as long as the import is kept, so a new field here, in `catalog` or in `layout` needs a default.
 
 use serde::{Deserialize, Serialize};
 

@@ -68,9 +68,6 @@ pub struct Tally {
     pub truncated: BTreeMap<String, u64>,
     /// The highest explicit id for each sequence. Those of a descending one are negated.
     pub highest_ids: BTreeMap<String, i64>,
-    /// The target's role, which moves those sequences.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sequence_role: Option<String>,
     /// Time spent working, by task.
     pub micros: BTreeMap<String, u64>,
 }
@@ -121,7 +118,6 @@ impl AddAssign for Tally {
         for (sequence, id) in other.highest_ids {
             self.saw_id(sequence, id);
         }
-        self.sequence_role = self.sequence_role.take().or(other.sequence_role);
         for (task, micros) in other.micros {
             *self.micros.entry(task).or_default() += micros;
         }

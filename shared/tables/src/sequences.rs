@@ -27,7 +27,6 @@ pub fn note_ids(plan: &Plan, batch: &Batch, tally: &mut Tally) {
             };
             if let Some(id) = furthest {
                 tally.saw_id(sequence.clone(), id);
-                tally.sequence_role.clone_from(&plan.actor.role);
             }
         }
     }
@@ -69,8 +68,8 @@ fn id(cell: Cell<'_>, kind: &Kind) -> Option<i64> {
 }
 
 /// Moves each sequence on to its furthest explicit id, and never back.
-pub async fn advance(connection: &mut PgConnection, tally: &Tally) -> sqlx::Result<()> {
-    let mover = Actor { role: tally.sequence_role.clone(), ..Actor::default() };
+pub async fn advance(connection: &mut PgConnection, plan: &Plan, tally: &Tally) -> sqlx::Result<()> {
+    let mover = Actor { role: plan.actor.role.clone(), ..Actor::default() };
     actor::enter(connection, &mover).await?;
     for (sequence, id) in &tally.highest_ids {
         sqlx::query(

@@ -17,6 +17,11 @@ pub fn qualified(name: &Name) -> String {
     format!("{}.{}", quote(&name.schema), quote(&name.name))
 }
 
+/// An expression without the quotes, brackets and casts to text that the catalog adds, to compare it with another.
+pub fn bare(sql: &str) -> String {
+    sql.replace("::text", "").replace(['"', '(', ')'], "")
+}
+
 /// The parts joined, or `empty` if there are none.
 pub fn join(parts: impl IntoIterator<Item = String>, between: &str, empty: &str) -> String {
     let parts: Vec<_> = parts.into_iter().collect();

@@ -81,8 +81,10 @@ impl Pass {
             )
             .await;
         }
-        if !entry.options.is_dry_run() && entry.options.mode() != Mode::Update {
-            tables::sequences::advance(connection, &entry.tally).await?;
+        let inserts = !entry.options.is_dry_run() && entry.options.mode() != Mode::Update;
+        if inserts && !entry.tally.highest_ids.is_empty() {
+            let (plan, _) = imports::plan(connection, entry.id).await?;
+            tables::sequences::advance(connection, &plan, &entry.tally).await?;
         }
         self.apply(transitions::begin_committing(connection, entry.id).await?);
         Ok(())

@@ -54,9 +54,8 @@ impl Section {
     fn key(&self) -> Option<Vec<usize>> {
         let is_filled =
             |&c: &usize| !matches!(self.sources[c], Source::None | Source::Generated | Source::ImportId);
-        let mut unique =
-            self.table.indexes.iter().filter(|i| i.unique && i.predicate.is_none() && !i.columns.is_empty());
-        let index = unique.find(|index| index.columns.iter().all(is_filled))?;
+        let mut unique = self.table.unique_indexes().map(|(_, index)| index);
+        let index = unique.find(|index| index.predicate.is_none() && index.columns.iter().all(is_filled))?;
         Some(index.columns.iter().copied().filter(|&column| self.sources[column] != Source::Link).collect())
     }
 }

@@ -5,7 +5,7 @@ use model::names::fold;
 
 use super::{Drafter, Field, Section};
 use crate::catalog;
-use crate::sql::qualified;
+use crate::sql::{bare, qualified};
 
 const ORDINALS: [&str; 6] = ["position", "ordinal", "sortorder", "seq", "lineno", "linenumber"];
 const OUTSIDE_IDS: [&str; 4] = ["externalid", "sourceid", "remoteid", "legacyid"];
@@ -170,10 +170,6 @@ fn field_of_names<'t>(column: &Column, other: &'t Table, spare: &[Field]) -> Opt
         Some(((rank, !is_unique(&names)), (at, names)))
     });
     guesses.min_by_key(|(rank, _)| *rank).map(|(_, guess)| guess)
-}
-
-fn bare(sql: &str) -> String {
-    sql.replace("::text", "").replace(['"', '(', ')'], "")
 }
 
 fn is_lower_of(expression: &str, column: &Column) -> bool {

@@ -5,7 +5,7 @@ use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
 use super::{Advice, Warning};
-use crate::sql::{qualified, quote};
+use crate::sql::{bare, qualified, quote};
 
 fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
     format!("CREATE {kind} ON {} ({});", qualified(&table.name), columns.join(", "))
@@ -16,9 +16,9 @@ pub fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
 }
 
 pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
-    let unique = node.table.indexes.iter().filter(|index| index.unique && !index.columns.is_empty());
+    let unique = node.table.unique_indexes();
     let others: Vec<_> =
-        unique.map(|index| format!("({})", node.table.names_of(&index.columns).join(", "))).collect();
+        unique.map(|(_, index)| format!("({})", node.table.names_of(&index.columns).join(", "))).collect();
     let choice = if others.is_empty() {
         String::new()
     } else {
@@ -76,7 +76,6 @@ pub fn link_index(node: &Node) -> Option<Warning> {
 }
 
 pub fn name_index(table: &Table, column: usize, ignore_case: bool, scope: &[Constant]) -> Option<Warning> {
-    let bare = |sql: &str| sql.replace("::text", "").replace(['"', '(', ')'], "");
     let name = quote(&table.columns[column].name);
     let wanted = if ignore_case { format!("lower({name})") } else { name };
     let mut leading = table.indexes.iter().map(|index| bare(&index.leading));

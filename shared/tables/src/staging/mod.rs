@@ -11,7 +11,6 @@ use model::reject::Reject;
 use sqlx::PgConnection;
 
 use crate::actor;
-pub use crate::sequences::note_ids;
 use keys::key_digests;
 pub(crate) use keys::push_key_part;
 use values::check_column;

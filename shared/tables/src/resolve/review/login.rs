@@ -31,11 +31,8 @@ pub async fn closed_schemas(
 /// An unused attachment is deleted only once the login has seen that no row at all points to it.
 pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> sqlx::Result<Option<Warning>> {
     let Some(attachments) = &plan.attachments else { return Ok(None) };
-    let holder = |&(node, column): &(usize, usize)| {
-        let table = &plan.nodes[node].table;
-        (qualified(&table.name), table.columns[column].name.clone())
-    };
-    let (tables, columns): (Vec<_>, Vec<_>) = attachments.columns.iter().map(holder).unzip();
+    let (tables, columns): (Vec<_>, Vec<_>) =
+        attachments.holders(plan).into_iter().map(|holder| (qualified(&holder.table), holder.column)).unzip();
     let query = sqlx::query_scalar(
         "with holders as (select * from unnest($1::text[], $2::text[]) h (t, c))
          select format('GRANT SELECT (%I) ON TABLE %s TO %I;', c, t, current_user)

@@ -9,7 +9,7 @@ use object_store::{Attribute, Attributes};
 use tokio::io::AsyncWriteExt;
 use uuid::Uuid;
 
-use crate::{Store, StoreError};
+use crate::{ObjectError, Store, StoreError};
 
 /// The id under which an original's parts are kept: its own, with UUID version 8, which no original has.
 pub fn bundle(original: Uuid) -> Uuid {
@@ -41,20 +41,24 @@ impl Store {
             .with_attributes(attributes);
         let mut pieces = self.read(bundle(original), range);
         let copying = async {
-            while let Some(piece) = pieces.try_next().await.map_err(|error| CopyError::From(error.into()))? {
+            while let Some(piece) =
+                pieces.try_next().await.map_err(|error| CopyError::From(StoreError::Objects(error)))?
+            {
                 writer.put(piece).await.map_err(|error| CopyError::To(error.into()))?;
             }
             Ok(())
         };
         if let Err(error) = copying.await {
-            if let Err(error) = writer.abort().await {
+            if let Err(error) = writer.abort().await.map_err(ObjectError) {
                 tracing::warn!(key, %error, "could not abort an unfinished upload");
             }
             return Err(error);
         }
         let finished = writer.shutdown().await;
         finished.map_err(|error| {
-            CopyError::To(error.downcast().map_or_else(StoreError::Write, StoreError::Objects))
+            CopyError::To(
+                error.downcast::<object_store::Error>().map_or_else(StoreError::Write, StoreError::from),
+            )
         })
     }
 

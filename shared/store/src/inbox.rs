@@ -2,27 +2,24 @@
 
 use std::fs::File;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::stream::{self, BoxStream, StreamExt};
-use object_store::aws::{AmazonS3, AmazonS3Builder};
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use object_store::aws::AmazonS3;
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectStore, ObjectStoreExt};
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 use tokio_util::io::ReaderStream;
-use url::Url;
 
-const READ_BYTES: usize = 1 << 20;
+use crate::{Location, ObjectError, READ_BYTES, StoreError};
+
 /// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
 const MOST_PATH_BYTES: usize = 512;
 
 #[derive(Debug, thiserror::Error)]
 pub enum InboxError {
-    #[error("INBOX_URL must look like file:///directory or s3://bucket/prefix")]
-    Url,
     #[error("the path is not a plain one within the client's folder")]
     Outside,
     #[error("there is no such file")]
@@ -32,7 +29,7 @@ pub enum InboxError {
     #[error("the inbox cannot be read")]
     Directory(#[from] io::Error),
     #[error("the inbox cannot be read")]
-    Bucket(#[from] object_store::Error),
+    Bucket(#[source] ObjectError),
 }
 
 pub struct Source {
@@ -41,37 +38,26 @@ pub struct Source {
 }
 
 #[derive(Clone)]
-pub enum Inbox {
-    Directory(PathBuf),
-    Bucket(Arc<AmazonS3>, Path),
-}
+pub struct Inbox(Location);
 
 impl Inbox {
-    pub fn open(url: &str) -> Result<Self, InboxError> {
-        let url = Url::parse(url).map_err(|_| InboxError::Url)?;
-        match (url.scheme(), url.host_str()) {
-            ("file", _) => url.to_file_path().map(Self::Directory).map_err(|()| InboxError::Url),
-            ("s3", Some(bucket)) if url.authority() == bucket => Ok(Self::Bucket(
-                Arc::new(AmazonS3Builder::from_env().with_bucket_name(bucket).build()?),
-                Path::from_url_path(url.path()).map_err(|_| InboxError::Url)?,
-            )),
-            _ => Err(InboxError::Url),
-        }
+    pub fn open(url: &str) -> Result<Self, StoreError> {
+        Location::parse(url).map(Self)
     }
 
     pub async fn read(&self, client: &str, path: &str) -> Result<Source, InboxError> {
         if path.len() > MOST_PATH_BYTES || !is_plain(client) || !path.split('/').all(is_plain) {
             return Err(InboxError::Outside);
         }
-        match self {
-            Self::Directory(root) => {
+        match &self.0 {
+            Location::Directory(root) => {
                 let (root, client, path) = (root.clone(), client.to_owned(), path.to_owned());
                 let opening = tokio::task::spawn_blocking(move || open_beneath(&root, &client, &path));
                 let (file, size) = opening.await.map_err(io::Error::other)??;
                 let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES);
                 Ok(Source { size, bytes: bytes.boxed() })
             }
-            Self::Bucket(bucket, prefix) => {
+            Location::Bucket(bucket, prefix) => {
                 let key =
                     Path::parse(format!("{prefix}/{client}/{path}")).map_err(|_| InboxError::Outside)?;
                 read_object(bucket.clone(), key).await
@@ -109,14 +95,14 @@ fn open_beneath(root: &std::path::Path, client: &str, path: &str) -> Result<(Fil
 async fn read_object(bucket: Arc<AmazonS3>, key: Path) -> Result<Source, InboxError> {
     let about = bucket.head(&key).await.map_err(|error| match error {
         object_store::Error::NotFound { .. } => InboxError::NotFound,
-        other => other.into(),
+        other => InboxError::Bucket(ObjectError(other)),
     })?;
     let size = about.size;
     let ranges = stream::iter((0..size).step_by(READ_BYTES)).then(move |start| {
         let (bucket, key) = (bucket.clone(), key.clone());
         let range = Some((start..size.min(start + READ_BYTES as u64)).into());
         let options = GetOptions { range, if_match: about.e_tag.clone(), ..GetOptions::default() };
-        async move { Ok(bucket.get_opts(&key, options).await?.bytes().await?) }
+        async move { bucket.get_opts(&key, options).await?.bytes().await }
     });
-    Ok(Source { size, bytes: ranges.boxed() })
+    Ok(Source { size, bytes: ranges.map_err(ObjectError).err_into().boxed() })
 }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::{mpsc, oneshot};
 use uuid::Uuid;
 
-use crate::{KeepError, Store, StoreError};
+use crate::{KeepError, ObjectError, Store, StoreError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kept {
@@ -73,7 +73,7 @@ impl Store {
                 let mut upload = objects.put_multipart(&path).await?;
                 let completed = write_parts(upload.as_mut(), first, parts).await;
                 if !matches!(completed, Ok(true))
-                    && let Err(error) = upload.abort().await
+                    && let Err(error) = upload.abort().await.map_err(ObjectError)
                 {
                     tracing::warn!(%original, %error, "could not abort an unfinished upload");
                 }

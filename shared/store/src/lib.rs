@@ -4,6 +4,8 @@ mod attachments;
 mod error;
 pub mod inbox;
 mod keep;
+mod location;
+mod object_error;
 mod place;
 pub mod probe;
 
@@ -21,6 +23,8 @@ use uuid::Uuid;
 pub use attachments::{CopyError, bundle};
 pub use error::{KeepError, StoreError};
 pub use keep::Kept;
+use location::Location;
+pub use object_error::ObjectError;
 use place::Place;
 
 const READ_BYTES: usize = 1 << 20;
@@ -31,7 +35,7 @@ pub struct Store(Arc<Place>);
 impl Store {
     /// Takes `file:///directory`, which is created if missing, or `s3://bucket/prefix`.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(Place::open(url)?)))
+        Ok(Self(Arc::new(Place::open(Location::parse(url)?)?)))
     }
 
     pub async fn stream(&self, original: Uuid) -> Result<BoxStream<'static, io::Result<Bytes>>, StoreError> {
@@ -40,13 +44,13 @@ impl Store {
     }
 
     /// Reads a piece at a time, so that a slow reader holds no request open until it times out.
-    fn read(&self, id: Uuid, range: Range<u64>) -> BoxStream<'static, object_store::Result<Bytes>> {
+    fn read(&self, id: Uuid, range: Range<u64>) -> BoxStream<'static, Result<Bytes, ObjectError>> {
         let (objects, path, end) = (self.0.objects.clone(), self.0.path(id), range.end);
         let pieces = stream::iter(range.step_by(READ_BYTES)).then(move |start| {
             let (objects, path) = (objects.clone(), path.clone());
             async move { objects.get_range(&path, start..end.min(start + READ_BYTES as u64)).await }
         });
-        pieces.boxed()
+        pieces.map_err(ObjectError).boxed()
     }
 
     /// Its reads block: use it inside `spawn_blocking`.

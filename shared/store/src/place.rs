@@ -1,17 +1,15 @@
-//! Where a store's URL points, and what differs between a directory and a bucket.
+//! What differs between a directory and a bucket.
 
 use std::fs::{self, File};
 use std::io;
 use std::sync::Arc;
 
 use object_store::ObjectStore;
-use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use url::Url;
 use uuid::Uuid;
 
-use crate::StoreError;
+use crate::{Location, StoreError};
 
 const LOCAL_PART_BYTES: usize = 1 << 20;
 /// The smallest part that S3 accepts.
@@ -20,22 +18,17 @@ const S3_PART_BYTES: usize = 5 << 20;
 pub struct Place {
     pub objects: Arc<dyn ObjectStore>,
     pub part_bytes: usize,
-    prefix: Path,
+    pub prefix: Path,
     local: Option<Arc<LocalFileSystem>>,
 }
 
 impl Place {
-    pub fn open(url: &str) -> Result<Self, StoreError> {
-        let url = Url::parse(url).map_err(|_| StoreError::Url)?;
-        match (url.scheme(), url.host_str()) {
-            ("file", _) => Self::directory(&url.to_file_path().map_err(|()| StoreError::Url)?),
-            ("s3", Some(bucket)) if url.authority() == bucket => Ok(Self {
-                objects: Arc::new(AmazonS3Builder::from_env().with_bucket_name(bucket).build()?),
-                part_bytes: S3_PART_BYTES,
-                prefix: Path::from_url_path(url.path()).map_err(object_store::Error::from)?,
-                local: None,
-            }),
-            _ => Err(StoreError::Url),
+    pub fn open(location: Location) -> Result<Self, StoreError> {
+        match location {
+            Location::Directory(root) => Self::directory(&root),
+            Location::Bucket(objects, prefix) => {
+                Ok(Self { objects, part_bytes: S3_PART_BYTES, prefix, local: None })
+            }
         }
     }
 

@@ -7,12 +7,10 @@ use std::path::PathBuf;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
 use rustix::fs::{Access, access};
-use url::Url;
 use uuid::Uuid;
 
-use crate::StoreError;
-use crate::inbox::{Inbox, InboxError};
 use crate::place::Place;
+use crate::{Location, ObjectError, StoreError};
 
 const CONTENT: &[u8] = b"Written by `longshore doctor`. It is safe to delete.\n";
 
@@ -31,7 +29,7 @@ pub enum Trouble {
     },
     Bucket {
         action: &'static str,
-        cause: object_store::Error,
+        cause: ObjectError,
     },
 }
 
@@ -45,33 +43,28 @@ pub async fn attachments(url: &str) -> Result<(), Trouble> {
     try_out(url, None).await
 }
 
-async fn try_out(given: &str, folder: Option<&'static str>) -> Result<(), Trouble> {
-    let url = Url::parse(given).map_err(|_| Trouble::Url)?;
-    let (directory, mut key) = if url.scheme() == "file" {
-        let root = url.to_file_path().map_err(|()| Trouble::Url)?;
-        let (directory, folder) = blocking(move || {
+async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(), Trouble> {
+    let (location, mut directory) = (locate(url)?, None);
+    if let Location::Directory(root) = location.clone() {
+        (directory, folder) = blocking(move || {
             require_directory(&root)?;
             let folder = folder.filter(|folder| root.join(folder).exists());
             let directory = folder.map_or(root.clone(), |folder| root.join(folder));
-            require_directory(&directory).map(|()| (directory, folder))
+            require_directory(&directory).map(|()| (Some(directory), folder))
         })
         .await?;
-        (Some(directory), Path::from_iter(folder))
-    } else {
-        let prefix = Path::from_url_path(url.path()).map_err(|_| Trouble::Url)?;
-        (None, prefix.parts().chain(folder.map(Into::into)).collect())
+    }
+    let failed = |action, cause| match directory.clone() {
+        Some(path) => Trouble::Directory { path, cause: ObjectError(cause).into() },
+        None => Trouble::Bucket { action, cause: ObjectError(cause) },
     };
-    key = key.parts().chain([format!("longshore-doctor-{}", Uuid::new_v4()).into()]).collect();
-    let failed = |action, cause: object_store::Error| match directory.clone() {
-        Some(path) => Trouble::Directory { path, cause: cause.into() },
-        None => Trouble::Bucket { action, cause },
-    };
-    let objects = match Place::open(given) {
-        Ok(place) => place.objects,
-        Err(StoreError::Objects(cause)) => return Err(failed("open", cause)),
-        Err(StoreError::Directory { path, source }) => return Err(unusable(path, source)),
-        Err(_) => return Err(Trouble::Url),
-    };
+    let Place { objects, prefix, .. } = Place::open(location).map_err(|error| match error {
+        StoreError::Objects(ObjectError(cause)) => failed("open", cause),
+        StoreError::Directory { path, source } => unusable(path, source),
+        _ => Trouble::Url,
+    })?;
+    let name = format!("longshore-doctor-{}", Uuid::new_v4());
+    let key: Path = prefix.parts().chain(folder.map(Into::into)).chain([name.into()]).collect();
     objects.put(&key, CONTENT.into()).await.map_err(|cause| failed("write", cause))?;
     let read = async { objects.get(&key).await?.bytes().await }.await;
     let deleted = objects.delete(&key).await;
@@ -84,15 +77,20 @@ async fn try_out(given: &str, folder: Option<&'static str>) -> Result<(), Troubl
 
 /// Only reads, as Longshore needs no more of an inbox.
 pub async fn inbox(url: &str) -> Result<(), Trouble> {
-    match Inbox::open(url) {
-        Ok(Inbox::Directory(root)) => blocking(move || read_folders(&root)).await,
-        Ok(Inbox::Bucket(bucket, prefix)) => {
+    match locate(url)? {
+        Location::Directory(root) => blocking(move || read_folders(&root)).await,
+        Location::Bucket(bucket, prefix) => {
             let listed = bucket.list_with_delimiter(Some(&prefix)).await;
-            listed.map(drop).map_err(|cause| Trouble::Bucket { action: "list", cause })
+            listed.map(drop).map_err(|cause| Trouble::Bucket { action: "list", cause: ObjectError(cause) })
         }
-        Err(InboxError::Bucket(cause)) => Err(Trouble::Bucket { action: "open", cause }),
-        Err(_) => Err(Trouble::Url),
     }
+}
+
+fn locate(url: &str) -> Result<Location, Trouble> {
+    Location::parse(url).map_err(|error| match error {
+        StoreError::Objects(cause) => Trouble::Bucket { action: "open", cause },
+        _ => Trouble::Url,
+    })
 }
 
 fn read_folders(root: &std::path::Path) -> Result<(), Trouble> {

@@ -5,11 +5,11 @@ use std::net::TcpStream;
 
 use futures::TryStreamExt;
 use longshore_tests::{Import, Response, Stack, assert_counts, assert_failed, block_on};
-use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::{ObjectStore, ObjectStoreExt};
 use reqwest::multipart::{Form, Part};
 
+use super::buckets;
 use super::clients::{Client, status_on};
 use crate::retention::{files, purge};
 use crate::watch::{ALL_ROLES, post};
@@ -64,24 +64,12 @@ impl Shop {
 
     /// Its originals are in the bucket too.
     fn on_s3() -> Self {
-        let [endpoint, secret] = ["URL", "SECRET"].map(|name| {
-            std::env::var(format!("LONGSHORE_TEST_S3_{name}")).expect("run deploy/local/test-s3")
-        });
-        let stack = Stack::migrated(SCHEMA);
-        let env = [
-            ("AWS_ENDPOINT", endpoint.as_str()),
-            ("AWS_ACCESS_KEY_ID", "longshore"),
-            ("AWS_SECRET_ACCESS_KEY", &secret),
-            ("AWS_ALLOW_HTTP", "true"),
-            ("LONGSHORE_STORE_URL", &format!("s3://longshore/{}", stack.name)),
-        ];
-        stack.serve(ALL_ROLES, &env);
+        let (stack, (bucket, env)) = (Stack::migrated(SCHEMA), buckets::real());
+        let store = format!("s3://longshore/{}", stack.name);
+        stack.serve(ALL_ROLES, &buckets::with(&env, &[("LONGSHORE_STORE_URL", &store)]));
         let prefix = format!("{}/photos", stack.name);
         put_target(&stack, &format!("s3://longshore/{prefix}"));
-        let bucket = env[..4].iter().fold(AmazonS3Builder::new(), |bucket, (name, value)| {
-            bucket.with_config(name.to_lowercase().parse().unwrap(), *value)
-        });
-        Self { stack, objects: Box::new(bucket.with_bucket_name("longshore").build().unwrap()), prefix }
+        Self { stack, objects: Box::new(bucket), prefix }
     }
 
     fn load(&self, query: &str, file: &str, parts: &[(&str, &str)]) -> Import {

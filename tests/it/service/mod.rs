@@ -2,6 +2,7 @@
 
 mod asyncapi;
 mod attachments;
+mod buckets;
 mod clients;
 mod commands;
 mod curl;

@@ -91,17 +91,10 @@ async fn judge(
             let how =
                 format!("See that the bucket exists, and give credentials that may {rights} its objects");
             let command = "export AWS_REGION=REGION AWS_ACCESS_KEY_ID=ID AWS_SECRET_ACCESS_KEY=SECRET";
-            let message = format!("{what} failed to {action}: {}.", without_body(&causes(&cause)));
+            let message = format!("{what} failed to {action}: {cause}.");
             check.broken("bucket_unusable", message, Fix::shell(how, [command.to_owned()]))
         }
     })
-}
-
-/// S3's refusal can quote the request, with its session token. Its code says enough.
-fn without_body(error: &str) -> String {
-    let Some((words, body)) = error.split_once('<') else { return error.to_owned() };
-    let code = body.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<'));
-    format!("{words}{}", code.unwrap_or_default().0)
 }
 
 #[cfg(test)]
@@ -116,11 +109,5 @@ mod tests {
         let finding = judge(Check::Targets, "It", Duration::from_secs(60), probing).await.unwrap();
         let Verdict::Broken { fix, .. } = finding.verdict else { panic!("{finding:?}") };
         assert_eq!(fix.commands, [r#"sudo mkdir -p /srv/www && sudo setfacl -m "u:$(id -u):rwx" /srv/www"#]);
-    }
-
-    #[test]
-    fn a_refusal_keeps_its_code_and_loses_the_request() {
-        let error = "403: <?xml?><Error><Code>Denied</Code><Request>x-amz-security-token:secret</Request>";
-        assert_eq!(without_body(error), "403: Denied");
     }
 }

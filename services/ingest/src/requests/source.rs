@@ -89,7 +89,7 @@ async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<Source> {
             "source_unreadable",
             format!("Longshore may not read {path}. Change its permissions, then send the request again."),
         ),
-        InboxError::Url | InboxError::Directory(_) | InboxError::Bucket(_) => {
+        InboxError::Directory(_) | InboxError::Bucket(_) => {
             tracing::warn!(error = causes(&error), "a request waits for LONGSHORE_INBOX_URL");
             Refusal::new(503, "inbox_unavailable", "The inbox cannot be read.")
         }

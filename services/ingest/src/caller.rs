@@ -1,10 +1,13 @@
 //! Who is asking, and what they may do.
 
+use ledger::Entry;
+use ledger::events::{Audit, AuditKind};
 use ledger::tokens::{self, Grant};
 use model::Params;
 use model::names::shown;
 use model::options::Options;
 use model::target::Target;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
@@ -116,6 +119,12 @@ impl Caller {
             self.pins().filter(|(name, _)| is_wanted(name)).map(|(name, pin)| (name.clone(), pin.clone())),
         );
     }
+
+    /// The note of what it did to an import.
+    pub fn audit<'a>(&'a self, kind: AuditKind, entry: &'a Entry, detail: Value) -> Audit<'a> {
+        let (target, import) = (Some(entry.target.as_str()), Some(entry.id));
+        Audit { kind, actor: &self.client, client: &entry.client, target, import, detail }
+    }
 }
 
 pub fn new_token() -> String {
@@ -132,6 +141,10 @@ pub fn bearer(authorization: Option<&str>) -> Option<&str> {
     scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
 }
 
+pub fn no_token() -> Refusal {
+    Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN")
+}
+
 fn unknown() -> Refusal {
     Refusal::new(401, "unauthorized", "The token is unknown, expired or revoked. Use another.")
 }
@@ -139,9 +152,7 @@ fn unknown() -> Refusal {
 impl Ingest {
     /// The caller behind an `Authorization` header. Nothing is cached, so a revocation holds at once on every ingest.
     pub(crate) async fn authenticate(&self, authorization: Option<&str>) -> Answer<Caller> {
-        let token = bearer(authorization).ok_or_else(|| {
-            Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN")
-        })?;
+        let token = bearer(authorization).ok_or_else(no_token)?;
         let hash = token_hash(token);
         if !token.starts_with(TOKEN_PREFIX) && !self.is_admins(&hash) {
             return Err(unknown());

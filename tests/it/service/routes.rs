@@ -61,6 +61,24 @@ fn no_route_serves_a_missing_revoked_expired_or_foreign_token() {
 }
 
 #[test]
+fn every_route_refuses_a_name_that_it_does_not_take() {
+    let stack = start();
+    let id = Client::named(&stack, "a").load("");
+    let (events, described) = (stack.count("longshore.events"), stack.get("/openapi.json").json());
+    let ignoring = ROUTES.into_iter().filter(|(method, route, _)| {
+        let path = route.replace("{id}", &id).replace("{name}", "contacts");
+        let path = format!("{path}{}nonsense=1", if path.contains('?') { '&' } else { '?' });
+        let answer = Response::to(stack.request(method, &path));
+        let operation = &described["paths"][route.split('?').next().unwrap()][method.to_lowercase()];
+        !(answer.status == 400
+            && answer.text().contains("nonsense")
+            && operation["responses"]["400"].is_object())
+    });
+    assert_eq!(ignoring.collect::<Vec<_>>(), []);
+    assert_eq!(stack.count("longshore.events"), events, "something was changed");
+}
+
+#[test]
 fn the_table_has_every_route_that_is_described() {
     let stack = start();
     let described = stack.get("/openapi.json").assert_status(200).json();

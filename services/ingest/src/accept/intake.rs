@@ -1,7 +1,7 @@
 //! Checking a request against its caller, its target and the catalog.
 
 use ledger::admission::NewImport;
-use ledger::{Request, targets};
+use ledger::{Entry, Request, targets};
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
@@ -25,6 +25,16 @@ pub struct Ask {
 }
 
 impl Ask {
+    /// What an import was asked for with.
+    pub fn same_as(entry: &Entry) -> Self {
+        Self {
+            target: entry.request.table.is_none().then(|| entry.target.clone()),
+            request: entry.request.clone(),
+            params: entry.params.clone(),
+            filename: entry.filename.clone(),
+        }
+    }
+
     /// Sets a param or an option, named as on a query string, in place of any earlier value.
     pub fn set(&mut self, name: String, value: String) {
         self.unset(&name);

@@ -10,7 +10,7 @@ use model::ImportId;
 use model::names::{shown, suggestion};
 use uuid::Uuid;
 
-use crate::caller::Caller;
+use crate::caller::{Caller, no_token};
 use crate::refusal::{Answer, Refusal};
 use crate::{Ingest, watchers};
 
@@ -77,9 +77,7 @@ impl<S: Sync> FromRequestParts<S> for Caller {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
-        let missing =
-            || Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN");
-        parts.extensions.get::<Self>().cloned().ok_or_else(missing)
+        parts.extensions.get::<Self>().cloned().ok_or_else(no_token)
     }
 }
 
@@ -124,12 +122,14 @@ impl FromRequestParts<Ingest> for Named {
     async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
         let caller = Caller::from_request_parts(parts, ingest).await?;
         let Segment(id) = Segment::from_request_parts(parts, ingest).await?;
-        let unknown = || {
-            Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
-        };
+        let unknown = || unknown_import(&id);
         let id = id.parse().map_err(|_| unknown())?;
         visible(ingest, id, |client, _| caller.sees(client)).await?.map(Self).ok_or_else(unknown)
     }
+}
+
+pub fn unknown_import(id: &str) -> Refusal {
+    Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(id)))
 }
 
 /// The import, if `may_see` accepts its client and `events_key`. Only then is it told that a row is damaged.

@@ -11,7 +11,6 @@ use model::{Import, Status};
 use serde_json::json;
 use sqlx::PgConnection;
 
-use super::control::{audit, same_ask};
 use super::extract::{IdempotencyKey, Named, Query};
 use super::imports::submitted;
 use crate::Ingest;
@@ -121,7 +120,7 @@ async fn follow_up(
     what: FollowUp,
 ) -> Answer<Response> {
     // The first request's too: a token that is pinned to one tenant must not take up another's file.
-    caller.permit(&same_ask(entry))?;
+    caller.permit(&Ask::same_as(entry))?;
     let key = scoped(caller, key);
     let fingerprint = key.is_some().then(|| digest(&(&what, entry.id)));
     let mut transaction = ingest.ledger.begin().await?;
@@ -131,7 +130,7 @@ async fn follow_up(
     ensure_ended(entry)?;
     let (new, kind) = match what {
         FollowUp::Retry(changes) => {
-            let ask = changed(same_ask(entry), changes);
+            let ask = changed(Ask::same_as(entry), changes);
             caller.permit(&ask)?;
             (retry_of(&mut transaction, caller, entry, ask).await?, AuditKind::RetryRequested)
         }
@@ -139,7 +138,7 @@ async fn follow_up(
     };
     transaction.commit().await?;
     let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
-    let audit = audit(kind, caller, entry, json!({"new_import": new.id}));
+    let audit = caller.audit(kind, entry, json!({"new_import": new.id}));
     Ok(submitted(&ingest.admit(caller, &new, Some(audit)).await?))
 }
 
@@ -175,7 +174,7 @@ async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entr
             "A removal or a dry run inserts no rows, so there are none to remove.",
         ));
     }
-    let mut ask = same_ask(entry);
+    let mut ask = Ask::same_as(entry);
     ask.request.options.clear();
     let mut new = intake::prepare(connection, caller, ask).await?;
     into_removal(&mut new, entry.id)?;

@@ -116,6 +116,7 @@ pub async fn get(
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
+        (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "The import cannot be read"),
@@ -123,7 +124,8 @@ pub async fn get(
         (status = 503, description = "Try again later"),
     )
 )]
-pub async fn original(State(ingest): State<Ingest>, Named(entry): Named) -> Answer<Response> {
+pub async fn original(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {
+    query.finish()?;
     let original =
         entry.original.ok_or_else(|| Refusal::new(404, "no_original", "A removal has no file."))?;
     let filename: String =

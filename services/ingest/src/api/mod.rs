@@ -1,8 +1,8 @@
 //! The HTTP API.
 
 pub mod body;
+mod cancel;
 mod causes;
-mod control;
 pub mod cors;
 mod extract;
 mod follow_up;
@@ -10,6 +10,7 @@ mod history;
 mod imports;
 mod me;
 mod openapi;
+mod purge;
 mod rejects;
 mod results;
 mod stream;
@@ -39,7 +40,7 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(rejects::list))
         .routes(routes!(causes::list))
         .routes(routes!(results::list))
-        .routes(routes!(control::cancel))
+        .routes(routes!(cancel::cancel))
         .routes(routes!(follow_up::retry))
         .routes(routes!(follow_up::remove))
         .routes(routes!(history::events))
@@ -50,7 +51,7 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(tokens::revoke))
         .routes(routes!(me::get))
         .routes(routes!(system::get))
-        .routes(routes!(control::purge))
+        .routes(routes!(purge::purge))
         .split_for_parts();
     let guarded = (guarded.method_not_allowed_fallback(no_method).route("/v1/{*rest}", any(no_route)))
         .layer(middleware::from_fn_with_state(ingest.clone(), guard));

@@ -8,11 +8,10 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use ledger::Entry;
-use model::names::shown;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::extract::{Query, Segment, visible};
+use super::extract::{Query, Segment, unknown_import, visible};
 use crate::Ingest;
 use crate::refusal::{Answer, Refusal};
 use crate::watchers::Following;
@@ -105,9 +104,7 @@ async fn open(
     query.finish()?;
     let Segment(id) = id?;
     let unknown = || match caller {
-        Some(_) => {
-            Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(&id)))
-        }
+        Some(_) => unknown_import(&id),
         None => {
             Refusal::new(401, "unauthorized", "The key opens no such import. Use its events_url as it is.")
         }

@@ -51,6 +51,7 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     responses(
         (status = 201, description = "The new target, with its version and any warnings", body = Object),
         (status = 200, description = "The same, for one that it replaces", body = Object),
+        (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 413, description = "Too large"),
@@ -63,8 +64,10 @@ pub async fn put(
     Admin(admin): Admin,
     Segment(name): Segment,
     headers: HeaderMap,
+    query: Query,
     body: Body,
 ) -> Answer<Response> {
+    query.finish()?;
     let bytes = body::whole(body, LARGEST_TARGET).await?;
     let text = str::from_utf8(&bytes)
         .map_err(|_| Refusal::new(422, "invalid_target", "The target is not UTF-8. Save it as that."))?;
@@ -95,6 +98,7 @@ pub async fn put(
     params(("name" = String, Path)),
     responses(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
+        (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "What is stored cannot be read"),
@@ -106,7 +110,9 @@ pub async fn get(
     caller: Caller,
     Segment(name): Segment,
     headers: HeaderMap,
+    query: Query,
 ) -> Answer<Response> {
+    query.finish()?;
     if !caller.has_target(&name) {
         return Err(unknown_target(&name));
     }
@@ -122,11 +128,13 @@ pub async fn get(
 #[utoipa::path(get, path = "/v1/targets", operation_id = "list_targets", tag = "targets",
     responses(
         (status = 200, description = "The targets, by name", body = Targets),
+        (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 503, description = "Try again later"),
     )
 )]
-pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<Targets>> {
+pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) -> Answer<Json<Targets>> {
+    query.finish()?;
     let mut items = ingest.ledger.transact(async |db| targets::list(db).await).await?;
     items.retain(|target| caller.has_target(&target.name));
     Ok(Json(Targets { items }))
@@ -137,6 +145,7 @@ pub async fn list(State(ingest): State<Ingest>, caller: Caller) -> Answer<Json<T
     params(("name" = String, Path)),
     responses(
         (status = 204, description = "It is deleted; its running imports go on"),
+        (status = 400, description = "The request is wrong"),
         (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 404, description = "Not found"),
@@ -147,7 +156,9 @@ pub async fn delete(
     State(ingest): State<Ingest>,
     Admin(admin): Admin,
     Segment(name): Segment,
+    query: Query,
 ) -> Answer<StatusCode> {
+    query.finish()?;
     let mut transaction = ingest.ledger.begin().await?;
     let version = targets::delete(&mut transaction, &name).await?.ok_or_else(|| unknown_target(&name))?;
     events::record(

@@ -100,6 +100,7 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
 /// Make a token
 #[utoipa::path(post, path = "/v1/tokens", operation_id = "create_token", tag = "tokens", request_body = TokenRequest, responses(
     (status = 201, description = "The token, which is shown only this once", body = NewToken),
+    (status = 400, description = "The request is wrong"),
     (status = 401, description = "No valid token"),
     (status = 403, description = "The token does not allow it"),
     (status = 413, description = "Too large"),
@@ -109,8 +110,10 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
 pub async fn create(
     State(ingest): State<Ingest>,
     Admin(admin): Admin,
+    query: Query,
     body: Body,
 ) -> Answer<(StatusCode, Json<NewToken>)> {
+    query.finish()?;
     let request: TokenRequest =
         serde_json::from_slice(&body::whole(body, LARGEST_REQUEST).await?).map_err(|error| {
             invalid(format!(
@@ -142,6 +145,7 @@ pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answe
 /// Revoke a token
 #[utoipa::path(delete, path = "/v1/tokens/{id}", operation_id = "revoke_token", tag = "tokens", params(("id" = uuid::Uuid, Path)), responses(
     (status = 204, description = "It is revoked, or already was"),
+    (status = 400, description = "The request is wrong"),
     (status = 401, description = "No valid token"),
     (status = 403, description = "The token does not allow it"),
     (status = 404, description = "Not found"),
@@ -151,7 +155,9 @@ pub async fn revoke(
     State(ingest): State<Ingest>,
     Admin(admin): Admin,
     Segment(id): Segment,
+    query: Query,
 ) -> Answer<StatusCode> {
+    query.finish()?;
     // Not quoted, as it may be the token itself, given by mistake.
     let unknown =
         || Refusal::new(404, "unknown_token", "No token has that id. `longshore token list` shows the ids.");

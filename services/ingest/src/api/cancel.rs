@@ -1,0 +1,65 @@
+//! Cancelling an import.
+
+use axum::extract::State;
+use axum::response::Response;
+use ledger::events::{self, AuditKind};
+use ledger::{imports, transitions};
+use model::Import;
+use serde_json::json;
+
+use super::extract::{Named, Query};
+use super::imports::accepted;
+use crate::Ingest;
+use crate::accept::intake::Ask;
+use crate::caller::Caller;
+use crate::refusal::{Answer, Refusal};
+
+/// Cancel an import
+#[utoipa::path(post, path = "/v1/imports/{id}/cancel", operation_id = "cancel_import", tag = "imports",
+    params(("id" = uuid::Uuid, Path)),
+    responses(
+        (status = 202, description = "It will end soon", body = Import),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 404, description = "Not found"),
+        (status = 409, description = "It conflicts with an import"),
+        (status = 503, description = "Try again later"),
+    )
+)]
+pub async fn cancel(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    query: Query,
+) -> Answer<Response> {
+    query.finish()?;
+    caller.permit(&Ask::same_as(&entry))?;
+    let mut transaction = ingest.ledger.begin().await?;
+    let entry = match transitions::request_stop(&mut transaction, entry.id, None).await? {
+        Some(entry) => {
+            events::record(&mut transaction, caller.audit(AuditKind::CancelRequested, &entry, json!({})))
+                .await?;
+            entry
+        }
+        None => imports::get(&mut transaction, entry.id).await?.unwrap_or(entry),
+    };
+    transaction.commit().await?;
+    if entry.status.has_ended() {
+        return Err(Refusal::new(
+            409,
+            "already_ended",
+            format!("The import has already ended, as {}.", entry.status),
+        ));
+    }
+    if entry.sealed {
+        return Err(Refusal::new(
+            409,
+            "already_committed",
+            "The import's commit has gone through, and it is about to complete.",
+        ));
+    }
+    lifecycle::failpoint("ingest.after_cancel");
+    ingest.tell_coordinator(entry.id);
+    Ok(accepted(&entry))
+}

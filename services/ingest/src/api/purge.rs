@@ -1,0 +1,36 @@
+//! Purging on request.
+
+use axum::Json;
+use axum::extract::State;
+use ledger::events::{self, Audit, AuditKind};
+use ledger::purge::{PurgeError, Receipt};
+use serde_json::json;
+
+use super::extract::{Admin, Query};
+use crate::Ingest;
+use crate::refusal::{Answer, Refusal};
+
+/// Delete what has outlived its retention
+#[utoipa::path(post, path = "/v1/purge", operation_id = "purge", tag = "admin",
+    responses(
+        (status = 200, description = "What was deleted", body = Receipt),
+        (status = 400, description = "The request is wrong"),
+        (status = 401, description = "No valid token"),
+        (status = 403, description = "The token does not allow it"),
+        (status = 503, description = "Try again later"),
+    )
+)]
+pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin, query: Query) -> Answer<Json<Receipt>> {
+    query.finish()?;
+    let receipt = ledger::purge::purge(&ingest.ledger, &ingest.store, ingest.retention).await;
+    let receipt = receipt.map_err(|error| match error {
+        PurgeError::Database(error) => Refusal::from(error),
+        PurgeError::Store(error) => error.into(),
+    })?;
+    let (actor, detail) = (&admin.client, json!(receipt));
+    let audit = Audit { kind: AuditKind::Purged, actor, client: actor, target: None, import: None, detail };
+    let mut transaction = ingest.ledger.begin().await?;
+    events::record(&mut transaction, audit).await?;
+    transaction.commit().await?;
+    Ok(Json(receipt))
+}

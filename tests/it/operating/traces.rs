@@ -132,6 +132,30 @@ fn an_unsampled_trace_is_not_sent_and_a_failure_is_marked() {
 }
 
 #[test]
+fn a_commit_that_fails_is_marked_and_logged_so_whether_chunked_or_whole() {
+    let schema = "create table t (id int primary key);
+        create function broken() returns trigger language plpgsql as $$ begin perform missing(); end $$;
+        create trigger broken before insert on t for each row execute function broken()";
+    let (stack, collector) = (Stack::migrated(schema), Collector::start());
+    let server = collector.serve(&stack, ALL_ROLES, &[]);
+    for commit in ["chunk", "atomic"] {
+        let import = stack.load(&format!("table=t&commit={commit}"), "id\n1\n");
+        assert_eq!(import["status"], "failed");
+        let is_it = |span: &Value| {
+            span["name"] == "commit" && attribute(span, "import").is_some_and(|id| import["id"] == id)
+        };
+        let span = until_some("the span arrives", || collector.spans().into_iter().find(is_it));
+        assert_eq!(span["status"]["message"], import["error"]["code"], "{commit}");
+        let mut said = lines(&server);
+        said.retain(|line| line["span"]["import"] == import["id"] && line["span"]["name"] == "commit");
+        assert!(
+            said.len() == 1 && said[0]["level"] == "WARN" && said[0]["message"] == "the work failed",
+            "{said:#?}"
+        );
+    }
+}
+
+#[test]
 fn the_last_spans_leave_at_shutdown_as_the_standard_variables_say() {
     let (stack, collector) = (Stack::migrated(PEOPLE), Collector::start());
     let server = stack.serve(

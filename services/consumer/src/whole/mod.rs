@@ -83,6 +83,10 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         failpoint("whole.after_commit");
         metrics::records(&tally.counts, &entry.options);
         metrics::spent(Phase::Whole, started.elapsed());
+        if let Some(notice) = failure {
+            // Already recorded, with its rejects. The caller reports it as it does any other.
+            return Err(notice.into());
+        }
         tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
     }
     Ok(())

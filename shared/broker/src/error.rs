@@ -1,10 +1,12 @@
 #[derive(Debug, thiserror::Error)]
 pub enum BrokerError {
-    #[error("AMQP_URL must look like amqp://user:password@host:5672/vhost: {0}")]
+    #[error("LONGSHORE_AMQP_URL must look like amqp://user:password@host:5672/vhost: {0}")]
     Url(String),
-    #[error("cannot read AMQP_URL's cacertfile, {path}; give the path of a PEM file")]
+    #[error("cannot read LONGSHORE_AMQP_URL's cacertfile, {path}; give the path of a PEM file")]
     Authority { path: String, source: std::io::Error },
-    #[error("AMQP_PREFIX must be 1 to 200 bytes, without control characters, and neither amq nor amq.*")]
+    #[error(
+        "LONGSHORE_AMQP_PREFIX must be 1 to 200 bytes, without control characters, and neither amq nor amq.*"
+    )]
     Prefix,
     #[error("the broker is down: {0}")]
     Down(String),

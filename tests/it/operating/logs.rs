@@ -53,6 +53,10 @@ fn a_failure_to_start_is_json_whatever_the_filter() {
     let stack = Stack::migrated("select");
     for (name, value, remedy) in [
         ("LONGSHORE_DATABASE_URL", "mysql://me:hunter2@127.0.0.1/db", "LONGSHORE_DATABASE_URL"),
+        ("LONGSHORE_AMQP_URL", "http://me:hunter2@127.0.0.1:1", "LONGSHORE_AMQP_URL"),
+        ("LONGSHORE_AMQP_PREFIX", "amq", "LONGSHORE_AMQP_PREFIX"),
+        ("LONGSHORE_STORE_URL", "ftp://me:hunter2@127.0.0.1", "LONGSHORE_STORE_URL"),
+        ("LONGSHORE_INBOX_URL", "ftp://me:hunter2@127.0.0.1", "LONGSHORE_INBOX_URL"),
         ("LONGSHORE_ADMIN_TOKEN", "", "LONGSHORE_ADMIN_TOKEN"),
         ("LONGSHORE_OTLP_URL", "grpc://127.0.0.1/hunter2", "LONGSHORE_OTLP_URL"),
         ("LONGSHORE_OTLP_URL", "http://me:hunter2@127.0.0.1:1", "OTEL_EXPORTER_OTLP_HEADERS"),
@@ -62,6 +66,7 @@ fn a_failure_to_start_is_json_whatever_the_filter() {
         let [line] = &lines(&server)[..] else { panic!("{}", server.log()) };
         assert!(line["level"] == "ERROR" && line["message"].as_str().unwrap().contains(remedy), "{line}");
         assert!(!server.log().contains("hunter2"));
+        assert!(!line.to_string().replace(name, "").contains(&name["LONGSHORE_".len()..]), "{line}");
     }
 }
 

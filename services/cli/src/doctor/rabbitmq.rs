@@ -138,7 +138,7 @@ impl Broker<'_> {
                 "broker_limit",
                 format!("RabbitMQ said: {said}."),
                 Fix::shell(
-                    "Each process opens four connections. On the broker's host, raise the limit or lift it",
+                    "Each process opens four connections, and an ingest five. On the broker's host, raise the limit or lift it",
                     [
                         format!("rabbitmqctl clear_vhost_limits -p {host}"),
                         format!("rabbitmqctl clear_user_limits {} all", word(user)),

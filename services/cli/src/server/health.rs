@@ -59,7 +59,7 @@ impl Health {
 async fn ready(State(health): State<Health>) -> (StatusCode, &'static str) {
     let obstacle = match () {
         () if health.shutdown.is_cancelled() => "shutting down\n",
-        () if !health.reported.load(Ordering::Relaxed) => "the database is out of reach\n",
+        () if !health.reaches_database() => "the database is out of reach\n",
         // Ingest accepts imports while the broker is down.
         () if !health.process.ingest && !health.broker.is_up() => "the broker is out of reach\n",
         () => return (StatusCode::OK, "ready\n"),

@@ -60,7 +60,7 @@ async fn reconnect(link: &Link) {
         };
         let cause = causes(&error);
         if !matches!(link.state.send_replace(State::Down(cause.clone())), State::Down(old) if old == cause) {
-            tracing::warn!(cause, "the broker is down; trying until it answers at AMQP_URL");
+            tracing::warn!(cause, "the broker is down; trying until it answers at LONGSHORE_AMQP_URL");
         }
         retry.pause().await;
     }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
-use broker::Receipt;
+use broker::{Receipt, Suspicion};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 use ledger::progress;
@@ -14,7 +14,6 @@ use tracing::{Instrument, info_span, warn};
 
 use crate::Coordinator;
 use crate::events::Events;
-use crate::rescue::Suspicion;
 use crate::step;
 
 pub const AT_ONCE: usize = 4;

@@ -14,7 +14,7 @@ const PILE_RECORDS: u64 = 500_000;
 const IN_MEMORY: usize = 32 << 20;
 const CHUNKS_AT_ONCE: u32 = 16;
 
-/// A key's digest, its chunk and its place there, big-endian so that the bytes sort in that order.
+/// A key's digest, its chunk and its place there, as written to a pile.
 type Card = [u8; 24];
 
 pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {

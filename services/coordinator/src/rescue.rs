@@ -1,6 +1,6 @@
 //! Imports that do not move: finding out why, and sending again what may have been lost.
 
-use broker::Queue;
+use broker::{Queue, Suspicion};
 use ledger::{Entry, chunks, fleet, gate, progress};
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
@@ -8,30 +8,6 @@ use model::{ImportId, Status};
 use sqlx::PgConnection;
 
 use crate::Coordinator;
-
-/// How likely it is that an import's messages have been lost.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Suspicion {
-    #[default]
-    None,
-    /// It may be waiting for a lock.
-    Quiet,
-    /// Lost, unless they are still on the queue.
-    Stalled,
-    /// Lost even so, as a busy queue is never empty.
-    Starved,
-    Lost,
-}
-
-impl Suspicion {
-    pub fn after(quiet_polls: f64) -> Self {
-        match quiet_polls {
-            ..2.0 => Self::Quiet,
-            ..30.0 => Self::Stalled,
-            _ => Self::Starved,
-        }
-    }
-}
 
 /// Notes what holds the import up, and gives the work that may have been lost.
 pub async fn look(
@@ -62,10 +38,7 @@ pub async fn confirm_loss(
     import: ImportId,
     suspicion: Suspicion,
 ) -> sqlx::Result<bool> {
-    let is_lost = suspicion == Suspicion::Lost
-        || (coordinator.broker.backlog(Queue::Commit).await).is_ok_and(|backlog| {
-            backlog.ready == 0 || suspicion == Suspicion::Starved && backlog.consumers > 0
-        });
+    let is_lost = coordinator.broker.seems_to_have_lost(Queue::Commit, suspicion).await;
     if is_lost {
         coordinator.ledger.transact(async |db| progress::note_resent(db, import).await).await?;
     }

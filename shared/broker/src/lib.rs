@@ -2,6 +2,7 @@
 
 mod amqp;
 mod error;
+mod loss;
 mod memory;
 mod request;
 mod subscription;
@@ -17,6 +18,7 @@ use tokio::sync::watch;
 use amqp::Amqp;
 pub use amqp::probe;
 pub use error::BrokerError;
+pub use loss::Suspicion;
 use memory::Memory;
 pub use request::{Outgoing, Request};
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};

@@ -4,6 +4,7 @@ mod pass;
 
 use std::time::Instant;
 
+use broker::Suspicion;
 use ledger::{imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
@@ -14,7 +15,7 @@ use tracing::{Instrument, Span};
 
 use self::pass::Pass;
 use crate::events::Events;
-use crate::rescue::{self, Suspicion};
+use crate::rescue;
 use crate::{Coordinator, duplicates};
 
 const ATTEMPTS: u32 = 3;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use broker::Queue;
+use broker::{Queue, Suspicion};
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
 use ledger::{Entry, chunks, cutting, transitions};
@@ -127,10 +127,7 @@ impl Window<'_> {
 
     /// Nothing has been staged for a while, and not because the chunks are still queued.
     async fn seems_lost(&self) -> bool {
-        let quiet = self.moved.elapsed();
-        quiet >= 2 * self.ingest.poll
-            && (self.ingest.broker.backlog(Queue::Stage).await).is_ok_and(|backlog| {
-                backlog.ready == 0 || backlog.consumers > 0 && quiet >= 30 * self.ingest.poll
-            })
+        let suspicion = Suspicion::after(self.moved.elapsed().div_duration_f64(self.ingest.poll));
+        self.ingest.broker.seems_to_have_lost(Queue::Stage, suspicion).await
     }
 }

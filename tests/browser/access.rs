@@ -51,6 +51,38 @@ fn a_token_lasts_through_a_reload_until_signing_out_and_is_in_no_url() {
 }
 
 #[test]
+fn a_client_is_offered_only_the_options_that_it_may_give() {
+    let stack = Stack::start(PEOPLE);
+    let strict = "table = 'people'\noptions.max_rejects = 0";
+    stack.target("closed", &format!("name = 'closed'\n{strict}"));
+    stack.target("open", &format!("name = 'open'\nallow = ['max_rejects']\n{strict}"));
+    let [_, token] = create_token(&stack, &json!({"client": "acme", "targets": ["closed", "open"]}));
+    let page = sign_in(&stack, &token, "/new");
+    page.attach("Choose a file", &stack.file("ours.csv", "id,age\n1,30\n2,old\n"));
+    page.choose("Target", "open");
+    page.press("Add an option");
+    page.see(".chip", "max_rejects");
+    assert!(page.shows(".chip", "encoding") && !page.shows(".chip", "mode"));
+    page.press("Dry run");
+    page.fill("max_rejects", "1");
+    page.press("Run again with these options");
+    page.see("#trial", "Start import");
+
+    let advice = "Only the admin may give max_rejects";
+    page.choose("Target", "closed");
+    page.see(".option", advice);
+    page.eval("document.querySelector('.option button').click()");
+    assert!(page.shows(".chip", "encoding") && !page.shows(".chip", "max_rejects"));
+    page.press("Dry run");
+    page.see(".failure", advice);
+    assert!(page.texts(".failure form").is_empty());
+    page.press("Imports");
+    page.press("ours.csv");
+    page.see(".failure", advice);
+    assert!(page.texts(".failure form").is_empty());
+}
+
+#[test]
 fn a_client_sees_and_does_only_its_own_until_its_token_is_revoked() {
     let stack = Stack::start(PEOPLE);
     stack.target(

@@ -1,6 +1,6 @@
 //! From a file to a dry run to an import.
 
-use longshore_tests::{Stack, until};
+use longshore_tests::{Response, Stack, until};
 use serde_json::json;
 use thirtyfour::Key;
 
@@ -15,13 +15,6 @@ fn with_file(stack: &Stack, content: impl AsRef<[u8]>) -> Browser {
     page.attach("Choose a file", &stack.file("staff.csv", content));
     page.choose("Target", "people");
     page
-}
-
-fn throttle(page: &Browser, bytes_a_second: u32) {
-    page.devtools("Network.enable", json!({}));
-    let slow =
-        json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": bytes_a_second});
-    page.devtools("Network.emulateNetworkConditions", slow);
 }
 
 #[test]
@@ -63,11 +56,12 @@ fn starting_again_after_a_lost_answer_finds_the_first_import() {
     // The request arrives, but the page hears of a broken connection.
     page.eval(
         "(() => {
-            const send = XMLHttpRequest.prototype.send;
-            XMLHttpRequest.prototype.send = function (body) {
-                XMLHttpRequest.prototype.send = send;
-                this.onload = this.onerror;
-                send.call(this, body);
+            const direct = fetch;
+            window.fetch = async (url, init) => {
+                const answer = await direct(url, init);
+                if (init.method !== 'POST') return answer;
+                window.fetch = direct;
+                throw new TypeError();
             };
         })()",
     );
@@ -101,16 +95,68 @@ fn an_error_offers_its_option_and_any_change_voids_the_dry_run() {
         page.press("Dry run");
         page.see("#trial", "Start import");
     }
-    // A file that was edited after its dry run is not sent.
-    let edited = stack.file("more.csv", b"id,name\n2,Ren\xe9e\n");
-    page.tolerate("ERR_UPLOAD_FILE_CHANGED");
+    // An edit since the dry run has not been tried, so it is not imported.
+    stack.file("more.csv", b"id,name\n2,Ren\xe9e\n");
     page.press("Start import");
+    page.see(".title", "Completed");
+    assert_eq!(stack.rows("select name from people"), ["René"]);
+}
+
+#[test]
+fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
+    let stack = Stack::start(PEOPLE);
+    stack.target(
+        "people",
+        &format!("params = ['team']\nonce = ['team']\n{TARGET}\ncolumns.team.param = 'team'"),
+    );
+    let page = as_admin(&stack, "/new");
+    page.attach("Choose a file", &stack.file("staff.csv", people(2)));
+    page.choose("Target", "people");
+    page.fill("team", "red");
+    page.press("Dry run");
+    page.press("Start import");
+    page.see(".title", "Completed");
+    assert_eq!(stack.rows("select count(*), count(distinct original) from longshore.imports"), ["2|1"]);
+    assert_eq!(stack.count("people where team = 'red'"), 2);
+    assert!(page.texts(".tag").is_empty() && page.shows("#details", "Started from"));
+
+    page.press("Remove its rows");
+    page.press("Delete rows");
+    page.see(".title", "Completed Removal");
+    page.eval("history.back()");
+    page.see("#details", "Started from");
+    page.press("Retry");
+    page.press("Import again");
+    page.see(".title", "Completed Retry");
+    page.press("Imports");
+    page.see_count(".row", 4);
+    assert_eq!(page.texts(".row .tag"), ["Retry", "Removal", "Dry run"]);
+}
+
+#[test]
+fn a_purged_dry_run_is_run_again_unless_its_file_has_changed() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(2));
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    page.tolerate("404");
+    stack.sql("update longshore.imports set finished_at = now() - interval '1 year'");
+    until("it is purged", || {
+        Response::to(stack.request("POST", "/v1/purge")).assert_status(200);
+        stack.count("longshore.imports") == 0
+    });
+    // Unless a poll has told the page already.
+    page.eval("document.querySelector('#start')?.click()");
+    page.see("[role=alert]", "past its retention");
+    let edited = stack.file("staff.csv", people(3));
+    page.tolerate("ERR_UPLOAD_FILE_CHANGED");
+    page.press("Run it again");
     page.see("[role=alert]", "Choose it again");
     page.attach("Choose another file", &edited);
     page.press("Dry run");
     page.press("Start import");
     page.see(".title", "Completed");
-    assert_eq!(stack.rows("select name from people"), ["Renée"]);
+    assert_eq!(stack.count("people"), 3);
 }
 
 #[test]
@@ -135,7 +181,9 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
 fn an_upload_shows_its_progress_and_can_be_stopped() {
     let stack = Stack::start(PEOPLE);
     let page = with_file(&stack, people(200_000));
-    throttle(&page, 100_000);
+    page.devtools("Network.enable", json!({}));
+    let slow = json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 100_000});
+    page.devtools("Network.emulateNetworkConditions", slow);
     page.press("Dry run");
     page.see("#trial", "Uploading");
     until("some is sent", || {
@@ -144,24 +192,6 @@ fn an_upload_shows_its_progress_and_can_be_stopped() {
     page.press("Stop");
     page.see_count("[role=progressbar]", 0);
     assert_eq!(stack.count("longshore.imports"), 0);
-}
-
-#[test]
-fn leaving_while_the_real_upload_is_under_way_is_confirmed() {
-    let stack = Stack::start(PEOPLE);
-    let page = with_file(&stack, people(2_000));
-    page.press("Dry run");
-    page.see("#trial", "Start import");
-    throttle(&page, 100);
-    page.press("Start import");
-    page.press("Imports");
-    page.see("dialog", "still being sent");
-    page.press("Go back");
-    until("the address is the page's again", || page.eval("location.hash") == "#/new");
-    page.see("#trial", "Uploading");
-    page.press("Imports");
-    page.press("Stop and leave");
-    page.see("h1", "Imports");
 }
 
 #[test]

@@ -65,6 +65,7 @@ interface Me {
   client: string;
   admin: boolean;
   params: Texts;
+  restricted_options: string[];
 }
 
 interface Target {
@@ -73,6 +74,14 @@ interface Target {
   params: string[];
   version: number;
 }
+
+interface Definition {
+  allow?: string[];
+  columns?: Record<string, { import_id?: boolean }>;
+}
+
+/** Whether the token may give an option, if that is known yet. */
+type MayGive = (option: string) => boolean | undefined;
 
 interface Process {
   id: string;
@@ -114,8 +123,7 @@ interface Visit {
   query: URLSearchParams;
   signal: AbortSignal;
 }
-/** `beforeLeaving` is there while leaving would lose work. */
-type Page = () => { title: string; body: Child; beforeLeaving?: Question };
+type Page = () => { title: string; body: Child };
 
 interface Question {
   title: string;

@@ -7,7 +7,6 @@ import { session } from "./core/session.js";
 import { importPage } from "./import/page.js";
 import { listPage } from "./list/page.js";
 import { newPage } from "./new/page.js";
-import { confirm } from "./parts/confirm.js";
 import { empty, loading } from "./parts/layout.js";
 import { shell } from "./shell.js";
 import { signInPage } from "./sign-in.js";
@@ -64,12 +63,7 @@ session.addEventListener("change", () => {
   me = null;
   navigate();
 });
-addEventListener("hashchange", async ({ oldURL }) => {
-  const [{ beforeLeaving }, { signal }] = [page(), visit];
-  if (!beforeLeaving || (await confirm(signal, beforeLeaving))) navigate();
-  else if (!signal.aborted) history.pushState(null, "", oldURL);
-});
-addEventListener("beforeunload", (event) => page().beforeLeaving && event.preventDefault());
+addEventListener("hashchange", navigate);
 history.scrollRestoration = "manual";
 navigate();
 mount(() => {

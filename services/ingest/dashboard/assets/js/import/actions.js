@@ -4,7 +4,6 @@ import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
-import { poll } from "../core/poll.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
 import { Errand } from "../parts/errand.js";
@@ -15,12 +14,12 @@ export class Actions {
   #isCancelling = false;
   /** A key for each different request, so that asking again after a lost answer makes nothing twice. */
   #keys = new Map();
-  /** Whether the target has a column that says which rows were this import's, once that is asked. @type {boolean | undefined} */
-  #marksRows;
+  #targets;
   #signal;
 
-  /** @param {AbortSignal} signal */
-  constructor(signal) {
+  /** @param {import("../core/targets.js").Targets} targets @param {AbortSignal} signal */
+  constructor(targets, signal) {
+    this.#targets = targets;
     this.#signal = signal;
   }
 
@@ -53,17 +52,7 @@ export class Actions {
   /** @param {Import} item */
   #isRemovable(item) {
     if (item.target_version === null || item.removal_of || isDryRun(item) || !wroteRows(item)) return false;
-    const ask = async () => {
-      const { columns = {} } = await request(`targets/${encodeURIComponent(item.target)}`, { signal: this.#signal });
-      this.#marksRows = Object.values(columns).some((column) => column.import_id);
-      return null;
-    };
-    if (this.#marksRows === undefined) {
-      this.#marksRows = false;
-      // A refusal means that the target is gone, or no longer this token's.
-      poll(this.#signal, ask, () => {});
-    }
-    return this.#marksRows;
+    return this.#targets.marksRows(item.target);
   }
 
   /** @param {Import} item */

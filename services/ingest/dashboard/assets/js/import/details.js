@@ -3,7 +3,10 @@
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
 import { linkTo } from "../core/imports.js";
+import { originOf } from "../core/origins.js";
 import { card } from "../parts/layout.js";
+
+const ORIGINS = { retry: "Retry of", start: "Started from", unknown: "Same file as" };
 
 /** @param {Import} item */
 export function details(item) {
@@ -12,7 +15,7 @@ export function details(item) {
   const mapped = Object.entries(map ?? {}).map(([column, from]) => [`map.${column}`, from]);
   const facts = Object.entries({
     Id: h("code", {}, item.id),
-    "Retry of": link(item.retry_of),
+    [ORIGINS[originOf(item) ?? "unknown"]]: link(item.retry_of),
     Removes: link(item.removal_of),
     Target: item.target_version === null ? "Inferred from the table" : `${item.target}, version ${item.target_version}`,
     Ended: item.finished_at && moment(item.finished_at),

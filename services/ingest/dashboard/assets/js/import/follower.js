@@ -12,7 +12,8 @@ const RATE_WINDOW_MS = 20_000;
 export class Follower {
   /** @type {Import | null} */
   item = null;
-  error = "";
+  /** Why it cannot be followed. @type {import("../core/problem.js").Problem | null} */
+  problem = null;
   /** Of its present phase. @type {{at: number, done: number}[]} */
   #samples = [];
 
@@ -27,7 +28,7 @@ export class Follower {
       this.item = item;
       return hasEnded(item) ? ENDED_MS : RUNNING_MS;
     };
-    poll(signal, step, (problem) => ([this.item, this.error] = [null, problem.message]));
+    poll(signal, step, (problem) => ([this.item, this.problem] = [null, problem]));
   }
 
   /** Records a second in this phase, lately. Null while it waits, or if it is too early to say. */

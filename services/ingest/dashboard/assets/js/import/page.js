@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { duration, moment } from "../core/format.js";
 import { elapsed, hasEnded, isDryRun, nameOf } from "../core/imports.js";
+import { Targets } from "../core/targets.js";
 import { loading } from "../parts/layout.js";
 import { failure, refusal, warnings } from "../parts/notice.js";
 import { Remedy } from "../parts/options.js";
@@ -16,14 +17,17 @@ import { Rejects } from "./rejects.js";
 import { timings } from "./timings.js";
 
 /** @param {Visit} visit @param {string} id @returns {Page} */
-export function importPage({ me, signal }, id) {
-  const follower = new Follower(id, signal);
-  const [rejects, actions, remedy] = [new Rejects(follower, signal), new Actions(signal), new Remedy("error")];
+export function importPage(visit, id) {
+  const { me, signal } = visit;
+  const [follower, targets] = [new Follower(id, signal), new Targets(visit)];
+  const [rejects, actions] = [new Rejects(follower, signal), new Actions(targets, signal)];
+  const remedy = new Remedy("error");
 
   /** @param {Import} item @returns {import("../parts/options.js").Again} */
   const again = (item) => ({
     label: "Retry with these options",
     busy: actions.errand.busy,
+    mayGive: targets.mayGive({ name: item.target }),
     apply: (options) => actions.retry(item, options),
   });
 
@@ -35,9 +39,9 @@ export function importPage({ me, signal }, id) {
   }
 
   return () => {
-    const { item } = follower;
+    const { item, problem } = follower;
     if (!item) {
-      return { title: "Import", body: follower.error ? [h("h1", {}, "Import"), refusal(follower.error)] : loading() };
+      return { title: "Import", body: problem ? [h("h1", {}, "Import"), refusal(problem.message)] : loading() };
     }
     const cards = [
       h("div.column", {}, timings(item), rowCounts(item)),

@@ -1,6 +1,7 @@
 // The imports that match some filters: loaded as far as the reader scrolls, and kept fresh where the reader looks.
 
 import { request } from "../core/api.js";
+import { remember } from "../core/origins.js";
 
 const PAGE = 50;
 
@@ -47,6 +48,7 @@ export class Feed {
     const query = { ...this.#query, limit: String(PAGE), ...more };
     /** @type {Listing} */
     const listing = await request("imports", { query, signal });
+    listing.items.forEach(remember);
     let time = "9"; // A row whose time cannot be read stays beside the one before it.
     const rows = listing.items.map((item) => {
       time = item.created_at ? sortable(item.created_at) : time;

@@ -5,7 +5,7 @@ import { bytes } from "../core/format.js";
 import { button, field, input, select } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { loading } from "../parts/layout.js";
-import { OPTIONS, optionField } from "../parts/options.js";
+import { OPTIONS, adminOnly, optionField } from "../parts/options.js";
 import { A_TABLE } from "./draft.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
@@ -55,8 +55,8 @@ function param(draft, name) {
   return field(h("code", {}, name), control, isPinned ? "Set by your token." : "A param that this target needs.");
 }
 
-/** @param {Draft} draft */
-export function options(draft) {
+/** @param {Draft} draft @param {MayGive} mayGive */
+export function options(draft, mayGive) {
   /** @param {string} name */
   const add = (name) => () => {
     draft.options.set(name, "");
@@ -75,9 +75,10 @@ export function options(draft) {
       { key: name },
       optionField("option", { name }, value, (text) => draft.options.set(name, text)),
       button(icon("cross"), drop, { "aria-label": `Remove ${name}`, class: "plain" }),
+      mayGive(name) === false && h("p.barred", { role: "alert" }, adminOnly(name)),
     );
   });
-  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name));
+  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name) && mayGive(name));
   const hint = "Most files need none: the format, delimiter and key are worked out.";
   // Not a select, where each press of an arrow key would add one.
   const chips = unused.map((name) => button(name, add(name), { key: name, class: "chip" }));

@@ -3,6 +3,7 @@
 import { request } from "../core/api.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { poll } from "../core/poll.js";
+import { Targets } from "../core/targets.js";
 import { form, submit } from "../parts/controls.js";
 import { refusal } from "../parts/notice.js";
 import { Draft } from "./draft.js";
@@ -11,15 +12,13 @@ import { noTrial, result } from "./result.js";
 import { Trial } from "./trial.js";
 
 const TARGETS_MS = 3000;
-const UNSENT = {
-  title: "Stop the upload?",
-  text: "The file is still being sent. Unless all of it has arrived, leaving now imports nothing.",
-  action: "Stop and leave",
-};
 
 /** @param {Visit} visit @returns {Page} */
-export function newPage({ me, signal }) {
-  const draft = new Draft(me);
+export function newPage(visit) {
+  const { me, signal } = visit;
+  const [draft, targets] = [new Draft(me), new Targets(visit)];
+  /** @type {MayGive} */
+  const mayGive = (option) => targets.mayGive(draft.target)(option);
   /** @type {Trial | null} */
   let trial = null;
   let [error, isOver] = ["", false];
@@ -64,6 +63,7 @@ export function newPage({ me, signal }) {
 
   const hooks = {
     me,
+    mayGive,
     stop() {
       stop();
       redraw();
@@ -88,14 +88,13 @@ export function newPage({ me, signal }) {
       { disabled: trial?.isStarting },
       dropZone(draft.file, isOver, take),
       destination(draft),
-      options(draft),
+      options(draft, mayGive),
       error && refusal(error),
       submit("Dry run", trial?.isBusy ?? false, trial?.dryRun ? "" : "primary"),
     );
     const outcome = h("div.column", { id: "outcome", tabindex: -1 }, trial ? result(trial, hooks) : noTrial());
     return {
       title: "New import",
-      beforeLeaving: trial?.isStarting ? UNSENT : undefined,
       body: [h("h1", {}, "New import"), h("div.new", {}, h("div.card", {}, form(run, fields)), outcome)],
     };
   };

@@ -12,7 +12,7 @@ import { failure, notice, refusal, warnings } from "../parts/notice.js";
 import { status } from "../parts/status.js";
 
 /** @typedef {import("./trial.js").Trial} Trial */
-/** @typedef {{me: Me, stop: () => void, rerun: (options: Texts) => void}} Hooks */
+/** @typedef {{me: Me, mayGive: MayGive, stop: () => void, rerun: (options: Texts) => void}} Hooks */
 
 export const noTrial = () =>
   empty(
@@ -24,15 +24,21 @@ export const noTrial = () =>
 /** @param {Trial} trial @param {Hooks} hooks @returns {Child} */
 export function result(trial, hooks) {
   const { dryRun, problem } = trial;
-  const { item, error } = dryRun?.follower ?? {};
-  const again = { label: "Run again with these options", busy: trial.isStarting, apply: hooks.rerun };
+  const { item, problem: unfollowed } = dryRun?.follower ?? {};
+  const again = {
+    label: "Run again with these options",
+    busy: trial.isStarting,
+    mayGive: hooks.mayGive,
+    apply: hooks.rerun,
+  };
   const offer = (/** @type {Notice} */ cause) => trial.remedy.view(cause, again);
   const stop = trial.isBusy && !trial.isStarting && h("div.actions", {}, button("Stop", hooks.stop));
   if (!dryRun) {
     const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : uploading(trial);
     return card("trial", "Dry run", null, state, stop);
   }
-  if (!item) return card("trial", "Dry run", null, error ? refusal(error) : loading(), stop);
+  if (trial.isPurged) return card("trial", "Dry run", null, purged(hooks));
+  if (!item) return card("trial", "Dry run", null, unfollowed ? refusal(unfollowed.message) : loading(), stop);
   return [
     card(
       "trial",
@@ -47,6 +53,16 @@ export function result(trial, hooks) {
     hasEnded(item) && [dryRun.rejects.view(item, again), item.status === "completed" && rowCounts(item)],
   ];
 }
+
+/** @param {Hooks} hooks */
+const purged = ({ rerun }) => [
+  refusal("This dry run is past its retention, and its copy of the file has been deleted."),
+  h(
+    "div.actions",
+    {},
+    button("Run it again", () => rerun({}), { class: "primary" }),
+  ),
+];
 
 /** @param {Trial} trial */
 function uploading({ sent, file }) {
@@ -69,11 +85,10 @@ function start(trial, item) {
       await trial.start();
   };
   const { problem } = trial;
-  const again = problem?.isPassing ? " The file may have arrived. Starting again cannot import it twice." : "";
+  const again = problem?.isPassing ? " The import may have begun. Starting again cannot import it twice." : "";
   return [
     deleted > 0 && notice("danger", { class: "deletes" }, `This ${isMirror ? "mirror" : "import"} will delete`, text),
     problem && refusal(problem.message + again),
-    uploading(trial),
     h(
       "div.actions",
       {},

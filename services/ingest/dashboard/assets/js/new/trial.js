@@ -12,10 +12,11 @@ import { Remedy } from "../parts/options.js";
 export class Trial {
   /** The bytes sent, while the file is on its way. @type {number | null} */
   sent = null;
-  /** Why the last upload made no import. @type {Problem | null} */
+  /** Why the upload, or the last attempt to start, made no import. @type {Problem | null} */
   problem = null;
   /** @type {{id: string, follower: Follower, rejects: Rejects} | null} */
   dryRun = null;
+  isStarting = false;
   remedy = new Remedy("error");
   /** Every attempt to start carries this key, so only one can succeed. */
   #key = newKey();
@@ -34,54 +35,59 @@ export class Trial {
     return this.#life.signal;
   }
 
-  get isStarting() {
-    return this.dryRun !== null && this.sent !== null;
+  get isBusy() {
+    return this.sent !== null || this.isStarting || this.#isRunning;
   }
 
-  get isBusy() {
-    const { item, error } = this.dryRun?.follower ?? {};
-    return this.sent !== null || (this.dryRun !== null && !error && !(item && hasEnded(item)));
+  /** Its file went with it, so there is nothing to start. */
+  get isPurged() {
+    return [this.problem, this.dryRun?.follower.problem].some((problem) => problem?.code === "unknown_import");
+  }
+
+  get #isRunning() {
+    const { item, problem } = this.dryRun?.follower ?? {};
+    return this.dryRun !== null && !problem && !(item && hasEnded(item));
   }
 
   async begin() {
-    const item = await this.#send({ ...this.#query, dry_run: "true" }, newKey());
-    if (item) {
-      const follower = new Follower(item.id, this.signal);
-      this.dryRun = { id: item.id, follower, rejects: new Rejects(follower, this.signal) };
+    const call = { query: { ...this.#query, dry_run: "true" }, key: newKey(), signal: this.signal };
+    /** @param {number} bytes */
+    const onSent = (bytes) => {
+      this.sent = Math.min(bytes, this.file.size);
+      redraw();
+    };
+    onSent(0);
+    try {
+      const { id } = await upload(this.file, call, onSent);
+      const follower = new Follower(id, this.signal);
+      this.dryRun = { id, follower, rejects: new Rejects(follower, this.signal) };
+    } catch (error) {
+      this.problem = (await unreadable(this.file)) ?? Problem.from(error);
     }
+    this.sent = null;
     redraw();
   }
 
+  /** Retries the dry run with `dry_run` taken back, which imports the very bytes that were tried. */
   async start() {
-    if (this.sent !== null) return;
-    const item = await this.#send(this.#query, this.#key);
-    if (item) location.hash = linkTo(item.id);
-    else redraw();
+    if (!this.dryRun || this.isStarting) return;
+    [this.isStarting, this.problem] = [true, null];
+    redraw();
+    const call = { method: "POST", query: { dry_run: "" }, key: this.#key, signal: this.signal };
+    try {
+      location.hash = linkTo((await request(`${importPath(this.dryRun.id)}/retry`, call)).id);
+    } catch (error) {
+      [this.isStarting, this.problem] = [false, Problem.from(error)];
+      redraw();
+    }
   }
 
   end() {
     // A dry run holds locks, so one that nobody wants is stopped. If that fails, it ends by itself.
-    if (this.dryRun && this.isBusy && !this.isStarting) {
+    if (this.dryRun && this.#isRunning) {
       request(`${importPath(this.dryRun.id)}/cancel`, { method: "POST" }).catch(() => {});
     }
     this.#life.abort();
-  }
-
-  /** @param {Texts} query @param {string} key */
-  async #send(query, key) {
-    [this.sent, this.problem] = [0, null];
-    redraw();
-    try {
-      return await upload(this.file, { query, key, signal: this.signal }, (bytes) => {
-        this.sent = Math.min(bytes, this.file.size);
-        redraw();
-      });
-    } catch (error) {
-      this.problem = (await unreadable(this.file)) ?? Problem.from(error);
-      return null;
-    } finally {
-      this.sent = null;
-    }
   }
 }
 

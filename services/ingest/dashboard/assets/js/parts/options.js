@@ -53,7 +53,17 @@ export function optionField(place, { name, values = [] }, value, set) {
 /** Those that have been given a value. @param {Iterable<[string, string]>} options @returns {Texts} */
 export const given = (options) => Object.fromEntries([...options].filter(([, value]) => value !== ""));
 
-/** @typedef {{label: string, busy: boolean, apply: (options: Texts) => void}} Again How to run with other options. */
+/** @param {string} name */
+export const adminOnly = (name) => [
+  "Only the admin may give ",
+  h("code", {}, name),
+  ". Ask them to set it in the target, or to allow it there.",
+];
+
+/**
+ * How to run with other options.
+ * @typedef {{label: string, busy: boolean, mayGive: MayGive, apply: (options: Texts) => void}} Again
+ */
 
 /** The options that an error names, as a form. */
 export class Remedy {
@@ -67,15 +77,20 @@ export class Remedy {
   }
 
   /** @param {{options?: Offer[]}} error @param {Again} again */
-  view({ options = [] }, { label, busy, apply }) {
+  view({ options = [] }, { label, busy, mayGive, apply }) {
     const chosen = given(this.#values);
     const isBarred = busy || Object.keys(chosen).length === 0;
-    const fields = options.map((offer) =>
-      optionField(this.#place, offer, this.#values.get(offer.name) ?? "", (value) =>
-        this.#values.set(offer.name, value),
-      ),
-    );
+    const fields = options
+      .filter(({ name }) => mayGive(name))
+      .map((offer) =>
+        optionField(this.#place, offer, this.#values.get(offer.name) ?? "", (value) =>
+          this.#values.set(offer.name, value),
+        ),
+      );
     const act = () => isBarred || apply(chosen);
-    return fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred)));
+    return [
+      options.map(({ name }) => mayGive(name) === false && h("p", {}, adminOnly(name))),
+      fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred))),
+    ];
   }
 }

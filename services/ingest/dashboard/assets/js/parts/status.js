@@ -3,6 +3,7 @@
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { isDryRun } from "../core/imports.js";
+import { originOf } from "../core/origins.js";
 import { icon } from "./icons.js";
 
 /** @type {Partial<Record<Status, import("./icons.js").Icon>>} */
@@ -21,5 +22,5 @@ export const tags = (item) =>
     isDryRun(item) && "Dry run",
     item.options.mode === "mirror" && "Mirror",
     item.removal_of && "Removal",
-    item.retry_of && "Retry",
+    originOf(item) === "retry" && "Retry",
   ].map((tag) => tag && h("span.tag", {}, tag));

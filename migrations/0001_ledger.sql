@@ -213,9 +213,11 @@ create table longshore.results (
 create table longshore.outbox (
     id bigint generated always as identity primary key,
     letter jsonb not null,
-    -- A reply that its queue refuses is tried again later.
+    -- A letter that a queue refuses is tried again later.
     attempts integer not null default 0,
-    due_at timestamptz not null default now()
+    due_at timestamptz not null default now(),
+    -- When an event that has been put off was first due, so that the lag goes on showing it.
+    late_since timestamptz
 );
 create index outbox_due on longshore.outbox (due_at, id);
 

@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use broker::{Broker, BrokerError, Outgoing};
+use broker::{Broker, BrokerError};
 use ledger::Entry;
-use ledger::outbox::{self, Letter};
+use ledger::outbox;
 use lifecycle::{Backoff, causes, failpoint};
+use model::letter::Letter;
 use model::{ImportId, Status};
 use tokio::sync::Notify;
 
@@ -40,9 +41,9 @@ enum DeliveryError {
 impl Events {
     pub async fn tell(&self, broker: &Broker, entry: &Entry) {
         if self.is_progress_due(entry)
-            && let Ok(letter) = Letter::event(entry)
+            && let Ok(letter) = outbox::event(entry)
         {
-            let _ = publish(broker, &letter).await;
+            let _ = broker.publish(&letter).await;
         }
     }
 
@@ -90,13 +91,22 @@ impl Events {
 async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
     let mut transaction = coordinator.ledger.begin().await?;
     let letters = outbox::take(&mut transaction, LETTERS_AT_ONCE).await?;
-    let sends = letters.iter().map(|taken| publish(&coordinator.broker, &taken.letter));
+    let sends = letters.iter().map(|taken| coordinator.broker.publish(&taken.letter));
     for (taken, sent) in letters.iter().zip(futures::future::join_all(sends).await) {
         match (&taken.letter, sent) {
             // A client's queue may be full, which must hold up nobody else.
             (Letter::Reply { to, .. }, Err(error)) => {
                 let will_retry = outbox::postpone(&mut transaction, taken).await?;
                 tracing::warn!(queue = to.queue, error = causes(&error), will_retry, "could not reply");
+            }
+            // So may a subscriber's. Any other fault is the broker's own, and would meet every letter.
+            (Letter::Event { routing_key, id, .. }, Err(BrokerError::Refused)) => {
+                outbox::postpone(&mut transaction, taken).await?;
+                tracing::warn!(
+                    routing_key,
+                    id,
+                    "a subscriber's queue refused an event; it is tried again later"
+                );
             }
             (_, sent) => sent?,
         }
@@ -106,17 +116,4 @@ async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
     }
     transaction.commit().await?;
     Ok(letters.len() as u32)
-}
-
-async fn publish(broker: &Broker, letter: &Letter) -> Result<(), BrokerError> {
-    let outgoing = match letter {
-        Letter::Event { routing_key, id, body } => Outgoing::Event { routing_key, id, body: body.as_bytes() },
-        Letter::Reply { to, is_problem, body } => Outgoing::Reply {
-            queue: &to.queue,
-            correlation_id: to.correlation_id.as_deref(),
-            is_problem: *is_problem,
-            body: body.as_bytes(),
-        },
-    };
-    broker.publish(outgoing).await
 }

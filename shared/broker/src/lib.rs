@@ -12,7 +12,9 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use model::ImportId;
+use model::letter::Letter;
 use model::message::{Signal, Work};
+use model::problem::Problem;
 use tokio::sync::watch;
 
 use amqp::Amqp;
@@ -20,7 +22,7 @@ pub use amqp::probe;
 pub use error::BrokerError;
 pub use loss::Suspicion;
 use memory::Memory;
-pub use request::{Outgoing, Request};
+pub use request::Request;
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
 
 /// Keeps a message that nobody can answer for from going round at full speed.
@@ -104,9 +106,17 @@ impl Broker {
     }
 
     /// Returns once the broker has confirmed it, whether or not anyone listens.
-    pub async fn publish(&self, outgoing: Outgoing<'_>) -> Result<(), BrokerError> {
+    pub async fn publish(&self, letter: &Letter) -> Result<(), BrokerError> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.publish(outgoing).await,
+            Transport::Amqp(amqp) => amqp.publish(letter).await,
+            Transport::Memory(_) => Ok(()),
+        }
+    }
+
+    /// Keeps a request in `PREFIX.requests.refused`. None of its headers goes with it.
+    pub async fn refuse(&self, request: &Request, problem: &Problem) -> Result<(), BrokerError> {
+        match &self.0 {
+            Transport::Amqp(amqp) => amqp.refuse(request, problem).await,
             Transport::Memory(_) => Ok(()),
         }
     }

@@ -9,6 +9,7 @@ pub mod event;
 pub mod import;
 pub mod key;
 pub mod layout;
+pub mod letter;
 pub mod limits;
 pub mod message;
 pub mod names;

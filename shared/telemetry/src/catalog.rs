@@ -61,5 +61,5 @@ metrics! { GAUGES:
     BACKLOG_OLDEST "longshore_backlog_oldest_waiting_seconds" "The longest that any open import has gone without moving.";
     BACKLOG_PARKED "longshore_backlog_parked_requests" "AMQP requests that wait their turn in the ledger.";
     OUTBOX_LETTERS "longshore_outbox_letters" "Events and replies that have yet to reach the broker.";
-    OUTBOX_LAG "longshore_outbox_lag_seconds" "How long the oldest event or reply has been due.";
+    OUTBOX_LAG "longshore_outbox_lag_seconds" "How late the oldest event or reply is.";
 }

@@ -6,6 +6,7 @@ mod buckets;
 mod clients;
 mod commands;
 mod curl;
+mod full_queues;
 mod history;
 mod idempotency;
 mod leaks;

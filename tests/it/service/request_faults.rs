@@ -1,14 +1,10 @@
 //! Passing faults delay a request over AMQP, and hold up nobody else's.
 
-use lapin::options::QueueDeclareOptions;
-use lapin::types::{AMQPValue, FieldTable};
-use longshore_tests::{
-    BreakableServers, Order, Response, Servers, Session, Stack, assert_counts, block_on, until,
-};
+use longshore_tests::{BreakableServers, Order, Response, Servers, Session, Stack, assert_counts, until};
 use serde_json::json;
 
 use super::requester::{REFUSED, Requester, person, source, start};
-use crate::watch::{ALL_ROLES, NO_POLL, QUICK_POLL};
+use crate::watch::{ALL_ROLES, NO_POLL};
 use crate::{PEOPLE, people};
 
 const ONE_OPEN: (&str, &str) = ("LONGSHORE_MAX_OPEN_IMPORTS", "1");
@@ -110,27 +106,4 @@ fn a_request_waits_for_the_store_and_the_database() {
     breakable.order(Order::StartDatabase);
     assert_counts(&a.reply("m2").json(), &[("inserted", 1)]);
     assert_eq!(a.amqp.depth(REFUSED), 0);
-}
-
-#[test]
-fn a_reply_queue_that_is_missing_or_full_jams_nothing() {
-    let (stack, _) = start(&[QUICK_POLL]);
-    let a = Requester::client(&stack, "a");
-    let mut takes_nothing = FieldTable::default();
-    takes_nothing.insert("x-max-length".into(), AMQPValue::LongInt(0));
-    takes_nothing.insert("x-overflow".into(), AMQPValue::LongString("reject-publish".into()));
-    let (full, private) =
-        (a.amqp.full_name("full"), QueueDeclareOptions { exclusive: true, ..Default::default() });
-    block_on(a.amqp.channel.queue_declare(full.clone(), private, takes_nothing)).unwrap();
-
-    a.send_replying_to(a.amqp.full_name("missing").as_str(), "m1", person(1));
-    a.send_replying_to("amq.rabbitmq.reply-to.gone", "m2", person(2));
-    a.send_replying_to(full.as_str(), "m3", person(3));
-    assert_counts(&a.ask("m4", person(4)), &[("inserted", 1)]);
-    until("the reply is put off", || stack.count("longshore.outbox where attempts > 0") == 1);
-
-    block_on(a.amqp.channel.queue_delete(full, Default::default())).unwrap();
-    a.amqp.declare("full");
-    assert_counts(&a.amqp.take("full").json(), &[("inserted", 1)]);
-    until("the outbox empties", || stack.count("longshore.outbox") + stack.count("longshore.replies") == 0);
 }

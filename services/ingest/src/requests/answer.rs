@@ -1,9 +1,10 @@
 //! Telling a request's sender what became of it.
 
-use broker::{BrokerError, Outgoing, Request};
+use broker::{BrokerError, Request};
 use ledger::Entry;
-use ledger::outbox::{self, Letter};
+use ledger::outbox;
 use lifecycle::failpoint;
+use model::letter::Letter;
 use model::problem::Problem;
 
 use super::{Setback, body, is_passing};
@@ -30,7 +31,7 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
             let secrets = Secrets::of(request);
             let problem = Problem { detail: secrets.hide_in_text(&problem.detail), ..problem };
             refuse(ingest, &secrets.hide_in_request(request), &problem).await?;
-            to.map(|to| Letter::problem(to, &problem)).transpose()?
+            to.map(|to| outbox::problem(to, &problem)).transpose()?
         }
     };
     match letter {
@@ -40,7 +41,7 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
 }
 
 async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result<(), Setback> {
-    match ingest.broker.publish(Outgoing::Refused { request, problem }).await {
+    match ingest.broker.refuse(request, problem).await {
         // Its operator has limited the queue, and it is full.
         Err(BrokerError::Refused) => tracing::warn!("the queue of refused requests takes no more"),
         published => published?,
@@ -52,12 +53,8 @@ async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result
 
 /// At once if the broker takes it, and otherwise through the outbox.
 async fn send(ingest: &Ingest, letter: &Letter) -> Result<(), Setback> {
-    if let Letter::Reply { to, is_problem, body } = letter {
-        let (queue, correlation_id) = (&to.queue, to.correlation_id.as_deref());
-        let reply = Outgoing::Reply { queue, correlation_id, is_problem: *is_problem, body: body.as_bytes() };
-        if ingest.broker.publish(reply).await.is_ok() {
-            return Ok(());
-        }
+    if ingest.broker.publish(letter).await.is_ok() {
+        return Ok(());
     }
     Ok(ingest.ledger.transact(async |db| outbox::post(db, letter).await).await?)
 }

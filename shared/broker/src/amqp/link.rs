@@ -61,14 +61,17 @@ impl Link {
         }
     }
 
-    /// Every failure is followed by a new epoch, so that callers need no timer to try again.
+    /// Every failure is followed by a new epoch, so that callers need no timer to try again. The exception is
+    /// someone else's full queue: no repair helps it, and an epoch would have all work sent again.
     pub async fn publish(&self, message: Message<'_>) -> Result<(), BrokerError> {
-        let session = self.state.borrow().for_publishing()?;
+        let (route, session) = (message.route, self.state.borrow().for_publishing()?);
         let outcome = tokio::select! {
             outcome = self.publish_in(&session, message) => outcome,
             error = self.until(|state| state.for_publishing().err()) => Err(error),
         };
+        let is_theirs = route.is_for_others() && matches!(outcome, Err(BrokerError::Refused));
         if outcome.is_err()
+            && !is_theirs
             && let Ok(current) = self.state.borrow().for_publishing()
         {
             current.doubted.cancel();

@@ -18,11 +18,13 @@ use std::time::Duration;
 use lapin::options::QueueDeclareOptions;
 use lapin::types::FieldTable;
 use model::ImportId;
+use model::letter::Letter;
 use model::message::{Signal, Work};
+use model::problem::Problem;
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
-use crate::{Backlog, BrokerError, Outgoing, Queue, Request};
+use crate::{Backlog, BrokerError, Queue, Request};
 use feed::Source;
 use link::Link;
 pub use receipt::Receipt;
@@ -67,8 +69,12 @@ impl Amqp {
         self.link.publish(wire::signal(signal)).await
     }
 
-    pub async fn publish(&self, outgoing: Outgoing<'_>) -> Result<(), BrokerError> {
-        self.link.publish(public::outgoing(outgoing)?).await
+    pub async fn publish(&self, letter: &Letter) -> Result<(), BrokerError> {
+        self.link.publish(public::letter(letter)?).await
+    }
+
+    pub async fn refuse(&self, request: &Request, problem: &Problem) -> Result<(), BrokerError> {
+        self.link.publish(public::refused(request, problem)?).await
     }
 
     pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {

@@ -2,11 +2,12 @@
 
 use lapin::BasicProperties;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
+use model::letter::Letter;
 use model::problem::Problem;
 
 use super::topology::Route;
 use super::wire::{self, MOST_CAUSE_BYTES, Message, PERSISTENT};
-use crate::{BrokerError, Outgoing, Request, Unreadable};
+use crate::{BrokerError, Request, Unreadable};
 
 pub fn read_request(properties: &BasicProperties, body: &[u8]) -> Result<Request, Unreadable> {
     let text = |property: &Option<ShortString>| {
@@ -21,29 +22,36 @@ pub fn read_request(properties: &BasicProperties, body: &[u8]) -> Result<Request
     })
 }
 
-pub fn outgoing(outgoing: Outgoing<'_>) -> Result<Message<'_>, BrokerError> {
+pub fn letter(letter: &Letter) -> Result<Message<'_>, BrokerError> {
     let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-    let (route, routing_key, body) = match outgoing {
-        Outgoing::Event { routing_key, id, body } => {
+    let (route, routing_key, body) = match letter {
+        Letter::Event { routing_key, id, body } => {
             properties = properties
                 .with_message_id(short("id", id)?)
                 .with_content_type("application/cloudevents+json".into());
             (Route::Events, routing_key, body)
         }
-        Outgoing::Reply { queue, correlation_id, is_problem, body } => {
-            let content_type = if is_problem { "application/problem+json" } else { "application/json" };
+        Letter::Reply { to, is_problem, body } => {
+            let content_type = if *is_problem { "application/problem+json" } else { "application/json" };
             properties = properties.with_content_type(content_type.into());
-            if let Some(id) = correlation_id {
+            if let Some(id) = &to.correlation_id {
                 properties = properties.with_correlation_id(short("correlation_id", id)?);
             }
-            (Route::Replies, queue, body)
-        }
-        Outgoing::Refused { request, problem } => {
-            properties = identified(properties, request)?.with_headers(reason(problem));
-            (Route::Refused, "", &request.body[..])
+            (Route::Replies, &to.queue, body)
         }
     };
-    Ok(Message { route, routing_key: short("routing key", routing_key)?, properties, body: body.into() })
+    Ok(Message {
+        route,
+        routing_key: short("routing key", routing_key)?,
+        properties,
+        body: body.as_bytes().into(),
+    })
+}
+
+pub fn refused<'a>(request: &'a Request, problem: &Problem) -> Result<Message<'a>, BrokerError> {
+    let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
+    let properties = identified(properties, request)?.with_headers(reason(problem));
+    Ok(Message { route: Route::Refused, routing_key: "".into(), properties, body: request.body[..].into() })
 }
 
 fn identified(mut properties: BasicProperties, request: &Request) -> Result<BasicProperties, BrokerError> {
@@ -78,7 +86,7 @@ mod tests {
 
     #[test]
     fn an_overlong_routing_key_is_an_error() {
-        let event = Outgoing::Event { routing_key: &"k".repeat(256), id: "1", body: b"{}" };
-        assert!(matches!(outgoing(event), Err(BrokerError::TooLong("routing key"))));
+        let event = Letter::Event { routing_key: "k".repeat(256), id: "1".into(), body: "{}".into() };
+        assert!(matches!(letter(&event), Err(BrokerError::TooLong("routing key"))));
     }
 }

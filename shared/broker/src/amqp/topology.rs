@@ -51,6 +51,11 @@ impl Route {
         matches!(self, Self::Stage | Self::Dead | Self::Requests | Self::Refused)
     }
 
+    /// Whether it ends in queues that others read, and may limit.
+    pub fn is_for_others(self) -> bool {
+        matches!(self, Self::Events | Self::Refused | Self::Replies)
+    }
+
     pub fn is_confirmed(self) -> bool {
         self != Self::Changes
     }

@@ -1,34 +1,23 @@
 //! Messages that must reach the broker at least once, written with the change that they tell of.
 
 use model::ImportId;
+use model::letter::{Letter, ReplyTo};
 use model::problem::Problem;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::json::to_text;
 use crate::{Entry, imports};
 
-/// About a day's worth.
+/// For a reply: about a day's worth.
 const MOST_ATTEMPTS: i32 = 340;
-
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Letter {
-    Event { routing_key: String, id: String, body: String },
-    Reply { to: ReplyTo, is_problem: bool, body: String },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ReplyTo {
-    pub queue: String,
-    pub correlation_id: Option<String>,
-}
 
 /// A letter on its way out.
 pub struct Taken {
     pub letter: Letter,
     attempts: i32,
+    late_seconds: f64,
 }
 
 /// How far the outbox is behind.
@@ -36,23 +25,21 @@ pub struct Taken {
 pub struct Lag {
     /// Events and replies that the broker has yet to take.
     pub letters: u64,
-    /// How long the oldest has been due. A reply that is put off for a full queue is not due.
+    /// How late the oldest is. An event that is put off for a full queue stays late; a reply does not.
     pub lag_seconds: f64,
 }
 
-impl Letter {
-    pub fn event(entry: &Entry) -> sqlx::Result<Self> {
-        let event = entry.event();
-        Ok(Self::Event { routing_key: event.routing_key(), body: to_text(&event)?, id: event.id })
-    }
+pub fn event(entry: &Entry) -> sqlx::Result<Letter> {
+    let event = entry.event();
+    Ok(Letter::Event { routing_key: event.routing_key(), body: to_text(&event)?, id: event.id })
+}
 
-    fn reply(to: ReplyTo, entry: &Entry) -> sqlx::Result<Self> {
-        Ok(Self::Reply { to, is_problem: false, body: to_text(&entry.import())? })
-    }
+fn reply(to: ReplyTo, entry: &Entry) -> sqlx::Result<Letter> {
+    Ok(Letter::Reply { to, is_problem: false, body: to_text(&entry.import())? })
+}
 
-    pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<Self> {
-        Ok(Self::Reply { to, is_problem: true, body: to_text(problem)? })
-    }
+pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<Letter> {
+    Ok(Letter::Reply { to, is_problem: true, body: to_text(problem)? })
 }
 
 /// Tells subscribers that an import was queued, or has ended. At its end, those who wait for a reply get it.
@@ -60,14 +47,14 @@ pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sq
     crate::events::record_import(connection, entry).await?;
     // An in-process import has no broker, so its letters might never leave.
     if entry.owner.is_none() {
-        post(connection, &Letter::event(entry)?).await?;
+        post(connection, &event(entry)?).await?;
     }
     if entry.status.has_ended() {
         let query =
             sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to");
         let owed: Vec<Json<ReplyTo>> = query.bind(entry.id).fetch_all(&mut *connection).await?;
         for Json(to) in owed {
-            post(connection, &Letter::reply(to, entry)?).await?;
+            post(connection, &reply(to, entry)?).await?;
         }
     }
     Ok(())
@@ -87,7 +74,7 @@ pub async fn reply_at_end(
     // The lock keeps the import from ending between this look and the commit.
     let entry = imports::lock(connection, import).await?.ok_or(sqlx::Error::RowNotFound)?;
     if entry.status.has_ended() {
-        return Letter::reply(to.clone(), &entry).map(Some);
+        return reply(to.clone(), &entry).map(Some);
     }
     let query = sqlx::query("insert into longshore.replies (import_id, reply_to) values ($1, $2)");
     query.bind(import).bind(Json(to)).execute(connection).await.map(|_| None)
@@ -95,7 +82,8 @@ pub async fn reply_at_end(
 
 pub async fn lag(connection: &mut PgConnection) -> sqlx::Result<Lag> {
     let sql =
-        "select count(*), greatest(extract(epoch from now() - min(due_at)), 0)::float8 from longshore.outbox";
+        "select count(*), greatest(extract(epoch from now() - min(least(due_at, late_since))), 0)::float8
+               from longshore.outbox";
     let (letters, lag_seconds): (i64, f64) = sqlx::query_as(sql).fetch_one(connection).await?;
     Ok(Lag { letters: letters.unsigned_abs(), lag_seconds })
 }
@@ -107,22 +95,30 @@ pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<
              delete from longshore.outbox where id = any (array(
                  select id from longshore.outbox where due_at <= now() order by due_at, id limit $1 for update skip locked
              ))
-             returning id, letter, attempts
+             returning id, letter, attempts, least(due_at, late_since) as since
          )
-         select letter, attempts from taken order by id",
+         select letter, attempts, extract(epoch from now() - since)::float8 from taken order by id",
     );
-    let letters: Vec<(Json<Letter>, i32)> = query.bind(i64::from(most)).fetch_all(connection).await?;
-    Ok(letters.into_iter().map(|(Json(letter), attempts)| Taken { letter, attempts }).collect())
+    let letters: Vec<(Json<Letter>, i32, f64)> = query.bind(i64::from(most)).fetch_all(connection).await?;
+    Ok(letters
+        .into_iter()
+        .map(|(Json(letter), attempts, late_seconds)| Taken { letter, attempts, late_seconds })
+        .collect())
 }
 
-/// Puts a letter back for later: a second at first, then up to five minutes. False once it is given up.
+/// Puts a letter back for later: a second at first, then up to five minutes. False once it is given up, which an
+/// event never is.
 pub async fn postpone(connection: &mut PgConnection, taken: &Taken) -> sqlx::Result<bool> {
-    if taken.attempts >= MOST_ATTEMPTS {
+    let is_event = matches!(taken.letter, Letter::Event { .. });
+    if !is_event && taken.attempts >= MOST_ATTEMPTS {
         return Ok(false);
     }
     let query = sqlx::query(
-        "insert into longshore.outbox (letter, attempts, due_at)
-         values ($1, $2 + 1, now() + make_interval(secs => least(2 ^ $2, 300) * (1 - random() / 4)))",
+        "insert into longshore.outbox (letter, attempts, due_at, late_since)
+         values ($1, $2 + 1, now() + make_interval(secs => least(2 ^ least($2, 9), 300) * (1 - random() / 4)),
+                 now() - make_interval(secs => $3))",
     );
-    query.bind(Json(&taken.letter)).bind(taken.attempts).execute(connection).await.map(|_| true)
+    let query =
+        query.bind(Json(&taken.letter)).bind(taken.attempts).bind(is_event.then_some(taken.late_seconds));
+    query.execute(connection).await.map(|_| true)
 }

@@ -118,7 +118,10 @@ fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
     page.see(".title", "Completed");
     assert_eq!(stack.rows("select count(*), count(distinct original) from longshore.imports"), ["2|1"]);
     assert_eq!(stack.count("people where team = 'red'"), 2);
-    assert!(page.texts(".tag").is_empty() && page.shows("#details", "Started from"));
+    // Which makes the page ask what it was started from.
+    page.reload();
+    page.see("#details", "Started from");
+    assert!(page.texts(".tag").is_empty());
 
     page.press("Remove its rows");
     page.press("Delete rows");
@@ -191,6 +194,7 @@ fn an_upload_shows_its_progress_and_can_be_stopped() {
     });
     page.press("Stop");
     page.see_count("[role=progressbar]", 0);
+    assert_eq!(page.eval("document.activeElement.id"), "try", "the keyboard keeps a place");
     assert_eq!(stack.count("longshore.imports"), 0);
 }
 

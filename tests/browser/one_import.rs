@@ -91,6 +91,24 @@ fn a_failure_offers_its_option_for_a_retry_whose_rows_can_be_removed() {
 }
 
 #[test]
+fn a_dry_run_is_started_from_its_own_page_once_confirmed() {
+    let stack = Stack::start(PEOPLE);
+    stack.load("table=people", people(10));
+    let id = stack.submit("table=people&mode=mirror&dry_run=true", people(7));
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.see(".title", "Completed Dry run");
+    assert!(page.shows(".actions", "Start import"));
+    page.press("Start import");
+    page.see("dialog", "3 rows from public.people");
+    assert_eq!(stack.count("longshore.imports"), 2);
+    page.press("Start import");
+    page.see("#details", "Started from");
+    page.see(".title", "Completed");
+    assert_eq!((page.texts(".tag"), stack.count("people")), (vec!["Mirror".to_owned()], 7));
+    assert!(!page.shows(".actions", "Start import"));
+}
+
+#[test]
 fn warnings_and_refusals_are_shown() {
     let stack = Stack::start("create table notes (note text);");
     let id = stack.submit("table=notes", "note\nhello\n");

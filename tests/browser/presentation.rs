@@ -53,6 +53,32 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
 }
 
 #[test]
+fn a_blank_name_can_be_opened_and_no_value_turns_a_sentence_around() {
+    let stack = Stack::start(PEOPLE);
+    let id = stack.submit("table=people&filename=%20", format!("{}3,Turned,\u{202e}old\n", people(2)));
+    let page = as_admin(&stack, "/");
+    page.see(".row", "Completed");
+    assert_eq!(page.texts(".row a"), [format!("Import {}", &id[id.len() - 8..])]);
+    page.eval("document.querySelector('.row a').click()");
+    page.see(".cause", "is not a whole number");
+    assert!(page.shows(".cause", "202e") && !page.shows("main", "\u{202e}"));
+}
+
+#[test]
+fn a_phone_shows_a_dry_runs_result_without_scrolling() {
+    let stack = Stack::start(PEOPLE);
+    stack.target("people", TARGET);
+    let page = as_admin(&stack, "/new");
+    page.resize(360, 640);
+    page.attach("Choose a file", &stack.file("staff.csv", people(2)));
+    page.choose("Target", "people");
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    let trial = page.eval("document.querySelector('#trial').getBoundingClientRect().toJSON()");
+    assert!(trial["top"].as_f64() >= Some(0.0) && trial["bottom"].as_f64() <= Some(640.0), "{trial}");
+}
+
+#[test]
 fn it_follows_the_wish_for_dark_and_for_less_motion() {
     let stack = Stack::migrated(PEOPLE);
     stack.serve("ingest", &[]);

@@ -1,7 +1,7 @@
 // Chooses the page from the session and the URL's hash.
 
 import { request } from "./core/api.js";
-import { focus, h, mount, redraw } from "./core/dom.js";
+import { focus, h, inert, mount, redraw } from "./core/dom.js";
 import { poll } from "./core/poll.js";
 import { session } from "./core/session.js";
 import { importPage } from "./import/page.js";
@@ -68,7 +68,8 @@ history.scrollRestoration = "manual";
 navigate();
 mount(() => {
   const { title, body } = page();
-  if (document.title !== `${title} · Longshore`) document.title = `${title} · Longshore`;
+  const tab = `${inert(title)} · Longshore`;
+  if (document.title !== tab) document.title = tab;
   return shell(me, title, h("div.page", { key: visits }, body));
 });
 focus("token");

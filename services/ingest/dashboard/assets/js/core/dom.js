@@ -43,12 +43,19 @@ export function patch(parent, children) {
  * @returns {[string, View | string][]}
  */
 function keyed(children, path) {
-  return children.flatMap((child, place) => {
-    if (Array.isArray(child)) return keyed(child, `${path}${place}/`);
-    if (!child) return [];
-    return [[typeof child === "string" ? path + place : `${path}${child.props.key ?? place} ${child.tag}`, child]];
-  });
+  return children.flatMap(
+    /** @returns {[string, View | string][]} */ (child, place) => {
+      if (Array.isArray(child)) return keyed(child, `${path}${place}/`);
+      if (!child) return [];
+      if (typeof child === "string") return [[path + place, inert(child)]];
+      return [[`${path}${child.props.key ?? place} ${child.tag}`, child]];
+    },
+  );
 }
+
+/** Spells out the marks that would turn the text after them around. @param {string} text */
+export const inert = (text) =>
+  text.replaceAll(/[\u202a-\u202e\u2066-\u2069]/g, (mark) => `\\u${mark.charCodeAt(0).toString(16)}`);
 
 /** @param {Element} parent @param {View | string} child */
 function create(parent, child) {

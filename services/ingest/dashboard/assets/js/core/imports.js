@@ -19,7 +19,7 @@ export const isWhole = ({ options, removal_of }) =>
   options.commit === "atomic" || options.mode === "mirror" || options.dry_run === true || removal_of !== null;
 
 /** @param {Listed} item */
-export const nameOf = (item) => item.filename || `Import ${item.id.slice(-8)}`;
+export const nameOf = (item) => item.filename?.trim() || `Import ${item.id.slice(-8)}`;
 
 /** @param {string} id */
 export const linkTo = (id) => `#/imports/${encodeURIComponent(id)}`;

@@ -1,13 +1,14 @@
-// Cancelling, retrying and removing an import, and fetching its file.
+// Starting, cancelling, retrying and removing an import, and fetching its file.
 
 import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
+import { deletedRows, hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
 import { Errand } from "../parts/errand.js";
 import { icon } from "../parts/icons.js";
+import { losses } from "./counts.js";
 
 export class Actions {
   errand = new Errand();
@@ -35,6 +36,9 @@ export class Actions {
         ? [
             button("Retry", () => this.retry(item, {}), { busy }),
             this.#isRemovable(item) && button("Remove its rows", () => this.#remove(item), { busy, class: "wary" }),
+            isDryRun(item) &&
+              item.status === "completed" &&
+              button("Start import", () => this.#start(item), { busy, class: "primary" }),
           ]
         : button(this.#isCancelling ? "Cancel requested" : "Cancel import", () => this.#cancel(item), {
             busy: busy || this.#isCancelling,
@@ -47,6 +51,19 @@ export class Actions {
   async retry(item, options) {
     const question = retryQuestion(item, options);
     if (!question || (await confirm(this.#signal, question))) await this.#followUp(item, "retry", options);
+  }
+
+  /** It always asks, as the dry run may be old. @param {Import} item */
+  async #start(item) {
+    const text = [
+      h("p", {}, "The data or the target may have changed since this dry run."),
+      deletedRows(item) > 0
+        ? [h("p", {}, "It will delete for good:"), losses(item)]
+        : item.options.mode === "mirror" && h("p", {}, "A mirror deletes any rows that the file lacks by now."),
+    ];
+    const question = { title: "Import this file for real?", text, action: "Start import" };
+    // Not taken back, as it may have been the target's default.
+    if (await confirm(this.#signal, question)) await this.#followUp(item, "retry", { dry_run: "false" });
   }
 
   /** @param {Import} item */

@@ -1,7 +1,7 @@
 // What became of the records, the rows and the names.
 
 import { h } from "../core/dom.js";
-import { number } from "../core/format.js";
+import { count, number } from "../core/format.js";
 import { hasEnded, isDryRun } from "../core/imports.js";
 import { card, figure, table } from "../parts/layout.js";
 
@@ -47,6 +47,15 @@ export function rowCounts(item) {
       lookups.length > 0 && h("div.scrolls", {}, table(["Lookup", "Matched", "Created", "Missing"], lookups)),
     )
   );
+}
+
+/** The rows that a dry run would delete. @param {Import} item */
+export function losses(item) {
+  const tables = Object.entries(item.tables)
+    .filter(([, rows]) => rows.deleted > 0)
+    .map(([name, rows]) => h("li", {}, h("strong", {}, count(rows.deleted, "row")), ` from ${name}`));
+  const why = "These are rows that the file lacks. If the data changes first, the number may too.";
+  return [h("ul", {}, tables), h("p", {}, why)];
 }
 
 /** @param {number} value */

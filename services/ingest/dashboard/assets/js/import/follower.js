@@ -2,6 +2,7 @@
 
 import { importPath, request } from "../core/api.js";
 import { doneInPhase, hasEnded } from "../core/imports.js";
+import { remember } from "../core/origins.js";
 import { poll } from "../core/poll.js";
 
 const RUNNING_MS = 700;
@@ -26,6 +27,7 @@ export class Follower {
       const recent = this.#samples.filter((old) => item.status === this.item?.status && at - old.at < RATE_WINDOW_MS);
       this.#samples = [...recent, { at, done: doneInPhase(item) }];
       this.item = item;
+      remember(item);
       return hasEnded(item) ? ENDED_MS : RUNNING_MS;
     };
     poll(signal, step, (problem) => ([this.item, this.problem] = [null, problem]));

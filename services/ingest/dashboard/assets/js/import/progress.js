@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
-import { PHASES, doneInPhase, elapsed, hasEnded, isWhole } from "../core/imports.js";
+import { PHASES, doneInPhase, elapsed, hasEnded, isDryRun, isWhole } from "../core/imports.js";
 import { outage } from "../core/poll.js";
 import { waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
@@ -46,7 +46,8 @@ export function phases(item) {
     );
     const props = { class: state, "aria-current": state === "current" && "step" };
     if (done === undefined) return h("li.brief", props, head, h("div.meter"));
-    const purpose = phase === "staging" ? "Reading and checking the file" : "Writing to the database";
+    const writing = isDryRun(item) ? "Trying the writes, to undo them" : "Writing to the database";
+    const purpose = phase === "staging" ? "Reading and checking the file" : writing;
     const sofar = total === null ? count(done, "record") : `${number(done)} of ${number(total)}`;
     const text = {
       ahead: hasEnded(item) ? "Not reached" : purpose,

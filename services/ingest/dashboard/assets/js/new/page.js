@@ -36,6 +36,7 @@ export function newPage(visit) {
     trial = new Trial(draft.file, draft, signal);
     trial.begin();
     focus("outcome");
+    document.getElementById("outcome")?.scrollIntoView({ block: "nearest" });
   }
 
   /** @param {File} file */
@@ -67,6 +68,7 @@ export function newPage(visit) {
     stop() {
       stop();
       redraw();
+      focus("try");
     },
     /** @param {Texts} chosen */
     rerun(chosen) {
@@ -90,7 +92,7 @@ export function newPage(visit) {
       destination(draft),
       options(draft, mayGive),
       error && refusal(error),
-      submit("Dry run", trial?.isBusy ?? false, trial?.dryRun ? "" : "primary"),
+      submit("Dry run", trial?.isBusy ?? false, { id: "try", class: !trial?.dryRun && "primary" }),
     );
     const outcome = h("div.column", { id: "outcome", tabindex: -1 }, trial ? result(trial, hooks) : noTrial());
     return {

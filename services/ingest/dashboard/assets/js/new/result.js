@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { bytes, count } from "../core/format.js";
 import { deletedRows, hasEnded } from "../core/imports.js";
-import { counts, rowCounts } from "../import/counts.js";
+import { counts, losses, rowCounts } from "../import/counts.js";
 import { pace, phases, waiting } from "../import/progress.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
@@ -74,11 +74,7 @@ function uploading({ sent, file }) {
 /** @param {Trial} trial @param {Import} item */
 function start(trial, item) {
   const [deleted, isMirror] = [deletedRows(item), item.options.mode === "mirror"];
-  const losses = Object.entries(item.tables)
-    .filter(([, rows]) => rows.deleted > 0)
-    .map(([table, rows]) => h("li", {}, h("strong", {}, count(rows.deleted, "row")), ` from ${table}`));
-  const why = "These are rows that the file lacks. If the data changes first, the number may too.";
-  const text = [h("ul", {}, losses), h("p", {}, why)];
+  const text = losses(item);
   const action = deleted ? `Start and delete ${count(deleted, "row")}` : "Start import";
   const act = async () => {
     if (!deleted || (await confirm(trial.signal, { title: "Delete rows for good?", text, action })))

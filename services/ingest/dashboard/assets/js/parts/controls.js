@@ -6,9 +6,9 @@ import { h, redraw } from "../core/dom.js";
 export const button = (label, act, { busy, ...props } = {}) =>
   h("button.button", { type: "button", "aria-disabled": busy, onclick: busy ? null : act, ...props }, label);
 
-/** @param {string} label @param {boolean} busy */
-export const submit = (label, busy, kind = "primary") =>
-  h("button.button", { class: kind, "aria-disabled": busy }, label);
+/** @param {string} label @param {boolean} busy @param {Props} props */
+export const submit = (label, busy, props = {}) =>
+  h("button.button", { class: "primary", "aria-disabled": busy, ...props }, label);
 
 /** @param {() => unknown} act @param {Child[]} children */
 export function form(act, ...children) {

@@ -89,7 +89,7 @@ export class Remedy {
       );
     const act = () => isBarred || apply(chosen);
     return [
-      options.map(({ name }) => mayGive(name) === false && h("p", {}, adminOnly(name))),
+      options.map(({ name }) => mayGive(name) === false && h("p.barred", {}, adminOnly(name))),
       fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred))),
     ];
   }

@@ -1,6 +1,7 @@
 //! Attachments: kept end to end beside their original, then copied to a target's store one object each.
 
 use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use futures::TryStreamExt;
 use object_store::buffered::BufWriter;
@@ -9,7 +10,9 @@ use object_store::{Attribute, Attributes};
 use tokio::io::AsyncWriteExt;
 use uuid::Uuid;
 
-use crate::{ObjectError, Store, StoreError};
+use crate::{ObjectError, Store, StoreError, denials};
+
+const PAUSE_AFTER_DENIAL: Duration = Duration::from_secs(1);
 
 /// The id under which an original's parts are kept: its own, with UUID version 8, which no original has.
 pub fn bundle(original: Uuid) -> Uuid {
@@ -33,13 +36,35 @@ impl Store {
         to: &Self,
         key: &str,
     ) -> Result<(), CopyError> {
+        let mut first_denial = None;
+        loop {
+            match self.copy_once(original, range.clone(), to, key).await {
+                Err(CopyError::To(StoreError::Objects(error))) if error.is_denied() => {
+                    if first_denial.get_or_insert_with(Instant::now).elapsed() >= denials::PATIENCE {
+                        return Err(CopyError::To(StoreError::Denied(error)));
+                    }
+                    tokio::time::sleep(PAUSE_AFTER_DENIAL).await;
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    async fn copy_once(
+        &self,
+        original: Uuid,
+        range: Range<u64>,
+        to: &Self,
+        key: &str,
+    ) -> Result<(), CopyError> {
         let attributes =
             Attributes::from_iter(to.0.is_bucket().then(|| (Attribute::ContentType, content_type(key))));
         let path = path(key).map_err(CopyError::To)?;
-        let mut writer = BufWriter::with_capacity(to.0.objects.clone(), path, to.0.part_bytes)
+        let part_bytes = to.0.part_bytes_for(range.end - range.start);
+        let mut writer = BufWriter::with_capacity(to.0.objects.clone(), path, part_bytes)
             .with_max_concurrency(1)
             .with_attributes(attributes);
-        let mut pieces = self.read(bundle(original), range);
+        let mut pieces = self.read(bundle(original), range).await.map_err(CopyError::From)?;
         let copying = async {
             while let Some(piece) =
                 pieces.try_next().await.map_err(|error| CopyError::From(StoreError::Objects(error)))?

@@ -11,6 +11,9 @@ pub enum StoreError {
     Directory { path: PathBuf, source: io::Error },
     #[error("the store failed: {0}")]
     Objects(#[source] ObjectError),
+    /// A denial that is known not to pass. A missing object gets one where the bucket may not be listed.
+    #[error("the store keeps denying access: {0}")]
+    Denied(#[source] ObjectError),
     #[error("writing to the store failed")]
     Write(#[source] io::Error),
     #[error("writing to the store was interrupted")]
@@ -27,14 +30,28 @@ impl StoreError {
     /// Whether a setting is wrong, so that trying again would change nothing.
     pub fn is_lasting(&self) -> bool {
         match self {
-            Self::Url | Self::Directory { .. } => true,
-            Self::Objects(error) => error.is_not_found() || error.is_denied(),
+            Self::Url | Self::Directory { .. } | Self::Denied(_) => true,
+            Self::Objects(error) => error.is_not_found(),
             Self::Write(_) | Self::Interrupted(_) => false,
         }
     }
 
+    /// Whether the object is missing, or cannot be told from a missing one.
     pub fn is_not_found(&self) -> bool {
-        matches!(self, Self::Objects(error) if error.is_not_found())
+        matches!(self, Self::Objects(error) if error.is_not_found()) || matches!(self, Self::Denied(_))
+    }
+
+    /// What a bucket has against Longshore for now, with the remedy.
+    pub fn refusal(&self) -> Option<&'static str> {
+        match self {
+            Self::Objects(error) if error.is_about_credentials() => {
+                Some("refuses the ingest's credentials. Renew its AWS_ variables, and check its clock")
+            }
+            Self::Objects(error) if error.is_denied() => {
+                Some("denies the ingest access. Grant it s3:GetObject, s3:PutObject and s3:ListBucket")
+            }
+            _ => None,
+        }
     }
 }
 

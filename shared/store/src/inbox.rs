@@ -3,17 +3,19 @@
 use std::fs::File;
 use std::io;
 use std::sync::Arc;
+use std::time::Instant;
 
 use bytes::Bytes;
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use object_store::aws::AmazonS3;
 use object_store::path::Path;
-use object_store::{GetOptions, ObjectStore, ObjectStoreExt};
+use object_store::{GetOptions, ObjectStore};
 use rustix::fs::{Mode, OFlags, openat};
 use rustix::io::Errno;
 use tokio_util::io::ReaderStream;
 
-use crate::{Location, ObjectError, READ_BYTES, StoreError};
+use crate::denials::Denials;
+use crate::{Location, ObjectError, READ_BYTES, StoreError, objects};
 
 /// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
 const MOST_PATH_BYTES: usize = 512;
@@ -24,6 +26,7 @@ pub enum InboxError {
     Outside,
     #[error("there is no such file")]
     NotFound,
+    /// A bucket that may not be listed says so of a missing file too.
     #[error("the file's permissions keep Longshore from reading it")]
     Forbidden,
     #[error("the inbox cannot be read")]
@@ -38,11 +41,11 @@ pub struct Source {
 }
 
 #[derive(Clone)]
-pub struct Inbox(Location);
+pub struct Inbox(Location, Arc<Denials>);
 
 impl Inbox {
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Location::parse(url).map(Self)
+        Location::parse(url).map(|location| Self(location, Arc::default()))
     }
 
     pub async fn read(&self, client: &str, path: &str) -> Result<Source, InboxError> {
@@ -60,7 +63,7 @@ impl Inbox {
             Location::Bucket(bucket, prefix) => {
                 let key =
                     Path::parse(format!("{prefix}/{client}/{path}")).map_err(|_| InboxError::Outside)?;
-                read_object(bucket.clone(), key).await
+                read_object(bucket.clone(), key, &self.1).await
             }
         }
     }
@@ -92,11 +95,13 @@ fn open_beneath(root: &std::path::Path, client: &str, path: &str) -> Result<(Fil
 }
 
 /// Every range must come from the same version, or a file replaced meanwhile would be read half and half.
-async fn read_object(bucket: Arc<AmazonS3>, key: Path) -> Result<Source, InboxError> {
-    let about = bucket.head(&key).await.map_err(|error| match error {
-        object_store::Error::NotFound { .. } => InboxError::NotFound,
-        other => InboxError::Bucket(ObjectError(other)),
+async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Result<Source, InboxError> {
+    let about = objects::open(&*bucket, &key).await.map_err(|error| match error {
+        error if error.is_not_found() => InboxError::NotFound,
+        error if error.is_denied() && denials.has_lasted(&key, Instant::now()) => InboxError::Forbidden,
+        error => InboxError::Bucket(error),
     })?;
+    denials.forget(&key);
     let size = about.size;
     let ranges = stream::iter((0..size).step_by(READ_BYTES)).then(move |start| {
         let (bucket, key) = (bucket.clone(), key.clone());

@@ -5,6 +5,7 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt};
+use object_store::path::Path;
 use object_store::{MultipartUpload, ObjectStoreExt};
 use sha2::{Digest, Sha256};
 use tokio::sync::{mpsc, oneshot};
@@ -21,6 +22,13 @@ pub struct Kept {
 enum Part {
     More(Vec<u8>),
     Last(Vec<u8>),
+}
+
+/// How the writing of one object ended.
+enum Written {
+    Last,
+    Full { was_last_part: bool },
+    Abandoned,
 }
 
 impl Store {
@@ -63,43 +71,64 @@ impl Store {
         Err(failure.unwrap_or(KeepError::Store(StoreError::Interrupted(crash))))
     }
 
-    /// Writes nothing lasting unless the last part arrives.
+    /// The file cannot be read unless the last part arrives.
     async fn write(&self, original: Uuid, mut parts: mpsc::Receiver<Part>) -> object_store::Result<()> {
-        let (objects, path) = (&self.0.objects, self.0.path(original));
+        for number in 0.. {
+            match self.write_object(&self.0.path(original, number), &mut parts).await? {
+                Written::Last | Written::Abandoned => break,
+                Written::Full { was_last_part: false } => {}
+                Written::Full { was_last_part: true } => {
+                    self.0.objects.put(&self.0.path(original, number + 1), Bytes::new().into()).await?;
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    async fn write_object(
+        &self,
+        path: &Path,
+        parts: &mut mpsc::Receiver<Part>,
+    ) -> object_store::Result<Written> {
         match parts.recv().await {
-            None => Ok(()),
-            Some(Part::Last(whole)) => objects.put(&path, whole.into()).await.map(drop),
+            None => Ok(Written::Abandoned),
+            Some(Part::Last(whole)) => self.0.objects.put(path, whole.into()).await.map(|_| Written::Last),
             Some(Part::More(first)) => {
-                let mut upload = objects.put_multipart(&path).await?;
-                let completed = write_parts(upload.as_mut(), first, parts).await;
-                if !matches!(completed, Ok(true))
+                let mut upload = self.0.objects.put_multipart(path).await?;
+                let written = self.write_parts(upload.as_mut(), first, parts).await;
+                if matches!(written, Ok(Written::Abandoned) | Err(_))
                     && let Err(error) = upload.abort().await.map_err(ObjectError)
                 {
-                    tracing::warn!(%original, %error, "could not abort an unfinished upload");
+                    tracing::warn!(%path, %error, "could not abort an unfinished upload");
                 }
-                completed.map(drop)
+                written
             }
         }
     }
-}
 
-/// Says whether the upload was completed.
-async fn write_parts(
-    upload: &mut dyn MultipartUpload,
-    first: Vec<u8>,
-    mut parts: mpsc::Receiver<Part>,
-) -> object_store::Result<bool> {
-    upload.put_part(first.into()).await?;
-    while let Some(part) = parts.recv().await {
-        match part {
-            Part::More(bytes) => upload.put_part(bytes.into()).await?,
-            Part::Last(bytes) => {
-                upload.put_part(bytes.into()).await?;
-                return upload.complete().await.map(|_| true);
+    async fn write_parts(
+        &self,
+        upload: &mut dyn MultipartUpload,
+        first: Vec<u8>,
+        parts: &mut mpsc::Receiver<Part>,
+    ) -> object_store::Result<Written> {
+        let mut size = first.len() as u64;
+        upload.put_part(first.into()).await?;
+        while let Some(part) = parts.recv().await {
+            let was_last_part = matches!(part, Part::Last(_));
+            let (Part::More(bytes) | Part::Last(bytes)) = part;
+            size += bytes.len() as u64;
+            upload.put_part(bytes.into()).await?;
+            if self.0.is_full(size) {
+                return upload.complete().await.map(|_| Written::Full { was_last_part });
+            }
+            if was_last_part {
+                return upload.complete().await.map(|_| Written::Last);
             }
         }
+        Ok(Written::Abandoned)
     }
-    Ok(false)
 }
 
 /// Cuts the body into equal parts. Stops early if the writer does, which then reports why.

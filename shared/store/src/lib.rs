@@ -1,20 +1,21 @@
 //! Keeps each import's original file, and targets' attachments, in a directory or an S3 bucket.
 
 mod attachments;
+mod denials;
 mod error;
 pub mod inbox;
 mod keep;
 mod location;
 mod object_error;
+mod objects;
 mod place;
 pub mod probe;
 
 use std::io::{self, Read};
-use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use futures::stream::{BoxStream, StreamExt, TryStreamExt};
 use object_store::ObjectStoreExt;
 use object_store::path::Path;
 use tokio_util::io::{StreamReader, SyncIoBridge};
@@ -39,18 +40,7 @@ impl Store {
     }
 
     pub async fn stream(&self, original: Uuid) -> Result<BoxStream<'static, io::Result<Bytes>>, StoreError> {
-        let size = self.0.objects.head(&self.0.path(original)).await?.size;
-        Ok(self.read(original, 0..size).err_into().boxed())
-    }
-
-    /// Reads a piece at a time, so that a slow reader holds no request open until it times out.
-    fn read(&self, id: Uuid, range: Range<u64>) -> BoxStream<'static, Result<Bytes, ObjectError>> {
-        let (objects, path, end) = (self.0.objects.clone(), self.0.path(id), range.end);
-        let pieces = stream::iter(range.step_by(READ_BYTES)).then(move |start| {
-            let (objects, path) = (objects.clone(), path.clone());
-            async move { objects.get_range(&path, start..end.min(start + READ_BYTES as u64)).await }
-        });
-        pieces.map_err(ObjectError).boxed()
+        Ok(self.read(original, 0..u64::MAX).await?.err_into().boxed())
     }
 
     /// Its reads block: use it inside `spawn_blocking`.
@@ -60,8 +50,8 @@ impl Store {
 
     /// Deletes an original and its bundle. Safe to repeat.
     pub async fn delete(&self, original: Uuid) -> Result<(), StoreError> {
-        self.delete_path(&self.0.path(bundle(original))).await?;
-        self.delete_path(&self.0.path(original)).await
+        self.delete_file(bundle(original)).await?;
+        self.delete_file(original).await
     }
 
     /// In a directory, it also removes what a killed upload left.

@@ -5,6 +5,17 @@ use std::{fmt, io};
 use lifecycle::causes;
 use object_store::Error::{NotFound, PermissionDenied, Unauthenticated};
 
+/// With these, S3 refuses the credentials themselves, whatever they ask for.
+const CREDENTIAL_CODES: [&str; 7] = [
+    "ExpiredToken",
+    "InvalidAccessKeyId",
+    "InvalidSecurity",
+    "InvalidToken",
+    "RequestTimeTooSkewed",
+    "SignatureDoesNotMatch",
+    "TokenRefreshRequired",
+];
+
 /// S3's refusal can quote the request, with its session token. So this tells its causes itself, with the refusal's
 /// code in place of its body, and gives out no `source`.
 #[derive(thiserror::Error)]
@@ -16,8 +27,19 @@ impl ObjectError {
         matches!(self.0, NotFound { .. })
     }
 
+    /// Whether the bucket took the credentials, and denied them this request.
     pub(crate) fn is_denied(&self) -> bool {
-        matches!(self.0, PermissionDenied { .. } | Unauthenticated { .. })
+        matches!(self.0, PermissionDenied { .. }) && !self.is_about_credentials()
+    }
+
+    /// Whether the bucket refused the request, or its credentials.
+    pub(crate) fn is_refusal(&self) -> bool {
+        self.is_denied() || self.is_about_credentials()
+    }
+
+    pub(crate) fn is_about_credentials(&self) -> bool {
+        matches!(self.0, Unauthenticated { .. })
+            || code_in(&causes(&self.0)).is_some_and(|code| CREDENTIAL_CODES.contains(&code))
     }
 }
 
@@ -37,9 +59,12 @@ impl From<ObjectError> for io::Error {
 fn without_body(error: &str) -> String {
     let Some((request, answer)) = error.split_once("Server returned ") else { return error.to_owned() };
     let status = answer.strip_prefix("non-2xx status code: ").and_then(|rest| rest.split(':').next());
-    let code = answer.split_once("<Code>").and_then(|(_, rest)| rest.split_once('<'));
-    let code = code.map(|(code, _)| format!(": {code}")).unwrap_or_default();
+    let code = code_in(answer).map(|code| format!(": {code}")).unwrap_or_default();
     format!("{request}the server answered {}{code}", status.unwrap_or("with an error"))
+}
+
+fn code_in(answer: &str) -> Option<&str> {
+    Some(answer.split_once("<Code>")?.1.split_once('<')?.0)
 }
 
 #[cfg(test)]

@@ -12,12 +12,15 @@ use uuid::Uuid;
 use crate::{Location, StoreError};
 
 const LOCAL_PART_BYTES: usize = 1 << 20;
-/// The smallest part that S3 accepts.
-const S3_PART_BYTES: usize = 5 << 20;
+/// S3 wants at least 5 MiB. With 6, an upload within the default limit of 50 GiB is one object.
+const S3_PART_BYTES: usize = 6 << 20;
+const S3_MOST_PARTS: usize = 10_000;
 
 pub struct Place {
     pub objects: Arc<dyn ObjectStore>,
     pub part_bytes: usize,
+    /// In one object.
+    pub most_parts: Option<usize>,
     pub prefix: Path,
     local: Option<Arc<LocalFileSystem>>,
 }
@@ -26,10 +29,12 @@ impl Place {
     pub fn open(location: Location) -> Result<Self, StoreError> {
         match location {
             Location::Directory(root) => Self::directory(&root),
-            Location::Bucket(objects, prefix) => {
-                Ok(Self { objects, part_bytes: S3_PART_BYTES, prefix, local: None })
-            }
+            Location::Bucket(objects, prefix) => Ok(Self::bucket(objects, prefix)),
         }
+    }
+
+    pub fn bucket(objects: Arc<dyn ObjectStore>, prefix: Path) -> Self {
+        Self { objects, part_bytes: S3_PART_BYTES, most_parts: Some(S3_MOST_PARTS), prefix, local: None }
     }
 
     fn directory(root: &std::path::Path) -> Result<Self, StoreError> {
@@ -38,6 +43,7 @@ impl Place {
         Ok(Self {
             objects: local.clone(),
             part_bytes: LOCAL_PART_BYTES,
+            most_parts: None,
             prefix: Path::default(),
             local: Some(local),
         })
@@ -47,8 +53,23 @@ impl Place {
         self.local.is_none()
     }
 
-    pub fn path(&self, original: Uuid) -> Path {
-        self.prefix.parts().chain(["originals".into(), original.to_string().into()]).collect()
+    /// Of a file's objects, which are numbered from 0.
+    pub fn path(&self, id: Uuid, number: u32) -> Path {
+        self.among_originals(if number == 0 { id.to_string() } else { format!("{id}.{number}") })
+    }
+
+    pub fn among_originals(&self, name: String) -> Path {
+        self.prefix.parts().chain(["originals".into(), name.into()]).collect()
+    }
+
+    /// Whether an object of this size has all the parts that it can have.
+    pub fn is_full(&self, bytes: u64) -> bool {
+        self.most_parts.is_some_and(|most| bytes == most as u64 * self.part_bytes as u64)
+    }
+
+    /// For content that must be one object.
+    pub fn part_bytes_for(&self, bytes: u64) -> usize {
+        self.most_parts.map_or(0, |most| bytes.div_ceil(most as u64) as usize).max(self.part_bytes)
     }
 
     /// `object_store` writes to the first free name of `NAME#1`, `NAME#2`… and offers no way to delete those.

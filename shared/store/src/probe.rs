@@ -1,4 +1,4 @@
-//! Trying a store or an inbox out, for `doctor`. It makes no directory, and removes the one object that it writes.
+//! Trying a store or an inbox out, mostly for `doctor`. It makes no directory, and removes the one object that it writes.
 
 use std::fs;
 use std::io::{self, ErrorKind};
@@ -12,7 +12,7 @@ use uuid::Uuid;
 use crate::place::Place;
 use crate::{Location, ObjectError, StoreError};
 
-const CONTENT: &[u8] = b"Written by `longshore doctor`. It is safe to delete.\n";
+const CONTENT: &[u8] = b"Written by Longshore to try the store. It is safe to delete.\n";
 
 #[derive(Debug)]
 pub enum Trouble {
@@ -27,6 +27,10 @@ pub enum Trouble {
         path: PathBuf,
         cause: Box<dyn std::error::Error + Send + Sync>,
     },
+    /// All else works, but a missing object is denied, and not reported missing.
+    MissingIsDenied,
+    /// All else works, but the parts of an upload that breaks off cannot be discarded.
+    AbortIsDenied,
     Bucket {
         action: &'static str,
         cause: ObjectError,
@@ -35,15 +39,19 @@ pub enum Trouble {
 
 /// Writes, reads and deletes an object where originals go.
 pub async fn originals(url: &str) -> Result<(), Trouble> {
-    try_out(url, Some("originals")).await
+    let (place, deleted) = try_out(url, Some("originals")).await?;
+    try_parts(&place, &deleted).await?;
+    try_missing(&*place.objects, &deleted).await
 }
 
 /// As [`originals`], for a target's store.
 pub async fn attachments(url: &str) -> Result<(), Trouble> {
-    try_out(url, None).await
+    let (place, deleted) = try_out(url, None).await?;
+    try_parts(&place, &deleted).await
 }
 
-async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(), Trouble> {
+/// Gives the key of the object that it has deleted.
+async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(Place, Path), Trouble> {
     let (location, mut directory) = (locate(url)?, None);
     if let Location::Directory(root) = location.clone() {
         (directory, folder) = blocking(move || {
@@ -58,13 +66,13 @@ async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(), Trou
         Some(path) => Trouble::Directory { path, cause: ObjectError(cause).into() },
         None => Trouble::Bucket { action, cause: ObjectError(cause) },
     };
-    let Place { objects, prefix, .. } = Place::open(location).map_err(|error| match error {
+    let place = Place::open(location).map_err(|error| match error {
         StoreError::Objects(ObjectError(cause)) => failed("open", cause),
         StoreError::Directory { path, source } => unusable(path, source),
         _ => Trouble::Url,
     })?;
-    let name = format!("longshore-doctor-{}", Uuid::new_v4());
-    let key: Path = prefix.parts().chain(folder.map(Into::into)).chain([name.into()]).collect();
+    let Place { objects, prefix, .. } = &place;
+    let key: Path = prefix.parts().chain(folder.map(Into::into)).chain([new_name().into()]).collect();
     objects.put(&key, CONTENT.into()).await.map_err(|cause| failed("write", cause))?;
     let read = async { objects.get(&key).await?.bytes().await }.await;
     let deleted = objects.delete(&key).await;
@@ -72,7 +80,41 @@ async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(), Trou
         let source = "it gave back other bytes than were written".into();
         return Err(failed("read", object_store::Error::Generic { store: "probe", source }));
     }
-    deleted.map_err(|cause| failed("delete", cause))
+    deleted.map_err(|cause| failed("delete", cause))?;
+    Ok((place, key))
+}
+
+async fn try_parts(place: &Place, key: &Path) -> Result<(), Trouble> {
+    if !place.is_bucket() {
+        return Ok(());
+    }
+    let failed = |cause| Trouble::Bucket { action: "upload in parts", cause };
+    let mut upload = place.objects.put_multipart(key).await.map_err(ObjectError).map_err(failed)?;
+    let aborted = upload.abort().await.map_err(ObjectError);
+    aborted.map_err(|cause| if cause.is_denied() { Trouble::AbortIsDenied } else { failed(cause) })
+}
+
+/// Listing would not do: a grant of `s3:ListBucket` for one prefix lets it work, and may leave this denied.
+async fn try_missing(objects: &dyn ObjectStore, missing: &Path) -> Result<(), Trouble> {
+    let is_denied = objects.get(missing).await.is_err_and(|cause| ObjectError(cause).is_denied());
+    if is_denied { Err(Trouble::MissingIsDenied) } else { Ok(()) }
+}
+
+/// Whether an object that is written beside the originals now can be read back.
+pub(crate) async fn can_read_new_original(place: &Place) -> bool {
+    let key = place.among_originals(new_name());
+    if place.objects.put(&key, CONTENT.into()).await.is_err() {
+        return false;
+    }
+    let is_read = place.objects.get(&key).await.is_ok();
+    if let Err(error) = place.objects.delete(&key).await.map_err(ObjectError) {
+        tracing::warn!(%key, %error, "could not delete a trial object");
+    }
+    is_read
+}
+
+fn new_name() -> String {
+    format!("longshore-doctor-{}", Uuid::new_v4())
 }
 
 /// Only reads, as Longshore needs no more of an inbox.
@@ -81,7 +123,9 @@ pub async fn inbox(url: &str) -> Result<(), Trouble> {
         Location::Directory(root) => blocking(move || read_folders(&root)).await,
         Location::Bucket(bucket, prefix) => {
             let listed = bucket.list_with_delimiter(Some(&prefix)).await;
-            listed.map(drop).map_err(|cause| Trouble::Bucket { action: "list", cause: ObjectError(cause) })
+            listed.map_err(|cause| Trouble::Bucket { action: "list", cause: ObjectError(cause) })?;
+            let missing: Path = prefix.parts().chain([new_name().into(), new_name().into()]).collect();
+            try_missing(&*bucket, &missing).await
         }
     }
 }

@@ -1,7 +1,8 @@
 use std::fs;
 use std::time::Duration;
 
-use futures::{Stream, TryStreamExt};
+use futures::{Stream, TryStreamExt, stream};
+use object_store::memory::InMemory;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
@@ -128,5 +129,63 @@ async fn delete_takes_a_killed_uploads_files_and_can_be_repeated() {
 fn refuses_other_urls() {
     for url in ["/var/store", "file://relative/store", "ftp://host/store", "s3://key:secret@bucket/store"] {
         assert!(matches!(Store::open(url), Err(StoreError::Url)), "{url}");
+    }
+}
+
+/// A bucket whose objects hold three parts of four bytes.
+fn tiny_bucket() -> Store {
+    let mut place = Place::bucket(Arc::new(InMemory::new()), Path::default());
+    (place.part_bytes, place.most_parts) = (4, Some(3));
+    Store(Arc::new(place))
+}
+
+async fn sizes(store: &Store) -> Vec<u64> {
+    store.0.objects.list(None).map_ok(|object| object.size).try_collect().await.unwrap()
+}
+
+#[tokio::test]
+async fn a_file_with_more_parts_than_an_object_takes_goes_on_in_the_next() {
+    let cases: [(usize, &[u64]); 6] =
+        [(0, &[0]), (11, &[11]), (12, &[12, 0]), (13, &[12, 1]), (24, &[12, 12, 0]), (33, &[12, 12, 9])];
+    for (size, objects) in cases {
+        let (store, content) = (tiny_bucket(), content(size));
+        store.keep(ID, body(&content, 5), u64::MAX, false).await.unwrap();
+        assert_eq!(sizes(&store).await, objects);
+        for start in 0..=size {
+            for end in start..=size {
+                let pieces = store.read(ID, start as u64..end as u64).await.unwrap();
+                assert_eq!(pieces.try_collect::<Vec<_>>().await.unwrap().concat(), content[start..end]);
+            }
+        }
+        store.delete(ID).await.unwrap();
+        assert!(sizes(&store).await.is_empty());
+    }
+}
+
+#[tokio::test]
+async fn a_file_of_several_objects_is_whole_or_absent() {
+    let store = tiny_bucket();
+    assert!(matches!(store.keep(ID, body(&content(40), 1), 39, false).await, Err(KeepError::TooLarge)));
+    assert!(sizes(&store).await.is_empty());
+
+    store.keep(ID, body(&content(30), 5), 30, false).await.unwrap();
+    store.0.objects.delete(&store.0.path(ID, 2)).await.unwrap();
+    assert!(store.stream(ID).await.err().unwrap().is_not_found());
+}
+
+#[tokio::test]
+async fn an_object_from_a_store_with_no_limit_on_parts_is_read_whole() {
+    let store = tiny_bucket();
+    store.0.objects.put(&store.0.path(ID, 0), content(30).into()).await.unwrap();
+    let pieces: Vec<_> = store.stream(ID).await.unwrap().try_collect().await.unwrap();
+    assert_eq!(pieces.concat(), content(30));
+}
+
+#[test]
+fn an_attachment_of_any_size_fits_in_one_object() {
+    let place = Place::bucket(Arc::new(InMemory::new()), Path::default());
+    assert_eq!(place.part_bytes_for(50 << 30), place.part_bytes);
+    for bytes in [60 << 30, (1 << 40) + 1] {
+        assert_eq!(u64::div_ceil(bytes, place.part_bytes_for(bytes) as u64), 10_000);
     }
 }

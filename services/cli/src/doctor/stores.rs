@@ -82,10 +82,22 @@ async fn judge(
                 (shown(&path), format!("{what} cannot use {}: {}.", path.display(), causes(&*cause)));
             let how = "Unless its disk is full or read-only, run as the user that runs Longshore";
             // It only adds a right: the directory may be shared, or be read by a web server.
-            let grant = if is_inbox { r#"-R -m "u:$(id -u):rX""# } else { r#"-m "u:$(id -u):rwx""# };
-            let command = format!("sudo mkdir -p {path_word} && sudo setfacl {grant} {path_word}");
+            let rights = if is_inbox { r#"-R -m "u:$(id -u):rX""# } else { r#"-m "u:$(id -u):rwx""# };
+            let command = format!("sudo mkdir -p {path_word} && sudo setfacl {rights} {path_word}");
             check.broken("directory_unusable", message, Fix::shell(how, [command]))
         }
+        Trouble::MissingIsDenied => check.warning(
+            "missing_is_denied",
+            format!(
+                "{what} answers 403 for a missing object, which then cannot be told from a forbidden one."
+            ),
+            grant("s3:ListBucket on the bucket, with no condition, and s3:GetObject on its objects"),
+        ),
+        Trouble::AbortIsDenied => check.warning(
+            "abort_is_denied",
+            format!("{what} keeps the parts of an upload that breaks off, as Longshore may not abort it."),
+            grant("s3:AbortMultipartUpload on the bucket's objects"),
+        ),
         Trouble::Bucket { action, cause } => {
             let rights = if is_inbox { "list and get" } else { "list, put, get and delete" };
             let how =
@@ -95,6 +107,12 @@ async fn judge(
             check.broken("bucket_unusable", message, Fix::shell(how, [command.to_owned()]))
         }
     })
+}
+
+fn grant(rights: &str) -> Fix {
+    let command =
+        "aws iam put-role-policy --role-name ROLE --policy-name longshore --policy-document file://POLICY";
+    Fix::shell(format!("Allow {rights}. docs/storage.md has a policy"), [command.to_owned()])
 }
 
 #[cfg(test)]

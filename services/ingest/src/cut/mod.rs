@@ -45,14 +45,20 @@ impl CutError {
     fn failure(&self) -> Option<Notice> {
         match self {
             Self::Read(ReadError::File(notice)) => Some(notice.clone()),
+            Self::Store(StoreError::Denied(_)) => Some(Notice::new(
+                "original_missing",
+                "The store denies the original, though it serves other objects: without s3:ListBucket, that is how \
+                 S3 says that one is missing. Grant it, give every ingest the same LONGSHORE_STORE_URL, and upload the \
+                 file again. If the original is there, restore it from its archive or allow its encryption key.",
+            )),
             Self::Store(error) if error.is_not_found() => Some(Notice::new(
                 "original_missing",
                 "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",
             )),
             Self::Attachments(error) => error.is_lasting().then(|| Notice::new(
                 "attachment_store",
-                "The target's store refused the attachments. Check its bucket or directory and the ingest's keys, \
-                 then retry the import. The ingest's log has the cause.",
+                "The target's store refused the attachments. Check its bucket or directory and that the ingest may \
+                 write there (s3:PutObject), then retry the import. The ingest's log has the cause.",
             )),
             Self::Database(error) => match Fault::of(error) {
                 Fault::Import(notice) => Some(notice),
@@ -147,10 +153,12 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> 
                 CutError::Attachments(_) => "The target's store of attachments",
                 CutError::Read(_) | CutError::Store(_) => "The store of originals",
             };
-            let waiting = Waiting::new(
-                WaitReason::Retry,
-                format!("{what} failed while the file was being cut. Trying again."),
-            );
+            let refusal = match error {
+                CutError::Store(error) | CutError::Attachments(error) => error.refusal(),
+                CutError::Read(_) | CutError::Database(_) => None,
+            };
+            let cause = refusal.unwrap_or("failed while the file was being cut");
+            let waiting = Waiting::new(WaitReason::Retry, format!("{what} {cause}. Trying again."));
             progress::note_waiting(&mut transaction, import, Some(&waiting)).await?;
             cutting::hold(&mut transaction, import, PAUSE).await?;
         }

@@ -1,0 +1,106 @@
+//! Finding and reading the objects that hold a kept file.
+//!
+//! A bucket takes only so many parts for an object, and some want them all of one size. So that parts can stay small,
+//! a file that fills an object goes on in the next. Its last object is never full, and may be empty.
+
+use std::ops::Range;
+
+use bytes::Bytes;
+use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use object_store::path::Path;
+use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
+use uuid::Uuid;
+
+use crate::{ObjectError, READ_BYTES, Store, StoreError, probe};
+
+/// A new permission reaches S3's servers one by one, so a single comparison could mislead.
+const COMPARISONS: usize = 3;
+
+impl Store {
+    /// The bytes of `range` that the file has. They are read a piece at a time, so that a slow reader holds no request
+    /// open until it times out.
+    pub(crate) async fn read(
+        &self,
+        id: Uuid,
+        range: Range<u64>,
+    ) -> Result<BoxStream<'static, Result<Bytes, ObjectError>>, StoreError> {
+        let (mut ranges, mut offset) = (Vec::new(), 0);
+        for number in 0.. {
+            let path = self.0.path(id, number);
+            let size = self.size(&path).await?;
+            ranges
+                .push((path, range.start.saturating_sub(offset)..size.min(range.end.saturating_sub(offset))));
+            offset += size;
+            if !self.0.is_full(size) {
+                break;
+            }
+        }
+        let pieces = ranges.into_iter().flat_map(|(path, range)| {
+            let end = range.end;
+            range
+                .step_by(READ_BYTES)
+                .map(move |start| (path.clone(), start..end.min(start + READ_BYTES as u64)))
+        });
+        let objects = self.0.objects.clone();
+        let pieces = stream::iter(pieces).then(move |(path, piece)| {
+            let objects = objects.clone();
+            async move { objects.get_range(&path, piece).await }
+        });
+        Ok(pieces.map_err(ObjectError).boxed())
+    }
+
+    /// Without `s3:ListBucket`, a missing object is denied just as all are while the credentials lack their rights.
+    /// Only the second passes. They are told apart by whether a new object beside it can be read.
+    async fn size(&self, path: &Path) -> Result<u64, StoreError> {
+        if !self.0.is_bucket() {
+            return Ok(self.0.objects.head(path).await?.size);
+        }
+        let mut compared = 0;
+        loop {
+            match open(&*self.0.objects, path).await {
+                Ok(about) => return Ok(about.size),
+                Err(error) if error.is_denied() && compared == COMPARISONS => {
+                    return Err(StoreError::Denied(error));
+                }
+                Err(error) if error.is_denied() && probe::can_read_new_original(&self.0).await => {
+                    compared += 1
+                }
+                Err(error) => return Err(StoreError::Objects(error)),
+            }
+        }
+    }
+
+    /// The last object goes first, so that a delete which breaks off can be repeated.
+    pub(crate) async fn delete_file(&self, id: Uuid) -> Result<(), StoreError> {
+        let mut last = 0;
+        while self.is_continued(&self.0.path(id, last)).await? {
+            last += 1;
+        }
+        for number in (0..=last).rev() {
+            self.delete_path(&self.0.path(id, number)).await?;
+        }
+        Ok(())
+    }
+
+    async fn is_continued(&self, path: &Path) -> Result<bool, StoreError> {
+        if self.0.most_parts.is_none() {
+            return Ok(false);
+        }
+        match self.0.objects.head(path).await.map_err(ObjectError) {
+            Ok(about) => Ok(self.0.is_full(about.size)),
+            Err(error) if error.is_not_found() || error.is_denied() => Ok(false),
+            Err(error) => Err(StoreError::Objects(error)),
+        }
+    }
+}
+
+/// Reads a byte of an object in a bucket. HEAD would not say why it is refused, nor that the content is out of reach.
+pub async fn open(bucket: &dyn ObjectStore, path: &Path) -> Result<ObjectMeta, ObjectError> {
+    let first_byte = GetOptions { range: Some((0..1u64).into()), ..GetOptions::default() };
+    match bucket.get_opts(path, first_byte).await.map_err(ObjectError) {
+        Ok(object) => Ok(object.meta),
+        Err(error) if error.is_not_found() || error.is_refusal() => Err(error),
+        // An empty object has no first byte, which stores report in different ways.
+        Err(error) => bucket.head(path).await.ok().filter(|about| about.size == 0).ok_or(error),
+    }
+}

@@ -5,6 +5,7 @@
 mod api;
 mod atomic;
 mod bad_files;
+mod beside_an_application;
 mod cases;
 mod chaos;
 mod cli;

@@ -50,7 +50,7 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
         &mut parsed.rejects,
     )
     .await?;
-    tables::sequences::note_ids(&plan, &parsed.batch, &mut tally);
+    tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
     chunks::stage(&mut transaction, import, number, &keys, &parsed.batch.encode().map_err(internal)?).await?;
     rejects::add(&mut transaction, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;

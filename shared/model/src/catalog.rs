@@ -215,4 +215,10 @@ pub struct ForeignKey {
     pub columns: Vec<usize>,
     pub references: Name,
     pub referenced_columns: Vec<String>,
+    /// `ON DELETE CASCADE`.
+    #[serde(default)]
+    pub cascades: bool,
+    /// It does not just look for equal values of one type: it has a `PERIOD`, or compares as another type does.
+    #[serde(default)]
+    pub is_inexact: bool,
 }

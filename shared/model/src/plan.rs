@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::attachments::Attachments;
-use crate::catalog::{Name, Table, ValueType};
+use crate::catalog::{Index, Name, Table, ValueType};
 use crate::key::Matching;
 use crate::options::{Mode, Options};
 use crate::target::{Absent, Missing};
@@ -77,6 +77,12 @@ impl Node {
     /// The columns whose fill passes a test.
     pub fn columns_where(&self, test: impl Fn(&Fill) -> bool) -> Vec<usize> {
         (0..self.fills.len()).filter(|&column| test(&self.fills[column])).collect()
+    }
+
+    /// The unique index that the key is under.
+    pub fn key_index(&self) -> Option<&Index> {
+        let Matching::Key { index: Some(index), .. } = self.matching else { return None };
+        self.table.indexes.get(index)
     }
 
     /// The key's columns whose values come with each record.

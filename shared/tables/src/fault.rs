@@ -8,6 +8,10 @@ use telemetry::metrics::Retry;
 /// A serialization failure, a deadlock and a lock timeout.
 const CONFLICTS: [&str; 3] = ["40001", "40P01", "55P03"];
 
+pub(crate) const RESTRICT_VIOLATION: &str = "23001";
+pub(crate) const FOREIGN_KEY_VIOLATION: &str = "23503";
+pub(crate) const UNIQUE_VIOLATION: &str = "23505";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

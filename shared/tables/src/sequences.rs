@@ -3,6 +3,7 @@
 use model::batch::Batch;
 use model::catalog::{Kind, SequenceEnd};
 use model::cells::Cell;
+use model::options::Mode;
 use model::plan::{Actor, Plan};
 use model::tally::Tally;
 use sqlx::PgConnection;
@@ -10,8 +11,9 @@ use sqlx::PgConnection;
 use crate::{actor, sql};
 
 /// Notes the furthest explicit id for each sequence.
-pub fn note_ids(plan: &Plan, batch: &Batch, tally: &mut Tally) {
-    for (place, node) in plan.nodes.iter().enumerate() {
+pub fn note_ids(plan: &Plan, mode: Mode, batch: &Batch, tally: &mut Tally) {
+    // An update inserts no root row, but it does insert children.
+    for (place, node) in plan.nodes.iter().enumerate().skip(usize::from(mode == Mode::Update)) {
         for column in node.columns_where(|fill| fill.is_staged() && fill.lookup().is_none()) {
             let described = &node.table.columns[column];
             let (Some(sequence), Some(end)) = (&described.sequence, described.sequence_end) else { continue };

@@ -43,6 +43,7 @@ pub struct Wire {
 impl Wire {
     pub const TID: Self = Self { name: "tid", element: 27, array: 1010 };
     pub const OID: Self = Self { name: "oid", element: 26, array: 1028 };
+    pub const XID: Self = Self { name: "xid", element: 28, array: 1011 };
 
     pub fn of(value_type: &ValueType) -> Self {
         let (name, element, array) = match value_type.kind {

@@ -4,7 +4,6 @@ use ledger::{Entry, Ledger, gate, imports, transitions};
 use model::Status;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
-use model::options::Mode;
 use sqlx::PgConnection;
 
 use super::Next;
@@ -81,8 +80,7 @@ impl Pass {
             )
             .await;
         }
-        let inserts = !entry.options.is_dry_run() && entry.options.mode() != Mode::Update;
-        if inserts && !entry.tally.highest_ids.is_empty() {
+        if !entry.options.is_dry_run() && !entry.tally.highest_ids.is_empty() {
             let (plan, _) = imports::plan(connection, entry.id).await?;
             tables::sequences::advance(connection, &plan, &entry.tally).await?;
         }

@@ -101,7 +101,8 @@ select json_build_object(
             'unique', x.indisunique,
             'primary', x.indisprimary,
             'predicate', pg_get_expr(x.indpred, x.indrelid),
-            'sorted', pg_get_indexdef(x.indexrelid) !~ '_ops\M|COLLATE|NULLS (FIRST|LAST)' and x.indisunique
+            'sorted', pg_get_indexdef(x.indexrelid) !~ '_ops\M|COLLATE|NULLS (FIRST|LAST)'
+                      and x.indisunique and not x.indisexclusion
         )
         from pg_index x join pg_class i on i.oid = x.indexrelid
         where x.indrelid = c.oid and x.indisvalid order by x.indisprimary desc, x.indexrelid
@@ -123,6 +124,17 @@ select json_build_object(
             'referenced_columns', array(
                 select a.attname from unnest(k.confkey) with ordinality u (attnum, n)
                 join pg_attribute a on a.attrelid = k.confrelid and a.attnum = u.attnum order by u.n
+            ),
+            'cascades', k.confdeltype = 'c',
+            'is_inexact', coalesce((to_jsonb(k) ->> 'conperiod')::bool, false) or exists (
+                select from unnest(k.conkey, k.confkey) u (ours, theirs)
+                cross join lateral (values (k.conrelid, u.ours), (k.confrelid, u.theirs)) side (relation, number)
+                join pg_attribute a on a.attrelid = side.relation and a.attnum = side.number
+                join pg_type t on t.oid = a.atttypid
+                cross join coalesce(nullif(t.typbasetype, 0), t.oid) base
+                group by u.ours
+                having count(distinct base) > 1 and not bool_and(base = any ('{int2, int4, int8}'::regtype[]))
+                                                and not bool_and(base = any ('{text, varchar}'::regtype[]))
             )
         )
         from pg_constraint k join pg_class r on r.oid = k.confrelid join pg_namespace n on n.oid = r.relnamespace

@@ -5,14 +5,16 @@ use model::batch::{Batch, Record};
 use model::plan::{Fill, Node};
 use model::tally::Tally;
 use model::target::Missing;
+use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Row};
 
 use super::Writer;
-use super::statement::delete::{constants, sweep};
+use super::statement::delete::constants;
 use super::statement::frame::{Frame, Input, stored};
 use super::statement::matching::{predicate, table};
+use super::sweep::{refused, sweep};
 use crate::lookup::{Meaning, Names};
-use crate::sql::{Statement, all_of, compare};
+use crate::sql::{Statement, all_of, compare, quote};
 use crate::{Error, actor, scans};
 
 const KEPT: &str = "pg_temp.longshore_kept";
@@ -22,6 +24,9 @@ pub struct Mirror<'a> {
     writer: Writer<'a>,
     key: Vec<usize>,
     records: u64,
+    /// The rows in scope, and those of them that the file lacks, when they were counted.
+    stored: u64,
+    lacking: u64,
 }
 
 impl<'a> Mirror<'a> {
@@ -37,7 +42,7 @@ impl<'a> Mirror<'a> {
         actor::enter(connection, &writer.plan.actor).await?;
         Statement::default().execute(connection, sql).await?;
         actor::leave(connection, &writer.plan.actor).await?;
-        Ok(Self { writer, key, records: 0 })
+        Ok(Self { writer, key, records: 0, stored: 0, lacking: 0 })
     }
 
     /// Notes the keys of a batch, those of its rejected records too.
@@ -80,7 +85,7 @@ impl<'a> Mirror<'a> {
     }
 
     /// Fails if the file is empty, or lacks more rows than `max_deletes` allows.
-    pub async fn guard(&self, connection: &mut PgConnection) -> Result<(), Error> {
+    pub async fn guard(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
         let root = self.writer.plan.root();
         if self.records == 0 {
             let message = format!(
@@ -91,25 +96,44 @@ impl<'a> Mirror<'a> {
         }
         actor::enter(connection, &self.writer.plan.actor).await?;
         Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
-        scans::allow(connection, true).await?;
-        let mut statement = Statement::default();
-        let scope = all_of(constants(root, &mut statement).into_iter().chain(self.roots()));
-        let in_scope = format!("SELECT count(*) FROM {} t WHERE {scope}", table(root));
-        let row = statement
-            .fetch(connection, format!("SELECT ({in_scope}), ({in_scope} AND {})", self.lacking()))
-            .await?;
-        scans::allow(connection, false).await?;
         actor::leave(connection, &self.writer.plan.actor).await?;
-        let (stored, lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
+        let lacking = self.lacking();
+        let counts =
+            |rows: &str| format!("SELECT (SELECT count(*) {rows}), (SELECT count(*) {rows} AND {lacking})");
+        let row = self.read_scope(connection, counts).await?;
+        (self.stored, self.lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
+        Ok(self.limit(self.lacking)?)
+    }
+
+    /// Runs a query that is made from the FROM and WHERE of the rows in scope.
+    async fn read_scope(
+        &self,
+        connection: &mut PgConnection,
+        query: impl FnOnce(&str) -> String,
+    ) -> sqlx::Result<PgRow> {
+        let (plan, mut statement) = (self.writer.plan, Statement::default());
+        let scope = all_of(constants(plan.root(), &mut statement).into_iter().chain(self.roots()));
+        let sql = query(&format!("FROM {} t WHERE {scope}", table(plan.root())));
+        actor::enter(connection, &plan.actor).await?;
+        scans::allow(connection, true).await?;
+        let row = statement.fetch(connection, sql).await?;
+        scans::allow(connection, false).await?;
+        actor::leave(connection, &plan.actor).await?;
+        Ok(row)
+    }
+
+    fn limit(&self, deletes: u64) -> Result<(), Notice> {
+        // Any that are more than were counted have been added since.
+        let stored = self.stored + deletes.saturating_sub(self.lacking);
         let most = self.writer.options.max_deletes();
-        if most.is_exceeded(lacking, Some(stored)) {
-            let message = format!(
-                "A mirror of this file would delete {lacking} of {stored} rows, more than max_deletes ({most}). \
-                 Nothing was changed. Check that the file is whole, or raise max_deletes."
-            );
-            return Err(Notice::new("too_many_deletes", message).offer("max_deletes", [lacking]).into());
+        if !most.is_exceeded(deletes, Some(stored)) {
+            return Ok(());
         }
-        Ok(())
+        let message = format!(
+            "A mirror of this file would delete {deletes} of {stored} rows, more than max_deletes ({most}). \
+             Nothing was changed. Check that the file is whole, or raise max_deletes."
+        );
+        Err(Notice::new("too_many_deletes", message).offer("max_deletes", [deletes]))
     }
 
     /// Deleting first frees unique values for the file's records. But in a table that refers to itself, the
@@ -119,9 +143,37 @@ impl<'a> Mirror<'a> {
         root.table.refers_to_itself() && self.key.iter().all(|&column| root.fills[column].lookup().is_none())
     }
 
+    /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
     pub async fn delete(&self, connection: &mut PgConnection, tally: &mut Tally) -> Result<(), Error> {
+        self.refuse_cascade(connection).await?;
         let condition = all_of(self.roots().into_iter().chain([self.lacking()]));
-        sweep(connection, self.writer.plan, 0, &|_| condition.clone(), tally).await
+        let deleted = sweep(connection, self.writer.plan, 0, &|_| condition.clone(), tally).await?;
+        Ok(self.limit(deleted)?)
+    }
+
+    /// In a table that refers to itself, a row that the file lacks must not take along one that it has.
+    async fn refuse_cascade(&self, connection: &mut PgConnection) -> Result<(), Error> {
+        let (root, lacking) = (self.writer.plan.root(), self.lacking());
+        for key in
+            root.table.foreign_keys.iter().filter(|key| key.cascades && key.references == root.table.name)
+        {
+            let ours: Vec<_> = key.columns.iter().map(|&column| stored(root, column)).collect();
+            let theirs: Vec<_> =
+                key.referenced_columns.iter().map(|name| format!("t.{}", quote(name))).collect();
+            let (ours, theirs) = (ours.join(", "), theirs.join(", "));
+            let count = |rows: &str| {
+                format!(
+                    "SELECT count(*) {rows} AND NOT {lacking} AND ({ours}) IN (SELECT {theirs} {rows} AND {lacking})"
+                )
+            };
+            let taken: i64 = self.read_scope(connection, count).await?.try_get(0)?;
+            if taken > 0 {
+                let cause =
+                    format!("foreign key \"{}\" would also delete {taken} that the file has", key.name);
+                return Err(refused(self.writer.plan, 0, &cause).into());
+            }
+        }
+        Ok(())
     }
 
     /// That `t` is a row which a record can stand for, and not a child kept in the same table.

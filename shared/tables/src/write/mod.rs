@@ -8,6 +8,7 @@ mod children;
 mod isolate;
 mod mirror;
 mod statement;
+mod sweep;
 
 use std::time::Instant;
 
@@ -21,7 +22,7 @@ use model::tally::Tally;
 use sqlx::PgConnection;
 
 pub use mirror::Mirror;
-pub use statement::delete::remove;
+pub use sweep::remove;
 
 use crate::actor;
 use crate::lookup::Lookups;

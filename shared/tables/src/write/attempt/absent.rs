@@ -7,10 +7,11 @@ use sqlx::PgConnection;
 
 use super::level::Outcome;
 use super::{Attempt, Stop};
-use crate::sql::{self, Statement, Wire, all_of};
+use crate::sql::{self, all_of};
 use crate::write::statement::delete::delete;
 use crate::write::statement::frame::{Frame, Input};
 use crate::write::statement::matching::{scope, table};
+use crate::write::statement::places::Places;
 
 impl Attempt<'_> {
     /// Deletes the stored children that their parent's array lacks.
@@ -27,55 +28,65 @@ impl Attempt<'_> {
         if parents.is_empty() {
             return Ok(());
         }
-        let mut frame =
-            Frame { node, columns: vec![Cells::default(); plan.nodes[node].fills.len()], ..Frame::default() };
-        for (column, cells) in self.link_cells(node, parent, &parents) {
-            frame.columns[column] = cells;
-        }
-        let everyone: Vec<_> = (0..parents.len()).collect();
-        let mut input = Input::new(self.writer, &frame, &everyone);
-        let (siblings, lock) =
-            (all_of(scope(&mut input)), if self.careful { "FOR NO KEY UPDATE" } else { "" });
-        let sql = format!(
-            "SELECT array_agg(i.n), array_agg(s.ctid), array_agg(s.tableoid) FROM {}
-             CROSS JOIN LATERAL (SELECT t.ctid, t.tableoid FROM {} t WHERE {siblings} OFFSET 0 {lock}) s",
-            input.relation(),
-            table(input.node)
-        );
-        let result = input.statement.fetch(connection, sql).await?;
-        let (owners, tids, partitions) =
-            (sql::numbers(&result, 0)?, sql::cells(&result, 1)?, sql::cells(&result, 2)?);
-        let places = &self.levels[node].places;
-        let kept: HashSet<_> = places
-            .tids
-            .iter()
-            .zip(places.partitions.iter())
-            .filter(|(tid, _)| tid.value().is_some())
+        let (owners, siblings) = self.stored_children(connection, node, parent, &parents).await?;
+        let level = &self.levels[node];
+        let kept: HashSet<_> = (0..level.outcomes.len())
+            .filter(|&row| level.outcomes[row] == Outcome::Unchanged)
+            .map(|row| level.places.get(row))
             .collect();
-        let absent: Vec<_> =
-            (0..tids.len()).filter(|&at| !kept.contains(&(tids.get(at), partitions.get(at)))).collect();
-        // A kept row that has moved since the probe would look absent.
-        if tids.len() - absent.len() < kept.len() && !self.careful {
+        let absent: Vec<_> = (0..owners.len()).filter(|&at| !kept.contains(&siblings.get(at))).collect();
+        // A kept row that has changed since the probe would look absent.
+        if owners.len() - absent.len() < kept.len() && !self.careful {
             return Err(Stop::Raced);
         }
         if absent.is_empty() {
             return Ok(());
         }
-        let at_those_places = |statement: &mut Statement| {
-            let (tids, partitions) = (
-                statement.array(Wire::TID, &tids, &absent),
-                statement.array(Wire::OID, &partitions, &absent),
-            );
-            format!(
-                "(t.ctid, t.tableoid) IN (SELECT unnest({tids}), unnest({partitions})) AND t.ctid = ANY ({tids})"
-            )
-        };
-        if delete(connection, plan, node, &at_those_places, &mut self.tally).await? < absent.len()
-            && !self.careful
-        {
+        let bereft: Vec<_> = absent.iter().map(|&at| owners[at]).collect();
+        self.hold(connection, parent, bereft.clone()).await?;
+        let frame = self.links_to(node, parent, &owners);
+        let mut input = Input::new(self.writer, &frame, &absent);
+        let condition = siblings.in_scope(&mut input);
+        let chosen = format!("USING {} WHERE {condition}", input.unnumbered_relation());
+        let deleted = delete(connection, plan, node, (input.statement, chosen), &mut self.tally).await?;
+        if deleted < absent.len() && !self.careful {
             return Err(Stop::Raced);
         }
-        self.touch(parent, &absent.iter().map(|&at| parents[owners[at]]).collect::<Vec<_>>());
+        self.touch(parent, &bereft);
         Ok(())
+    }
+
+    /// For each stored child of these rows, its parent's row and its place.
+    async fn stored_children(
+        &self,
+        connection: &mut PgConnection,
+        node: usize,
+        parent: usize,
+        parents: &[usize],
+    ) -> sqlx::Result<(Vec<usize>, Places)> {
+        let (frame, everyone) = (self.links_to(node, parent, parents), Vec::from_iter(0..parents.len()));
+        let mut input = Input::new(self.writer, &frame, &everyone);
+        let siblings = all_of(scope(&mut input));
+        let sql = format!(
+            "SELECT array_agg(i.n), {} FROM {} CROSS JOIN LATERAL (SELECT {} FROM {} t WHERE {siblings} OFFSET 0 {}) s",
+            Places::AGGREGATED,
+            input.relation(),
+            Places::SELECTED,
+            table(input.node),
+            if self.careful { "FOR NO KEY UPDATE" } else { "" },
+        );
+        let result = input.statement.fetch(connection, sql).await?;
+        let owners = sql::numbers(&result, 0)?.into_iter().map(|n| parents[n]).collect();
+        Ok((owners, Places::read(&result, 1)?))
+    }
+
+    /// A frame of children that hold nothing but their links to these rows.
+    fn links_to(&self, node: usize, parent: usize, parents: &[usize]) -> Frame {
+        let columns = vec![Cells::default(); self.writer.plan.nodes[node].fills.len()];
+        let mut frame = Frame { node, columns, ..Frame::default() };
+        for (column, cells) in self.link_cells(node, parent, parents) {
+            frame.columns[column] = cells;
+        }
+        frame
     }
 }

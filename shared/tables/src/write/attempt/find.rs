@@ -1,11 +1,11 @@
-//! An attempt's step for finding stored rows, and locking them if it must be careful.
+//! An attempt's steps for finding stored rows, and for locking them.
 
 use model::options::Mode;
 use model::reject::Code;
 use sqlx::PgConnection;
 
 use super::{Attempt, Stop};
-use crate::write::statement::probe::{Found, probe};
+use crate::write::statement::probe::{self, Found, probe};
 
 impl Attempt<'_> {
     pub async fn find(
@@ -31,5 +31,32 @@ impl Attempt<'_> {
             return Err(Stop::Unfit(Code::Policy, message));
         }
         Ok(visible)
+    }
+
+    /// Locks these rows and those above them, before their children are written. Otherwise a row that was only read
+    /// could be deleted, or pass to another tenant, and a child be written under whatever has its id by then.
+    pub async fn hold(
+        &mut self,
+        connection: &mut PgConnection,
+        node: usize,
+        rows: Vec<usize>,
+    ) -> Result<(), Stop> {
+        let (mut next, mut unheld) = (Some((node, rows)).filter(|_| !self.careful), Vec::new());
+        while let Some((node, mut rows)) = next {
+            let level = &mut self.levels[node];
+            rows.retain(|&row| !std::mem::replace(&mut level.is_held[row], true));
+            rows.sort_unstable();
+            let above = |parent| (parent, rows.iter().map(|&row| level.parents[row]).collect());
+            next = self.writer.plan.nodes[node].parent.map(above);
+            unheld.push((node, rows));
+        }
+        // Parents first, as applications take them.
+        for (node, rows) in unheld.into_iter().rev().filter(|(_, rows)| !rows.is_empty()) {
+            let level = &self.levels[node];
+            if !probe::lock(connection, self.writer, &level.frame, &rows, &level.places).await? {
+                return Err(Stop::Raced);
+            }
+        }
+        Ok(())
     }
 }

@@ -4,6 +4,7 @@ mod absent;
 mod find;
 pub mod level;
 mod names;
+mod outside;
 mod results;
 
 use std::time::Instant;
@@ -12,7 +13,7 @@ use model::batch::Batch;
 use model::cells::Cells;
 use model::key::Matching;
 use model::options::Mode;
-use model::reject::Code;
+use model::reject::{Code, Reject};
 use model::tally::Tally;
 use model::target::Absent;
 use sqlx::PgConnection;
@@ -33,6 +34,8 @@ pub enum Stop {
     Raced,
     /// Some record cannot land, for a reason that the database did not raise.
     Unfit(Code, String),
+    /// These records cannot land, for such a reason.
+    Rejected(Vec<(usize, Reject)>),
     /// These records turned out to be skipped, so the rows created for their names must go.
     Skipped(Vec<usize>),
 }
@@ -132,6 +135,9 @@ impl Attempt<'_> {
         let found = self.find(connection, node, &asked).await?;
         let new = without(&everyone, &found.rows);
         let changed = self.note_found(node, found);
+        let written_under = changed.iter().chain(&new).map(|&row| parents[row]).collect();
+        self.levels[node].parents = parents;
+        self.hold(connection, parent, written_under).await?;
         if plan.nodes[node].absent == Absent::Delete {
             self.delete_absent(connection, node, parent).await?;
         }
@@ -205,11 +211,15 @@ impl Attempt<'_> {
         let name = &self.writer.plan.nodes[node].table.name;
         let some_dropped = (1..picks.len()).contains(&inserted.count);
         // Nothing says which, so outputs cannot be matched to rows until the block is smaller.
-        if some_dropped && (self.writer.plan.nodes.len() > 1 || !self.writer.plan.returning.is_empty()) {
+        let needs_outputs = self.writer.plan.nodes.len() > 1 || !self.writer.plan.returning.is_empty();
+        if some_dropped && (needs_outputs || !inserted.outside.is_empty()) {
             return Err(Stop::Unfit(
                 Code::Trigger,
                 format!("A trigger on {name} dropped some of the record's rows"),
             ));
+        }
+        if !inserted.outside.is_empty() {
+            return Err(self.reject_outside(node, inserted.outside.iter().map(|&n| picks[n])));
         }
         let landed = &picks[..inserted.count.min(picks.len())];
         self.tally.table(name.to_string()).inserted += landed.len() as u64;
@@ -230,8 +240,7 @@ impl Attempt<'_> {
         self.writes.push(Write { level: node, picks: picks.clone(), is_update: true });
         let level = &self.levels[node];
         let updated =
-            update(connection, self.writer, &level.frame, &picks, (!self.careful).then_some(&level.places))
-                .await?;
+            update(connection, self.writer, &level.frame, &picks, &level.places, self.careful).await?;
         // With the rows locked, only a trigger can have held one back, and that row is then unchanged.
         if updated.rows.len() < picks.len() && !self.careful {
             return Err(Stop::Raced);

@@ -5,7 +5,7 @@ use model::plan::Fill;
 use model::reject::{Code, Reject};
 use sqlx::postgres::PgDatabaseError;
 
-use crate::fault::{is_raised, said};
+use crate::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
 use crate::write::attempt::Attempt;
 
 /// The rule of one of the plan's own tables that a refusal names.
@@ -85,6 +85,7 @@ impl<'a> Breach<'a> {
             Some(Rule::ForeignKey(key)) if key.references == *table || !self.is_about_referrers() => {
                 format!("foreign key \"{}\" finds no such row in {}", key.name, key.references)
             }
+            Some(Rule::Unique(index)) => self.out_of_scope(node, index).unwrap_or_else(|| said(self.refusal)),
             _ => said(self.refusal),
         };
         message = if place.is_empty() { format!("{message}.") } else { format!("{place}: {message}.") };
@@ -94,6 +95,22 @@ impl<'a> Breach<'a> {
         let place = Some(place).filter(|place| !place.is_empty());
         let constraint = self.refusal.constraint().map(str::to_owned);
         Reject { constraint, ..Reject::new(&batch.records[record], self.code(), place, message) }
+    }
+
+    /// A new row whose key is taken, although no row was found for it.
+    fn out_of_scope(&self, node: usize, index: &Index) -> Option<String> {
+        let own = &self.attempt.writer.plan.nodes[node];
+        let mut beyond = own.columns_where(Fill::is_scope);
+        beyond.retain(|column| !index.columns.contains(column));
+        (!beyond.is_empty() && own.key_index()?.name == index.name).then(|| {
+            format!(
+                "its key belongs to a row of {} outside the import's scope, with another {}. \
+                 Give the record another key, or add that to unique index \"{}\"",
+                own.table.name,
+                own.table.names_of(&beyond).join(" or "),
+                index.name
+            )
+        })
     }
 
     fn is_about_referrers(&self) -> bool {
@@ -109,8 +126,8 @@ impl<'a> Breach<'a> {
         match self.refusal.code() {
             _ if is_raised(self.refusal) => Code::Trigger,
             "23502" => Code::NotNull,
-            "23503" | "23001" => Code::ForeignKey,
-            "23505" => Code::Unique,
+            FOREIGN_KEY_VIOLATION | RESTRICT_VIOLATION => Code::ForeignKey,
+            UNIQUE_VIOLATION => Code::Unique,
             "23514" if self.refusal.constraint().is_none() => Code::NoPartition,
             "23514" => Code::Check,
             "23P01" => Code::Exclusion,
@@ -137,8 +154,13 @@ fn rule<'a>(table: &'a Table, refusal: &PgDatabaseError) -> Option<Rule<'a>> {
         "23502" => {
             table.position(refusal.column()?).filter(|&c| table.columns[c].not_null).map(Rule::NotNull)
         }
-        "23503" => table.foreign_keys.iter().find(|key| named(&key.name)).map(Rule::ForeignKey),
-        "23505" => table.indexes.iter().find(|index| named(&index.name)).map(Rule::Unique),
+        FOREIGN_KEY_VIOLATION => table.foreign_keys.iter().find(|key| named(&key.name)).map(Rule::ForeignKey),
+        UNIQUE_VIOLATION => {
+            // A partition's index has a name of its own.
+            let unique: Vec<_> = table.indexes.iter().filter(|index| index.unique).collect();
+            let is_only = table.partitioned && unique.len() == 1;
+            unique.into_iter().find(|index| is_only || named(&index.name)).map(Rule::Unique)
+        }
         "23514" => table.checks.iter().find(|check| named(&check.name)).map(Rule::Check),
         _ => None,
     }

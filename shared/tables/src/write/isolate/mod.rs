@@ -19,8 +19,9 @@ use self::explain::Breach;
 use self::queue::Queue;
 use self::screen::screen;
 use super::attempt::{Attempt, Stop};
+use super::statement::delete::is_link;
 use super::{Writer, Written};
-use crate::fault::records_fault;
+use crate::fault::{UNIQUE_VIOLATION, records_fault};
 use crate::lookup::Lookups;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
@@ -28,8 +29,6 @@ const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
 const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
 const UNDO: &str = "ROLLBACK TO attempt";
 const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
-
-const UNIQUE_VIOLATION: &str = "23505";
 
 /// Gives each record an outcome, a reject or a place among the orphans.
 pub async fn settle(
@@ -65,6 +64,10 @@ pub async fn settle(
                 written.tally.counts.skipped += records.len() as u64;
                 queue.remove(&records.into_iter().collect());
             }
+            Some(Stop::Rejected(rejects)) => {
+                queue.remove(&rejects.iter().map(|(record, _)| *record).collect());
+                written.rejects.extend(rejects.into_iter().map(|(_, reject)| reject));
+            }
             Some(Stop::Unfit(code, message)) => {
                 if let Some(record) = queue.narrow(&block) {
                     written.rejects.push(Reject::new(&batch.records[record], code, None, message + "."));
@@ -72,8 +75,7 @@ pub async fn settle(
             }
             Some(Stop::Database(error)) => {
                 let Some(refusal) = records_fault(&error) else { return Err(error) };
-                // Another writer may have inserted the key since the probe. The next probe will find its row.
-                if refusal.code() == UNIQUE_VIOLATION && !std::mem::replace(&mut queue.retried, true) {
+                if may_be_race(writer, refusal) && !std::mem::replace(&mut queue.retried, true) {
                     careful = true;
                 } else {
                     sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
@@ -85,6 +87,12 @@ pub async fn settle(
         written.tally.spend("isolate", started.elapsed());
     }
     Ok(())
+}
+
+/// Since the probe, another writer may have inserted the key, or a row below a child that is being deleted. The next
+/// attempt will find that row.
+fn may_be_race(writer: Writer<'_>, refusal: &PgDatabaseError) -> bool {
+    refusal.code() == UNIQUE_VIOLATION || writer.plan.nodes.len() > 2 && is_link(writer.plan, refusal)
 }
 
 async fn blame(

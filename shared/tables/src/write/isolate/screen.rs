@@ -37,6 +37,7 @@ pub async fn screen(
     let (Some(node), Some(rule)) = (breach.node, breach.rule) else { return Ok(Screened::default()) };
     let plan = attempt.writer.plan;
     let certain = match rule {
+        Rule::ForeignKey(key) if key.is_inexact => return Ok(Screened::default()),
         // An orphan is tried again before it is rejected.
         _ if breach.makes_orphans() => true,
         _ if plan.nodes[node].table.has_before_trigger => false,
@@ -146,7 +147,7 @@ impl Rows<'_> {
         let values: Vec<_> = index.columns.iter().map(|&column| input.value(column)).collect();
         let mut held: Vec<_> = index.columns.iter().map(|&column| equals(&mut input, column)).collect();
         if self.write.is_update {
-            held.push(format!("NOT ({})", input.at(&self.level.places)));
+            held.push(format!("NOT ({})", self.level.places.with_key(&mut input)));
         }
         let sql = format!(
             "SELECT array_agg(n) FROM (
@@ -190,7 +191,7 @@ impl Rows<'_> {
         let mut is_kept = "false".to_owned();
         if self.write.is_update {
             let old: Vec<_> = key.columns.iter().map(|&column| stored(input.node, column)).collect();
-            let at = input.at(&self.level.places);
+            let at = self.level.places.with_key(&mut input);
             is_kept = format!(
                 "EXISTS (SELECT FROM {} t WHERE {at} AND {} OFFSET 0)",
                 table(input.node),

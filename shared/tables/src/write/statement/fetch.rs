@@ -10,6 +10,7 @@ use sqlx::PgConnection;
 use super::copy::SIGNATURE;
 use super::frame::{Frame, Outputs, stored};
 use super::matching::{predicate, table, updatable};
+use super::places::Places;
 use super::probe::Found;
 use crate::sql::{Wire, all_of, integer};
 use crate::write::Writer;
@@ -76,8 +77,10 @@ impl Fetch<'_> {
         let value = |&c: &usize| {
             format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
         };
+        let has_versions = self.writer.plan.nodes.len() > 1;
+        let version = if has_versions { ", t.xmin" } else { "" };
         let sql = format!(
-            "COPY (SELECT {0}, t.ctid, t.tableoid{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
+            "COPY (SELECT {0}, t.ctid, t.tableoid{version}{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
             stored(node, self.key),
             self.compared.iter().map(value).collect::<String>(),
             outputs.selected(),
@@ -99,8 +102,9 @@ impl Fetch<'_> {
             let Some(stored_key) = fields.next().and_then(integer) else { continue };
             while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
             let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
-            matches.tids.push(fields.next().unwrap_or(Cell::Null));
-            matches.partitions.push(fields.next().unwrap_or(Cell::Null));
+            let mut field = || fields.next().unwrap_or(Cell::Null);
+            let place = [field(), field(), if has_versions { field() } else { Cell::Absent }];
+            matches.places.put(matches.rows.len(), place);
             let mut worst = self.otherwise;
             for ((&column, differing), old) in
                 self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
@@ -171,8 +175,7 @@ fn fields(row: &[u8]) -> impl Iterator<Item = Cell<'_>> {
 struct Matches {
     /// The frame's row, its verdict, and its place in the other lists.
     rows: Vec<(usize, Verdict, usize)>,
-    tids: Cells,
-    partitions: Cells,
+    places: Places,
     outputs: Vec<Cells>,
     /// For each column compared, the rows in which it differs.
     differing: Vec<usize>,
@@ -184,8 +187,7 @@ impl Matches {
         let (mut found, mut doubtful) = (Found::default(), Vec::new());
         for &(row, verdict, at) in &self.rows {
             found.rows.push(row);
-            found.places.tids.put(row, self.tids.get(at));
-            found.places.partitions.put(row, self.partitions.get(at));
+            found.places.put(row, self.places.get(at));
             match verdict {
                 Verdict::Same => {}
                 Verdict::Doubtful => doubtful.push(row),

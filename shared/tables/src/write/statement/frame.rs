@@ -21,18 +21,11 @@ pub struct Frame {
     pub positions: Vec<i32>,
 }
 
-/// Where stored rows were found, by a frame's rows. Good until the row is next written.
-#[derive(Default)]
-pub struct Places {
-    pub tids: Cells,
-    pub partitions: Cells,
-}
-
 /// A column of a parent's row that a child's column takes its value from.
 pub struct Link {
     pub child: usize,
     pub column: usize,
-    parent_column: usize,
+    pub parent_column: usize,
 }
 
 pub fn links(plan: &Plan, parent: usize) -> Vec<Link> {
@@ -165,18 +158,14 @@ impl<'a> Input<'a> {
         "i.position"
     }
 
-    /// That `t` is the row which the probe found.
-    pub fn at(&mut self, places: &Places) -> String {
-        let tid = self.array("tid".to_owned(), Wire::TID, &places.tids);
-        let mut partitions = self.picks.iter().map(|&row| sql::integer(places.partitions.get(row)));
-        let partition = match partitions.next().flatten() {
-            Some(only) if partitions.all(|other| other == Some(only)) => format!("'{}'::oid", only as u32),
-            _ => self.array("partition".to_owned(), Wire::OID, &places.partitions),
-        };
-        format!("t.ctid = {tid} AND t.tableoid = {partition}")
+    /// A column's value, if every row picked has the same one.
+    pub fn only<'c>(&self, cells: &'c Cells) -> Option<Cell<'c>> {
+        let mut picked = self.picks.iter().map(|&row| cells.get(row));
+        picked.next().filter(|first| picked.all(|other| other == *first))
     }
 
-    fn array(&mut self, alias: String, wire: Wire, cells: &Cells) -> String {
+    /// Adds cells that go by the frame's rows, as a column of `i`.
+    pub fn array(&mut self, alias: String, wire: Wire, cells: &Cells) -> String {
         let column = format!("i.{alias}");
         self.arrays.entry(alias).or_insert_with(|| self.statement.array(wire, cells, self.picks));
         column

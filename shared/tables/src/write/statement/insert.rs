@@ -1,20 +1,23 @@
 //! Inserting a frame's new rows.
 
-use model::cells::Cells;
+use model::cells::{Cell, Cells};
 use model::plan::Fill;
-use sqlx::{PgConnection, Row};
+use sqlx::PgConnection;
 
 use super::copy::Copy;
 use super::frame::{Frame, Input, Outputs};
-use super::matching::table;
-use crate::sql::quote;
+use super::matching::{predicate, table};
+use crate::sql::{self, quote};
 use crate::write::Writer;
 
+#[derive(Default)]
 pub struct Inserted {
     /// Fewer than were given if a trigger dropped some.
     pub count: usize,
     /// In the order given.
     pub outputs: Vec<Cells>,
+    /// The places, in that order, of the rows that the key's partial index leaves out.
+    pub outside: Vec<usize>,
 }
 
 pub async fn insert(
@@ -24,10 +27,10 @@ pub async fn insert(
     picks: &[usize],
 ) -> sqlx::Result<Inserted> {
     let outputs = Outputs::of(writer.plan, frame.node);
-    if outputs.is_empty()
-        && let Some(copy) = Copy::of(writer, frame, picks)
-    {
-        return Ok(Inserted { count: copy.run(connection).await?, outputs: Vec::new() });
+    let predicate = predicate(&writer.plan.nodes[frame.node]);
+    let only_counts = outputs.is_empty() && predicate.is_none();
+    if only_counts && let Some(copy) = Copy::of(writer, frame, picks) {
+        return Ok(Inserted { count: copy.run(connection).await?, ..Inserted::default() });
     }
     let mut input = Input::new(writer, frame, picks);
     let node = input.node;
@@ -48,17 +51,20 @@ pub async fn insert(
         values.join(", "),
         input.relation()
     );
-    if outputs.is_empty() {
+    if only_counts {
         return Ok(Inserted {
             count: input.statement.execute(connection, insert).await?,
-            outputs: Vec::new(),
+            ..Inserted::default()
         });
     }
     let sql = format!(
-        "WITH s AS ({insert} RETURNING 1{}) SELECT count(*){} FROM s",
+        "WITH s AS ({insert} RETURNING {} IS TRUE AS is_inside{}) SELECT array_agg(s.is_inside){} FROM s",
+        predicate.as_deref().unwrap_or("true"),
         outputs.selected(),
         outputs.aggregated()
     );
     let result = input.statement.fetch(connection, sql).await?;
-    Ok(Inserted { count: result.try_get::<i64, _>(0)? as usize, outputs: outputs.read(&result, 1)? })
+    let inside = sql::cells(&result, 0)?;
+    let outside = (0..inside.len()).filter(|&n| inside.get(n) != Cell::Value(&[1])).collect();
+    Ok(Inserted { count: inside.len(), outputs: outputs.read(&result, 1)?, outside })
 }

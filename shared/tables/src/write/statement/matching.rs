@@ -21,8 +21,7 @@ pub fn scope(input: &mut Input<'_>) -> Vec<String> {
 
 /// Where the key is under a partial index, only the rows in that index count.
 pub fn predicate(node: &Node) -> Option<String> {
-    let Matching::Key { index: Some(index), .. } = node.matching else { return None };
-    node.table.indexes[index].predicate.as_ref().map(|predicate| format!("({predicate})"))
+    node.key_index()?.predicate.as_ref().map(|predicate| format!("({predicate})"))
 }
 
 pub fn equals(input: &mut Input<'_>, column: usize) -> String {
@@ -31,8 +30,7 @@ pub fn equals(input: &mut Input<'_>, column: usize) -> String {
 
 /// The last column of the key's index, if rows can be read in its order.
 pub fn sorted_column(node: &Node) -> Option<usize> {
-    let Matching::Key { index: Some(index), .. } = node.matching else { return None };
-    let index = &node.table.indexes[index];
+    let index = node.key_index()?;
     index
         .columns
         .last()

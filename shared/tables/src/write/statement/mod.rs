@@ -6,5 +6,6 @@ mod fetch;
 pub mod frame;
 pub mod insert;
 pub mod matching;
+pub mod places;
 pub mod probe;
 pub mod update;

@@ -6,8 +6,9 @@ use model::key::Matching;
 use sqlx::{PgConnection, Row};
 
 use super::fetch;
-use super::frame::{Frame, Input, Outputs, Places, Presence, stored};
+use super::frame::{Frame, Input, Outputs, Presence, stored};
 use super::matching::{scope, sorted_column, stored_row, table, updatable};
+use super::places::Places;
 use crate::sql::{self, all_of, compare, join};
 use crate::write::Writer;
 
@@ -38,7 +39,10 @@ pub async fn probe(
     };
     let (mut found, doubtful) = fetch::fetch(connection, writer, frame, picks, key).await?;
     if !doubtful.is_empty() {
-        found.changed.extend(probe_each(connection, writer, frame, &doubtful, false).await?.changed);
+        // Only a row that is seen to be the same is left alone. One that has gone since makes its update miss.
+        let again = probe_each(connection, writer, frame, &doubtful, false).await?;
+        let has_gone = |row: &usize| again.rows.binary_search(row).is_err();
+        found.changed.extend(doubtful.into_iter().filter(has_gone).chain(again.changed.iter().copied()));
         found.changed.sort_unstable();
     }
     Ok(found)
@@ -56,21 +60,21 @@ async fn probe_each(
     let outputs = Outputs::of(writer.plan, frame.node);
     let (differs, source) = (differs(&mut input), stored_row(&mut input));
     let sql = format!(
-        "SELECT array_agg(i.n), array_agg(s.differs), array_agg(s.tid), array_agg(s.partition){}
-         FROM {} CROSS JOIN LATERAL (SELECT {differs} AS differs, t.ctid AS tid, t.tableoid AS partition{} {source} {}) s",
+        "SELECT array_agg(i.n), array_agg(s.differs), {}{}
+         FROM {} CROSS JOIN LATERAL (SELECT {differs} AS differs, {}{} {source} {}) s",
+        Places::AGGREGATED,
         outputs.aggregated(),
         input.relation(),
+        Places::SELECTED,
         outputs.selected(),
         if lock { "FOR NO KEY UPDATE" } else { "" },
     );
     let result = input.statement.fetch(connection, sql).await?;
-    let mut found = Found { outputs: outputs.read(&result, 4)?, ..Found::default() };
-    let (differs, tids, partitions) =
-        (sql::cells(&result, 1)?, sql::cells(&result, 2)?, sql::cells(&result, 3)?);
+    let mut found = Found { outputs: outputs.read(&result, 5)?, ..Found::default() };
+    let (differs, places) = (sql::cells(&result, 1)?, Places::read(&result, 2)?);
     for (at, n) in sql::numbers(&result, 0)?.into_iter().enumerate() {
         found.rows.push(picks[n]);
-        found.places.tids.put(picks[n], tids.get(at));
-        found.places.partitions.put(picks[n], partitions.get(at));
+        found.places.put(picks[n], places.get(at));
         if differs.get(at) == Cell::Value(&[1]) {
             found.changed.push(picks[n]);
         }
@@ -148,4 +152,22 @@ fn differs(input: &mut Input<'_>) -> String {
         Some(format!("CASE WHEN {has} THEN {differs} ELSE false END"))
     });
     format!("({})", join(differences, " OR ", "false"))
+}
+
+/// Locks the rows that were found at these places. False if any has changed since.
+pub async fn lock(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    frame: &Frame,
+    picks: &[usize],
+    places: &Places,
+) -> sqlx::Result<bool> {
+    let mut input = Input::new(writer, frame, picks);
+    let found = places.with_key(&mut input);
+    let sql = format!(
+        "SELECT count(*) FROM {} CROSS JOIN LATERAL (SELECT FROM {} t WHERE {found} FOR NO KEY UPDATE) s",
+        input.unnumbered_relation(),
+        table(input.node)
+    );
+    Ok(input.statement.fetch(connection, sql).await?.try_get::<i64, _>(0)? as usize == picks.len())
 }

@@ -3,9 +3,10 @@
 use model::cells::Cells;
 use sqlx::PgConnection;
 
-use super::frame::{Frame, Input, Outputs, Places, stored};
-use super::matching::{equals, stored_row, table, updatable};
-use crate::sql::{self, all_of, quote};
+use super::frame::{Frame, Input, Outputs, stored};
+use super::matching::{stored_row, table, updatable};
+use super::places::{Places, key_and_scope};
+use crate::sql::{self, quote};
 use crate::write::Writer;
 
 pub struct Updated {
@@ -15,13 +16,15 @@ pub struct Updated {
     pub outputs: Vec<Cells>,
 }
 
-/// Goes straight to `places` if given, and passes over rows that have moved since. Else finds each row again.
+/// Passes over the rows that have left their places, unless they are locked: then one of this transaction's own
+/// triggers has moved them, and they are looked for again.
 pub async fn update(
     connection: &mut PgConnection,
     writer: Writer<'_>,
     frame: &Frame,
     picks: &[usize],
-    places: Option<&Places>,
+    places: &Places,
+    are_locked: bool,
 ) -> sqlx::Result<Updated> {
     let mut input = Input::new(writer, frame, picks);
     let node = input.node;
@@ -31,29 +34,23 @@ pub async fn update(
             Some(format!("{} = {value}", quote(&node.table.columns[column].name)))
         })
         .collect();
-    // Joining on the row's address alone leaves the planner one plan, whatever it believes of the table.
-    let (mut conditions, found_again) = match places {
-        Some(places) => (vec![input.at(places)], String::new()),
-        None => (
-            vec!["t.ctid = f.tid AND t.tableoid = f.partition".to_owned()],
-            format!(
-                "CROSS JOIN LATERAL (SELECT t.ctid AS tid, t.tableoid AS partition {}) f",
-                stored_row(&mut input)
-            ),
-        ),
-    };
-    if node.table.partitioned {
-        // The key holds the partition's columns, so only one partition is searched.
-        conditions.extend(node.matching.columns().iter().map(|&column| equals(&mut input, column)));
+    let mut condition = places.with_key(&mut input);
+    let mut found_again = String::new();
+    if are_locked {
+        let (table, moved) = (table(node), stored_row(&mut input));
+        found_again = format!(
+            "CROSS JOIN LATERAL (SELECT t.ctid AS tid, t.tableoid AS partition FROM {table} t WHERE {condition}
+                                 UNION ALL (SELECT t.ctid, t.tableoid {moved}) LIMIT 1) f"
+        );
+        condition = format!("t.ctid = f.tid AND t.tableoid = f.partition AND {}", key_and_scope(&mut input));
     }
     let outputs = Outputs::of(writer.plan, frame.node);
-    let only_counts = outputs.is_empty() && places.is_some();
+    let only_counts = outputs.is_empty() && !are_locked;
     let update = format!(
-        "UPDATE {} t SET {} FROM {} {found_again} WHERE {}",
+        "UPDATE {} t SET {} FROM {} {found_again} WHERE {condition}",
         table(node),
         assignments.join(", "),
         if only_counts { input.unnumbered_relation() } else { input.relation() },
-        all_of(conditions)
     );
     if only_counts {
         // Which rows were missed does not matter here: any miss means another attempt.

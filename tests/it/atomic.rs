@@ -26,6 +26,7 @@ fn progress_shows_while_no_row_does_and_a_cancel_leaves_nothing() {
         post(&stack, &id, "cancel").assert_status(202);
         let import = stack.wait(&id);
         assert!(import["status"] == "cancelled" && import["counts"]["unapplied"] == 40, "{import}");
+        assert_eq!(import["progress"]["committed"], 0);
         assert_eq!((stack.count("people"), stack.count("writes")), (0, 0));
     }
 }

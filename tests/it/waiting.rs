@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use longshore_tests::{Stack, assert_counts, until};
 
-use crate::watch::{ALL_ROLES, QUICK_POLL, until_waiting};
+use crate::watch::{ALL_ROLES, QUICK_POLL, until_blocked, until_waiting};
 use crate::{PEOPLE, people};
 
 #[track_caller]
@@ -58,19 +58,49 @@ fn a_lock_with_its_holder_while_staging_or_committing() {
 }
 
 #[test]
+fn the_first_blocker_and_not_one_that_waits_itself() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve(ALL_ROLES, &[QUICK_POLL]);
+    let (mut first, mut second) = (stack.session(), stack.session());
+    let held = first.sql("begin; select pg_backend_pid() from pg_advisory_xact_lock(1)");
+    let first_blocker = format!("process {}.", held[0][0].as_deref().unwrap());
+    second.sql("begin; lock people in share mode");
+    let queued = std::thread::spawn(move || drop(second.sql("select pg_advisory_xact_lock(1); rollback")));
+    until_blocked(&stack, 1);
+    let id = stack.submit("table=people", people(3));
+    let waiting = until_waiting(&stack, &id, "lock")["waiting"].to_string();
+    assert!(waiting.contains(&first_blocker), "{waiting}");
+    drop(first);
+    queued.join().unwrap();
+    assert_moves_on(&stack, &id);
+}
+
+#[test]
+fn a_lock_that_keeps_an_import_from_being_accepted() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve(ALL_ROLES, &[("LONGSHORE_API_TIMEOUT", "2s")]);
+    let mut holder = stack.session();
+    let held = holder.sql("begin; lock people; select pg_backend_pid()");
+    let process = format!("process {}.", held[0][0].as_deref().unwrap());
+    stack.upload("table=people", people(3)).assert_problem(503, &["people", "lock", &process]);
+}
+
+#[test]
 fn a_retry_with_its_cause_for_as_long_as_the_conflict_lasts() {
     let stack = Stack::start(&format!(
         "{PEOPLE}
-         create sequence tries;
+         create sequence tries; create table busy ();
          create function clash() returns trigger language plpgsql as
-             $$ begin perform nextval('tries'); raise serialization_failure using message = 'not now'; end $$;
+             $$ begin perform nextval('tries'); lock busy nowait; return null; end $$;
          create trigger clash before insert on people execute function clash()"
     ));
+    let mut holder = stack.session();
+    holder.sql("begin; lock busy");
     let id = stack.submit("table=people", people(3));
     let waiting = until_waiting(&stack, &id, "retry")["waiting"].to_string();
-    assert!(waiting.contains("not now"), "{waiting}");
+    assert!(waiting.contains("could not obtain lock") && !waiting.contains("at line"), "{waiting}");
     until("it has tried more than three times", || stack.count("tries where last_value > 3") == 1);
-    stack.sql("drop trigger clash on people");
+    drop(holder);
     assert_moves_on(&stack, &id);
 }
 

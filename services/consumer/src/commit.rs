@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ledger::{chunks, gate, imports, rejects, results};
+use ledger::{Entry, chunks, gate, imports, rejects, results};
 use lifecycle::failpoint;
 use model::batch::Batch;
 use model::tally::Tally;
@@ -36,29 +36,44 @@ pub async fn load(connection: &mut PgConnection, import: ImportId, number: u32) 
     Ok(Loaded { batch, records, tally })
 }
 
-pub async fn chunk(consumer: &Consumer, import: ImportId, number: u32) -> Result<(), Error> {
+pub async fn chunk(
+    consumer: &Consumer,
+    import: ImportId,
+    number: u32,
+    is_last_try: bool,
+) -> Result<(), Error> {
     let started = Instant::now();
-    let mut transaction = consumer.ledger.begin().await?;
-    let Some(entry) = gate::enter(&mut transaction, import, Status::Committing).await? else { return Ok(()) };
-    if !chunks::claim_commit(&mut transaction, import, number).await? {
-        return Ok(());
-    }
-    let (plan, _) = imports::plan(&mut transaction, import).await?;
-    let Loaded { batch, records, mut tally } = load(&mut transaction, import, number).await?;
-    let writer = Writer { plan: &plan, options: &entry.options, import };
-    let mut written = writer.write(&mut transaction, &batch, records).await?;
-    tables::catalog::ensure_unchanged(&mut transaction, &plan).await?;
-    written.rejects.extend(written.orphans.into_iter().map(|(_, reject)| reject));
-    rejects::add(&mut transaction, import, &written.rejects).await?;
-    results::add(&mut transaction, import, &written.results).await?;
-    tally += written.tally;
-    tally.counts.rejected = written.rejects.len() as u64;
-    chunks::leave_tally(&mut transaction, import, &tally).await?;
-    failpoint("commit.before_commit");
-    transaction.commit().await?;
+    let committing = consumer.ledger.transact(async |db| write(db, import, number, is_last_try).await);
+    let Some((entry, tally)) = committing.await? else { return Ok(()) };
     failpoint("commit.after_commit");
     metrics::records(&tally.counts, &entry.options);
     metrics::spent(Phase::Commit, started.elapsed());
     tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
     Ok(())
+}
+
+/// None if there was nothing left to do.
+async fn write(
+    connection: &mut PgConnection,
+    import: ImportId,
+    number: u32,
+    is_last_try: bool,
+) -> Result<Option<(Entry, Tally)>, Error> {
+    let Some(entry) = gate::enter(connection, import, Status::Committing).await? else { return Ok(None) };
+    if !chunks::claim_commit(connection, import, number).await? {
+        return Ok(None);
+    }
+    let (plan, _) = imports::plan(connection, import).await?;
+    let Loaded { batch, records, mut tally } = load(connection, import, number).await?;
+    let writer = Writer { plan: &plan, options: &entry.options, import, is_last_try };
+    let mut written = writer.write(connection, &batch, records).await?;
+    tables::catalog::ensure_unchanged(connection, &plan).await?;
+    written.rejects.extend(written.orphans.into_iter().map(|(_, reject)| reject));
+    rejects::add(connection, import, &written.rejects).await?;
+    results::add(connection, import, &written.results).await?;
+    tally += written.tally;
+    tally.counts.rejected = written.rejects.len() as u64;
+    chunks::leave_tally(connection, import, &tally).await?;
+    failpoint("commit.before_commit");
+    Ok(Some((entry, tally)))
 }

@@ -57,16 +57,15 @@ impl<'a> Suspect<'a> {
     /// Gives the import's error instead, if the work has killed too many.
     pub async fn examine(ledger: &'a Ledger, process: &Process, work: &Work) -> Result<Self, Notice> {
         let attempt = Attempt { import: work.import(), work: name(work), consumer: process.id };
-        let counted = async {
-            let mut transaction = ledger.begin().await?;
-            let unfinished = attempt.unfinished(&mut transaction).await?;
+        let counted = ledger.transact(async |db| {
+            let unfinished = attempt.unfinished(db).await?;
             // Those still at work on a copy of the message have not died.
             let living = match unfinished {
                 ..MOST_DEATHS => 0,
-                _ => gate::workers(&mut transaction, attempt.import).await?.len(),
+                _ => gate::workers(db, attempt.import).await?.len(),
             };
-            transaction.commit().await.map(|()| (unfinished, living))
-        };
+            Ok::<_, sqlx::Error>((unfinished, living))
+        });
         let (unfinished, living) = counted.await.unwrap_or_else(|error| {
             warn!(error = causes(&error), "could not count earlier attempts");
             (0, 0)
@@ -106,15 +105,11 @@ impl<'a> Suspect<'a> {
     }
 
     async fn note(&self, note: Note) {
-        let noted = async {
-            let mut transaction = self.ledger.begin().await?;
-            match note {
-                Note::Begun => self.attempt.begin(&mut transaction).await?,
-                Note::Withdrawn => self.attempt.withdraw(&mut transaction).await?,
-                Note::Finished => self.attempt.finish(&mut transaction).await?,
-            }
-            transaction.commit().await
-        };
+        let noted = self.ledger.transact(async |db| match note {
+            Note::Begun => self.attempt.begin(db).await,
+            Note::Withdrawn => self.attempt.withdraw(db).await,
+            Note::Finished => self.attempt.finish(db).await,
+        });
         if let Err(error) = noted.await {
             warn!(error = causes(&error), "could not note the attempt");
         }

@@ -15,9 +15,8 @@ use telemetry::metrics::{self, Retry};
 use tracing::{Instrument, info, warn};
 
 use crate::deaths::{Process, Suspect};
+use crate::tries::Tries;
 use crate::{Consumer, commit, finalize, stage, whole};
-
-const ATTEMPTS: u32 = 3;
 
 enum Verdict {
     Done,
@@ -85,7 +84,7 @@ async fn take_on(
     shutdown: &Shutdown,
 ) -> Verdict {
     let (import, work) = (work.import(), Arc::new(work));
-    let working = persist(consumer, work.clone(), shutdown);
+    let working = Box::pin(persist(consumer, work.clone(), shutdown));
     if !redelivered {
         return process.admit(false, working).await;
     }
@@ -117,34 +116,32 @@ async fn acking_after(
 
 /// Tries until the work is done, or its import has been told to fail.
 async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> Verdict {
-    let (import, mut backoff, mut attempts) = (work.import(), Backoff::default(), 0);
+    let (import, mut backoff, mut tries) = (work.import(), Backoff::default(), Tries::default());
     loop {
         // In a task of its own, so that a panic fails one import and not the process.
-        let error = match tokio::spawn(perform(consumer.clone(), work.clone()).in_current_span()).await {
+        let performing = perform(consumer.clone(), work.clone(), tries.is_last());
+        let error = match tokio::spawn(performing.in_current_span()).await {
             Ok(Ok(())) => return Verdict::Done,
             Ok(Err(error)) => error,
             Err(panic) => {
                 Notice::new("internal", format!("A consumer failed: {panic}. Please report this.")).into()
             }
         };
-        let fault = error.fault();
         warn!(error = causes(&error), "the work failed");
-        attempts += u32::from(matches!(fault, Fault::Attempt(_)));
-        match fault {
-            Fault::Import(notice) => {
-                return if fail(consumer, import, &notice, shutdown).await {
-                    Verdict::Done
-                } else {
-                    Verdict::Later
-                };
-            }
-            Fault::Attempt(notice) if attempts == ATTEMPTS => {
-                return give_up(consumer, import, notice, shutdown).await;
-            }
-            _ => {
-                fault.retry().into_iter().for_each(metrics::retry);
-                note_retry(consumer, import, &error).await;
-            }
+        let fault = error.fault();
+        if let Fault::Import(notice) = &fault {
+            return if fail(consumer, import, notice, shutdown).await {
+                Verdict::Done
+            } else {
+                Verdict::Later
+            };
+        }
+        if let Some(notice) = tries.spend(&error) {
+            return give_up(consumer, import, notice, shutdown).await;
+        }
+        fault.retry().into_iter().for_each(metrics::retry);
+        if !note_retry(consumer, import, &error).await {
+            tries.excuse_lost_sessions();
         }
         if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
             return Verdict::Later;
@@ -152,20 +149,25 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
     }
 }
 
-async fn perform(consumer: Consumer, work: Arc<Work>) -> Result<(), Error> {
+async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Result<(), Error> {
     match *work {
         Work::Stage(import, _) => stage::stage(&consumer, import, work).await,
-        Work::Commit(import, Item::Chunk(number)) => commit::chunk(&consumer, import, number).await,
-        Work::Commit(import, Item::Whole) => whole::commit(&consumer, import).await,
-        Work::Commit(import, Item::Finalize) => finalize::finalize(&consumer, import).await,
+        Work::Commit(import, Item::Chunk(number)) => {
+            commit::chunk(&consumer, import, number, is_last_try).await
+        }
+        Work::Commit(import, Item::Whole) => whole::commit(&consumer, import, is_last_try).await,
+        Work::Commit(import, Item::Finalize) => finalize::finalize(&consumer, import, is_last_try).await,
     }
 }
 
-/// Best effort: the database may be the very thing that is down.
-async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) {
-    let waiting = Waiting::new(WaitReason::Retry, format!("Trying again after: {}", causes(error)));
-    let _ =
-        consumer.ledger.transact(async |db| progress::note_waiting(db, import, Some(&waiting)).await).await;
+/// False if it could not: the database may be the very thing that is down.
+async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) -> bool {
+    let waiting = Waiting::new(WaitReason::Retry, format!("Trying again after: {}", tables::describe(error)));
+    consumer
+        .ledger
+        .transact(async |db| progress::note_waiting(db, import, Some(&waiting)).await)
+        .await
+        .is_ok()
 }
 
 async fn give_up(consumer: &Consumer, import: ImportId, notice: Notice, shutdown: &Shutdown) -> Verdict {
@@ -181,6 +183,11 @@ async fn fail(consumer: &Consumer, import: ImportId, notice: &Notice, shutdown: 
             consumer.ledger.transact(async |db| transitions::request_stop(db, import, Some(notice)).await);
         match asked.await {
             Ok(_) => return true,
+            // Other imports need the slot. The safety net sends this one's work again.
+            Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => {
+                warn!(error = causes(&error), "the failure cannot be recorded");
+                return true;
+            }
             Err(error) => warn!(error = causes(&error), "could not record the failure"),
         }
         if shutdown.run_until_cancelled(backoff.pause()).await.is_none() {

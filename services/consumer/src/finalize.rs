@@ -2,37 +2,45 @@
 
 use std::time::Instant;
 
-use ledger::{chunks, gate, imports, transitions};
+use ledger::{Entry, chunks, gate, imports, transitions};
 use lifecycle::failpoint;
 use model::tally::Tally;
 use model::{ImportId, Status};
+use sqlx::PgConnection;
 use tables::Error;
 use telemetry::metrics::{self, Phase};
 
-use crate::Consumer;
+use crate::{Consumer, stopped};
 
-pub async fn finalize(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
+pub async fn finalize(consumer: &Consumer, import: ImportId, is_last_try: bool) -> Result<(), Error> {
     let started = Instant::now();
-    let mut transaction = consumer.ledger.begin().await?;
-    let Some(entry) = gate::enter_alone(&mut transaction, import, Status::Finishing).await? else {
-        return Ok(());
-    };
-    let (plan, _) = imports::plan(&mut transaction, import).await?;
-    let (mut tally, called) = (Tally::default(), Instant::now());
-    tables::finalize::call(&mut transaction, &plan, import, &entry.params).await?;
-    tally.spend("finalize", called.elapsed());
-    // No coordinator adds up tallies after the end.
-    chunks::leave_tally(&mut transaction, import, &tally).await?;
-    if let Some(entry) = imports::lock(&mut transaction, import).await? {
-        transitions::add_tallies(&mut transaction, &entry).await?;
-    }
-    if let Some(ended) = transitions::complete(&mut transaction, import).await? {
-        failpoint("finalize.before_commit");
-        transaction.commit().await?;
+    if let Some(ended) = consumer.ledger.transact(async |db| complete(db, import, is_last_try).await).await? {
         failpoint("finalize.after_commit");
         tracing::info!("finalized");
         metrics::spent(Phase::Finalize, started.elapsed());
         telemetry::ended(&ended.import(), ended.traceparent.as_deref());
     }
     Ok(())
+}
+
+async fn complete(
+    connection: &mut PgConnection,
+    import: ImportId,
+    is_last_try: bool,
+) -> Result<Option<Entry>, Error> {
+    let Some(entry) = gate::enter_alone(connection, import, Status::Finishing).await? else {
+        return Ok(None);
+    };
+    let (plan, _) = imports::plan(connection, import).await?;
+    let (mut tally, called) = (Tally::default(), Instant::now());
+    tables::finalize::call(connection, &plan, import, &entry.params, is_last_try).await?;
+    tally.spend("finalize", called.elapsed());
+    // No coordinator adds up tallies after the end.
+    chunks::leave_tally(connection, import, &tally).await?;
+    if let Some(entry) = imports::lock(connection, import).await? {
+        transitions::add_tallies(connection, &entry).await?;
+    }
+    let ended = transitions::complete(connection, import).await?.ok_or_else(stopped)?;
+    failpoint("finalize.before_commit");
+    Ok(Some(ended))
 }

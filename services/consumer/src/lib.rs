@@ -5,6 +5,7 @@ mod deaths;
 mod delivery;
 mod finalize;
 mod stage;
+mod tries;
 mod whole;
 
 use std::sync::Arc;
@@ -65,4 +66,9 @@ fn internal(cause: impl std::fmt::Display) -> Notice {
         "internal",
         format!("A consumer failed: {cause}. Retry the import, and report this if it recurs."),
     )
+}
+
+/// Rolls back work that a cancel has overtaken. The cancel came first, so this never becomes the import's error.
+fn stopped() -> tables::Error {
+    Notice::new("stopped", "The import was asked to stop.").into()
 }

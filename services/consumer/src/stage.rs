@@ -1,27 +1,44 @@
 //! Staging a chunk: its typed rows, its keys and its rejects, in one transaction.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use ledger::{chunks, gate, imports, rejects};
+use ledger::{Entry, chunks, gate, imports, rejects};
 use lifecycle::failpoint;
 use model::message::Work;
 use model::tally::Tally;
 use model::{ImportId, Status};
+use sqlx::PgConnection;
 use tables::Error;
 use telemetry::metrics::{self, Phase};
 
 use crate::{Consumer, internal};
 
 pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Result<(), Error> {
-    let Work::Stage(_, chunk) = &*work else { return Ok(()) };
+    let started = Instant::now();
+    let staging = consumer.ledger.transact(async |db| store(db, import, work).await);
+    let Some((entry, tally, parse_time)) = staging.await? else { return Ok(()) };
+    failpoint("stage.after_commit");
+    metrics::records(&tally.counts, &entry.options);
+    metrics::spent(Phase::Parse, parse_time);
+    metrics::spent(Phase::Stage, started.elapsed().saturating_sub(parse_time));
+    tracing::info!(records = tally.staged, rejected = tally.counts.rejected, "staged");
+    Ok(())
+}
+
+/// Also gives the time that parsing took. None if there was nothing left to do.
+async fn store(
+    connection: &mut PgConnection,
+    import: ImportId,
+    work: Arc<Work>,
+) -> Result<Option<(Entry, Tally, Duration)>, Error> {
+    let Work::Stage(_, chunk) = &*work else { return Ok(None) };
     let (number, bytes, started) = (chunk.number, chunk.bytes.len(), Instant::now());
-    let mut transaction = consumer.ledger.begin().await?;
-    let Some(entry) = gate::enter(&mut transaction, import, Status::Staging).await? else { return Ok(()) };
-    if !chunks::claim_staging(&mut transaction, import, number).await? {
-        return Ok(());
+    let Some(entry) = gate::enter(connection, import, Status::Staging).await? else { return Ok(None) };
+    if !chunks::claim_staging(connection, import, number).await? {
+        return Ok(None);
     }
-    let (plan, layout) = imports::plan(&mut transaction, import).await?;
+    let (plan, layout) = imports::plan(connection, import).await?;
     let (plan, options) = (Arc::new(plan), entry.options.clone());
     let parsing = tokio::task::spawn_blocking({
         let plan = plan.clone();
@@ -37,32 +54,22 @@ pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Re
     tally.spend("parse", parse_time);
 
     let started = Instant::now();
+    tables::staging::check_characters(connection, &plan, &mut parsed.batch, &mut parsed.rejects).await?;
     if let Some(attachments) = &plan.attachments {
         let names = attachments.named_in(&parsed.batch);
-        let keys = ledger::objects::keys(&mut transaction, &entry, &plan, &names).await?;
+        let keys = ledger::objects::keys(connection, &entry, &plan, &names).await?;
         attachments.attach(&plan, &keys, &mut parsed.batch, &mut parsed.rejects);
     }
-    let keys = tables::staging::check(
-        &mut transaction,
-        &plan,
-        &entry.options,
-        &mut parsed.batch,
-        &mut parsed.rejects,
-    )
-    .await?;
+    let keys =
+        tables::staging::check(connection, &plan, &entry.options, &mut parsed.batch, &mut parsed.rejects)
+            .await?;
     tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
-    chunks::stage(&mut transaction, import, number, &keys, &parsed.batch.encode().map_err(internal)?).await?;
-    rejects::add(&mut transaction, import, &parsed.rejects).await?;
+    chunks::stage(connection, import, number, &keys, &parsed.batch.encode().map_err(internal)?).await?;
+    rejects::add(connection, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;
     tally.truncated = parsed.truncated;
     tally.spend("stage", started.elapsed());
-    chunks::leave_tally(&mut transaction, import, &tally).await?;
+    chunks::leave_tally(connection, import, &tally).await?;
     failpoint("stage.before_commit");
-    transaction.commit().await?;
-    failpoint("stage.after_commit");
-    metrics::records(&tally.counts, &entry.options);
-    metrics::spent(Phase::Parse, parse_time);
-    metrics::spent(Phase::Stage, started.elapsed());
-    tracing::info!(records = tally.staged, rejected = tally.counts.rejected, "staged");
-    Ok(())
+    Ok(Some((entry, tally, parse_time)))
 }

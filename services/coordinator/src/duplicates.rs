@@ -37,11 +37,14 @@ pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
     let superseded = blocking(|| deck.superseded()).await?;
     let mut chunks = (0..).zip(superseded).filter(|(_, flags)| !flags.is_empty()).peekable();
     while chunks.peek().is_some() {
-        let mut transaction = ledger.begin().await?;
-        for (number, flags) in chunks.by_ref().take(100) {
-            chunks::supersede(&mut transaction, entry.id, number, &flags.places()).await?;
-        }
-        transaction.commit().await?;
+        let some: Vec<_> = chunks.by_ref().take(100).collect();
+        let noting = ledger.transact(async |db| {
+            for (number, flags) in some {
+                chunks::supersede(db, entry.id, number, &flags.places()).await?;
+            }
+            Ok::<_, sqlx::Error>(())
+        });
+        noting.await?;
     }
     Ok(())
 }

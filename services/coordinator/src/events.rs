@@ -10,6 +10,7 @@ use ledger::outbox;
 use lifecycle::{Backoff, causes, failpoint};
 use model::letter::Letter;
 use model::{ImportId, Status};
+use sqlx::PgConnection;
 use tokio::sync::Notify;
 
 use crate::Coordinator;
@@ -71,7 +72,9 @@ impl Events {
         }
         let (mut epochs, mut backoff) = (coordinator.broker.epochs(), Backoff::default());
         loop {
-            let delivered = if coordinator.broker.is_up() { deliver_some(coordinator).await } else { Ok(0) };
+            let delivering =
+                coordinator.ledger.transact(async |db| deliver_some(db, &coordinator.broker).await);
+            let delivered = if coordinator.broker.is_up() { delivering.await } else { Ok(0) };
             match delivered {
                 Ok(LETTERS_AT_ONCE) => {}
                 Ok(_) => tokio::select! {
@@ -88,20 +91,19 @@ impl Events {
     }
 }
 
-async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
-    let mut transaction = coordinator.ledger.begin().await?;
-    let letters = outbox::take(&mut transaction, LETTERS_AT_ONCE).await?;
-    let sends = letters.iter().map(|taken| coordinator.broker.publish(&taken.letter));
+async fn deliver_some(connection: &mut PgConnection, broker: &Broker) -> Result<u32, DeliveryError> {
+    let letters = outbox::take(connection, LETTERS_AT_ONCE).await?;
+    let sends = letters.iter().map(|taken| broker.publish(&taken.letter));
     for (taken, sent) in letters.iter().zip(futures::future::join_all(sends).await) {
         match (&taken.letter, sent) {
             // A client's queue may be full, which must hold up nobody else.
             (Letter::Reply { to, .. }, Err(error)) => {
-                let will_retry = outbox::postpone(&mut transaction, taken).await?;
+                let will_retry = outbox::postpone(connection, taken).await?;
                 tracing::warn!(queue = to.queue, error = causes(&error), will_retry, "could not reply");
             }
             // So may a subscriber's. Any other fault is the broker's own, and would meet every letter.
             (Letter::Event { routing_key, id, .. }, Err(BrokerError::Refused)) => {
-                outbox::postpone(&mut transaction, taken).await?;
+                outbox::postpone(connection, taken).await?;
                 tracing::warn!(
                     routing_key,
                     id,
@@ -114,6 +116,5 @@ async fn deliver_some(coordinator: &Coordinator) -> Result<u32, DeliveryError> {
     if !letters.is_empty() {
         failpoint("outbox.after_publish");
     }
-    transaction.commit().await?;
     Ok(letters.len() as u32)
 }

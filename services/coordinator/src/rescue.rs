@@ -48,28 +48,30 @@ pub async fn confirm_loss(
 async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Vec<i32>]) -> sqlx::Result<()> {
     let needs_consumer =
         entry.status > Status::Staging || entry.status == Status::Staging && !entry.is_staged();
-    let waiting = match (lock_in(workers), entry.waiting.as_ref().map(|waiting| waiting.reason)) {
-        (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
-        (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
-        _ if needs_consumer && workers.is_empty() && entry.owner.is_none() => {
-            want_of_consumers(connection).await?
-        }
-        _ => None,
-    };
+    let waiting =
+        match (lock_in(connection, workers).await?, entry.waiting.as_ref().map(|waiting| waiting.reason)) {
+            (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
+            (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
+            _ if needs_consumer && workers.is_empty() && entry.owner.is_none() => {
+                want_of_consumers(connection).await?
+            }
+            _ => None,
+        };
     note(connection, entry, waiting).await
 }
 
 async fn want_of_consumers(connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
     let fleet = fleet::alive(connection).await?;
     // Readers work this out for themselves. It is noted so that the wait is timed.
-    if let Some(obstacle) = fleet.obstacle().filter(|obstacle| obstacle.reason != WaitReason::NoCoordinator) {
+    let obstacle = fleet.obstacle(connection).await?;
+    if let Some(obstacle) = obstacle.filter(|obstacle| obstacle.reason != WaitReason::NoCoordinator) {
         return Ok(Some(obstacle));
     }
     let busy = fleet::busy_slots(connection).await?;
     if busy.is_empty() || busy.len() < fleet.slots() as usize {
-        return Ok(None);
+        return fleet::want_of_connections(connection).await;
     }
-    let detail = match lock_in(&busy) {
+    let detail = match lock_in(connection, &busy).await? {
         Some(lock) => format!("One of those {lock}"),
         None => "Add consumers, or raise LONGSHORE_CONCURRENCY.".to_owned(),
     };
@@ -77,9 +79,9 @@ async fn want_of_consumers(connection: &mut PgConnection) -> sqlx::Result<Option
     Ok(Some(Waiting::new(WaitReason::ConsumersBusy, message)))
 }
 
-fn lock_in(workers: &[Vec<i32>]) -> Option<String> {
-    let holder = workers.iter().flatten().min()?;
-    Some(format!("waits for a lock held by PostgreSQL process {holder}. See pg_stat_activity."))
+async fn lock_in(connection: &mut PgConnection, workers: &[Vec<i32>]) -> sqlx::Result<Option<String>> {
+    let blocker = tables::locks::first_blocker(connection, &workers.concat()).await?;
+    Ok(blocker.map(|blocker| format!("waits for a lock held by {blocker}")))
 }
 
 /// The work that has been dispatched and not done.

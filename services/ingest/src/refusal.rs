@@ -45,11 +45,19 @@ impl From<sqlx::Error> for Refusal {
             Fault::Import(notice) if notice.code == "permission_denied" || is_about_values(&error) => {
                 Self::of(422, notice)
             }
+            Fault::Import(notice) if notice.code == "unreadable_import" => Self::of(409, notice),
             Fault::Import(_) => {
                 Self::new(500, "internal", "The database refused a query. The ingest's log has the cause.")
             }
-            _ => {
-                Self::new(503, "database_unavailable", "The database is down or too busy. Try again shortly.")
+            fault => {
+                let cause = match fault {
+                    Fault::Conflict => "Another transaction holds a lock that the request needs",
+                    _ if tables::is_out_of_connections(&error) => {
+                        "PostgreSQL has no connection left for Longshore"
+                    }
+                    _ => "The database is down or too busy",
+                };
+                Self::new(503, "database_unavailable", format!("{cause}. Try again shortly."))
             }
         }
     }

@@ -100,7 +100,7 @@ async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::
     if !entries.iter().any(needs_fleet) {
         return Ok(());
     }
-    let obstacle = fleet::alive(connection).await?.obstacle();
+    let obstacle = fleet::alive(connection).await?.obstacle(connection).await?;
     for entry in entries.iter_mut().filter(|entry| needs_fleet(entry)) {
         // The fleet may have mended since a coordinator noted what it lacked.
         let is_stale =
@@ -161,9 +161,10 @@ impl Ingest {
     }
 
     async fn read_followed(&self, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
-        let mut transaction = self.ledger.begin().await?;
-        let mut entries = imports::get_readable(&mut transaction, ids).await?;
-        explain(&mut transaction, &mut entries).await?;
-        transaction.commit().await.map(|()| entries)
+        let reading = async |db: &mut PgConnection| {
+            let mut entries = imports::get_readable(db, ids).await?;
+            explain(db, &mut entries).await.map(|()| entries)
+        };
+        self.ledger.transact(reading).await
     }
 }

@@ -1,9 +1,10 @@
 //! The SQL for Longshore's own tables.
 //!
-//! Functions take a connection inside a transaction from [`Ledger::begin`] or [`Ledger::transact`], so that callers
-//! choose what commits together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
+//! Functions take a connection inside a transaction from [`Ledger::transact`], so that callers choose what commits
+//! together. Nothing here outlives a transaction, which is what lets a pooler stand in between.
 
 mod accept;
+mod deadline;
 mod json;
 mod pool;
 pub mod purge;

@@ -1,18 +1,28 @@
 //! Connections, and the settings that every transaction starts with.
 
-use std::str::FromStr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
+use sqlx::pool::{PoolConnection, PoolConnectionMetadata};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, PgTransaction};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgConnection, PgPool, Postgres};
+use tokio::sync::watch;
 use uuid::Uuid;
 
+use crate::deadline::unless_silent;
 use crate::fleet::{self, Fleet, Process};
 use crate::owners::Owner;
 
 /// How long a frozen process can hold a transaction, and so its locks.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
+/// How long after a statement's timeout the server's word of it may come.
+const GRACE: Duration = Duration::from_secs(5);
+const ACQUIRE_TIMEOUT: Duration = Duration::from_secs(5);
+const PING_TIMEOUT: Duration = Duration::from_secs(3);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+
+/// When a connection last went silent. Those that were open by then have most likely done the same.
+type LastSilence = watch::Sender<Option<Instant>>;
 
 /// A pool's connections.
 pub struct Usage {
@@ -25,37 +35,35 @@ pub struct Usage {
 pub struct Ledger {
     pool: PgPool,
     begin: Arc<str>,
+    /// How long a transaction may hear nothing.
+    deadline: Duration,
+    last_silence: LastSilence,
     owner: Option<Owner>,
 }
 
 impl Ledger {
     /// Connects on first use. `timeout` limits each statement.
-    pub fn new(url: &str, name: &str, connections: u32, timeout: Duration) -> sqlx::Result<Self> {
-        let options = PgConnectOptions::from_str(url)?
+    pub fn new(options: PgConnectOptions, name: &str, connections: u32, timeout: Duration) -> Self {
+        let options = options
             .application_name(&format!("longshore {name}"))
             // PgBouncer refuses this start-up parameter.
             .extra_float_digits(None)
             .disable_statement_logging();
+        let last_silence = LastSilence::default();
+        let shared = last_silence.clone();
         let pool = PgPoolOptions::new()
             .max_connections(connections)
-            .acquire_timeout(Duration::from_secs(5))
+            .acquire_timeout(ACQUIRE_TIMEOUT)
             .idle_timeout(Duration::from_secs(60))
             .test_before_acquire(false)
-            .before_acquire(|connection, about| {
-                Box::pin(async move {
-                    if about.idle_for > Duration::from_secs(1) {
-                        connection.ping().await?;
-                    }
-                    Ok(true)
-                })
-            })
+            .before_acquire(move |connection, about| Box::pin(is_usable(connection, about, shared.clone())))
             .connect_lazy_with(options);
-        Ok(Self { pool, begin: begin(timeout).into(), owner: None })
+        Self { pool, begin: begin(timeout).into(), deadline: timeout + GRACE, last_silence, owner: None }
     }
 
     /// The same connections, with another limit on each statement.
     pub fn with_timeout(&self, timeout: Duration) -> Self {
-        Self { begin: begin(timeout).into(), ..self.clone() }
+        Self { begin: begin(timeout).into(), deadline: timeout + GRACE, ..self.clone() }
     }
 
     /// For services that run inside a command, and work on its imports alone.
@@ -90,7 +98,7 @@ impl Ledger {
         self.pool.close().await;
     }
 
-    pub async fn begin(&self) -> sqlx::Result<PgTransaction<'static>> {
+    pub async fn begin(&self) -> sqlx::Result<sqlx::PgTransaction<'static>> {
         self.pool.begin_with(AssertSqlSafe(self.begin.clone())).await
     }
 
@@ -99,28 +107,85 @@ impl Ledger {
         &self,
         work: impl AsyncFnOnce(&mut PgConnection) -> Result<T, E>,
     ) -> Result<T, E> {
-        let mut transaction = self.begin().await?;
-        let outcome = work(&mut transaction).await?;
-        transaction.commit().await?;
-        Ok(outcome)
+        // Boxed, as is the work below: nearly every future of the services holds several of these.
+        let mut borrowed = Borrowed { connection: Box::pin(self.acquire()).await?, patience: self.deadline };
+        let working = async {
+            let mut transaction = borrowed.connection.begin_with(AssertSqlSafe(self.begin.clone())).await?;
+            let outcome = work(&mut transaction).await?;
+            transaction.commit().await?;
+            Ok(outcome)
+        };
+        unless_silent(self.deadline, Box::pin(working)).await.inspect_err(|_| {
+            borrowed.patience = Duration::ZERO;
+            self.last_silence.send_replace(Some(Instant::now()));
+        })?
     }
 
-    /// A connection of its own, whose failure says why rather than that the pool timed out.
+    async fn acquire(&self) -> sqlx::Result<PoolConnection<Postgres>> {
+        match self.pool.acquire().await {
+            // The pool tries a server that is down or full until its time is up, and does not say so.
+            Err(late @ sqlx::Error::PoolTimedOut) if self.usage().in_use < self.usage().most => {
+                let trying = tokio::time::timeout(Duration::from_secs(1), self.connect());
+                Err(trying.await.ok().and_then(Result::err).unwrap_or(late))
+            }
+            acquired => acquired,
+        }
+    }
+
+    /// A connection of its own, outside the pool.
     pub async fn connect(&self) -> sqlx::Result<PgConnection> {
-        self.pool.connect_options().connect().await
+        unless_silent(CONNECT_TIMEOUT.max(self.deadline), self.pool.connect_options().connect()).await?
     }
 }
 
+/// A connection that is out of the pool.
+struct Borrowed {
+    connection: PoolConnection<Postgres>,
+    patience: Duration,
+}
+
+impl Drop for Borrowed {
+    /// The pool pings what comes back, and would keep a silent connection's place for ever.
+    fn drop(&mut self) {
+        let (patience, returning) = (self.patience, self.connection.return_to_pool());
+        tokio::spawn(async move { tokio::time::timeout(patience, returning).await });
+    }
+}
+
+async fn is_usable(
+    connection: &mut PgConnection,
+    about: PoolConnectionMetadata,
+    last_silence: LastSilence,
+) -> sqlx::Result<bool> {
+    if last_silence.borrow().is_some_and(|silence| about.age > silence.elapsed()) {
+        return Ok(false);
+    }
+    if about.idle_for > Duration::from_secs(1) {
+        let pinged = unless_silent(PING_TIMEOUT, connection.ping()).await;
+        pinged.inspect_err(|_| _ = last_silence.send_replace(Some(Instant::now())))??;
+    }
+    Ok(true)
+}
+
+/// Starts a transaction that the server ends if this process freezes, and never for its age alone.
+pub(crate) fn begin_unlimited() -> String {
+    let silence = LONGEST_SILENCE.as_millis();
+    format!(
+        "BEGIN ISOLATION LEVEL READ COMMITTED;
+         SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
+         SELECT set_config('transaction_timeout', '0', true) WHERE current_setting('transaction_timeout', true) <> '0'"
+    )
+}
+
 fn begin(timeout: Duration) -> String {
-    let (timeout, silence) = (timeout.as_millis(), LONGEST_SILENCE.as_millis());
+    let timeout = timeout.as_millis();
     // A wait for a lock ends before the statement's time does, so that it is told apart from slow work.
     // Without sequential scans, a plan cached while a table was empty stays good as the table grows.
     format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
-             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
-             SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off;
-             SET LOCAL client_min_messages = error",
-            timeout.div_ceil(2)
-        )
+        "{}; SET LOCAL statement_timeout = {timeout}; SET LOCAL lock_timeout = {};
+         SET LOCAL enable_seqscan = off; SET LOCAL enable_memoize = off; SET LOCAL jit = off;
+         SET LOCAL client_min_messages = error",
+        begin_unlimited(),
+        timeout.div_ceil(2)
+    )
 }

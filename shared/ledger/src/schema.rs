@@ -1,7 +1,10 @@
 //! Creating, upgrading and recognising schema `longshore`.
 
 use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::{Connection, PgConnection};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+use crate::deadline::unless_silent;
+use crate::pool::{LONGEST_SILENCE, begin_unlimited};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SchemaError {
@@ -27,7 +30,7 @@ fn migrator() -> Migrator {
 }
 
 pub async fn migrate(connection: &mut PgConnection) -> Result<(), SchemaError> {
-    let mut transaction = connection.begin_with("BEGIN ISOLATION LEVEL READ COMMITTED").await?;
+    let mut transaction = connection.begin_with(AssertSqlSafe(begin_unlimited())).await?;
     sqlx::raw_sql("select pg_advisory_xact_lock(hashtextextended('longshore migrate', 0))")
         .execute(&mut *transaction)
         .await?;
@@ -50,10 +53,13 @@ pub async fn migrate(connection: &mut PgConnection) -> Result<(), SchemaError> {
 /// Whether the schema is exactly the one that this binary was built for.
 pub async fn check(connection: &mut PgConnection) -> Result<(), SchemaError> {
     // Outside a transaction, a pooler may prepare a statement on one connection and run it on another.
-    let mut transaction = connection.begin().await?;
-    let verdict = compare(&mut transaction).await;
-    transaction.rollback().await?;
-    verdict
+    let checking = async {
+        let mut transaction = connection.begin().await?;
+        let verdict = compare(&mut transaction).await;
+        transaction.rollback().await?;
+        verdict
+    };
+    unless_silent(LONGEST_SILENCE, checking).await?
 }
 
 async fn compare(connection: &mut PgConnection) -> Result<(), SchemaError> {

@@ -56,6 +56,7 @@ impl fmt::Display for Status {
 pub enum WaitReason {
     NoConsumer,
     NoCoordinator,
+    NoConnection,
     BrokerDown,
     EarlierImport,
     ConsumersBusy,

@@ -2,11 +2,14 @@
 
 use model::Notice;
 use model::options::suggested;
+use sqlx::error::DatabaseError;
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 use telemetry::metrics::Retry;
 
 /// A serialization failure, a deadlock and a lock timeout.
-const CONFLICTS: [&str; 3] = ["40001", "40P01", "55P03"];
+const CONFLICTS: [&str; 3] = [SERIALIZATION_FAILURE, "40P01", "55P03"];
+const SERIALIZATION_FAILURE: &str = "40001";
+const TOO_MANY_CONNECTIONS: &str = "53300";
 
 pub(crate) const RESTRICT_VIOLATION: &str = "23001";
 pub(crate) const FOREIGN_KEY_VIOLATION: &str = "23503";
@@ -28,6 +31,8 @@ pub enum Fault {
     Outage,
     /// Another transaction was in the way: try again, as often as it takes.
     Conflict,
+    /// A function says that there was a conflict. That may pass, or be its answer to some record every time.
+    RaisedConflict(Notice),
     /// Worth a few more tries. The notice is the import's error once they are spent.
     Attempt(Notice),
     /// Trying again would change nothing.
@@ -48,17 +53,21 @@ impl Fault {
     pub fn retry(&self) -> Option<Retry> {
         match self {
             Self::Outage => Some(Retry::Outage),
-            Self::Conflict => Some(Retry::Conflict),
+            Self::Conflict | Self::RaisedConflict(_) => Some(Retry::Conflict),
             Self::Attempt(_) => Some(Retry::Error),
             Self::Import(_) => None,
         }
     }
 
     pub fn of(error: &sqlx::Error) -> Self {
-        use sqlx::Error::{Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
+        use sqlx::Error::{
+            ColumnDecode, Decode, Io, PoolClosed, PoolTimedOut, Protocol, RowNotFound, Tls, WorkerCrashed,
+        };
         let Some(refusal) = refusal(error) else {
             return match error {
                 Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => Self::Outage,
+                Decode(cause) | ColumnDecode { source: cause, .. } => Self::Import(unreadable(cause)),
+                RowNotFound => Self::Import(unreadable("a row is missing")),
                 _ => Self::Attempt(Notice::new(
                     "internal",
                     format!("{error}. Retry the import, and report this."),
@@ -74,12 +83,29 @@ impl Fault {
             ))
         };
         match refusal.code() {
+            // Whatever its code: poolers send XX000 while the database restarts.
+            _ if ends_session(refusal) => Self::Outage,
+            _ if is_raised_conflict(refusal) => Self::RaisedConflict(notice(
+                "database_error",
+                "It did so every time. Fix that, then retry the import.",
+            )),
+            _ if is_raised(refusal) => {
+                Self::Import(notice("database_error", "Fix that, then retry the import."))
+            }
             code if CONFLICTS.contains(&code) => Self::Conflict,
             // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
             "08P01" if refusal.r#where().is_some() => table_changed(),
-            "25006" | "25P03" | "53100" | "53300" | "3D000" => Self::Outage,
-            code if ["08", "28", "57P"].iter().any(|class| code.starts_with(class)) => Self::Outage,
-            "55000" | "42501" if is_turned_away(refusal) => Self::Outage,
+            "25006" | "53100" => Self::Outage,
+            code if ["08", "28", "3D", "57P", TOO_MANY_CONNECTIONS]
+                .iter()
+                .any(|class| code.starts_with(class)) =>
+            {
+                match refusal.r#where() {
+                    // This session lives, so it is a connection of the function's own that failed, as by dblink.
+                    Some(_) => Self::Attempt(notice("database_error", "Fix that, then retry the import.")),
+                    None => Self::Outage,
+                }
+            }
             "57014" => Self::Attempt(
                 notice(
                     "timeout",
@@ -108,7 +134,7 @@ pub(crate) fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
 pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     let refusal = refusal(error)?;
     let is_records = match refusal.code() {
-        code if CONFLICTS.contains(&code) => false,
+        code if CONFLICTS.contains(&code) || ends_session(refusal) => false,
         // A trigger may raise any SQLSTATE.
         _ if is_raised(refusal) => true,
         // A sequence that has run out.
@@ -118,6 +144,16 @@ pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
         code => ["21", "22", "23", "27", "44", "54", "P0"].iter().any(|class| code.starts_with(class)),
     };
     is_records.then_some(refusal)
+}
+
+/// The server's refusal, if it is a [`Fault::RaisedConflict`].
+pub(crate) fn raised_conflict(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+    refusal(error).filter(|refusal| is_raised_conflict(refusal) && !ends_session(refusal))
+}
+
+/// READ COMMITTED has no serialization failure that lasts, so one that does is a function's, in whatever language.
+fn is_raised_conflict(refusal: &PgDatabaseError) -> bool {
+    refusal.code() == SERIALIZATION_FAILURE || CONFLICTS.contains(&refusal.code()) && is_raised(refusal)
 }
 
 /// The server's message, fit to show to whoever sent the file.
@@ -144,16 +180,49 @@ pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
     refusal.routine() == Some("exec_stmt_raise")
 }
 
-/// A database that is closed, to all or to this login, answers with codes that a statement can also get.
-fn is_turned_away(refusal: &PgDatabaseError) -> bool {
-    refusal.severity() == PgSeverity::Fatal
+fn ends_session(refusal: &PgDatabaseError) -> bool {
+    matches!(refusal.severity(), PgSeverity::Fatal | PgSeverity::Panic)
 }
 
-/// A wrong login or database. A running process waits for it to be put right, but one that is starting says so.
+/// A wrong login, database or setting. A running process waits for it to be put right, but one that is starting says so.
 pub fn is_misconfigured(error: &sqlx::Error) -> bool {
-    refusal(error).is_some_and(|refusal| {
-        refusal.code().starts_with("28") || ["3D000", "42501"].contains(&refusal.code())
+    refusal(error)
+        .is_some_and(|refusal| ["22", "28", "3D", "42"].iter().any(|class| refusal.code().starts_with(class)))
+}
+
+pub fn is_out_of_connections(error: &sqlx::Error) -> bool {
+    refusal(error).is_some_and(|refusal| refusal.code() == TOO_MANY_CONNECTIONS)
+}
+
+/// The import's error for an outage that cost the session, should it turn out that the work itself brings it about.
+pub fn lost_session(error: &Error) -> Option<Notice> {
+    let Error::Database(error) = error else { return None };
+    let is_lost = matches!(error, sqlx::Error::Io(_)) || refusal(error).is_some_and(ends_session);
+    (is_lost && !is_out_of_connections(error)).then(|| {
+        let message = format!(
+            "This work lost its session time after time, while the database took others: {}. \
+             See in the server's log what ends it, then retry the import.",
+            describe(error)
+        );
+        Notice::new("session_lost", message)
     })
+}
+
+/// The error for an import of which Longshore's own tables hold something that it cannot read.
+pub fn unreadable(what: &(impl std::fmt::Display + ?Sized)) -> Notice {
+    let message = format!(
+        "What the database holds for this import is damaged, or from a newer version ({what}). \
+         Check what has landed, then import the file again."
+    );
+    Notice::new("unreadable_import", message)
+}
+
+/// An error and its causes, for users: without the line of PostgreSQL's source, which reads as one of their file.
+pub fn describe(error: &(dyn std::error::Error + 'static)) -> String {
+    let text = lifecycle::causes(error);
+    let mut chain = std::iter::successors(Some(error), |cause| cause.source());
+    let found = chain.find_map(|cause| cause.downcast_ref::<Box<dyn DatabaseError>>()?.try_downcast_ref());
+    found.map_or(text.clone(), |refusal: &PgDatabaseError| text.replace(&refusal.to_string(), &said(refusal)))
 }
 
 #[cfg(test)]

@@ -9,11 +9,13 @@ use crate::fault::{refusal, said};
 use crate::sql::{Statement, qualified};
 use crate::{Error, Fault, scans};
 
+/// `is_last_try` is as for a [`Writer`](crate::write::Writer).
 pub async fn call(
     connection: &mut PgConnection,
     plan: &Plan,
     import: ImportId,
     params: &Params,
+    is_last_try: bool,
 ) -> Result<(), Error> {
     let Some(function) = &plan.finalize else { return Ok(()) };
     let outcome = async {
@@ -28,11 +30,13 @@ pub async fn call(
         statement.execute(connection, sql).await?;
         scans::end_write(connection, &plan.actor).await
     };
-    outcome.await.map_err(|error| match (Fault::of(&error), refusal(&error)) {
-        (Fault::Import(_), Some(refusal)) => {
-            let message = format!("{function} failed: {}. Fix that, then retry the import.", said(refusal));
-            Notice::new("finalize_failed", message).into()
-        }
-        _ => error.into(),
+    outcome.await.map_err(|error| {
+        let is_lasting = match Fault::of(&error) {
+            Fault::RaisedConflict(_) => is_last_try,
+            fault => matches!(fault, Fault::Import(_)),
+        };
+        let Some(refusal) = refusal(&error).filter(|_| is_lasting) else { return error.into() };
+        let message = format!("{function} failed: {}. Fix that, then retry the import.", said(refusal));
+        Notice::new("finalize_failed", message).into()
     })
 }

@@ -4,8 +4,10 @@ mod actor;
 pub mod attachments;
 pub mod catalog;
 pub mod draft;
+pub mod encoding;
 mod fault;
 pub mod finalize;
+pub mod locks;
 mod lookup;
 pub mod resolve;
 mod scans;
@@ -14,5 +16,5 @@ mod sql;
 pub mod staging;
 pub mod write;
 
-pub use fault::{Error, Fault, is_misconfigured};
+pub use fault::{Error, Fault, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable};
 pub use sql::quote;

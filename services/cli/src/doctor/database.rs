@@ -5,12 +5,13 @@ use std::time::Duration;
 use ledger::Ledger;
 use ledger::fleet::Fleet;
 use lifecycle::causes;
-use sqlx::PgConnection;
+use sqlx::{Connection, PgConnection};
 use url::Url;
 
 use super::finding::{Check, Finding, Fix, no_answer};
 use super::settings::given;
 use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
+use crate::server::database_url;
 
 const ALL: [Check; 7] = [
     Check::Database,
@@ -41,12 +42,11 @@ impl Database {
         if self.is_silent {
             return Err(check.skipped("The database has stopped answering.").into());
         }
-        let asking = async {
-            let mut transaction = self.ledger.begin().await?;
-            let answer = question(&mut transaction).await;
-            let ended = transaction.rollback().await;
-            answer.and_then(|answer| ended.map(|()| answer))
-        };
+        let asking = self.ledger.transact(async |db| {
+            let mut savepoint = db.begin().await?;
+            let answer = question(&mut savepoint).await?;
+            savepoint.rollback().await.map(|()| answer)
+        });
         // The server's own timeouts come first, and leave the connection fit for the next check.
         let cause = match tokio::time::timeout(self.patience + Duration::from_secs(1), asking).await {
             Ok(Ok(answer)) => return Ok(answer),
@@ -69,6 +69,11 @@ impl Database {
 
 pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     let mut findings = Vec::new();
+    for warning in database_url::warnings(given(&args.database_url).unwrap_or_default()) {
+        let fix =
+            Fix::setting("Take it out", login::VARIABLE, "postgresql://USER:PASSWORD@HOST:5432/DATABASE");
+        findings.push(Check::Database.warning("ignored_parameter", warning, fix));
+    }
     let why = match login::open(given(&args.database_url), args.timeout).await {
         Ok(mut database) => {
             examine(&mut database, args, &mut findings).await;

@@ -11,7 +11,7 @@ use super::database::Database;
 use super::finding::{Check, Finding, Fix, no_answer};
 use super::quote;
 use super::server::AS_ADMIN;
-use crate::server::open_ledger;
+use crate::server::{database_url, open_ledger};
 
 pub const VARIABLE: &str = "LONGSHORE_DATABASE_URL";
 
@@ -23,10 +23,10 @@ pub async fn open(given: Option<&str>, patience: Duration) -> Result<Database, B
     };
     // Nothing works without it, so to skip it would pass an empty environment as healthy.
     let given = given.ok_or_else(|| unusable("not_set", "is not set"))?;
-    let (Some(url), Ok(ledger), Ok(options)) = (
+    let (Some(url), Ok(ledger), Some(options)) = (
         quote::without_password(given),
         open_ledger(given, "doctor", 1, patience),
-        given.parse::<PgConnectOptions>(),
+        database_url::options(given),
     ) else {
         return Err(unusable("invalid_url", "cannot be read").into());
     };

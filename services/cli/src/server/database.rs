@@ -7,21 +7,18 @@ use ledger::{Ledger, schema};
 use lifecycle::{Backoff, causes};
 use tables::Fault;
 
-use super::MigrateArgs;
+use super::{MigrateArgs, database_url};
 
 pub fn open_ledger(url: &str, name: &str, connections: u32, timeout: Duration) -> anyhow::Result<Ledger> {
-    // The cause could quote the URL, and with it a password.
-    let unreadable = || {
-        anyhow::anyhow!(
-            "LONGSHORE_DATABASE_URL cannot be read: write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE"
-        )
-    };
-    anyhow::ensure!(url.starts_with("postgres"), unreadable());
-    Ledger::new(url, name, connections, timeout).map_err(|_| unreadable())
+    let options = database_url::options(url).context(
+        "LONGSHORE_DATABASE_URL cannot be read: write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE",
+    )?;
+    Ok(Ledger::new(options, name, connections, timeout))
 }
 
 pub async fn migrate(args: MigrateArgs) -> anyhow::Result<()> {
     let ledger = open_ledger(&args.database_url, "migrate", 1, Duration::ZERO)?;
+    database_url::print_warnings(&args.database_url);
     connect_migrated(&ledger).await?;
     eprintln!("Schema longshore is up to date.");
     Ok(())

@@ -1,7 +1,6 @@
 //! What a process says of itself: to probes, and to the other processes through the ledger.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use axum::Router;
 use axum::extract::State;
@@ -11,6 +10,7 @@ use broker::Broker;
 use ledger::Ledger;
 use ledger::fleet::{self, Process};
 use lifecycle::Shutdown;
+use tokio::sync::watch;
 use uuid::Uuid;
 
 #[derive(Clone)]
@@ -20,13 +20,13 @@ pub struct Health {
     broker: Broker,
     process: Process,
     shutdown: Shutdown,
-    /// The last report reached the database.
-    reported: Arc<AtomicBool>,
+    /// When the last report reached the database, if it did.
+    reported: watch::Sender<Option<Instant>>,
 }
 
 impl Health {
     pub fn new(ledger: Ledger, broker: Broker, process: Process, shutdown: Shutdown) -> Self {
-        Self { id: Uuid::now_v7(), ledger, broker, process, shutdown, reported: Arc::default() }
+        Self { id: Uuid::now_v7(), ledger, broker, process, shutdown, reported: watch::Sender::default() }
     }
 
     pub fn router(&self) -> Router {
@@ -34,7 +34,8 @@ impl Health {
     }
 
     pub fn reaches_database(&self) -> bool {
-        self.reported.load(Ordering::Relaxed)
+        // A report that hangs says nothing, so the one before it runs out.
+        self.reported.borrow().is_some_and(|at| at.elapsed() < fleet::GONE_AFTER)
     }
 
     /// Reports until the shutdown, then takes the report back.
@@ -42,7 +43,7 @@ impl Health {
         let mut epochs = self.broker.epochs();
         let reporting = async {
             loop {
-                self.reported.store(self.report_once().await.is_ok(), Ordering::Relaxed);
+                self.reported.send_replace(self.report_once().await.ok().map(|()| Instant::now()));
                 let _ = tokio::time::timeout(fleet::HEARTBEAT, epochs.changed()).await;
             }
         };

@@ -72,8 +72,12 @@ impl InProcess {
         let owner = Owner { id: Uuid::new_v4(), consumer_slots: tuning.concurrency.into() };
         let ledger =
             open_ledger(&places.database_url, "in-process", most, tuning.worker_timeout)?.owned_by(owner);
+        super::database_url::print_warnings(&places.database_url);
         let warming = ledger.clone();
-        tokio::spawn(async move { drop(tokio::join!(warming.begin(), warming.begin())) });
+        tokio::spawn(async move {
+            let warm = || warming.transact(async |_| Ok::<_, sqlx::Error>(()));
+            drop(tokio::join!(warm(), warm()));
+        });
         let presence = Presence::take(connect_migrated(&ledger).await?, owner.id).await;
         let presence = presence.context("cannot use the database")?;
 

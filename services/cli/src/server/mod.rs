@@ -2,6 +2,7 @@
 
 mod backlog;
 mod database;
+pub mod database_url;
 mod health;
 mod in_process;
 mod observed;

@@ -20,7 +20,7 @@ use super::database::{await_schema, open_ledger};
 use super::health::Health;
 use super::roles::Roles;
 use super::scrape::{Pools, Scrape};
-use super::{ServeArgs, observed};
+use super::{ServeArgs, database_url, observed};
 
 /// Whatever goes wrong is logged, so that all of its output is JSON.
 pub async fn serve(args: ServeArgs) -> ExitCode {
@@ -68,6 +68,9 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
         .with_context(|| format!("cannot listen on {}: choose another LONGSHORE_LISTEN", args.listen))?;
     let ledger = open_ledger(&args.database.database_url, "health", 1, args.tuning.api_timeout)?;
     tracing::info!(address = %listener.local_addr()?, roles = ?args.role, "listening");
+    database_url::warnings(&args.database.database_url)
+        .iter()
+        .for_each(|warning| tracing::warn!("{warning}"));
 
     let consumer_slots = consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into());
     let process = Process {

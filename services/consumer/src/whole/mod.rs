@@ -14,26 +14,45 @@ use model::options::Mode;
 use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
-use model::{ImportId, Notice, Status};
+use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::write::{Mirror, Writer};
 use tables::{Error, Fault};
 use telemetry::metrics::{self, Phase};
 
 use self::spool::{Spool, no_room};
-use crate::Consumer;
 use crate::commit::load;
+use crate::{Consumer, stopped};
 
 const REPORT_EVERY: Duration = Duration::from_millis(250);
 
-pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> {
+pub async fn commit(consumer: &Consumer, import: ImportId, is_last_try: bool) -> Result<(), Error> {
     let started = Instant::now();
-    let mut transaction = consumer.ledger.begin().await?;
-    let Some(entry) = gate::enter_alone(&mut transaction, import, Status::Committing).await? else {
-        return Ok(());
+    let committing = consumer.ledger.transact(async |db| write(consumer, db, import, is_last_try).await);
+    let Some((entry, tally)) = committing.await? else { return Ok(()) };
+    failpoint("whole.after_commit");
+    metrics::records(&tally.counts, &entry.options);
+    metrics::spent(Phase::Whole, started.elapsed());
+    if let Some(notice) = entry.error {
+        // Already recorded, with its rejects. The caller reports it as it does any other.
+        return Err(notice.into());
+    }
+    tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
+    Ok(())
+}
+
+/// Gives the import as this leaves it: sealed, or told to fail. None if there was nothing left to do.
+async fn write(
+    consumer: &Consumer,
+    connection: &mut PgConnection,
+    import: ImportId,
+    is_last_try: bool,
+) -> Result<Option<(Entry, Tally)>, Error> {
+    let Some(entry) = gate::enter_alone(connection, import, Status::Committing).await? else {
+        return Ok(None);
     };
-    let (plan, _) = imports::plan(&mut transaction, import).await?;
-    let writer = Writer { plan: &plan, options: &entry.options, import };
+    let (plan, _) = imports::plan(connection, import).await?;
+    let writer = Writer { plan: &plan, options: &entry.options, import, is_last_try };
     let mut run = Run {
         consumer,
         entry: &entry,
@@ -44,8 +63,8 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         reported: Instant::now(),
     };
 
-    sqlx::raw_sql("SAVEPOINT whole").execute(&mut *transaction).await?;
-    let failure = match run.write_all(&mut transaction).await {
+    sqlx::raw_sql("SAVEPOINT whole").execute(&mut *connection).await?;
+    let failure = match run.write_all(connection).await {
         Ok(()) => None,
         Err(error) => match error.fault() {
             Fault::Import(notice) => Some(notice),
@@ -53,7 +72,7 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         },
     };
     if failure.is_some() || entry.options.is_dry_run() {
-        let undone = sqlx::raw_sql("ROLLBACK TO whole").execute(&mut *transaction).await;
+        let undone = sqlx::raw_sql("ROLLBACK TO whole").execute(&mut *connection).await;
         // A failure that cost the session is still the import's, and no outage to wait out.
         undone.map_err(|error| failure.clone().map_or(Error::from(error), Error::from))?;
     }
@@ -65,31 +84,20 @@ pub async fn commit(consumer: &Consumer, import: ImportId) -> Result<(), Error> 
         tally.counts.rejected = rejected;
     } else {
         for some in reported.drain().map_err(no_room)? {
-            results::add(&mut transaction, import, &some.map_err(no_room)?).await?;
+            results::add(connection, import, &some.map_err(no_room)?).await?;
         }
     }
     for some in spool.drain().map_err(no_room)? {
-        rejects::add(&mut transaction, import, &some.map_err(no_room)?).await?;
+        rejects::add(connection, import, &some.map_err(no_room)?).await?;
     }
-    chunks::leave_tally(&mut transaction, import, &tally).await?;
+    chunks::leave_tally(connection, import, &tally).await?;
     let moved = match &failure {
-        None => transitions::seal(&mut transaction, import).await?,
-        Some(notice) => transitions::request_stop(&mut transaction, import, Some(notice)).await?,
+        None => transitions::seal(connection, import).await?,
+        Some(notice) => transitions::request_stop(connection, import, Some(notice)).await?,
     };
-    // Otherwise a cancel came first, and dropping the transaction undoes everything.
-    if moved.is_some() {
-        failpoint("whole.before_commit");
-        transaction.commit().await?;
-        failpoint("whole.after_commit");
-        metrics::records(&tally.counts, &entry.options);
-        metrics::spent(Phase::Whole, started.elapsed());
-        if let Some(notice) = failure {
-            // Already recorded, with its rejects. The caller reports it as it does any other.
-            return Err(notice.into());
-        }
-        tracing::info!(records = tally.committed, rejected = tally.counts.rejected, "committed");
-    }
-    Ok(())
+    let moved = moved.ok_or_else(stopped)?;
+    failpoint("whole.before_commit");
+    Ok(Some((moved, tally)))
 }
 
 struct Run<'a> {
@@ -116,7 +124,7 @@ impl Run<'_> {
         }
         tables::catalog::ensure_unchanged(connection, plan).await?;
         let started = Instant::now();
-        tables::finalize::call(connection, plan, import, &self.entry.params).await?;
+        tables::finalize::call(connection, plan, import, &self.entry.params, self.writer.is_last_try).await?;
         if plan.finalize.is_some() {
             self.tally.spend("finalize", started.elapsed());
         }
@@ -194,6 +202,6 @@ impl Run<'_> {
         // In the background: a broker that hangs must not hold up the commit.
         let (broker, import) = (self.consumer.broker.clone(), self.entry.id);
         tokio::spawn(async move { broker.signal(Signal::Worked(import)).await });
-        if goes_on { Ok(()) } else { Err(Notice::new("stopped", "The import was asked to stop.").into()) }
+        if goes_on { Ok(()) } else { Err(stopped()) }
     }
 }

@@ -2,13 +2,14 @@
 
 mod pass;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use broker::Suspicion;
-use ledger::{imports, owners, transitions};
+use ledger::{Ledger, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
 use model::message::{Signal, Work};
+use sqlx::PgConnection;
 use tables::{Error, Fault};
 use telemetry::{follow, metrics, traces};
 use tracing::{Instrument, Span};
@@ -36,34 +37,11 @@ pub async fn step(
 ) -> Result<Next, Error> {
     let mut settled_in = None;
     let mut pass = loop {
-        let mut transaction = coordinator.ledger.begin().await?;
-        let Some(entry) = imports::lock(&mut transaction, import).await? else { return Ok(Next::Nothing) };
-        if entry.owner != coordinator.ledger.owner() {
-            // Nobody else is left to carry out a cancel.
-            if entry.stop.is_some() {
-                owners::end_if_abandoned(&mut transaction, &entry).await?;
-            }
-            transaction.commit().await?;
-            return Ok(Next::Nothing);
-        }
-        traces::label(&Span::current(), entry.traceparent.as_deref());
-        let was_open = !entry.status.has_ended();
-        let mut pass = Pass { entry, items: Vec::new(), again: false, next: Next::Nothing };
-        if let Some(took) = settled_in {
-            pass.apply(transitions::settle_duplicates(&mut transaction, import, took).await?);
-        }
-        pass.advance(&coordinator.ledger, &mut transaction).await?;
-        if pass.items.is_empty() && suspicion > Suspicion::None {
-            pass.items = rescue::look(&mut transaction, &mut pass.entry, suspicion).await?;
-            pass.again = !pass.items.is_empty();
-        } else if suspicion == Suspicion::Lost {
-            pass.items = rescue::outstanding(&mut transaction, &pass.entry).await?;
-            pass.again = true;
-        }
-        failpoint("coordinator.before_commit");
-        transaction.commit().await?;
+        let ledger = &coordinator.ledger;
+        let moving = ledger.transact(async |db| advance(ledger, db, import, suspicion, settled_in).await);
+        let Some(pass) = moving.await? else { return Ok(Next::Nothing) };
         let traceparent = pass.entry.traceparent.as_deref();
-        if was_open && pass.entry.status.has_ended() {
+        if pass.was_open && pass.entry.status.has_ended() {
             telemetry::ended(&pass.entry.import(), traceparent);
         }
         if !pass.needs_duplicates_settled() {
@@ -107,6 +85,40 @@ pub async fn step(
     Ok(pass.next)
 }
 
+/// The part of a step that holds the import's row. None if the import is not this process's to move.
+async fn advance(
+    ledger: &Ledger,
+    connection: &mut PgConnection,
+    import: ImportId,
+    suspicion: Suspicion,
+    settled_in: Option<Duration>,
+) -> sqlx::Result<Option<Pass>> {
+    let Some(entry) = imports::lock(connection, import).await? else { return Ok(None) };
+    if entry.owner != ledger.owner() {
+        // Nobody else is left to carry out a cancel.
+        if entry.stop.is_some() {
+            owners::end_if_abandoned(connection, &entry).await?;
+        }
+        return Ok(None);
+    }
+    traces::label(&Span::current(), entry.traceparent.as_deref());
+    let was_open = !entry.status.has_ended();
+    let mut pass = Pass { entry, was_open, items: Vec::new(), again: false, next: Next::Nothing };
+    if let Some(took) = settled_in {
+        pass.apply(transitions::settle_duplicates(connection, import, took).await?);
+    }
+    pass.advance(ledger, connection).await?;
+    if pass.items.is_empty() && suspicion > Suspicion::None {
+        pass.items = rescue::look(connection, &mut pass.entry, suspicion).await?;
+        pass.again = !pass.items.is_empty();
+    } else if suspicion == Suspicion::Lost {
+        pass.items = rescue::outstanding(connection, &pass.entry).await?;
+        pass.again = true;
+    }
+    failpoint("coordinator.before_commit");
+    Ok(Some(pass))
+}
+
 /// After a step has failed: what to do next, or `None` to try it again.
 pub async fn recover(
     coordinator: &Coordinator,
@@ -123,7 +135,7 @@ pub async fn recover(
         Fault::Outage => return None,
         Fault::Attempt(_) if *attempts < ATTEMPTS => return None,
         // Someone else has the import's row. Others should not wait behind it.
-        Fault::Conflict => return Some(Next::Soon),
+        Fault::Conflict | Fault::RaisedConflict(_) => return Some(Next::Soon),
         Fault::Attempt(notice) | Fault::Import(notice) => notice,
     };
     let asked =

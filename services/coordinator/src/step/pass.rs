@@ -11,6 +11,8 @@ use crate::rescue;
 
 pub struct Pass {
     pub entry: Entry,
+    /// It had not ended before this pass.
+    pub was_open: bool,
     /// To send once the transaction has committed.
     pub items: Vec<Item>,
     /// The items may have been sent before.
@@ -40,6 +42,9 @@ impl Pass {
     pub async fn advance(&mut self, ledger: &Ledger, connection: &mut PgConnection) -> sqlx::Result<()> {
         let id = self.entry.id;
         if !self.entry.status.has_ended() {
+            if let Some(error) = self.entry.damage() {
+                self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
+            }
             self.apply(transitions::add_tallies(connection, &self.entry).await?);
             if let Some(error) =
                 self.entry.options.too_many_rejects(self.entry.tally.counts.rejected, self.entry.total)
@@ -53,7 +58,7 @@ impl Pass {
         if self.entry.is_in(Status::Committing) {
             self.dispatch(ledger, connection).await?;
         }
-        if self.entry.is_in(Status::Finishing) && self.entry.sealed {
+        if self.entry.status == Status::Finishing && self.entry.sealed {
             self.apply(transitions::complete(connection, id).await?);
         }
         if self.entry.stop.is_some() && !self.entry.status.has_ended() {

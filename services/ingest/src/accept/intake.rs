@@ -6,8 +6,9 @@ use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
 use model::{Notice, Params};
-use sqlx::PgConnection;
-use tables::resolve::{Mistake, resolve};
+use sqlx::{Connection, PgConnection};
+use tables::Fault;
+use tables::resolve::{Mistake, Resolved};
 use uuid::Uuid;
 
 use crate::caller::Caller;
@@ -66,8 +67,7 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
     if !target.once.is_empty() {
         options.commit = Some(Commit::Atomic);
     }
-    let resolved = resolve(connection, &target, &options, Some(&ask.params)).await;
-    let resolved = resolved.map_err(Refusal::of_target)?;
+    let resolved = resolve(connection, &target, &options, Some(&ask.params)).await?;
     let resolved = resolved.map_err(|mistakes| refuse(&mistakes, target_version.is_some()))?;
     let table = &resolved.plan.root().table.name;
     let name = if target_version.is_some() {
@@ -97,6 +97,25 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
         warnings: resolved.warnings.into_iter().map(Notice::from).collect(),
         plan: resolved.plan,
     })
+}
+
+/// Checks a target against the catalog. If a lock on one of its tables prevents that, the refusal names it.
+pub async fn resolve(
+    connection: &mut PgConnection,
+    target: &Target,
+    options: &Options,
+    params: Option<&Params>,
+) -> Answer<Result<Resolved, Vec<Mistake>>> {
+    let mut savepoint = connection.begin().await?;
+    match tables::resolve::resolve(&mut savepoint, target, options, params).await {
+        Ok(resolved) => Ok(savepoint.commit().await.map(|()| resolved)?),
+        Err(error) if Fault::of(&error) == Fault::Conflict => {
+            savepoint.rollback().await?;
+            let lock = tables::locks::on_tables_of(connection, target).await?;
+            Err(lock.map_or_else(|| error.into(), |notice| Refusal::of(503, notice)))
+        }
+        Err(error) => Err(Refusal::of_target(error)),
+    }
 }
 
 async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target, Option<i32>)> {

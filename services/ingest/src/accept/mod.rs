@@ -118,10 +118,12 @@ impl Ingest {
     ) -> Answer<Submitted> {
         caller.permit(&ask)?;
         let original = Uuid::now_v7();
-        let mut transaction = self.ledger.begin().await?;
-        let course = self.course(&mut transaction, caller, &ask, scoped(caller, key)).await?;
-        uploads::begin(&mut transaction, original, self.ledger.owner().is_some()).await?;
-        transaction.commit().await?;
+        let beginning = self.ledger.transact(async |db| {
+            let course = self.course(db, caller, &ask, scoped(caller, key)).await?;
+            uploads::begin(db, original, self.ledger.owner().is_some()).await?;
+            Ok::<_, Refusal>(course)
+        });
+        let course = beginning.await?;
 
         let submitted = match course {
             Course::Repeat(first) => {
@@ -196,41 +198,53 @@ impl Ingest {
         new: &NewImport,
         audit: Option<ledger::events::Audit<'_>>,
     ) -> Answer<Submitted> {
-        let mut transaction = self.ledger.begin().await?;
-        // Again, as the claim may have lapsed.
-        if let Some(first) = self.find_room(&mut transaction, new).await? {
-            transaction.commit().await?;
-            return repeat(*first, new.fingerprint.as_deref());
+        let submitted = self.ledger.transact(async |db| self.enter(db, caller, new, audit).await).await?;
+        if submitted.is_repeat {
+            return Ok(submitted);
         }
-        // Under the client's lock, so that two retries at once see each other.
-        ensure_repeatable(&mut transaction, new).await?;
-        let entry = match admission::accept(&mut transaction, new, self.ledger.owner()).await? {
-            Admission::Accepted(entry) => *entry,
-            Admission::Taken(holder) => return Err(taken(caller, &holder)),
-        };
-        if let Some(upload) = new.original {
-            uploads::forget(&mut transaction, upload).await?;
-        }
-        if let Some(audit) = audit {
-            ledger::events::record(&mut transaction, audit).await?;
-        }
-        transaction.commit().await?;
+        let entry = &submitted.entry;
         failpoint("ingest.after_accept");
         tracing::Span::current().record("import", tracing::field::display(entry.id));
         tracing::info!(import = %entry.id, target_name = entry.target, client = entry.client, "accepted");
         self.0.accepted.notify_one();
         self.tell_coordinator(entry.id);
+        Ok(submitted)
+    }
+
+    async fn enter(
+        &self,
+        connection: &mut PgConnection,
+        caller: &Caller,
+        new: &NewImport,
+        audit: Option<ledger::events::Audit<'_>>,
+    ) -> Answer<Submitted> {
+        // Again, as the claim may have lapsed.
+        if let Some(first) = self.find_room(connection, new).await? {
+            return repeat(*first, new.fingerprint.as_deref());
+        }
+        // Under the client's lock, so that two retries at once see each other.
+        ensure_repeatable(connection, new).await?;
+        let entry = match admission::accept(connection, new, self.ledger.owner()).await? {
+            Admission::Accepted(entry) => *entry,
+            Admission::Taken(holder) => return Err(taken(caller, &holder)),
+        };
+        if let Some(upload) = new.original {
+            uploads::forget(connection, upload).await?;
+        }
+        if let Some(audit) = audit {
+            ledger::events::record(connection, audit).await?;
+        }
         Ok(Submitted { entry, is_repeat: false })
     }
 
     /// Deletes an upload that no import needs. If that fails, the purge does it later.
     async fn discard(&self, upload: Uuid) {
-        if self.store.delete(upload).await.is_ok()
-            && let Ok(mut transaction) = self.ledger.begin().await
-            && parts::forget(&mut transaction, upload).await.is_ok()
-            && uploads::forget(&mut transaction, upload).await.is_ok()
-        {
-            let _ = transaction.commit().await;
+        if self.store.delete(upload).await.is_ok() {
+            let forgetting = self.ledger.transact(async |db| {
+                parts::forget(db, upload).await?;
+                uploads::forget(db, upload).await
+            });
+            let _ = forgetting.await;
         }
     }
 

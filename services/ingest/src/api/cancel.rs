@@ -35,16 +35,17 @@ pub async fn cancel(
 ) -> Answer<Response> {
     query.finish()?;
     caller.permit(&Ask::same_as(&entry))?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let entry = match transitions::request_stop(&mut transaction, entry.id, None).await? {
-        Some(entry) => {
-            events::record(&mut transaction, caller.audit(AuditKind::CancelRequested, &entry, json!({})))
-                .await?;
-            entry
-        }
-        None => imports::get(&mut transaction, entry.id).await?.unwrap_or(entry),
-    };
-    transaction.commit().await?;
+    let asking = ingest.ledger.transact(async |db| {
+        let entry = match transitions::request_stop(db, entry.id, None).await? {
+            Some(entry) => {
+                events::record(db, caller.audit(AuditKind::CancelRequested, &entry, json!({}))).await?;
+                entry
+            }
+            None => imports::get(db, entry.id).await?.unwrap_or(entry),
+        };
+        Ok::<_, Refusal>(entry)
+    });
+    let entry = asking.await?;
     if entry.status.has_ended() {
         return Err(Refusal::new(
             409,

@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::extract::{Named, Query};
 use crate::Ingest;
-use crate::refusal::Answer;
+use crate::refusal::{Answer, Refusal};
 
 #[derive(Serialize, ToSchema)]
 pub struct RejectSummary {
@@ -38,10 +38,12 @@ pub async fn list(
     query: Query,
 ) -> Answer<Json<RejectSummary>> {
     query.finish()?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let causes = causes::read(&mut transaction, entry.id).await?;
-    let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
-    transaction.commit().await?;
+    let reading = ingest.ledger.transact(async |db| {
+        let causes = causes::read(db, entry.id).await?;
+        let (plan, layout) = imports::plan(db, entry.id).await?;
+        Ok::<_, Refusal>((causes, plan, layout))
+    });
+    let (causes, plan, layout) = reading.await?;
     let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
     let csv = sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
     Ok(Json(RejectSummary { causes, csv }))

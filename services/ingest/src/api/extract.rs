@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use ledger::{Entry, imports};
+use ledger::Entry;
 use model::ImportId;
 use model::names::{shown, suggestion};
 use uuid::Uuid;
@@ -138,18 +138,14 @@ pub async fn visible(
     id: ImportId,
     may_see: impl Fn(&str, Uuid) -> bool,
 ) -> Answer<Option<Entry>> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let answer = match watchers::read(&mut transaction, id).await {
-        Err(sqlx::Error::ColumnDecode { .. }) => match imports::access(&mut transaction, id).await? {
-            Some((client, key)) if may_see(&client, key) => Err(Refusal::new(
-                409,
-                "unreadable_import",
-                "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",
-            )),
-            _ => Ok(None),
-        },
-        entry => Ok(entry?.filter(|entry| may_see(&entry.client, entry.events_key))),
-    };
-    transaction.commit().await?;
-    answer
+    let entry = ingest.ledger.transact(async |db| watchers::read(db, id).await).await?;
+    let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
+    if entry.as_ref().is_some_and(|entry| !entry.unreadable.is_empty()) {
+        return Err(Refusal::new(
+            409,
+            "unreadable_import",
+            "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",
+        ));
+    }
+    Ok(entry)
 }

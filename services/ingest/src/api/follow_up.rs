@@ -123,20 +123,19 @@ async fn follow_up(
     caller.permit(&Ask::same_as(entry))?;
     let key = scoped(caller, key);
     let fingerprint = key.is_some().then(|| digest(&(&what, entry.id)));
-    let mut transaction = ingest.ledger.begin().await?;
-    if let Some(first) = first_under(&mut transaction, key.as_deref()).await? {
+    if let Some(first) = ingest.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
         return Ok(submitted(&repeat(*first, fingerprint.as_deref())?));
     }
     ensure_ended(entry)?;
-    let (new, kind) = match what {
+    let preparing = ingest.ledger.transact(async |db| match what {
         FollowUp::Retry(changes) => {
             let ask = changed(Ask::same_as(entry), changes);
             caller.permit(&ask)?;
-            (retry_of(&mut transaction, caller, entry, ask).await?, AuditKind::RetryRequested)
+            Ok::<_, Refusal>((retry_of(db, caller, entry, ask).await?, AuditKind::RetryRequested))
         }
-        FollowUp::Removal => (removal_of(&mut transaction, caller, entry).await?, AuditKind::RemoveRequested),
-    };
-    transaction.commit().await?;
+        FollowUp::Removal => Ok((removal_of(db, caller, entry).await?, AuditKind::RemoveRequested)),
+    });
+    let (new, kind) = preparing.await?;
     let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
     let audit = caller.audit(kind, entry, json!({"new_import": new.id}));
     Ok(submitted(&ingest.admit(caller, &new, Some(audit)).await?))

@@ -29,8 +29,6 @@ pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin, query: Que
     })?;
     let (actor, detail) = (&admin.client, json!(receipt));
     let audit = Audit { kind: AuditKind::Purged, actor, client: actor, target: None, import: None, detail };
-    let mut transaction = ingest.ledger.begin().await?;
-    events::record(&mut transaction, audit).await?;
-    transaction.commit().await?;
+    ingest.ledger.transact(async |db| events::record(db, audit).await).await?;
     Ok(Json(receipt))
 }

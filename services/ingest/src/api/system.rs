@@ -62,14 +62,15 @@ impl From<Seen> for Process {
 )]
 pub async fn get(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<System>> {
     query.finish()?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let system = System {
-        processes: fleet::seen(&mut transaction).await?.into_iter().map(Process::from).collect(),
-        backlog: backlog::read(&mut transaction).await?,
-        outbox: outbox::lag(&mut transaction).await?,
-        throughput: throughput::read(&mut transaction).await?,
-        now: fleet::clock(&mut transaction).await?,
-    };
-    transaction.commit().await?;
-    Ok(Json(system))
+    let reading = ingest.ledger.transact(async |db| {
+        let system = System {
+            processes: fleet::seen(db).await?.into_iter().map(Process::from).collect(),
+            backlog: backlog::read(db).await?,
+            outbox: outbox::lag(db).await?,
+            throughput: throughput::read(db).await?,
+            now: fleet::clock(db).await?,
+        };
+        Ok(Json(system))
+    });
+    reading.await
 }

@@ -12,13 +12,12 @@ use model::target::{StoredTarget, Target};
 use records::ReadError;
 use serde::Serialize;
 use serde_json::{Value, json};
-use tables::resolve::resolve;
 use utoipa::ToSchema;
 
 use super::body;
 use super::extract::{Admin, Query, Segment};
 use crate::Ingest;
-use crate::accept::intake::{stored_target, unknown_target};
+use crate::accept::intake::{resolve, stored_target, unknown_target};
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::target_file::TargetFile;
@@ -73,24 +72,21 @@ pub async fn put(
         .map_err(|_| Refusal::new(422, "invalid_target", "The target is not UTF-8. Save it as that."))?;
     let file = TargetFile::parse(text, mentions(&headers, header::CONTENT_TYPE, "json"))?;
     let (options, mut mistakes) = file.check(&name);
-    let mut transaction = ingest.ledger.begin().await?;
-    let warnings = match resolve(&mut transaction, &file.target, &options, None).await? {
-        Ok(resolved) if mistakes.is_empty() => resolved.warnings.into_iter().map(Notice::from).collect(),
-        outcome => {
-            mistakes.extend(outcome.err().into_iter().flatten());
-            return Err(file.refuse(&mistakes));
-        }
-    };
-    let status =
-        if targets::exists(&mut transaction, &name).await? { StatusCode::OK } else { StatusCode::CREATED };
-    let version = targets::put(&mut transaction, &file.target, file.toml).await?;
-    events::record(
-        &mut transaction,
-        audit(AuditKind::TargetStored, &admin, &name, json!({"version": version})),
-    )
-    .await?;
-    transaction.commit().await?;
-    Ok((status, shown(&file.target, version, warnings)).into_response())
+    let storing = ingest.ledger.transact(async |db| {
+        let warnings = match resolve(db, &file.target, &options, None).await? {
+            Ok(resolved) if mistakes.is_empty() => resolved.warnings.into_iter().map(Notice::from).collect(),
+            outcome => {
+                mistakes.extend(outcome.err().into_iter().flatten());
+                return Err(file.refuse(&mistakes));
+            }
+        };
+        let status = if targets::exists(db, &name).await? { StatusCode::OK } else { StatusCode::CREATED };
+        let version = targets::put(db, &file.target, file.toml).await?;
+        events::record(db, audit(AuditKind::TargetStored, &admin, &name, json!({"version": version})))
+            .await?;
+        Ok((status, shown(&file.target, version, warnings)).into_response())
+    });
+    storing.await
 }
 
 /// Read a target
@@ -159,15 +155,13 @@ pub async fn delete(
     query: Query,
 ) -> Answer<StatusCode> {
     query.finish()?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let version = targets::delete(&mut transaction, &name).await?.ok_or_else(|| unknown_target(&name))?;
-    events::record(
-        &mut transaction,
-        audit(AuditKind::TargetDeleted, &admin, &name, json!({"version": version})),
-    )
-    .await?;
-    transaction.commit().await?;
-    Ok(StatusCode::NO_CONTENT)
+    let deleting = ingest.ledger.transact(async |db| {
+        let version = targets::delete(db, &name).await?.ok_or_else(|| unknown_target(&name))?;
+        events::record(db, audit(AuditKind::TargetDeleted, &admin, &name, json!({"version": version})))
+            .await?;
+        Ok(StatusCode::NO_CONTENT)
+    });
+    deleting.await
 }
 
 /// Draft a target from a table

@@ -121,10 +121,12 @@ pub async fn create(
             ))
         })?;
     let (seconds, grant, token) = (request.expires_in, request.into_grant()?, new_token());
-    let mut transaction = ingest.ledger.begin().await?;
-    let about = tokens::create(&mut transaction, &token_hash(&token), &grant, seconds).await?;
-    events::record(&mut transaction, audit(AuditKind::TokenCreated, &admin, &about)).await?;
-    transaction.commit().await?;
+    let creating = ingest.ledger.transact(async |db| {
+        let about = tokens::create(db, &token_hash(&token), &grant, seconds).await?;
+        events::record(db, audit(AuditKind::TokenCreated, &admin, &about)).await?;
+        Ok::<_, Refusal>(about)
+    });
+    let about = creating.await?;
     Ok((StatusCode::CREATED, Json(NewToken { token, about })))
 }
 
@@ -162,12 +164,13 @@ pub async fn revoke(
     let unknown =
         || Refusal::new(404, "unknown_token", "No token has that id. `longshore token list` shows the ids.");
     let id = id.parse().map_err(|_| unknown())?;
-    let mut transaction = ingest.ledger.begin().await?;
-    let token = tokens::lock(&mut transaction, id).await?.ok_or_else(unknown)?;
-    if token.revoked_at.is_none() {
-        tokens::revoke(&mut transaction, id).await?;
-        events::record(&mut transaction, audit(AuditKind::TokenRevoked, &admin, &token)).await?;
-    }
-    transaction.commit().await?;
-    Ok(StatusCode::NO_CONTENT)
+    let revoking = ingest.ledger.transact(async |db| {
+        let token = tokens::lock(db, id).await?.ok_or_else(unknown)?;
+        if token.revoked_at.is_none() {
+            tokens::revoke(db, id).await?;
+            events::record(db, audit(AuditKind::TokenRevoked, &admin, &token)).await?;
+        }
+        Ok(StatusCode::NO_CONTENT)
+    });
+    revoking.await
 }

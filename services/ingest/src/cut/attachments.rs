@@ -16,14 +16,14 @@ const AT_ONCE: usize = 8;
 /// Gives a warning if the target has no use for the parts.
 pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, CutError> {
     let (Status::Queued, Some(original)) = (entry.status, entry.original) else { return Ok(None) };
-    let mut transaction = ingest.ledger.begin().await?;
-    if !ledger::parts::any(&mut transaction, original).await? {
-        transaction.commit().await?;
-        return Ok(None);
-    }
-    let (plan, _) = imports::plan(&mut transaction, entry.id).await?;
-    let claimed = objects::claim(&mut transaction, entry, &plan).await?;
-    transaction.commit().await?;
+    let claiming = ingest.ledger.transact(async |db| {
+        if !ledger::parts::any(db, original).await? {
+            return Ok::<_, sqlx::Error>(None);
+        }
+        let (plan, _) = imports::plan(db, entry.id).await?;
+        Ok(Some((objects::claim(db, entry, &plan).await?, plan)))
+    });
+    let Some((claimed, plan)) = claiming.await? else { return Ok(None) };
     let Some(attachments) = plan.attachments.filter(|attachments| !attachments.columns.is_empty()) else {
         let message = "The request has parts other than file, which were ignored: the target has no column with \
                        attachment = true. Options and params go in the query string.";

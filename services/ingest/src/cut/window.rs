@@ -109,10 +109,17 @@ struct Window<'a> {
 
 impl Window<'_> {
     async fn refresh(&mut self) -> sqlx::Result<()> {
-        let mut transaction = self.ingest.ledger.begin().await?;
         let first = self.in_flight.keys().next().copied().unwrap_or_default();
         let last = self.in_flight.keys().next_back().copied();
-        for number in chunks::staged_from(&mut transaction, self.import, first).await? {
+        let ledger = &self.ingest.ledger;
+        let reading = ledger.transact(async |db| {
+            Ok::<_, sqlx::Error>((
+                chunks::staged_from(db, self.import, first).await?,
+                ledger.fleet(db).await?,
+            ))
+        });
+        let (staged, fleet) = reading.await?;
+        for number in staged {
             if self.in_flight.remove(&number).is_some() {
                 self.moved = Instant::now();
             } else if last.is_none_or(|last| number > last) {
@@ -120,9 +127,8 @@ impl Window<'_> {
             }
         }
         // Wider than for commits, as word of each staged chunk takes a while to come back.
-        self.width =
-            (2 * self.ingest.ledger.fleet(&mut transaction).await?.window() as usize).min(cutting::WIDEST);
-        transaction.commit().await
+        self.width = (2 * fleet.window() as usize).min(cutting::WIDEST);
+        Ok(())
     }
 
     /// Nothing has been staged for a while, and not because the chunks are still queued.

@@ -8,6 +8,8 @@ use sqlx::types::Json;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
+use crate::json::readable;
+
 /// What a token stands for.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Grant {
@@ -51,16 +53,16 @@ pub async fn create(
 /// None unless the token holds now.
 pub async fn grant(connection: &mut PgConnection, hash: &[u8]) -> sqlx::Result<Option<Grant>> {
     let query = sqlx::query_scalar(
-        "select to_jsonb(t) from longshore.tokens t
+        "select to_jsonb(t)::text from longshore.tokens t
          where hash = $1 and revoked_at is null and (expires_at is null or expires_at > now())",
     );
-    Ok(query.bind(hash).fetch_optional(connection).await?.map(|Json(grant)| grant))
+    Ok(readable(query.bind(hash).fetch_all(connection).await?).pop())
 }
 
 /// Newest first.
 pub async fn list(connection: &mut PgConnection) -> sqlx::Result<Vec<Token>> {
-    let query = sqlx::query_scalar("select to_jsonb(t) from longshore.tokens t order by id desc");
-    Ok(query.fetch_all(connection).await?.into_iter().map(|Json(token)| token).collect())
+    let query = sqlx::query_scalar("select to_jsonb(t)::text from longshore.tokens t order by id desc");
+    query.fetch_all(connection).await.map(readable)
 }
 
 /// Reads a token, and keeps others from changing it until the transaction ends.

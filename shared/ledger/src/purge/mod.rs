@@ -46,14 +46,17 @@ pub enum PurgeError {
 pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Result<Receipt, PurgeError> {
     let mut receipt = Receipt::default();
     let in_process = ledger.owner().is_some();
-    let takes_shared = !in_process || !is_served(ledger).await?;
+    let takes_shared = !in_process || !ledger.transact(is_served).await?;
     loop {
-        let mut transaction = ledger.begin().await?;
-        let found_some = staging(&mut transaction, retention, in_process, &mut receipt).await?
-            || imports(&mut transaction, retention, in_process, &mut receipt).await?
-            || takes_shared && events(&mut transaction, retention, &mut receipt).await?
-            || files(&mut transaction, store, in_process, &mut receipt).await?;
-        transaction.commit().await?;
+        let purging = ledger.transact(async |db| {
+            Ok::<_, PurgeError>(
+                staging(db, retention, in_process, &mut receipt).await?
+                    || imports(db, retention, in_process, &mut receipt).await?
+                    || takes_shared && events(db, retention, &mut receipt).await?
+                    || files(db, store, in_process, &mut receipt).await?,
+            )
+        });
+        let found_some = purging.await?;
         if !found_some {
             ledger.transact(crate::throughput::forget_old).await?;
             if takes_shared {
@@ -64,13 +67,11 @@ pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Resu
     }
 }
 
-async fn is_served(ledger: &Ledger) -> sqlx::Result<bool> {
-    let mut transaction = ledger.begin().await?;
+async fn is_served(connection: &mut PgConnection) -> sqlx::Result<bool> {
     let query = sqlx::query_scalar(
         "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
     );
-    let is_served = query.fetch_one(&mut *transaction).await?;
-    transaction.commit().await.map(|()| is_served)
+    query.fetch_one(connection).await
 }
 
 /// Deletes up to `most` rows that belong to these imports, and says how many.

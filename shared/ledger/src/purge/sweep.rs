@@ -8,10 +8,10 @@ use futures::{StreamExt, TryStreamExt, stream};
 use lifecycle::causes;
 use model::attachments::Holder;
 use sqlx::AssertSqlSafe;
-use sqlx::types::Json;
 use store::{Store, StoreError};
 
 use crate::Ledger;
+use crate::json::from_text;
 
 const DISCARDS_AT_ONCE: i64 = 500;
 const DELETES_AT_ONCE: usize = 8;
@@ -21,7 +21,7 @@ struct Shelf {
     id: Vec<u8>,
     target: String,
     store: String,
-    holders: Json<Vec<Holder>>,
+    holders: String,
     /// As text, only to tell whether an import has ended since.
     due_at: String,
 }
@@ -48,20 +48,17 @@ pub async fn sweep(ledger: &Ledger) -> sqlx::Result<u64> {
 
 /// The shelf falls due again if this sweep does not finish.
 async fn take_shelf(ledger: &Ledger, except: &[Vec<u8>]) -> sqlx::Result<Option<Shelf>> {
-    let mut transaction = ledger.begin().await?;
     let query = sqlx::query_as(
         "update longshore.shelves set due_at = now() + interval '15 minutes' where id = (
              select id from longshore.shelves where due_at <= now() and id <> all ($1)
              order by due_at limit 1 for no key update skip locked
-         ) returning id, target, store, holders, extract(epoch from due_at)::text as due_at",
+         ) returning id, target, store, holders::text, extract(epoch from due_at)::text as due_at",
     );
-    let shelf = query.bind(except).fetch_optional(&mut *transaction).await?;
-    transaction.commit().await.map(|()| shelf)
+    ledger.transact(async |db| query.bind(except).fetch_optional(db).await).await
 }
 
 async fn discard_unheld(ledger: &Ledger, shelf: &Shelf) -> sqlx::Result<()> {
-    let mut transaction = ledger.begin().await?;
-    sqlx::raw_sql(tables::attachments::SEE_EVERY_ROW).execute(&mut *transaction).await?;
+    let holders: Vec<Holder> = from_text(&shelf.holders)?;
     // One snapshot shows both that the claimants have ended and all that they wrote. A later claim changes
     // claimed_by, which spares the object.
     let discard = format!(
@@ -75,32 +72,32 @@ async fn discard_unheld(ledger: &Ledger, shelf: &Shelf) -> sqlx::Result<()> {
              delete from longshore.objects where digest in (select digest from locked) returning key
          )
          insert into longshore.discards (store, key, due_at) select $2, key, now() from gone",
-        tables::attachments::is_unheld(&shelf.holders, "o.key")
+        tables::attachments::is_unheld(&holders, "o.key")
     );
     let discard = sqlx::query(AssertSqlSafe(discard)).persistent(false);
-    discard.bind(&shelf.id).bind(&shelf.store).execute(&mut *transaction).await?;
-    transaction.commit().await?;
+    let discarding = ledger.transact(async |db| {
+        sqlx::raw_sql(tables::attachments::SEE_EVERY_ROW).execute(&mut *db).await?;
+        discard.bind(&shelf.id).bind(&shelf.store).execute(db).await
+    });
+    discarding.await?;
 
     // Daily, for the rows that something other than an import deletes.
-    let mut transaction = ledger.begin().await?;
     let query = sqlx::query(
         "update longshore.shelves set due_at = now() + interval '1 day'
          where id = $1 and extract(epoch from due_at)::text = $2",
     );
-    query.bind(&shelf.id).bind(&shelf.due_at).execute(&mut *transaction).await?;
-    transaction.commit().await
+    ledger.transact(async |db| query.bind(&shelf.id).bind(&shelf.due_at).execute(db).await).await.map(drop)
 }
 
 /// None if nothing is due. Each is deleted again after an hour, in case an abandoned upload has landed since.
 async fn delete_discarded(ledger: &Ledger) -> sqlx::Result<Option<u64>> {
-    let mut transaction = ledger.begin().await?;
     let query = sqlx::query_as(
         "update longshore.discards set due_at = now() + interval '15 minutes' where key = any (array(
              select key from longshore.discards where due_at <= now() order by due_at limit $1 for update skip locked
          )) returning store, key",
     );
-    let due: Vec<(String, String)> = query.bind(DISCARDS_AT_ONCE).fetch_all(&mut *transaction).await?;
-    transaction.commit().await?;
+    let due: Vec<(String, String)> =
+        ledger.transact(async |db| query.bind(DISCARDS_AT_ONCE).fetch_all(db).await).await?;
     if due.is_empty() {
         return Ok(None);
     }
@@ -115,14 +112,13 @@ async fn delete_discarded(ledger: &Ledger) -> sqlx::Result<Option<u64>> {
             }
         }
     }
-    let mut transaction = ledger.begin().await?;
     let query = sqlx::query(
         "with done as (delete from longshore.discards where key = any ($1) and deleted_once)
          update longshore.discards set deleted_once = true, due_at = now() + interval '1 hour'
          where key = any ($1) and not deleted_once",
     );
-    let first_times = query.bind(deleted).execute(&mut *transaction).await?.rows_affected();
-    transaction.commit().await.map(|()| Some(first_times))
+    let first_times = ledger.transact(async |db| query.bind(deleted).execute(db).await).await?;
+    Ok(Some(first_times.rows_affected()))
 }
 
 async fn delete(url: &str, keys: Vec<String>) -> Result<(), StoreError> {

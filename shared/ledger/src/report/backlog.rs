@@ -9,7 +9,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use utoipa::ToSchema;
 
-use crate::json::from_text;
+use crate::json::readable;
 use crate::{Entry, cutting, fleet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
@@ -45,7 +45,7 @@ pub async fn read(connection: &mut PgConnection) -> sqlx::Result<Backlog> {
                 (select count(*) from longshore.parked), to_jsonb(clock_timestamp())",
     );
     let (rows, parked, Json(now)): (Vec<String>, i64, _) = query.fetch_one(&mut *connection).await?;
-    let open: Vec<Entry> = rows.iter().filter_map(|row| from_text(row).ok()).collect();
+    let open: Vec<Entry> = readable(rows);
     let ingests = fleet::alive(connection).await?.0.iter().filter(|process| process.ingest).count();
     Ok(Backlog { parked_requests: parked.unsigned_abs(), ..sum(&open, ingests.max(1), now) })
 }

@@ -9,8 +9,12 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-/// How often a process reports. One that misses three reports counts as gone.
+use crate::json::readable;
+
+/// How often a process reports.
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
+/// Three reports have then been missed.
+pub const GONE_AFTER: Duration = Duration::from_secs(7);
 /// The most chunks that one import commits at once, unless it sets `concurrency`.
 pub(crate) const WIDEST: u32 = 32;
 
@@ -58,7 +62,7 @@ impl Fleet {
     }
 
     /// What the fleet lacks for any import to move.
-    pub fn obstacle(&self) -> Option<Waiting> {
+    fn lack(&self) -> Option<Waiting> {
         let lacks = |role: fn(&Process) -> bool, absent: WaitReason, name: &str| {
             let mut processes = self.0.iter().filter(|process| role(process)).peekable();
             if processes.peek().is_none() {
@@ -75,6 +79,29 @@ impl Fleet {
         lacks(|process| process.consumer_slots > 0, WaitReason::NoConsumer, "consumer")
             .or_else(|| lacks(|process| process.coordinator, WaitReason::NoCoordinator, "coordinator"))
     }
+
+    /// What keeps every import from moving. A process that cannot connect cannot report, and only seems absent.
+    pub async fn obstacle(&self, connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
+        match self.lack() {
+            Some(lack) if lack.reason != WaitReason::BrokerDown => {
+                Ok(want_of_connections(connection).await?.or(Some(lack)))
+            }
+            lack => Ok(lack),
+        }
+    }
+}
+
+/// The limit that leaves this login no connection to open, if any does.
+pub async fn want_of_connections(connection: &mut PgConnection) -> sqlx::Result<Option<Waiting>> {
+    let limit: Option<String> =
+        sqlx::query_scalar(include_str!("connections.sql")).fetch_optional(connection).await?;
+    Ok(limit.map(|limit| {
+        let message = format!(
+            "PostgreSQL has no connection left for Longshore's workers: {limit} is reached. \
+             Close other connections, or raise it."
+        );
+        Waiting::new(WaitReason::NoConnection, message)
+    }))
 }
 
 pub async fn report(connection: &mut PgConnection, id: Uuid, process: &Process) -> sqlx::Result<()> {
@@ -107,10 +134,8 @@ pub async fn busy_slots(connection: &mut PgConnection) -> sqlx::Result<Vec<Vec<i
 
 /// The live processes, the oldest first.
 pub async fn seen(connection: &mut PgConnection) -> sqlx::Result<Vec<Seen>> {
-    let sql = "select to_jsonb(p) from longshore.processes p where seen_at > now() - make_interval(secs => $1) order by id";
-    let rows: Vec<Json<Seen>> =
-        sqlx::query_scalar(sql).bind(3.5 * HEARTBEAT.as_secs_f64()).fetch_all(connection).await?;
-    Ok(rows.into_iter().map(|Json(seen)| seen).collect())
+    let sql = "select to_jsonb(p)::text from longshore.processes p where seen_at > now() - make_interval(secs => $1) order by id";
+    sqlx::query_scalar(sql).bind(GONE_AFTER.as_secs_f64()).fetch_all(connection).await.map(readable)
 }
 
 pub async fn alive(connection: &mut PgConnection) -> sqlx::Result<Fleet> {

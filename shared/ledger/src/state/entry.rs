@@ -59,12 +59,15 @@ pub struct Entry {
     pub updated_at: Timestamp,
     pub committing_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
+    /// The columns that hold stand-ins. No work is done for such an import.
+    #[serde(skip)]
+    pub unreadable: Vec<String>,
 }
 
 impl Entry {
     /// Whether work for this status may still be done.
     pub fn is_in(&self, status: Status) -> bool {
-        self.status == status && self.stop.is_none()
+        self.status == status && self.stop.is_none() && self.unreadable.is_empty()
     }
 
     pub fn is_staged(&self) -> bool {
@@ -90,7 +93,8 @@ impl Entry {
             progress: Progress {
                 total: self.total,
                 staged: tally.staged,
-                committed: tally.committed.max(self.whole_progress),
+                // What a whole commit has reported on its way is undone unless it reaches the tally.
+                committed: tally.committed.max(if ended { 0 } else { self.whole_progress }),
             },
             waiting: self.waiting.clone().filter(|_| !ended),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),

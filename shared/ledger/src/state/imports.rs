@@ -3,19 +3,22 @@
 use model::ImportId;
 use model::layout::Layout;
 use model::plan::Plan;
+use serde_json::value::RawValue;
 use sqlx::PgConnection;
 use sqlx::postgres::PgArguments;
 use sqlx::query::QueryScalar;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::json::from_text;
+use crate::json::{from_text, readable};
 use crate::{Entry, owners};
 
-pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Json<Entry>, PgArguments>;
+pub(crate) type Row = Json<Box<RawValue>>;
+pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Row, PgArguments>;
 
+/// A damaged row is salvaged, so that it can be failed like any other, and holds up nothing.
 pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) -> sqlx::Result<Option<Entry>> {
-    Ok(query.fetch_optional(connection).await?.map(|Json(entry)| entry))
+    query.fetch_optional(connection).await?.map(|row| Entry::salvage(row.get())).transpose()
 }
 
 /// The imports that share an original: the first and all its retries, the oldest first.
@@ -23,26 +26,19 @@ pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx:
     let query = sqlx::query_scalar(
         "select to_jsonb(i)::text from longshore.imports i where original = $1 order by created_at, id",
     );
-    let rows: Vec<String> = query.bind(original).fetch_all(connection).await?;
-    Ok(rows.iter().filter_map(|row| from_text(row).ok()).collect())
+    query.bind(original).fetch_all(connection).await.map(readable)
 }
 
+/// See [`Entry::damage`] before showing it.
 pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))
         .await
 }
 
-/// An import's client and `events_key`, even if the rest of its row cannot be read.
-pub async fn access(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<(String, Uuid)>> {
-    let query = sqlx::query_as("select client, events_key from longshore.imports where id = $1");
-    query.bind(id).fetch_optional(connection).await
-}
-
 /// Those of these imports that exist and can be read: one damaged row does not hide the others.
 pub async fn get_readable(connection: &mut PgConnection, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
     let query = sqlx::query_scalar("select to_jsonb(i)::text from longshore.imports i where id = any ($1)");
-    let rows: Vec<String> = query.bind(ids).fetch_all(connection).await?;
-    Ok(rows.iter().filter_map(|row| from_text(row).ok()).collect())
+    query.bind(ids).fetch_all(connection).await.map(readable)
 }
 
 /// Reads an import, and keeps others from changing it until the transaction ends.
@@ -75,7 +71,7 @@ pub async fn head_of_lane(connection: &mut PgConnection, lane: &str) -> sqlx::Re
 pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
     let Some(lane) = &entry.lane else { return Ok(None) };
     while let Some(head) = head_of_lane(connection, lane).await?.filter(|&head| head != entry.id) {
-        match get_readable(connection, &[head]).await?.first() {
+        match &get(connection, head).await? {
             Some(first) if owners::end_if_abandoned(connection, first).await? => {}
             _ => return Ok(Some(head)),
         }

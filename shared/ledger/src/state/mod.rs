@@ -6,4 +6,5 @@ pub mod imports;
 pub mod outbox;
 pub mod owners;
 pub mod progress;
+pub(crate) mod salvage;
 pub mod transitions;

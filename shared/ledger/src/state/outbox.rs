@@ -7,7 +7,7 @@ use serde::Serialize;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::json::to_text;
+use crate::json::{from_text, readable, to_text};
 use crate::{Entry, imports};
 
 /// For a reply: about a day's worth.
@@ -51,9 +51,8 @@ pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sq
     }
     if entry.status.has_ended() {
         let query =
-            sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to");
-        let owed: Vec<Json<ReplyTo>> = query.bind(entry.id).fetch_all(&mut *connection).await?;
-        for Json(to) in owed {
+            sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to::text");
+        for to in readable(query.bind(entry.id).fetch_all(&mut *connection).await?) {
             post(connection, &reply(to, entry)?).await?;
         }
     }
@@ -97,13 +96,21 @@ pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<
              ))
              returning id, letter, attempts, least(due_at, late_since) as since
          )
-         select letter, attempts, extract(epoch from now() - since)::float8 from taken order by id",
+         select letter::text, attempts, extract(epoch from now() - since)::float8 from taken order by id",
     );
-    let letters: Vec<(Json<Letter>, i32, f64)> = query.bind(i64::from(most)).fetch_all(connection).await?;
-    Ok(letters
-        .into_iter()
-        .map(|(Json(letter), attempts, late_seconds)| Taken { letter, attempts, late_seconds })
-        .collect())
+    let rows: Vec<(String, i32, f64)> = query.bind(i64::from(most)).fetch_all(&mut *connection).await?;
+    let mut letters = Vec::new();
+    for (text, attempts, late_seconds) in rows {
+        match from_text(&text) {
+            Ok(letter) => letters.push(Taken { letter, attempts, late_seconds }),
+            Err(_) => {
+                tracing::warn!("a row of longshore.outbox cannot be read; it is put off for an hour");
+                let sql = "insert into longshore.outbox (letter, due_at) values ($1::jsonb, now() + interval '1 hour')";
+                sqlx::query(sql).bind(text).execute(&mut *connection).await?;
+            }
+        }
+    }
+    Ok(letters)
 }
 
 /// Puts a letter back for later: a second at first, then up to five minutes. False once it is given up, which an

@@ -10,7 +10,8 @@ use model::{ImportId, Notice};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
-use crate::pool::LONGEST_SILENCE;
+use crate::deadline::unless_silent;
+use crate::pool::{LONGEST_SILENCE, begin_unlimited};
 use crate::{Entry, Ledger, gate, imports, transitions};
 
 const PING_EVERY: Duration = Duration::from_millis(500);
@@ -34,14 +35,8 @@ pub struct Presence {
 
 impl Presence {
     pub async fn take(mut connection: PgConnection, owner: Uuid) -> sqlx::Result<Self> {
-        let silence = LONGEST_SILENCE.as_millis();
-        let take = format!(
-            "BEGIN ISOLATION LEVEL READ COMMITTED;
-             SET LOCAL idle_in_transaction_session_timeout = {silence}; SET LOCAL tcp_user_timeout = {silence};
-             select pg_advisory_xact_lock({})",
-            key(owner)
-        );
-        sqlx::raw_sql(AssertSqlSafe(take)).execute(&mut connection).await?;
+        let take = format!("{}; select pg_advisory_xact_lock({})", begin_unlimited(), key(owner));
+        unless_silent(LONGEST_SILENCE, sqlx::raw_sql(AssertSqlSafe(take)).execute(&mut connection)).await??;
         Ok(Self { owner, connection })
     }
 
@@ -112,12 +107,10 @@ pub async fn end_own(ledger: &Ledger) -> sqlx::Result<()> {
 
 /// The open imports that have an owner.
 async fn open(ledger: &Ledger) -> sqlx::Result<Vec<Entry>> {
-    let mut transaction = ledger.begin().await?;
-    let sql = "select id from longshore.imports where finished_at is null and owner is not null";
-    let ids: Vec<ImportId> = sqlx::query_scalar(sql).fetch_all(&mut *transaction).await?;
-    let entries =
-        if ids.is_empty() { Vec::new() } else { imports::get_readable(&mut transaction, &ids).await? };
-    transaction.commit().await.map(|()| entries)
+    let sql = "select to_jsonb(i) from longshore.imports i where finished_at is null and owner is not null";
+    let rows: Vec<imports::Row> =
+        ledger.transact(async |db| sqlx::query_scalar(sql).fetch_all(db).await).await?;
+    rows.iter().map(|row| Entry::salvage(row.get())).collect()
 }
 
 /// Ends an import that no coordinator will, with exact counts. False while a worker is still inside its gate.

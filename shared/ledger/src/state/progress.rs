@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+use crate::json::storable;
 use crate::throughput;
 
 /// The owner's open imports that have shown no sign of life for a while, and for how many seconds.
@@ -33,13 +34,14 @@ pub async fn note_waiting(
     id: ImportId,
     waiting: Option<&Waiting>,
 ) -> sqlx::Result<()> {
+    let waiting = storable(connection, waiting).await?;
     sqlx::query(
         "update longshore.imports
-         set waiting = $2, moved_at = now(), revision = revision + (waiting is distinct from $2)::integer
+         set waiting = $2::jsonb, moved_at = now(), revision = revision + (waiting is distinct from $2::jsonb)::integer
          where id = $1 and finished_at is null",
     )
     .bind(id)
-    .bind(waiting.map(Json))
+    .bind(waiting)
     .execute(connection)
     .await
     .map(drop)

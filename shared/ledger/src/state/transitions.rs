@@ -13,7 +13,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::imports::{EntryQuery, one};
-use crate::json::to_text;
+use crate::json::{from_text, storable, to_ascii, to_text};
 use crate::{Entry, outbox, throughput};
 
 type Moved = sqlx::Result<Option<Entry>>;
@@ -41,19 +41,17 @@ pub struct Reading {
 
 pub async fn begin_staging(connection: &mut PgConnection, id: ImportId, reading: &Reading) -> Moved {
     let query = update!(
-        "status = 'staging', options = $2, warnings = warnings || $3, whole = $4, waiting = null"
+        "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null"
         where "status = 'queued' and stop is null"
     );
     let whole = reading.plan.commits_whole(&reading.options);
-    let moved = one(
-        connection,
-        query.bind(id).bind(Json(&reading.options)).bind(Json(&reading.warnings)).bind(whole),
-    )
-    .await?;
+    let warnings = storable(connection, Some(&reading.warnings)).await?;
+    let moved =
+        one(connection, query.bind(id).bind(Json(&reading.options)).bind(warnings).bind(whole)).await?;
     if moved.is_some() {
         let query =
             sqlx::query("update longshore.plans set plan = $2, layout = $3 where import_id = $1").bind(id);
-        query.bind(to_text(&reading.plan)?).bind(to_text(&reading.layout)?).execute(connection).await?;
+        query.bind(to_text(&reading.plan)?).bind(to_ascii(&reading.layout)?).execute(connection).await?;
     }
     Ok(moved)
 }
@@ -69,20 +67,32 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
     let query = sqlx::query_scalar(concat!(
         "with taken as (delete from longshore.tallies where import_id = $1 returning tally), noted as (",
         throughput::note!(
-            "coalesce(sum((tally ->> 'staged')::bigint), 0), greatest(sum((tally ->> 'committed')::bigint) - $2, 0)
+            "coalesce(sum(jsonb_path_query_first(tally, '$.staged.floor()', silent => true)::numeric), 0),
+             greatest(sum(jsonb_path_query_first(tally, '$.committed.floor()', silent => true)::numeric) - $2, 0)
              from taken having count(*) > 0"
         ),
-        ") select tally from taken"
+        ") select tally::text from taken"
     ));
-    let left: Vec<Json<Tally>> =
+    let left: Vec<String> =
         query.bind(entry.id).bind(entry.whole_progress as i64).fetch_all(&mut *connection).await?;
-    if left.is_empty() {
+    if left.is_empty() || entry.unreadable.iter().any(|column| column == "tally") {
         return Ok(None);
     }
-    let mut sum = entry.tally.clone();
-    left.into_iter().for_each(|Json(tally)| sum += tally);
+    let (mut sum, mut is_exact) = (entry.tally.clone(), true);
+    for tally in left {
+        match from_text::<Tally>(&tally) {
+            Ok(tally) => sum += tally,
+            Err(_) => is_exact = false,
+        }
+    }
     let query = update!("tally = $2, waiting = null" where "revision = $3");
-    one(connection, query.bind(entry.id).bind(Json(sum)).bind(entry.revision as i64)).await
+    let added = one(connection, query.bind(entry.id).bind(Json(sum)).bind(entry.revision as i64)).await?;
+    if is_exact {
+        return Ok(added);
+    }
+    Ok(request_stop(connection, entry.id, Some(&tables::unreadable("the counts of a chunk")))
+        .await?
+        .or(added))
 }
 
 pub async fn settle_duplicates(connection: &mut PgConnection, id: ImportId, took: Duration) -> Moved {
@@ -135,10 +145,11 @@ pub async fn complete(connection: &mut PgConnection, id: ImportId) -> Moved {
 /// Asks for the import to fail with this error, or with none to be cancelled. The first to ask decides.
 pub async fn request_stop(connection: &mut PgConnection, id: ImportId, error: Option<&Notice>) -> Moved {
     let query = update!(
-        "stop = case when $2::jsonb is null then 'cancelled' else 'failed' end, error = $2"
+        "stop = case when $2::text is null then 'cancelled' else 'failed' end, error = $2::jsonb"
         where "finished_at is null and stop is null and not sealed"
     );
-    one(connection, query.bind(id).bind(error.map(Json))).await
+    let error = storable(connection, error).await?;
+    one(connection, query.bind(id).bind(error)).await
 }
 
 /// Ends an import as was asked. The caller has closed its gate and added its tallies.

@@ -3,6 +3,7 @@
 use model::ImportId;
 use model::reject::Reject;
 use sqlx::PgConnection;
+use tables::encoding::Lacking;
 
 type Row = (i64, Option<i64>, String, Option<String>, String, Option<String>, Option<String>);
 
@@ -10,6 +11,10 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]
     if rejects.is_empty() {
         return Ok(());
     }
+    let quoting =
+        rejects.iter().flat_map(|reject| [&*reject.message, reject.column.as_deref().unwrap_or_default()]);
+    let quoting: Vec<_> = quoting.collect();
+    let lacking = Lacking::among(connection, &quoting).await?;
     sqlx::query(
         "insert into longshore.rejects
          select $1, * from unnest($2::bigint[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::text[], $8::text[])",
@@ -18,8 +23,8 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]
     .bind(rejects.iter().map(|reject| reject.index as i64).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.line.map(|line| line as i64)).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.code.as_str()).collect::<Vec<_>>())
-    .bind(rejects.iter().map(|reject| reject.column.as_deref()).collect::<Vec<_>>())
-    .bind(rejects.iter().map(|reject| reject.message.as_str()).collect::<Vec<_>>())
+    .bind(rejects.iter().map(|reject| reject.column.as_deref().map(|place| lacking.spell_out(place))).collect::<Vec<_>>())
+    .bind(rejects.iter().map(|reject| lacking.spell_out(&reject.message)).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.constraint.as_deref()).collect::<Vec<_>>())
     .bind(rejects.iter().map(|reject| reject.remedy.as_deref()).collect::<Vec<_>>())
     .execute(connection)

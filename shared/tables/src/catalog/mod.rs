@@ -1,6 +1,7 @@
 //! Reading a table's columns, keys and constraints.
 
 mod canonical;
+mod extensions;
 mod find;
 mod types;
 
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+pub(crate) use extensions::without_addresses;
 pub(crate) use find::spellings;
 pub use find::{NotFound, referring_to};
 

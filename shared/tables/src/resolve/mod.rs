@@ -21,6 +21,7 @@ use model::target::Target;
 use sqlx::PgConnection;
 
 pub use self::findings::{Advice, Mistake, Path, Warning};
+pub(crate) use self::tree::table_spellings;
 use crate::catalog;
 use crate::staging::read_constant;
 

@@ -2,10 +2,12 @@
 
 use model::catalog::Table;
 use model::names::shown;
+use model::options::Mode;
 use model::plan::{Fill, Node};
-use model::target::Child;
+use model::target::{Child, Target};
 
 use super::{Path, Resolver, under};
+use crate::catalog::{spellings, without_addresses};
 
 impl Resolver<'_> {
     pub(super) async fn tree(&mut self) -> sqlx::Result<()> {
@@ -68,7 +70,29 @@ impl Resolver<'_> {
         }
         self.key(&key_path, key, &mut node);
         self.close(path, rule, &mut node);
+        self.require_addresses(path, &node).await?;
         Ok(node)
+    }
+
+    /// A table that only gains rows can do without them.
+    async fn require_addresses(&mut self, path: &[String], node: &Node) -> sqlx::Result<()> {
+        let has_key = self.options.mode() != Mode::Append && node.table.unique_indexes().next().is_some();
+        if (has_key || node.parent.is_some())
+            && let Some(kind) = without_addresses(self.connection, &node.table.name).await?
+        {
+            let message = format!(
+                "{} is {kind}, so Longshore cannot match its rows. Import into it flat with mode=append, \
+                 or into an ordinary table that a finalize function merges from.",
+                node.table.name
+            );
+            let path = if node.parent.is_some() {
+                under(path, &["table"])
+            } else {
+                under(path, &["options", "mode"])
+            };
+            self.mistake(&path, message);
+        }
+        Ok(())
     }
 
     /// Two arrays that stand for the same stored rows would each delete or overwrite the other's.
@@ -154,4 +178,21 @@ impl Resolver<'_> {
         }
         node.named_key = Some(key);
     }
+}
+
+/// All that the target's names of tables may mean, as SQL.
+pub fn table_spellings(target: &Target) -> Vec<String> {
+    let mut names = vec![&target.table];
+    let mut children: Vec<&Child> = target.children.values().collect();
+    while let Some(child) = children.pop() {
+        names.push(&child.table);
+        children.extend(child.children.values());
+    }
+    for lookup in target.lookups.values() {
+        names.push(&lookup.table);
+        names.extend(lookup.synonyms.iter().map(|synonyms| &synonyms.table));
+    }
+    // Not a table, but its schema must be open too.
+    names.extend(&target.finalize);
+    names.into_iter().flat_map(|name| spellings(name)).collect()
 }

@@ -1,5 +1,6 @@
 //! The part of staging that needs the server: values of types that only it can read, and keys.
 
+mod characters;
 mod keys;
 mod values;
 
@@ -11,6 +12,7 @@ use model::reject::Reject;
 use sqlx::PgConnection;
 
 use crate::actor;
+pub use characters::check_characters;
 use keys::key_digests;
 pub(crate) use keys::push_key_part;
 use values::check_column;

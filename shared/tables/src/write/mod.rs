@@ -34,6 +34,8 @@ pub struct Writer<'a> {
     pub plan: &'a Plan,
     pub options: &'a Options,
     pub import: ImportId,
+    /// Conflicts that functions raise have had their time to pass. One is now its record's fault.
+    pub is_last_try: bool,
 }
 
 #[derive(Default)]

@@ -9,6 +9,8 @@ use serde::de::DeserializeOwned;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use crate::json::readable;
+
 /// The server, as this login finds it.
 #[derive(Clone, Debug, Default, Deserialize)]
 pub struct Server {
@@ -112,12 +114,11 @@ pub async fn open_imports(connection: &mut PgConnection) -> sqlx::Result<i64> {
 pub async fn stuck(connection: &mut PgConnection, at_least: Duration, most: i64) -> sqlx::Result<Vec<Stuck>> {
     let query = sqlx::query_scalar(
         "select jsonb_build_object('id', id, 'target', target, 'status', status, 'waiting', waiting,
-                                   'seconds', extract(epoch from now() - updated_at)::bigint)
+                                   'seconds', extract(epoch from now() - updated_at)::bigint)::text
          from longshore.imports
          where finished_at is null and owner is null and updated_at <= now() - make_interval(secs => $1)
            and waiting ->> 'reason' is distinct from 'earlier_import'
          order by created_at, id limit $2",
     );
-    let rows: Vec<Json<Stuck>> = query.bind(at_least.as_secs_f64()).bind(most).fetch_all(connection).await?;
-    Ok(rows.into_iter().map(|Json(stuck)| stuck).collect())
+    query.bind(at_least.as_secs_f64()).bind(most).fetch_all(connection).await.map(readable)
 }

@@ -5,11 +5,10 @@ mod login;
 
 use model::attachments::Attachments;
 use model::options::{self, Options};
-use model::target::{Child, Target};
+use model::target::Target;
 use sqlx::PgConnection;
 
-use super::{Advice, Mistake, Resolved, Warning, resolve};
-use crate::catalog::spellings;
+use super::{Advice, Mistake, Resolved, Warning, resolve, table_spellings};
 
 #[derive(Debug)]
 pub struct Flaw {
@@ -76,21 +75,4 @@ pub async fn review(connection: &mut PgConnection, target: &Target) -> sqlx::Res
     warnings.extend(login::sweep(connection, &login, &plan).await?);
     flaws.extend(warnings.into_iter().map(Flaw::from));
     Ok(Review { flaws, attachments: plan.attachments })
-}
-
-/// All that the target's names of tables may mean, as SQL.
-fn table_spellings(target: &Target) -> Vec<String> {
-    let mut names = vec![&target.table];
-    let mut children: Vec<&Child> = target.children.values().collect();
-    while let Some(child) = children.pop() {
-        names.push(&child.table);
-        children.extend(child.children.values());
-    }
-    for lookup in target.lookups.values() {
-        names.push(&lookup.table);
-        names.extend(lookup.synonyms.iter().map(|synonyms| &synonyms.table));
-    }
-    // Not a table, but its schema must be open too.
-    names.extend(&target.finalize);
-    names.into_iter().flat_map(|name| spellings(name)).collect()
 }

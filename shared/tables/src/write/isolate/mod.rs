@@ -21,7 +21,7 @@ use self::screen::screen;
 use super::attempt::{Attempt, Stop};
 use super::statement::delete::is_link;
 use super::{Writer, Written};
-use crate::fault::{UNIQUE_VIOLATION, records_fault};
+use crate::fault::{UNIQUE_VIOLATION, raised_conflict, records_fault};
 use crate::lookup::Lookups;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
@@ -74,7 +74,8 @@ pub async fn settle(
                 }
             }
             Some(Stop::Database(error)) => {
-                let Some(refusal) = records_fault(&error) else { return Err(error) };
+                let lasting = raised_conflict(&error).filter(|_| writer.is_last_try);
+                let Some(refusal) = records_fault(&error).or(lasting) else { return Err(error) };
                 if may_be_race(writer, refusal) && !std::mem::replace(&mut queue.retried, true) {
                     careful = true;
                 } else {

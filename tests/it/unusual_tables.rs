@@ -1,0 +1,92 @@
+//! Indexes, foreign keys and extensions under which a row could be written wrongly, or a good record rejected.
+
+use longshore_tests::{Stack, assert_counts, assert_failed};
+
+#[test]
+fn a_new_row_outside_the_keys_partial_index_is_rejected_and_never_doubled() {
+    let stack = Stack::start(
+        "create table parts (id serial primary key, sku text, gone date, is_draft boolean default false);
+         create unique index live on parts (sku) where gone is null and not is_draft",
+    );
+    let file = "sku,gone\nA,\nB,2026-01-01\n";
+    assert_counts(&stack.load("table=parts&key=sku", file), &[("inserted", 1), ("rejected", 1)]);
+    let again = stack.load("table=parts&key=sku", file);
+    assert_counts(&again, &[("unchanged", 1), ("rejected", 1)]);
+    let reject = &stack.rejects(&again)[0];
+    assert!(reject["line"] == 3 && reject["message"].to_string().contains("mode=append"), "{reject}");
+    // A stored row may still be moved out of the index, and a default can leave a new one outside it.
+    stack.sql("alter table parts alter is_draft set default true");
+    assert_counts(
+        &stack.load("table=parts&key=sku", "sku,gone\nA,2026-02-02\nC,\n"),
+        &[("updated", 1), ("rejected", 1)],
+    );
+    assert_eq!(stack.rows("select sku, gone from parts"), ["A|2026-02-02"]);
+}
+
+#[test]
+fn an_update_moves_the_sequence_of_the_children_that_it_inserts() {
+    let stack = Stack::start(
+        "create table orders (id serial primary key); insert into orders default values;
+         create table lines (id serial primary key, order_id integer references orders)",
+    );
+    stack.target("t", "name = 't'\ntable = 'orders'\nchildren.lines.table = 'lines'");
+    let import = stack.load("target=t&mode=update", "{\"id\": 1, \"lines\": [{\"id\": 7}]}\n{\"id\": 50}");
+    assert_counts(&import, &[("updated", 1), ("skipped", 1)]);
+    assert_eq!(stack.rows("select nextval('lines_id_seq'), nextval('orders_id_seq')"), ["8|2"]);
+}
+
+#[test]
+fn a_foreign_key_that_is_no_plain_equality_rejects_only_the_records_that_break_it() {
+    let stack = Stack::start(
+        "create table codes (code char(3) primary key); insert into codes values ('a');
+         create table uses (id integer primary key, code text references codes)",
+    );
+    assert_eq!(stack.rejected_lines(&stack.load("table=uses", "id,code\n1,a \n2,b\n")), [3]);
+    if stack.count("pg_settings where name = 'server_version_num' and setting::int < 180000") == 1 {
+        return;
+    }
+    stack.sql(
+        "create extension btree_gist;
+         create table rooms (room integer, open daterange, primary key (room, open without overlaps));
+         create table stays (id integer primary key, room integer, nights daterange,
+                             foreign key (room, period nights) references rooms (room, period open));
+         insert into rooms values (1, '[2024-01-01,2025-01-01)')",
+    );
+    let file = "id,room,nights\n1,1,\"[2024-03-01,2024-03-05)\"\n2,1,\"[2030-03-01,2030-03-05)\"\n";
+    assert_eq!(stack.rejected_lines(&stack.load("table=stays", file)), [3]);
+}
+
+#[test]
+fn a_mirror_does_not_cascade_into_rows_that_the_file_has() {
+    let stack = Stack::start(
+        "create table staff (id integer primary key, boss integer references staff on delete cascade);
+         insert into staff values (1, null), (2, 1), (3, null)",
+    );
+    assert_failed(
+        &stack.load("table=staff&mode=mirror", "id\n2\n3\n"),
+        &["staff_boss_fkey", "would also delete 1"],
+    );
+    assert_counts(
+        &stack.load("table=staff&mode=mirror", "id,boss\n2,3\n3,\n"),
+        &[("updated", 1), ("unchanged", 1)],
+    );
+    assert_eq!(stack.rows("select * from staff order by id"), ["2|3", "3|NULL"]);
+}
+
+/// Neither extension is packaged for the test servers, so tables of the same shape stand in for their catalogs.
+#[test]
+fn a_table_whose_rows_have_no_address_is_only_appended_to() {
+    let stack = Stack::start(
+        "create table sharded (id integer primary key); create table packed (like sharded including all);
+         create table plain (like sharded including all);
+         create table pg_dist_partition as select 'sharded'::regclass as logicalrelid;
+         create schema timescaledb_information;
+         create view timescaledb_information.chunks (hypertable_schema, hypertable_name, is_compressed) as
+             values ('public'::name, 'packed'::name, true), ('public', 'plain', false)",
+    );
+    for (table, extension) in [("sharded", "Citus"), ("packed", "TimescaleDB")] {
+        stack.upload(&format!("table={table}"), "id\n1\n").assert_problem(400, &[extension, "mode=append"]);
+        assert_counts(&stack.load(&format!("table={table}&mode=append"), "id\n1\n"), &[("inserted", 1)]);
+    }
+    assert_counts(&stack.load("table=plain", "id\n1\n"), &[("inserted", 1)]);
+}

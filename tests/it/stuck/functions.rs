@@ -52,3 +52,15 @@ fn work_that_ends_its_own_session_every_time_fails_its_import() {
     assert_failed(&import, &["lost its session", "administrator command."]);
     assert_counts(&stack.load("table=people", people(1)), &[("inserted", 1)]);
 }
+
+#[test]
+fn what_a_domains_check_raises_rejects_its_record_whatever_the_code() {
+    let stack = Stack::start(
+        "create function allowed(code text) returns boolean language plpgsql as
+             $$ begin if code <> 'fine' then raise 'not allowed' using errcode = code; end if; return true; end $$;
+         create domain checked as text check (allowed(value));
+         create table t (code checked)",
+    );
+    let import = stack.load("table=t", "code\n28000\nfine\n40001\n53100\n");
+    assert_counts(&import, &[("inserted", 1), ("rejected", 3)]);
+}

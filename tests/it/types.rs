@@ -109,3 +109,86 @@ fn equal_keys_are_repeats_however_they_are_spelt() {
         assert_eq!(stack.rows("select min(id) from t"), ["1"], "{sql_type}");
     }
 }
+
+#[test]
+fn a_duration_lands_as_its_writer_meant_it() {
+    let stack = Stack::start("create domain span as interval; create type task as (name text, took span)");
+    #[rustfmt::skip]
+    let pairs = [
+        // PostgreSQL's own styles.
+        ("1 year 2 mons -3 days +04:05:06", "1 year 2 mons -3 days +04:05:06"),
+        ("@ 1 day -2 hours 1.500 secs ago", "-1 days +01:59:58.5"),
+        ("+1-2 -3 +4:05:06", "1 year 2 mons -3 days +04:05:06"), ("-1-2", "-1 years -2 mons"),
+        ("P1Y2M-3DT4H", "1 year 2 mons -3 days +04:00:00"), ("90", "00:01:30"), ("36:30", "36:30:00"),
+        // SQL, .NET, Python, pandas, Go and Java.
+        ("-1 02:03:04", "-1 days -02:03:04"), ("-1.02:03:04.5", "-1 days -02:03:04.5"),
+        ("1:02:03:04,5000000", "1 day 02:03:04.5"), ("-1 day, 23:48:00", "-1 days +23:48:00"),
+        ("-1 days +23:48:00", "-1 days +23:48:00"), ("-1h30m1.500s", "-01:30:01.5"), ("250µs", "00:00:00.00025"),
+        ("-P1DT1,5H", "-1 days -01:30:00"), ("PT-1H-30M", "-01:30:00"),
+        // People.
+        ("1,5 hours", "01:30:00"), ("1 day, 2.5 hrs", "1 day 02:30:00"), ("00:00:01,5", "00:00:01.5"),
+        ("2 Hours and 5 min.", "02:05:00"), ("−1 hour 30 minutes", "-01:30:00"), ("1:30 h", "01:30:00"),
+        ("1.500 hours", "1500:00:00"), ("1,500 hours", "01:30:00"),
+        ("2-3 days", ""), ("1h30", ""), ("1 000 hours", ""), ("<5 min", ""), ("(1:30)", ""), ("1:30 min", ""),
+        ("1y 2m", ""), ("3M", ""), ("-1 day 2 hours", ""), ("10:02:03:04", ""), ("10%", ""), ("1.000:30:00", ""),
+    ];
+    reads(&stack, "span", "UTC&decimal=,", &pairs);
+    reads(&stack, "interval minute", "UTC", &[("90", "01:30:00"), ("1.500 hours", "01:30:00")]);
+    reads(&stack, "interval day to hour", "UTC", &[("-1 2", "-1 days -02:00:00"), ("5", "05:00:00")]);
+    reads(&stack, "interval minute to second[]", "UTC", &[("{1:30}", "{00:01:30}")]);
+    let pairs = [(r#"["1,5 hours"]"#, "{01:30:00}"), ("{-0 00:12:00}", "{-00:12:00}"), ("{2-3 days}", "")];
+    reads(&stack, "span[]", "UTC", &pairs);
+    reads(&stack, "task", "UTC", &[("(a,1.02:00:00)", r#"(a,"1 day 02:00:00")"#)]);
+}
+
+#[test]
+fn bytes_are_not_the_characters_that_spell_them() {
+    let stack = Stack::start("");
+    #[rustfmt::skip]
+    let pairs = [
+        ("0X00ff", r"\x00ff"), ("X'00FF'", r"\x00ff"), ("0x", r"\x"), (r"hi\000", r"\x686900"),
+        ("0x0", ""), ("0xzz", ""), ("00ff10ab", ""), ("00-FF-10", ""), (r"\\x00ff", ""), ("SGVsbG8=", ""),
+        ("b'hi'", ""), ("[0, 255]", ""),
+    ];
+    reads(&stack, "bytea", "UTC", &pairs);
+    reads(&stack, "bytea[]", "UTC", &[(r#"{0x01,"\\x02"}"#, r#"{"\\x01","\\x02"}"#)]);
+}
+
+#[test]
+fn an_amount_has_its_signs_in_any_order() {
+    let stack = Stack::start("");
+    #[rustfmt::skip]
+    let pairs = [
+        ("$ (1,048.20)", "-$1,048.20"), ("( $5 )", "-$5.00"), ("(5) $", "-$5.00"), ("$5.00-", "-$5.00"),
+        ("$−5", "-$5.00"), ("5.25 $", "$5.25"), ("$ -", "$0.00"),
+        ("-", ""), ("$(5", ""), ("-$(5)", ""), ("(5)-", ""), ("5 CR", ""), ("€5", ""),
+    ];
+    reads(&stack, "money", "UTC", &pairs);
+    reads(&stack, "money", "UTC&decimal=,", &[("(1.048,20 $)", "-$1,048.20")]);
+    reads(&stack, "money[]", "UTC", &[("{$(5)}", "{-$5.00}")]);
+}
+
+#[test]
+fn an_offset_is_east_of_greenwich_whatever_names_stand_around_it() {
+    let stack = Stack::start("");
+    let same = [
+        "2024-01-16 10:30 GMT+2",
+        "2024-01-16 03:00 utc −5:30",
+        "2024-01-16 09:30 (UTC+01:00)",
+        "2024-01-16 09:30:00 +0100 CET",
+        "2024-01-16T09:30+01:00[Europe/Paris]",
+        "2024-01-16t08:30:00,000z",
+        "2024. 01. 16. 08:30",
+        "16.01.2024. 08:30",
+        "Tue Jan 16 2024 09:30:00 GMT+0100 (Mitteleuropäische Normalzeit)",
+        "Tue, 16 Jan 2024 08:30:00 GMT",
+        "Tue Jan 16 09:30:00 GMT+01:00 2024",
+        "Tue Jan 16 08:30:00 2024",
+    ];
+    let refused = ["Tue Jan 16 09:30:00 CST 2024", "2024-01-16 09:30 GMT+5.5", "2024-01-16 09:30 +01 PM"];
+    let pairs =
+        [&same.map(|text| (text, "2024-01-16 08:30:00+00"))[..], &refused.map(|text| (text, ""))].concat();
+    reads(&stack, "timestamptz", "UTC", &pairs);
+    reads(&stack, "timetz", "UTC", &[("10:00 GMT+2", "10:00:00+02"), ("24:00 UTC-3:30", "24:00:00-03:30")]);
+    reads(&stack, "time", "UTC", &[("10:00 GMT+2", "08:00:00"), ("10:00:00,5", "10:00:00.5")]);
+}

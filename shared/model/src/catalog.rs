@@ -141,6 +141,10 @@ pub enum Kind {
     Time,
     TimeTz,
     Money,
+    /// With PostgreSQL's mask of the fields that it keeps, as in `interval day to hour`.
+    Interval(u16),
+    /// `bytea`.
+    Bytes,
     /// `name` or `"char"`, which hold this many bytes.
     ShortText(u32),
     /// A string type of an extension, such as `citext`: spaces count, and `""` is a value.
@@ -153,7 +157,7 @@ impl Kind {
     pub fn is_read_by_server(&self) -> bool {
         use Kind::*;
         matches!(self, Json | Array(_) | Range(_) | Multirange(_) | Composite(_))
-            || matches!(self, Time | TimeTz | Money | ShortText(_) | OtherText | Other)
+            || matches!(self, Time | TimeTz | Money | Interval(_) | Bytes | ShortText(_) | OtherText | Other)
     }
 
     /// Whether the test holds for any of the single values that a value of this kind is made of.
@@ -170,6 +174,7 @@ impl Kind {
         use Kind::*;
         self.holds(|kind| {
             matches!(kind, Date | Timestamp(_) | TimestampTz(_) | Time | TimeTz | Money | ShortText(_))
+                || matches!(kind, Interval(_) | Bytes)
         })
     }
 

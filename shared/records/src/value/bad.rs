@@ -59,6 +59,14 @@ pub enum Bad {
         "is not a date or time that can be read without guessing. Write it like 2024-03-25 or 2024-03-25 14:30:00"
     )]
     NotMoment,
+    #[error(
+        "looks like a Unix time in {0}, which is not read as a date. Convert it, and write it like 2024-03-25 or 2024-03-25 14:30:00Z"
+    )]
+    UnixTime(&'static str),
+    #[error(
+        "looks like a spreadsheet's date serial, a count of days. Format the column as dates and save it again, or write it like 2024-03-25"
+    )]
+    DateSerial,
     #[error("names a day or a time of day that does not exist. Correct it")]
     NoSuchMoment,
     #[error("has a time of day, which a date column would lose. Give the date alone")]
@@ -69,6 +77,20 @@ pub enum Bad {
     HasZone,
     #[error("is not an amount that can be read without guessing. Write it like 1234.50")]
     NotMoney,
+    #[error(
+        "is not a duration that can be read without guessing. Write it like 1 day 02:30:00 or 90 minutes"
+    )]
+    NotInterval,
+    #[error(
+        "has a minus sign that may be for its first part or for all. Sign each part, like -1 day -02:30:00"
+    )]
+    OpenSign,
+    #[error("has an m that may mean minutes or months. Write min or mon")]
+    MinutesOrMonths,
+    #[error(
+        "looks like {0}, but its characters would be stored and not the bytes that they spell. Write the bytes in hexadecimal after \\x or 0x"
+    )]
+    EncodedBytes(&'static str),
     #[error("is not a range. Write it like [2024-03-01,2024-04-01), and a multirange's ranges in braces")]
     NotRange,
     #[error("does not have the {fields} fields of its type. Write them like (a,b)")]
@@ -104,6 +126,7 @@ impl Bad {
         match self {
             _ if text.contains('\0') => Self::Nul,
             Self::NotInteger | Self::NotNumber if is_number(kind) => formatting(text).unwrap_or(self),
+            Self::NotMoney if text.contains(is_other_currency) => Self::Currency,
             _ => self,
         }
     }
@@ -118,12 +141,16 @@ impl Bad {
     }
 }
 
+fn is_other_currency(sign: char) -> bool {
+    matches!(sign, '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}')
+}
+
 /// What a spreadsheet's number format has put around a sound number.
 fn formatting(text: &str) -> Option<Bad> {
     let (start, last) = (text.find(|c: char| c.is_ascii_digit())?, text.rfind(|c: char| c.is_ascii_digit())?);
     let (before, number, after) = (&text[..start], &text[start..=last], &text[last + 1..]);
     figure::plain(number, DecimalMark::Point).or_else(|| figure::plain(number, DecimalMark::Comma))?;
-    let is_sign = |c: char| matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}');
+    let is_sign = |c: char| c == '$' || is_other_currency(c);
     let is_code = |word: &str| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
     let has_code = before.strip_suffix(char::is_whitespace).is_some_and(is_code)
         || after.strip_prefix(char::is_whitespace).is_some_and(is_code);

@@ -34,6 +34,17 @@ impl<'a> Typed<'a> {
             words.gap();
             let day = words.day()?;
             words.gap();
+            // C, Java and `date` put the year last: `Tue Jan 16 09:30:00 UTC 2024`.
+            if let Some((time, year)) = words.0.rsplit_once(' ')
+                && time
+                    .split(' ')
+                    .next()
+                    .is_some_and(|clock| clock.get(1..3).is_some_and(|s| s.contains(':')))
+                && Words(year).digits().len() == 4
+                && year.len() == 4
+            {
+                return Some(Self { year, pair: (day, month), is_open: false, weekday, time });
+            }
             (words.digits(), (day, month), false)
         } else if Words(words.0).digits().len() == 4 {
             let year = words.digits();
@@ -51,7 +62,8 @@ impl<'a> Typed<'a> {
             }
             (words.digits(), (first, second), named.is_none())
         };
-        let rest = words.0;
+        // In Hungarian, Korean and Serbian, a date ends with a dot.
+        let rest = words.0.strip_prefix('.').unwrap_or(words.0);
         let time = rest.strip_prefix([',', 'T']).unwrap_or(rest).trim_start();
         let is_apart = rest.is_empty() || time.len() < rest.len();
         let time = time.strip_prefix("at ").unwrap_or(time);

@@ -5,7 +5,8 @@ use model::options::{DateOrder, DecimalMark, Options};
 
 use super::calendar::Typed;
 use super::moment::Moment;
-use super::{Bad, figure};
+use super::money::Amount;
+use super::{Bad, count, figure};
 
 /// What a value shows: the one convention under which it can be read, or `None` if either would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,24 +84,24 @@ impl Conventions {
 
     /// As `number`, for one that may have a dollar sign or stand in brackets.
     pub fn amount(&mut self, text: &str) -> Result<String, Bad> {
-        let digits = text.trim_start_matches(['(', '+', '-', '−', '$', ' ']);
-        let (before, number) = (&text[..text.len() - digits.len()], digits.trim_end_matches(')'));
-        let in_dollars = (before.contains('$') && self.decimal.is_none() && !number.contains('.'))
+        let Amount { negative, in_dollars, number } = Amount::parse(text)?;
+        let in_dollars = (in_dollars && self.decimal.is_none() && !number.contains('.'))
             .then(|| figure::plain(number, DecimalMark::Point))
             .flatten();
         let plain = in_dollars.map_or_else(|| self.number(number), Ok)?;
         if plain.contains(',') {
             return Err(Bad::NotMoney);
         }
-        Ok(before.replace('−', "-") + &plain + &digits[number.len()..])
+        Ok(if negative { format!("-{plain}") } else { plain })
     }
 
     #[inline]
     pub fn moment(&mut self, text: &str) -> Result<Moment, Bad> {
-        match Moment::parse(text) {
-            Err(Bad::NotMoment) => Moment::parse(&self.year_first(text)?),
+        let read = match Moment::parse(text) {
+            Err(Bad::NotMoment) => self.year_first(text).and_then(|text| Moment::parse(&text)),
             read => read,
-        }
+        };
+        read.map_err(|bad| count::name(text).unwrap_or(bad))
     }
 
     fn year_first(&mut self, text: &str) -> Result<String, Bad> {

@@ -2,9 +2,12 @@
 
 mod array;
 mod bad;
+mod bytes;
 mod calendar;
 mod conventions;
+mod count;
 mod figure;
+mod interval;
 mod literal;
 mod moment;
 mod money;
@@ -153,11 +156,11 @@ impl Values {
             Kind::ShortText(limit) if text.len() > limit as usize => return Err(Bad::TooManyBytes { limit }),
             Kind::ShortText(_) => return without_nul(text).map(str::as_bytes),
             Kind::Time => out.extend(self.clock.time(&calendar::on_24_hours(text)?)?.bytes()),
-            Kind::TimeTz => {
-                let text = calendar::on_24_hours(text)?;
-                time::time_of_day(&text)?;
-                out.extend(text.bytes());
+            Kind::TimeTz => out.extend(time::with_zone(&calendar::on_24_hours(text)?)?.bytes()),
+            Kind::Interval(fields) => {
+                out.extend(interval::plain(text, fields, &mut self.conventions)?.bytes())
             }
+            Kind::Bytes => out.extend(bytes::plain(without_nul(text)?)?.bytes()),
             Kind::Money => money::plain(text, out)?,
             Kind::Bool => out.push(boolean(text)?.into()),
             Kind::Int2 => out.extend(number::integer::<i16>(text)?.to_be_bytes()),

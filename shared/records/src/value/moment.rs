@@ -101,7 +101,7 @@ impl Cursor<'_> {
         } else {
             (self.number(2, 2)?, self.number(2, 2)?)
         };
-        let fraction = if self.0.starts_with(b".") { self.fraction()? } else { 0 };
+        let fraction = if matches!(self.0.first(), Some(b'.' | b',')) { self.fraction()? } else { 0 };
         (second <= 60).then_some((hour, minute, second * SECOND + fraction))
     }
 
@@ -113,7 +113,7 @@ impl Cursor<'_> {
             return Some(Cursor(&fraction[1..]).number(1, 6)? * 10i64.pow(6 - digits as u32));
         }
         // PostgreSQL rounds to the microsecond through a double, and ties must fall the same way.
-        let fraction: f64 = str::from_utf8(fraction).ok()?.parse().ok()?;
+        let fraction: f64 = str::from_utf8(fraction).ok()?.replace(',', ".").parse().ok()?;
         Some((fraction * SECOND as f64).round_ties_even() as i64)
     }
 
@@ -122,11 +122,18 @@ impl Cursor<'_> {
         if self.0.is_empty() {
             return Some(Zone::Unstated);
         }
-        self.0 = self.0.trim_ascii_start();
-        let Some(sign) = self.take(b"+-") else {
-            if [&b"Z"[..], b"UTC", b"GMT"].iter().any(|name| name.eq_ignore_ascii_case(self.0)) {
-                return Some(Zone::Offset(0));
-            }
+        if self.0.eq_ignore_ascii_case(b"Z") {
+            return Some(Zone::Offset(0));
+        }
+        let is_digit_or_colon = |byte: &u8| byte.is_ascii_digit() || *byte == b':';
+        let text =
+            if self.0[1..].iter().all(is_digit_or_colon) { self.0 } else { bare_zone(self.0)?.as_bytes() };
+        if text.is_empty() {
+            return Some(Zone::Offset(0));
+        }
+        let minus = text.strip_prefix("−".as_bytes());
+        self.0 = minus.unwrap_or(text);
+        let Some(sign) = minus.map(|_| b'-').or_else(|| self.take(b"+-")) else {
             // An abbreviation such as CST means different things in different places.
             let name = str::from_utf8(self.0).ok().filter(|name| name.contains('/'))?;
             return TimeZone::get(name).ok().map(Zone::Named);
@@ -137,5 +144,26 @@ impl Cursor<'_> {
         let seconds = if colon && self.take(b":").is_some() { self.number(2, 2)? } else { 0 };
         let east = (hours * 3600 + minutes * 60 + seconds) * if sign == b'-' { -1 } else { 1 };
         (self.0.is_empty() && hours < 16 && minutes < 60 && seconds < 60).then_some(Zone::Offset(east))
+    }
+}
+
+/// A zone without the `GMT` before its offset or the name after it, as in `GMT+0100 (CET)`, `+0100 CET` and
+/// `+01:00[Europe/Paris]`. Empty for UTC.
+fn bare_zone(text: &[u8]) -> Option<&str> {
+    let text = str::from_utf8(text).ok()?.trim();
+    let text = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
+    let is_utc = |name: &&str| text.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
+    let utc = ["UTC", "GMT", "Z"].into_iter().find(is_utc);
+    let rest = text[utc.map_or(0, str::len)..].trim_start();
+    let length = rest.find(|c: char| !c.is_ascii_digit() && !"+-−:".contains(c)).unwrap_or(rest.len());
+    let (offset, name) = (&rest[..length], rest[length..].trim_start());
+    let is_enclosed =
+        [('(', ')'), ('[', ']')].iter().any(|&(open, close)| name.starts_with(open) && name.ends_with(close));
+    let is_abbreviation = (3..=5).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    match (utc, offset) {
+        (None, "") => Some(text).filter(|name| !name.is_empty()),
+        (Some(_), "") => (name.is_empty() || name == "[UTC]").then_some(""),
+        _ => (name.is_empty() || is_enclosed || is_abbreviation || name == offset.trim_end_matches("00"))
+            .then_some(offset),
     }
 }

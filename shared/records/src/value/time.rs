@@ -59,6 +59,7 @@ impl Clock {
     pub fn time<'a>(&self, text: &'a str) -> Result<Cow<'a, str>, Bad> {
         let is_fixed = |zone: &TimeZone| zone.following(Timestamp::UNIX_EPOCH).next().is_none();
         match time_of_day(text)? {
+            (_, Zone::Unstated) if text.contains(',') => Ok(text.replace(',', ".").into()),
             (_, Zone::Unstated) => Ok(text.into()),
             (local, zone @ Zone::Offset(_)) if self.zone.as_ref().is_none_or(is_fixed) => {
                 Ok(civil(self.here(local, &zone)?)?.time().to_string().into())
@@ -93,8 +94,16 @@ impl Clock {
     }
 }
 
+/// Text for a `timetz`. An offset is written anew, since the server takes `GMT+2` to be west of Greenwich.
+pub fn with_zone(text: &str) -> Result<String, Bad> {
+    let (local, Zone::Offset(east)) = time_of_day(text)? else { return Ok(text.replace(',', ".")) };
+    let clock = |seconds: i64| format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+    let sign = if east < 0 { '-' } else { '+' };
+    Ok(format!("{}.{:06}{sign}{}", clock(local / SECOND), local % SECOND, clock(east.abs())))
+}
+
 /// Checks a time with no date.
-pub fn time_of_day(text: &str) -> Result<(i64, Zone), Bad> {
+fn time_of_day(text: &str) -> Result<(i64, Zone), Bad> {
     let time = text.trim_start_matches('T').trim_end();
     match Moment::parse(&format!("2000-01-01 {time}")) {
         Ok(Moment::At { local, zone }) => Ok((local, zone)),

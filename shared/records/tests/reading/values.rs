@@ -153,6 +153,24 @@ fn a_date_is_neither_guessed_nor_cut() {
 }
 
 #[test]
+fn a_count_of_seconds_or_days_is_named_for_what_it_is() {
+    for kind in [Kind::Date, Kind::TimestampTz(None), Kind::Array(Box::new(Kind::Date))] {
+        for (number, what) in [
+            ("1700000000", "Unix time in seconds"),
+            ("1710101010.5", "Unix time in seconds"),
+            ("1700000000000", "Unix time in milliseconds"),
+            ("45376", "date serial"),
+            ("45376.604", "date serial"),
+            ("20241301", "does not exist"),
+        ] {
+            let value = if matches!(kind, Kind::Array(_)) { format!("[{number}]") } else { number.into() };
+            let message = complaint(kind.clone(), &format!("v\n{value}"));
+            assert!(message.contains(what), "{message}");
+        }
+    }
+}
+
+#[test]
 fn json_arrays_become_literals() {
     let literal =
         |kind, text| staged(Kind::Array(Box::new(kind)), text).map(|b| String::from_utf8(b).unwrap());

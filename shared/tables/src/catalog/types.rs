@@ -109,6 +109,8 @@ fn single_kind(layer: &Layer) -> Kind {
         ("pg_catalog", "time") => Kind::Time,
         ("pg_catalog", "timetz") => Kind::TimeTz,
         ("pg_catalog", "money") => Kind::Money,
+        ("pg_catalog", "interval") => Kind::Interval((layer.modifier >> 16) as u16),
+        ("pg_catalog", "bytea") => Kind::Bytes,
         ("pg_catalog", "name") => Kind::ShortText(63),
         ("pg_catalog", "char") => Kind::ShortText(1),
         _ if layer.category == 'S' => Kind::OtherText,

@@ -33,8 +33,9 @@ fn section(prefix: &str, own: &Section) -> String {
         text +=
             "\n# These fields match no column. Name each in a `from` below, or leave it here to drop it.\n";
         for field in &fields {
-            let near = nearest(field, table.column_names()).unwrap_or_default();
-            text += &comment(&format!("  {field}: the nearest column is {near}"));
+            if let Some(near) = nearest(field, table.column_names()) {
+                text += &comment(&format!("  {field}: the nearest column is {near}"));
+            }
         }
         text += &format!("ignore = {}\n", list(&fields));
     }

@@ -22,12 +22,11 @@ pub enum Epoch {
     Mac1904,
 }
 
-/// `None` for an empty cell. A whole number is padded with zeros to `digits`.
+/// `None` for an empty cell.
 pub fn read<'a>(
     value: &'a DataRef<'_>,
     formula: Option<&Formula>,
     epoch: Epoch,
-    digits: usize,
 ) -> Option<(Type, Cow<'a, str>)> {
     let (kind, text): (_, Cow<'_, str>) = match value {
         DataRef::Empty => match formula? {
@@ -39,15 +38,18 @@ pub fn read<'a>(
         DataRef::String(text) => (Type::Text, text.into()),
         DataRef::SharedString(text) => (Type::Text, (*text).into()),
         DataRef::Bool(value) => (Type::Boolean, if *value { "TRUE" } else { "FALSE" }.into()),
-        DataRef::Int(value) => (Type::Exact, format!("{value:0digits$}").into()),
-        DataRef::Float(value) => number(*value, digits),
+        DataRef::Int(value) => (Type::Exact, value.to_string().into()),
+        DataRef::Float(value) => number(*value),
         DataRef::DateTime(value) => match moment(value, epoch) {
             Some(text) => (Type::Exact, text.into()),
             None => (Type::Error, "#####".into()),
         },
         DataRef::DateTimeIso(text) => (Type::Exact, text.strip_suffix("T00:00:00").unwrap_or(text).into()),
         DataRef::DurationIso(text) => (Type::Exact, text.into()),
-        DataRef::Error(error) => (Type::Error, error.to_string().into()),
+        DataRef::Error(error) => match error.to_string() {
+            name if name.is_empty() => (Type::Error, "#ERROR!".into()),
+            name => (Type::Error, name.into()),
+        },
     };
     (!text.is_empty()).then_some((kind, text))
 }
@@ -61,7 +63,7 @@ pub fn is_zero(value: &DataRef<'_>) -> bool {
     }
 }
 
-fn number(value: f64, digits: usize) -> (Type, Cow<'static, str>) {
+fn number(value: f64) -> (Type, Cow<'static, str>) {
     if !value.is_finite() {
         return (Type::Error, "#NUM!".into());
     }
@@ -75,7 +77,7 @@ fn number(value: f64, digits: usize) -> (Type, Cow<'static, str>) {
         return (kind, text.into());
     }
     if value.fract() == 0.0 {
-        return (Type::Exact, format!("{:0digits$}", value as i64).into());
+        return (Type::Exact, (value as i64).to_string().into());
     }
     // A spreadsheet shows 15 digits. Those beyond are the noise of binary arithmetic.
     let shown = if value.abs() < 1e15 { format!("{value:.14e}").parse().unwrap_or(value) } else { value };

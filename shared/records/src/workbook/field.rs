@@ -8,7 +8,7 @@ use model::names::shown;
 use model::reject::Code;
 
 use crate::stage::{At, Stage};
-use crate::value::Given;
+use crate::value::{Given, is_number};
 
 const ESCAPES: [(char, char); 5] = [('\\', '\\'), ('"', 'q'), ('\n', 'n'), ('\r', 'r'), ('\0', '0')];
 
@@ -18,6 +18,8 @@ pub enum Type {
     Text = b't',
     /// A number, date, time or duration, written in the one way that needs no convention.
     Exact = b'x',
+    /// A whole number, a space, and the code that its format makes of it.
+    Masked = b'm',
     Boolean = b'b',
     /// A number so long that the spreadsheet has probably rounded it.
     Rounded = b'r',
@@ -31,7 +33,15 @@ pub enum Type {
 impl Type {
     pub fn of(field: &str) -> Self {
         let letter = field.strip_prefix('"').and_then(|rest| rest.bytes().next());
-        let all = [Self::Exact, Self::Boolean, Self::Rounded, Self::Inexact, Self::Error, Self::Formula];
+        let all = [
+            Self::Exact,
+            Self::Masked,
+            Self::Boolean,
+            Self::Rounded,
+            Self::Inexact,
+            Self::Error,
+            Self::Formula,
+        ];
         all.into_iter().find(|&kind| Some(kind as u8) == letter).unwrap_or(Self::Text)
     }
 }
@@ -53,6 +63,7 @@ pub fn write(row: &mut String, kind: Type, text: &str) {
 /// The text of a quoted field.
 pub fn text<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
     let escaped = field.get(2..field.len().saturating_sub(1)).unwrap_or_default();
+    let escaped = masked(field).map_or(escaped, |(_, code)| code);
     if !escaped.contains('\\') {
         return escaped;
     }
@@ -67,6 +78,11 @@ pub fn text<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
     str::from_utf8(buffer).unwrap_or_default()
 }
 
+/// A masked cell's number, and its code as escaped.
+fn masked(field: &str) -> Option<(&str, &str)> {
+    field.strip_prefix('"')?.strip_prefix(char::from(Type::Masked as u8))?.strip_suffix('"')?.split_once(' ')
+}
+
 /// Whether a field of a workbook holds anything but text.
 pub fn is_typed(field: &str) -> bool {
     Type::of(field) != Type::Text
@@ -75,7 +91,7 @@ pub fn is_typed(field: &str) -> bool {
 /// Why a cell cannot fill a column of this kind, whatever its text.
 pub fn fault(cell: Type, kind: &Kind) -> Option<&'static str> {
     match (cell, kind) {
-        (Type::Text | Type::Exact | Type::Boolean, _)
+        (Type::Text | Type::Exact | Type::Masked | Type::Boolean, _)
         | (Type::Rounded | Type::Inexact, Kind::Float4 | Kind::Float8) => None,
         (Type::Rounded, Kind::Numeric(_)) if !kind.is_whole_number() => None,
         (Type::Rounded | Type::Inexact, _) => {
@@ -98,6 +114,9 @@ pub fn put(stage: &mut Stage<'_>, at: At, column: usize, field: &str, text: &str
         }
         None if cell == Type::Boolean && *kind == Kind::Json => {
             Given::Json(if text == "TRUE" { "true" } else { "false" })
+        }
+        None if is_number(kind) || matches!(kind, Kind::Bool | Kind::Json) => {
+            Given::Number(masked(field).map_or(text, |(number, _)| number))
         }
         None => Given::Number(text),
     };

@@ -38,7 +38,11 @@ pub fn inspect(
     for (index, name) in parts() {
         let part = archive.by_index(index).map_err(damaged)?;
         let size = part.size();
-        let longest = if name.ends_with(".xml") { limits.record_bytes.max(BLOCK) } else { usize::MAX };
+        let longest = if name.ends_with(".xml") || name.ends_with(".rels") {
+            limits.record_bytes.max(BLOCK)
+        } else {
+            usize::MAX
+        };
         let tags = count_tags(part, size, longest)?;
         held = held.saturating_add(tags * memory_per_tag(name).unwrap_or(0));
         refuse_to_hold(held, limits)?;

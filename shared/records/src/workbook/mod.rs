@@ -4,9 +4,11 @@ mod cell;
 mod choice;
 pub mod field;
 mod inspect;
+mod mask;
+mod masked;
 mod package;
-mod padding;
 mod rows;
+mod totals;
 
 use std::fmt::Display;
 use std::fs::File;
@@ -25,6 +27,7 @@ use crate::open::source::Source;
 use crate::sheet::{self, Evidence};
 use cell::Epoch;
 use rows::{Frame, Rows};
+use totals::Totals;
 
 type Book = Xlsx<BufReader<File>>;
 
@@ -49,6 +52,7 @@ pub struct Workbook {
     sheets: Vec<calamine::Sheet>,
     epoch: Epoch,
     awaits_calculation: bool,
+    totals: Totals,
     limits: Limits,
 }
 
@@ -60,6 +64,7 @@ impl Workbook {
             return Err(Notice::new("unsupported_file", message).offer("format", ["xlsx"]).into());
         }
         let awaits_calculation = package::awaits_calculation(&file)?;
+        let totals = Totals::find(&file)?;
         let mut book = Book::new(BufReader::new(file)).map_err(damaged)?;
         let application = book.workbook_properties().ok().and_then(|properties| properties.application);
         let epoch = match application {
@@ -73,6 +78,7 @@ impl Workbook {
             book: Arc::new(Mutex::new(book)),
             epoch,
             awaits_calculation,
+            totals,
             limits: *limits,
         })
     }

@@ -1,11 +1,11 @@
 //! The zip archive around a workbook, and the other files that come in such a wrapping.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Seek};
+use std::io::{BufReader, BufWriter, Read, Seek};
 
 use model::Notice;
 use model::limits::Limits;
-use zip::ZipArchive;
+use zip::{ZipArchive, ZipWriter};
 
 use super::damaged;
 use super::inspect::inspect;
@@ -47,14 +47,36 @@ pub fn spool(source: Source, limits: &Limits) -> Result<File, ReadError> {
     let mut file = tempfile::tempfile()?;
     let packed = std::io::copy(&mut source.into_bytes(), &mut file)?;
     let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(damaged)?;
-    let names: Vec<_> = archive
-        .file_names_raw()
-        .map(|name| String::from_utf8_lossy(name).to_ascii_lowercase().replace('\\', "/"))
-        .collect();
+    let names = names(&archive);
     refuse_strangers(&mut archive, &names)?;
     inspect(&mut archive, &names, packed, limits)?;
+    // Of two parts with one name, either could be meant.
+    if !archive.has_duplicate_names() && archive.validate_header_consistency().is_err() {
+        file = repack(&mut archive, &names, packed)?;
+    }
     file.rewind()?;
     Ok(file)
+}
+
+pub fn names(archive: &Archive<'_>) -> Vec<String> {
+    let plain = |name| String::from_utf8_lossy(name).to_ascii_lowercase().replace('\\', "/");
+    archive.file_names_raw().map(plain).collect()
+}
+
+/// calamine refuses a part whose own header differs from the archive's directory, if only in its time or its
+/// flags. The parts have matched the directory's checksums, so their headers are written again from it.
+fn repack(archive: &mut Archive<'_>, names: &[String], mut room: u64) -> Result<File, ReadError> {
+    let mut copy = ZipWriter::new(BufWriter::new(tempfile::tempfile()?));
+    let fault = |error| match error {
+        zip::result::ZipError::Io(error) => ReadError::Io(error),
+        error => damaged(error).into(),
+    };
+    for (index, _) in names.iter().enumerate().filter(|(_, name)| !name.contains("/media/")) {
+        let part = archive.by_index_raw(index).map_err(damaged)?;
+        room = room.checked_sub(part.compressed_size()).ok_or_else(|| damaged("its parts overlap"))?;
+        copy.raw_copy_file(part).map_err(fault)?;
+    }
+    Ok(copy.finish().map_err(fault)?.into_inner().map_err(|error| error.into_error())?)
 }
 
 /// Whether the workbook asks to be calculated when it is opened, as a script's does. The archive has been inspected.

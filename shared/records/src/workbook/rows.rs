@@ -5,7 +5,7 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use calamine::DataRef;
+use calamine::{DataRef, Dimensions};
 use model::Notice;
 use model::layout::Sheet;
 use model::limits::Limits;
@@ -13,7 +13,7 @@ use model::options::Options;
 
 use super::cell::{self, Epoch};
 use super::field::{self, Type};
-use super::padding::Padding;
+use super::masked::Masked;
 use super::{Book, Workbook, damaged};
 use crate::ReadError;
 
@@ -48,13 +48,13 @@ impl Rows {
         let (sender, blocks) = sync_channel(1);
         let (book, sheet) = (Arc::clone(&workbook.book), sheet.to_owned());
         let (epoch, limits, null) = (workbook.epoch, workbook.limits, options.null.clone());
-        let awaits_calculation = workbook.awaits_calculation;
+        let (awaits_calculation, totals) = (workbook.awaits_calculation, workbook.totals.of(&sheet));
         let width = frame.map_or(0, |frame| frame.width);
         let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
             let mut book = book.lock().unwrap_or_else(PoisonError::into_inner);
             let mut writer =
                 Writer { sender, frame, limits, null, width, text: String::new(), row: 0, fields: 0 };
-            let end = writer.sheet(&mut book, &sheet, epoch, awaits_calculation);
+            let end = writer.sheet(&mut book, &sheet, epoch, awaits_calculation, &totals);
             // The rows above a fault may be all that is wanted.
             if writer.flush() {
                 _ = writer.sender.send(end.map(|()| String::new()));
@@ -104,27 +104,38 @@ impl Writer {
         sheet: &str,
         epoch: Epoch,
         awaits_calculation: bool,
+        mut totals: &[Dimensions],
     ) -> Result<(), Notice> {
-        let mut padding = match self.frame {
-            Some(_) => Padding::find(book, sheet).map_err(damaged)?,
-            None => Padding::default(),
+        let mut masked = match self.frame {
+            Some(_) => Masked::find(book, sheet).map_err(damaged)?,
+            None => Masked::default(),
         };
         let mut cells = book.worksheet_cells_reader(sheet).map_err(damaged)?;
         let mut last = None;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
-            let digits = padding.digits(cell.pos);
+            totals = &totals[totals.partition_point(|row| row.end < cell.pos)..];
+            if totals.first().is_some_and(|row| row.contains(cell.pos.0, cell.pos.1)) {
+                continue;
+            }
             // XlsxWriter, and so pandas, saves 0 as the result of every formula.
             let is_stand_in = awaits_calculation && cell.formula.is_some() && cell::is_zero(&cell.value);
             let value = if is_stand_in { &DataRef::Empty } else { &cell.value };
-            let Some((kind, text)) = cell::read(value, cell.formula.as_ref(), epoch, digits) else {
+            let Some((kind, text)) = cell::read(value, cell.formula.as_ref(), epoch) else {
                 continue;
             };
             if last.replace(cell.pos) >= Some(cell.pos) || cell.pos.0 >= LAST_ROW {
                 return Err(damaged(format_args!("cell {} is out of place", cell::address(cell.pos))));
             }
+            let is_number = kind == Type::Exact && matches!(value, DataRef::Int(_) | DataRef::Float(_));
+            let shown = masked.mask(cell.pos).filter(|_| is_number).and_then(|mask| mask.show(&text));
             // As text, any cell can be what the `null` option names.
-            let kind = if self.null.as_deref() == Some(&text) { Type::Text } else { kind };
-            self.cell(cell.pos, kind, &text)?;
+            match (shown, self.null.as_deref()) {
+                (Some(shown), null) if null == Some(&shown) => self.cell(cell.pos, Type::Text, &shown),
+                (Some(shown), _) if shown.parse::<i64>() == text.parse() => self.cell(cell.pos, kind, &shown),
+                (_, null) if null == Some(&text) => self.cell(cell.pos, Type::Text, &text),
+                (Some(shown), _) => self.cell(cell.pos, Type::Masked, &format!("{text} {shown}")),
+                (None, _) => self.cell(cell.pos, kind, &text),
+            }?;
             if self.text.len() >= BLOCK && !self.flush() {
                 return Ok(());
             }

@@ -155,6 +155,69 @@ fn a_scripts_stand_in_for_a_result_is_rejected() {
 }
 
 #[test]
+fn any_error_value_costs_only_its_record() {
+    let row = |error| format!(r#"<row><c><v>2</v></c><c t="e"><v>{error}</v></c></row>"#);
+    let read = january().read(with_rows(&["#SPILL!", "#FUTURE!", ""].map(row).concat()));
+    assert_eq!(read.faults(), ["3 invalid_value name", "4 invalid_value name", "5 invalid_value name"]);
+    assert_eq!(read.rows[0], ["1|bolt|1"]);
+}
+
+#[test]
+fn a_text_column_gets_the_code_that_a_format_spells() {
+    let phone = r"[&lt;=9999999]###\-####;\(###\)\ ###\-####";
+    for (format, number, shown) in [
+        (r"000\-00\-0000", "12345678", "012-34-5678"),
+        (phone, "5551234", "555-1234"),
+        (phone, "2125551234", "(212) 555-1234"),
+        ("&quot;2024 \\&quot;000", "12345", "2024 \\12345"),
+        (r"0#\ ##\ ##", "12345", "01 23 45"),
+        ("00000;@", "123", "00123"),
+        (r"00000\-0000", "-5", "-5"),
+        (r"#\ ##0", "1234", "1234"),
+        ("0&quot; kg&quot;", "5", "5"),
+        ("#,##0.00", "1234", "1234"),
+    ] {
+        let cell = format!(r#"<c s="1"><v>{number}</v></c>"#);
+        let file = with_rows(&format!("<row><c><v>2</v></c>{cell}{cell}</row>"));
+        let code = format!(r#"<numFmt numFmtId="165" formatCode="{format}"/></numFmts>"#);
+        let file = changed(file, "xl/styles.xml", "</numFmts>", &code);
+        let file = changed(file, "xl/styles.xml", "</cellXfs>", r#"<xf numFmtId="165"/></cellXfs>"#);
+        assert_eq!(january().read(file).rows[0][1], format!("2|{shown}|{number}"));
+    }
+}
+
+#[test]
+fn a_tables_totals_are_passed_over_on_its_own_sheet() {
+    let mut zip = ZipWriter::new_append(Cursor::new(with_rows("<row><c><v>7</v></c></row>"))).unwrap();
+    for (name, text) in [
+        ("xl/tables/t.xml", r#"<table ref="A1:C2" totalsRowCount="1"/>"#),
+        ("xl/tables/u.xml", r#"<table ref="A1:C3" totalsRowCount="0"/>"#),
+        (
+            "xl/worksheets/_rels/sheet1.xml.rels",
+            r#"<Relationships><Relationship Target="/xl/tables/t.xml"/><Relationship Target="../tables/u.xml"/></Relationships>"#,
+        ),
+    ] {
+        zip.start_file(name, SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    let file = zip.finish().unwrap().into_inner();
+    assert_eq!(january().read(&file).lines(), [3]);
+    assert_eq!(Reading::new(parts()).with("sheet", "Feb").read(&file).lines(), [2]);
+}
+
+#[test]
+fn a_parts_own_header_may_differ_from_the_directory() {
+    let file = with_rows("");
+    let header = ZipArchive::new(Cursor::new(&file)).unwrap().by_name(SHEET).unwrap().header_start() as usize;
+    // Its flags, time, date, checksum and size.
+    for place in [6, 10, 12, 14, 22] {
+        let mut file = file.clone();
+        file[header + place] ^= 8;
+        assert_eq!(january().read(file).rows[0], ["1|bolt|1"]);
+    }
+}
+
+#[test]
 fn the_last_cell_of_a_sheet_is_one_reject() {
     let file = with_rows(r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#);
     let read = january().read(&file);

@@ -18,7 +18,7 @@ fn run(name: &str) {
     let folder = cases().join(name.replace('_', "-"));
     let case: Value = serde_json::from_slice(&fs::read(folder.join("case.json")).unwrap()).unwrap();
     let schema = fs::read_to_string(folder.join("schema.sql")).unwrap();
-    let mut inputs = ["input.csv", "input.ndjson", "input.json"].into_iter();
+    let mut inputs = ["input.csv", "input.ndjson", "input.json", "input.xlsx", "input.xls"].into_iter();
     let filename = inputs.find(|name| folder.join(name).exists()).unwrap();
     let mut query = format!("table={}&filename={filename}", case["table"].as_str().unwrap());
     if case["key"].is_array() {
@@ -66,26 +66,37 @@ cases! {
     backslashes_literal
     bom_before_key
     booleans
+    bytea_0x_hex
     check_constraint
     citext_key_case
     composite_key_concatenation
     csv_jsonb_escapes
+    date_closing_dot
     deferred_foreign_key
     duplicate_keys_last_wins
     empty_vs_null
     every_record_bad
     fk_violations_among_type_errors
     generated_column_in_file
+    header_decomposed_accents
     header_only_file
     header_row_missing
+    header_turkish_capitals
+    html_named_xls
     index_row_too_large
     integer_key_spellings
+    interval_days_before_clock
+    interval_decimal_comma
+    interval_sign_before_days
     json_array_to_pg_array
+    json_bare_nan
+    json_by_column_indexed
     json_decimal_precision
     json_records_differ_in_keys
     last_duplicate_is_bad
     leading_zeros_text
     loose_header_match
+    money_sign_outside_brackets
     not_null_absent_on_update
     nul_byte_csv
     null_in_key
@@ -98,10 +109,15 @@ cases! {
     self_fk_child_before_parent
     serial_sequence_advanced
     stray_quote
+    timestamp_gmt_offset
+    timestamp_javascript_string
     trailing_delimiter_everywhere
     trailing_delimiter_on_rows
     trigger_raises
     unknown_header
     varchar_too_long
     whole_valued_decimals
+    workbook_mask_zip_plus_four
+    workbook_table_totals_row
+    workbook_zip_times_differ
 }

@@ -102,7 +102,10 @@ impl Scanner {
                 }
                 Syntax::Array => json::value_length(rest, whole)
                     .map_err(|error| {
-                        ReadError::broken_array(line + error.line().max(1) as u64 - 1, &json::cause(&error))
+                        ReadError::broken_array(
+                            line + error.line().max(1) as u64 - 1,
+                            &json::cause_in(rest, &error),
+                        )
                     })?
                     .map(|length| Extent { length, breaks: line_breaks(&rest.as_bytes()[..length]) }),
             };

@@ -2,7 +2,9 @@
 
 mod names;
 mod pointer;
+mod shape;
 pub mod syntax;
 mod walk;
 
+pub use shape::refuse_table;
 pub use walk::parse;

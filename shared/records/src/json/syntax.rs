@@ -59,6 +59,30 @@ pub fn cause(error: &serde_json::Error) -> String {
     text.rsplit_once(" at line ").map_or(text.as_str(), |(cause, _)| cause).to_owned()
 }
 
+/// As [`cause`], but naming a word of `text` that another language writes and JSON lacks.
+pub fn cause_in(text: &str, error: &serde_json::Error) -> String {
+    match word_at(text, error) {
+        Some(word @ ("NaN" | "-NaN" | "nan" | "NaT" | "None" | "undefined" | "NULL" | "nil")) => {
+            format!("{word} is not a JSON value (write null for a missing one)")
+        }
+        Some(word @ ("Infinity" | "-Infinity" | "+Infinity" | "Inf" | "-Inf" | "inf" | "-inf")) => {
+            format!("{word} is not a JSON value (write it in quotes, or null)")
+        }
+        Some(word @ ("True" | "False" | "TRUE" | "FALSE")) => {
+            format!("{word} is not a JSON value (write it in lower case)")
+        }
+        _ => cause(error),
+    }
+}
+
+/// The word in which an error was found.
+fn word_at<'a>(text: &'a str, error: &serde_json::Error) -> Option<&'a str> {
+    let is_part = |c: char| c.is_ascii_alphabetic() || matches!(c, '+' | '-');
+    let line = text.split('\n').nth(error.line().checked_sub(1)?)?;
+    let start = line.get(..error.column().checked_sub(1)?)?.trim_end_matches(is_part).len();
+    line[start..].split(|c| !is_part(c)).next()
+}
+
 /// A valid value as text: a string's content, or anything else as written. `None` for a lone surrogate.
 #[inline]
 pub fn text_of(json: &str) -> Option<Cow<'_, str>> {

@@ -18,6 +18,8 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"GIF87a", "a GIF picture", EXPORT),
     (b"GIF89a", "a GIF picture", EXPORT),
     (b"%PDF-", "a PDF document", EXPORT),
+    (b"PAR1\x15", "a Parquet file", EXPORT),
+    (b"SQLite format 3\0", "an SQLite database", EXPORT),
     (b"\x1f\x8b", "compressed twice with gzip", REPACK),
     (b"\x28\xb5\x2f\xfd", "compressed with Zstandard", REPACK),
     (b"\xfd7zXZ", "compressed with xz", REPACK),
@@ -34,6 +36,49 @@ pub fn refuse_binary(start: &[u8]) -> Result<(), ReadError> {
         }
         None => Ok(()),
     }
+}
+
+/// Text that is no table of ours, though export buttons save it as `.xls` and spreadsheets open it.
+pub fn refuse_markup(start: &str) -> Result<(), ReadError> {
+    const HTML_TAGS: [&str; 9] =
+        ["!doctype html", "html", "head", "meta", "style", "body", "div", "table", "script"];
+    let start = start.trim_start().to_ascii_lowercase();
+    let has_tag =
+        |tag: &&str| [">", " ", "\n", "\r"].iter().any(|end| start.contains(&format!("<{tag}{end}")));
+    let (first, second) = (start.lines().next().unwrap_or_default(), start.lines().nth(1));
+    // A header may be `<ticker>,<date>`, and a title `<b>Report</b>`.
+    let after_tag =
+        start.strip_prefix('<').and_then(|rest| rest.split_once('>')).map(|(_, after)| after.trim_start());
+    let is_markup =
+        ["<?xml", "<!doctype", "<html", "<style"].iter().any(|opening| start.starts_with(opening))
+            || (after_tag.is_some_and(|after| after.starts_with('<')) && start.contains("</"));
+    // A header may also be `ID;PRICE`.
+    let is_sylk_cell = |line: &str| {
+        let place = line.strip_prefix("c;").and_then(|rest| rest.strip_prefix(['x', 'y']));
+        place.is_some_and(|place| place.starts_with(|c: char| c.is_ascii_digit()) && place.contains(";k"))
+            || line.starts_with("c;k\"")
+    };
+    let what = if is_markup && start.contains("<workbook") && start.contains("office:spreadsheet") {
+        "an XML Spreadsheet 2003 document"
+    } else if is_markup && HTML_TAGS.iter().any(has_tag) {
+        "an HTML page"
+    } else if is_markup {
+        "an XML document"
+    } else if first.starts_with("mime-version:") {
+        "an HTML page in an MHTML archive"
+    } else if first.starts_with("id;p") && start.lines().any(is_sylk_cell) {
+        "a SYLK spreadsheet"
+    } else if first == "table" && second == Some("0,1") {
+        "a DIF spreadsheet"
+    } else if first.starts_with("{\\rtf") {
+        "an RTF document"
+    } else {
+        return Ok(());
+    };
+    let message = format!(
+        "The file is {what}, whatever its name. Open it in a spreadsheet, and save it as .xlsx or CSV."
+    );
+    Err(ReadError::file("unsupported_file", message))
 }
 
 /// UTF-16 with no byte order mark decodes as other encodings too, with a NUL beside each letter.

@@ -29,6 +29,9 @@ impl Sample {
         limits: &Limits,
     ) -> Result<Self, ReadError> {
         let mut source = Source::open(input, options, limits)?;
+        if options.format != Some(Format::Csv) {
+            sniff::refuse_markup(source.rest())?;
+        }
         if workbook::claims(&source, options) {
             let workbook = Workbook::open(source, options, limits)?;
             let sheet = workbook.survey(evidence, options)?;

@@ -9,6 +9,7 @@ mod headers;
 mod nested;
 mod packing;
 mod repair;
+mod strangers;
 mod support;
 mod values;
 mod workbooks;

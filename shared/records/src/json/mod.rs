@@ -2,9 +2,8 @@
 
 mod names;
 mod pointer;
-mod shape;
+pub mod shape;
 pub mod syntax;
 mod walk;
 
-pub use shape::refuse_table;
 pub use walk::parse;

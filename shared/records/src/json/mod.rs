@@ -2,6 +2,7 @@
 
 mod names;
 mod pointer;
+pub mod shape;
 pub mod syntax;
 mod walk;
 

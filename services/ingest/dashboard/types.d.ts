@@ -59,6 +59,7 @@ interface Causes {
   items: Cause[];
   more: boolean;
   csv: boolean;
+  once?: boolean;
 }
 
 interface Me {

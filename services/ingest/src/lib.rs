@@ -53,6 +53,7 @@ pub struct Ingest(Arc<Inner>);
 struct Inner {
     settings: Settings,
     watchers: watchers::Watchers,
+    turns: api::turns::Turns,
     /// There may be an import to cut.
     accepted: Notify,
 }
@@ -69,7 +70,12 @@ impl Ingest {
     pub const CONNECTIONS: u32 = 8;
 
     pub fn new(settings: Settings) -> Self {
-        Self(Arc::new(Inner { settings, watchers: watchers::Watchers::default(), accepted: Notify::new() }))
+        Self(Arc::new(Inner {
+            settings,
+            watchers: watchers::Watchers::default(),
+            turns: Default::default(),
+            accepted: Notify::new(),
+        }))
     }
 
     pub fn router(&self) -> axum::Router {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::options::Format;
+use crate::options::{DecimalMark, Format};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +23,21 @@ impl Layout {
     }
 }
 
+/// What the `record` of each line holds, in a file of rejects that were downloaded as NDJSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Download {
+    Json,
+    /// The rows of this sheet.
+    Rows(Sheet),
+}
+
+impl Download {
+    pub fn sheet(&self) -> Option<&Sheet> {
+        if let Self::Rows(sheet) = self { Some(sheet) } else { None }
+    }
+}
+
 /// Rows of fields under a header. Fields are referred to by their place in `header`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Sheet {
@@ -38,6 +53,18 @@ pub struct Sheet {
     pub must_be_empty: Vec<usize>,
     /// In a sheet of rejects, whose values are escaped: where `_line` and `_error` stand.
     pub reject_fields: Option<[usize; 2]>,
+    /// It has at least one of those two, so it holds only some of an original's records.
+    #[serde(default)]
+    pub is_partial: bool,
+    /// Where its `_index` stands: the record's place in the original.
+    #[serde(default)]
+    pub index_field: Option<usize>,
+    /// Where its `_row` stands: the row's place in its group.
+    #[serde(default)]
+    pub row_field: Option<usize>,
+    /// A row that was read with one of these marks, or with doubt for `None`, cannot go by the file's `decimal`.
+    #[serde(default)]
+    pub unsure_decimals: Vec<Option<DecimalMark>>,
     /// One for each node of the plan.
     pub nodes: Vec<Draw>,
 }
@@ -53,6 +80,11 @@ impl Sheet {
     /// How many fields a row should have.
     pub fn row_width(&self) -> usize {
         self.header.len() + usize::from(self.spare_delimiter)
+    }
+
+    /// The fields that a sheet of rejects has beyond its original's.
+    pub fn added_fields(&self) -> impl Iterator<Item = usize> + use<> {
+        self.reject_fields.into_iter().flatten().chain(self.index_field).chain(self.row_field)
     }
 
     /// The fields whose values make consecutive rows one record.

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::attachments::Attachments;
 use crate::catalog::{Name, Table, ValueType};
 use crate::key::Matching;
+use crate::layout::Download;
 use crate::options::{Mode, Options};
 use crate::target::{Absent, Missing};
 
@@ -21,6 +22,9 @@ pub struct Plan {
     pub actor: Actor,
     /// The root's columns to report for each record.
     pub returning: Vec<usize>,
+    /// Settled with the layout, if the file's lines are rejects.
+    #[serde(default)]
+    pub download: Option<Download>,
 }
 
 impl Plan {

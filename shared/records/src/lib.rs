@@ -21,9 +21,10 @@ mod workbook;
 
 pub use cut::Cutter;
 pub use error::ReadError;
+pub use repair::lines::RejectLines;
 pub use repair::{Excerpt, RejectSheet, excerpts};
 pub use stage::{Parsed, parse};
-pub use survey::{Outline, Survey, outline, survey};
+pub use survey::{Outline, Survey, options_for_rejects, outline, survey};
 pub use value::{staged_form, unmistakable};
 
 pub type Input = Box<dyn std::io::Read + Send>;

@@ -14,7 +14,7 @@ use super::output::{escaped, escaped_lines, relay};
 enum Format {
     /// The line and the reason
     Text,
-    /// An object for each reject, with its record
+    /// An object for each reject, with its record to fix and import again
     Ndjson,
     /// The file's own columns plus _line and _error, to fix and import again
     Csv,
@@ -44,6 +44,13 @@ fn request(client: &Client, id: ImportId, limit: Option<usize>) -> RequestBuilde
 pub async fn first(client: &Client, id: ImportId, limit: usize) -> Result<Vec<Reject>, Failure> {
     let text = client.text(request(client, id, Some(limit)).timeout(QUICK)).await?;
     text.lines().take(limit).map(|line| Ok(serde_json::from_str(line)?)).collect()
+}
+
+/// Whether the import's target admits no second import, not even of its rejects.
+pub async fn is_once(client: &Client, id: ImportId) -> Result<bool, Failure> {
+    let request = client.request(Method::GET, &["imports", &id.to_string(), "rejects", "causes"]);
+    let causes: serde_json::Value = serde_json::from_str(&client.text(request.timeout(QUICK)).await?)?;
+    Ok(causes["once"] == true)
 }
 
 pub fn in_words(reject: &Reject) -> String {

@@ -1,8 +1,9 @@
 //! An import in words.
 
 use indicatif::HumanCount;
-use model::Import;
+use model::options::Format;
 use model::tally::Counts;
+use model::{Import, Status};
 
 use super::api::{Answer, Client};
 use super::failure::Failure;
@@ -92,5 +93,21 @@ async fn print_rejects(client: &Client, import: &Import) -> Result<(), Failure> 
     if more > 0 {
         line(&format!("  {} more. See them all: longshore rejects {id}", HumanCount(more)))?;
     }
-    line(&format!("To fix and import again: longshore rejects {id} --format csv > rejects.csv"))
+    line(&advice(client, import).await)
+}
+
+/// The rejects alone will do only if the other records have landed.
+async fn advice(client: &Client, import: &Import) -> String {
+    let Import { id, options, status, .. } = import;
+    if options.is_dry_run() || *status != Status::Completed {
+        return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.".into();
+    }
+    if options.is_atomic() && rejects::is_once(client, *id).await.unwrap_or(false) {
+        return format!(
+            "This target admits one import. To fix these, run longshore remove {id} and import the whole file again."
+        );
+    }
+    // Not all JSON fits a sheet.
+    let format = if matches!(options.format, Some(Format::Json | Format::Ndjson)) { "ndjson" } else { "csv" };
+    format!("To fix and import again: longshore rejects {id} --format {format} > rejects.{format}")
 }

@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use ledger::causes::{self, Causes};
-use ledger::imports;
+use ledger::{imports, targets};
 use records::RejectSheet;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,6 +18,10 @@ pub struct RejectSummary {
     causes: Causes,
     /// Whether the rejects can be had with `format=csv` now.
     csv: bool,
+    /// Present if the target's `once` admits no other import, not even of these rejects, until this one is removed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    once: bool,
 }
 
 /// Group an import's rejects by their code, column and constraint
@@ -41,8 +45,14 @@ pub async fn list(
     let mut transaction = ingest.ledger.begin().await?;
     let causes = causes::read(&mut transaction, entry.id).await?;
     let (plan, layout) = imports::plan(&mut transaction, entry.id).await?;
+    let is_kept = entry.target_version.is_some() && entry.stop.is_none() && !entry.options.is_dry_run();
+    let once = is_kept
+        && match targets::get(&mut transaction, &entry.target).await {
+            Err(sqlx::Error::Decode(_)) => false,
+            stored => stored?.is_some_and(|stored| !stored.target.once.is_empty()),
+        };
     transaction.commit().await?;
     let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
     let csv = sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
-    Ok(Json(RejectSummary { causes, csv }))
+    Ok(Json(RejectSummary { causes, csv, once }))
 }

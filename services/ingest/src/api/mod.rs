@@ -17,6 +17,7 @@ mod stream;
 mod system;
 mod targets;
 mod tokens;
+pub mod turns;
 
 use axum::Router;
 use axum::extract::{Request, State};

@@ -3,24 +3,24 @@
 use std::collections::VecDeque;
 use std::str::FromStr;
 
+use axum::BoxError;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
-use futures::StreamExt;
-use futures::stream::BoxStream;
+use futures::stream::{self, BoxStream, Stream, StreamExt};
 use ledger::{Entry, imports, rejects};
 use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::plan::Plan;
 use model::reject::Reject;
-use records::{ReadError, RejectSheet};
-use serde::Serialize;
-use serde_json::value::RawValue;
+use records::{ReadError, RejectLines, RejectSheet};
 use store::StoreError;
 
 use super::extract::{Named, Query};
+use super::turns::{Download, Weight};
+use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::{Ingest, cut};
 
@@ -28,7 +28,7 @@ const PAGE: u64 = 5000;
 
 #[utoipa::path(get, path = "/v1/imports/{id}/rejects", operation_id = "get_rejects", tag = "imports",
     params(("id" = uuid::Uuid, Path), ("limit" = Option<u128>, Query, description = "Only the first so many"),
-        ("format" = Option<String>, Query, description = "ndjson (the default), or csv: a sheet to fix and import again")),
+        ("format" = Option<String>, Query, description = "ndjson (the default) or csv. Either can be fixed and imported again")),
     responses(
         (status = 200, description = "The rejects, in file order", content(("application/x-ndjson"), ("text/csv"))),
         (status = 400, description = "The request is wrong"),
@@ -36,20 +36,26 @@ const PAGE: u64 = 5000;
         (status = 404, description = "Not found"),
         (status = 409, description = "unreadable_import: the import's row is damaged. rejects_not_flat: these JSON records do not fit CSV. still_running: not yet"),
         (status = 410, description = "The original, which CSV needs, is gone"),
+        (status = 429, description = "too_many_downloads: the client has too many open"),
         (status = 503, description = "Try again later"),
     )
 )]
-pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, mut query: Query) -> Answer<Response> {
+pub async fn list(
+    State(ingest): State<Ingest>,
+    caller: Caller,
+    Named(entry): Named,
+    mut query: Query,
+) -> Answer<Response> {
     let limit = query.parse("limit", "a whole number")?.unwrap_or(u64::MAX);
     let format = query.parse("format", "ndjson or csv")?.unwrap_or(Format::Ndjson);
     query.finish()?;
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     let layout = layout.filter(|_| entry.original.is_some());
     let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
-    let source = layout.map(|layout| Source { ingest, entry, layout, limit });
+    let source = layout.map(|layout| Source { ingest, client: caller.client, entry, layout, limit });
     Ok(match format {
         Format::Ndjson => {
-            let body = if let Some(source) = source { ndjson(source).await? } else { Body::empty() };
+            let body = if let Some(source) = source { ndjson(source, &plan).await? } else { Body::empty() };
             ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
         }
         Format::Csv => {
@@ -80,68 +86,37 @@ impl FromStr for Format {
     }
 }
 
-async fn ndjson(source: Source) -> Answer<Body> {
+async fn ndjson(source: Source, plan: &Plan) -> Answer<Body> {
+    let lines = RejectLines::new(plan, &source.layout, &source.entry.options);
+    let download = source.turn().await?;
     let chunks = match source.chunks().await {
         // The lines and reasons are worth having without their records.
-        Err(error) if error.is_not_found() => futures::stream::empty().boxed(),
+        Err(error) if error.is_not_found() => stream::empty().boxed(),
         chunks => chunks?,
     };
-    let lines = futures::stream::try_unfold(Reader::new(source, chunks), async |mut reader| {
-        let (mut bytes, found) = (Vec::new(), reader.next().await?);
-        let (layout, indexes) = (&reader.source.layout, found.iter().map(|r| r.index).collect::<Vec<_>>());
-        let excerpts = reader.chunk.as_ref().map(|chunk| records::excerpts(chunk, layout, &indexes));
-        let mut records = excerpts.into_iter().flatten().map(|excerpt| excerpt.to_json(layout));
-        for &Reject { index, line, ref code, ref column, ref message, .. } in &found {
-            let column = column.as_deref();
-            serde_json::to_writer(
-                &mut bytes,
-                &Line { index, line, code, column, message, record: records.next() },
-            )?;
-            bytes.push(b'\n');
-        }
-        Ok::<_, axum::BoxError>((!found.is_empty()).then_some((bytes, reader)))
-    });
-    Ok(Body::from_stream(lines))
+    Ok(download.body(Reader::new(source, chunks).write(move |chunk, found| Ok(lines.lines(chunk, found)?))))
 }
 
 async fn csv(source: Source, plan: &Plan) -> Answer<Body> {
     let refusal = |notice| Refusal::of(409, notice);
     let mut sheet = RejectSheet::new(plan, &source.layout, &source.entry.options).map_err(refusal)?;
+    // A later reject could have a field that the header lacks.
+    if sheet.lacks_header() && !source.entry.status.has_ended() {
+        let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
+        return Err(refusal(Notice::new("still_running", detail).offer("format", ["ndjson"])));
+    }
+    let download = source.turn().await?;
     if sheet.lacks_header() {
-        // A later reject could have a field that the header lacks.
-        if !source.entry.status.has_ended() {
-            let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
-            return Err(refusal(Notice::new("still_running", detail).offer("format", ["ndjson"])));
-        }
         let mut reader = Reader::new(source.clone(), source.chunks().await?);
-        loop {
-            let found = reader.next().await?;
-            if found.is_empty() {
-                break;
-            }
-            if let Some(chunk) = &reader.chunk {
+        while let Some(found) = reader.next().await? {
+            if let Some(chunk) = reader.chunk.as_ref().filter(|_| !found.is_empty()) {
                 sheet.learn(chunk, &found, &source.ingest.limits).map_err(refusal)?;
             }
         }
     }
     let (header, chunks) = (sheet.header(), source.chunks().await?);
-    let rows =
-        futures::stream::try_unfold((Reader::new(source, chunks), sheet), async |(mut reader, sheet)| {
-            let found = reader.next().await?;
-            let rows = sheet.rows(reader.chunk.as_ref(), &found);
-            Ok::<_, Unread>((!found.is_empty()).then_some((rows, (reader, sheet))))
-        });
-    Ok(Body::from_stream(futures::stream::iter([Ok(header)]).chain(rows)))
-}
-
-#[derive(Serialize)]
-struct Line<'a> {
-    index: u64,
-    line: Option<u64>,
-    code: &'a str,
-    column: Option<&'a str>,
-    message: &'a str,
-    record: Option<Box<RawValue>>,
+    let rows = Reader::new(source, chunks).write(move |chunk, found| Ok(sheet.rows(chunk, found).into()));
+    Ok(download.body(stream::iter([Ok(header.into())]).chain(rows)))
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -169,12 +144,23 @@ type Chunks = BoxStream<'static, Result<Chunk, ReadError>>;
 #[derive(Clone)]
 struct Source {
     ingest: Ingest,
+    /// The one that asks.
+    client: String,
     entry: Entry,
     layout: Layout,
     limit: u64,
 }
 
 impl Source {
+    async fn turn(&self) -> Answer<Download> {
+        let is_workbook = matches!(&self.layout, Layout::Csv(sheet) if sheet.is_workbook());
+        self.ingest
+            .0
+            .turns
+            .download(&self.client, if is_workbook { Weight::Workbook } else { Weight::Text })
+            .await
+    }
+
     async fn chunks(&self) -> Result<Chunks, StoreError> {
         let input = self.ingest.store.reader(self.entry.original.unwrap_or_default()).await?;
         Ok(cut::chunks(input, self.layout.clone(), self.entry.options.clone(), self.ingest.limits)
@@ -199,8 +185,19 @@ impl Reader {
         Self { left: source.limit, source, chunks, chunk: None, page: VecDeque::new(), after: 0 }
     }
 
-    /// The next rejects that share a chunk. None are left when it gives none.
-    async fn next(&mut self) -> Result<Vec<Reject>, Unread> {
+    fn write(
+        self,
+        write: impl Fn(Option<&Chunk>, &[Reject]) -> Result<Vec<u8>, BoxError> + Send + 'static,
+    ) -> impl Stream<Item = Result<Vec<u8>, BoxError>> + Send + 'static {
+        stream::try_unfold((self, write), |(mut reader, write)| async move {
+            let Some(found) = reader.next().await? else { return Ok(None) };
+            let part = if found.is_empty() { Vec::new() } else { write(reader.chunk.as_ref(), &found)? };
+            Ok(Some((part, (reader, write))))
+        })
+    }
+
+    /// The next rejects that share a chunk: none, for a chunk that has none. It cuts one chunk at most.
+    async fn next(&mut self) -> Result<Option<Vec<Reject>>, Unread> {
         if self.page.is_empty() && self.left > 0 {
             let mut transaction = self.source.ingest.ledger.begin().await?;
             let id = self.source.entry.id;
@@ -209,20 +206,17 @@ impl Reader {
             self.left -= self.page.len() as u64;
             self.after = self.page.back().map_or(self.after, |last| last.index);
         }
-        let Some(first) = self.page.front().map(|reject| reject.index) else { return Ok(Vec::new()) };
+        let Some(first) = self.page.front().map(|reject| reject.index) else { return Ok(None) };
         let end = |chunk: &Chunk| chunk.first_index + u64::from(chunk.records);
-        while self.chunk.as_ref().is_none_or(|chunk| end(chunk) <= first) {
+        if self.chunk.as_ref().is_none_or(|chunk| end(chunk) <= first) {
             self.chunk = match self.chunks.next().await {
                 Some(Ok(chunk)) => Some(chunk),
                 Some(Err(ReadError::Io(error))) => return Err(error.into()),
                 Some(Err(ReadError::File(_))) | None => None,
             };
-            if self.chunk.is_none() {
-                break;
-            }
         }
         let end = self.chunk.as_ref().map_or(u64::MAX, end);
         let count = self.page.partition_point(|reject| reject.index < end);
-        Ok(self.page.drain(..count).collect())
+        Ok(Some(self.page.drain(..count).collect()))
     }
 }

@@ -198,7 +198,9 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
     let found = ingest.ledger.transact(async |db| tables::catalog::table(db, &table).await).await?;
     let columns: Vec<_> =
         found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect();
+    let turn = ingest.0.turns.take(super::turns::Weight::Workbook).await?;
     let outlining = move || {
+        let _turn = turn;
         (!sample.is_empty())
             .then(|| records::outline(Box::new(std::io::Cursor::new(sample)), filename.as_deref(), &columns))
     };

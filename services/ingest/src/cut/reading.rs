@@ -7,10 +7,10 @@ use model::chunk::Chunk;
 use model::layout::Layout;
 use model::limits::Limits;
 use model::names::nearest_first;
-use model::options::{Commit, Options};
+use model::options::{Commit, Format, Mode, Options};
 use model::plan::Plan;
 use model::{Notice, Remedy, Status};
-use records::{Cutter, Input, ReadError};
+use records::{Cutter, Input, ReadError, Survey};
 
 use super::CutError;
 use crate::Ingest;
@@ -26,25 +26,62 @@ pub async fn settle(
         return Ok(layout.map(|layout| (entry, layout)));
     }
     let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
-    let (id, limits) = (entry.id, ingest.limits);
-    let mut reading = blocking(move || survey(input, &entry, plan, &limits)).await?;
+    let (id, limits, store, original) = (entry.id, ingest.limits, ingest.store.clone(), entry.original);
+    let reopen = move || {
+        let opening = store.reader(original.unwrap_or_default());
+        tokio::runtime::Handle::current().block_on(opening).map_err(std::io::Error::other)
+    };
+    let mut reading = blocking(move || {
+        let (survey, options) = survey(input, reopen, &entry, &plan, &limits)?;
+        decide(survey, plan, options)
+    })
+    .await?;
     reading.warnings.extend(warning);
     let moved = ingest.ledger.transact(async |db| transitions::begin_staging(db, id, &reading).await).await?;
     lifecycle::failpoint("ingest.after_survey");
     Ok(moved.map(|entry| (entry, reading.layout)))
 }
 
-fn survey(input: Input, entry: &Entry, mut plan: Plan, limits: &Limits) -> Result<Reading, ReadError> {
-    let mut options = entry.options.clone();
-    let survey = records::survey(input, entry.filename.as_deref(), &plan, &mut options, limits)?;
+/// Rejects come back with their original's options, of which some may describe a shape that they do not have.
+fn survey(
+    input: Input,
+    reopen: impl Fn() -> std::io::Result<Input>,
+    entry: &Entry,
+    plan: &Plan,
+    limits: &Limits,
+) -> Result<(Survey, Options), ReadError> {
+    let with = |input, mut options| {
+        Ok((records::survey(input, entry.filename.as_deref(), plan, &mut options, limits)?, options))
+    };
+    let as_given = with(input, entry.options.clone());
+    // A workbook is slow to open, and has a header where the options say only if they fit it.
+    if matches!(&as_given, Ok((survey, _)) if survey.layout.format() == Format::Xlsx) {
+        return as_given;
+    }
+    match records::options_for_rejects(&reopen, plan, &entry.options, limits)? {
+        Some(options) => with(reopen()?, options),
+        None => as_given,
+    }
+}
+
+fn decide(survey: Survey, mut plan: Plan, mut options: Options) -> Result<Reading, ReadError> {
+    plan.download = survey.download;
     let warning = plan.choose_keys(&survey.supplied, options.mode());
     let warning = warning.map_err(|error| suggest_fields(error, &survey.layout))?;
+    let mut warnings: Vec<_> = warning.into_iter().collect();
+    // After the key is chosen, as a mirror's rejects must not be appended for lack of one.
+    if survey.is_partial && options.mode() == Mode::Mirror {
+        (options.mode, options.commit) = (Some(Mode::Upsert), Some(Commit::Atomic));
+        let message = "The file holds rejects, which are only part of a file, so it runs as an upsert and deletes no \
+                       record that it lacks. To mirror, fix and import the whole file.";
+        warnings.push(Notice::new("rejects_not_mirrored", message));
+    }
     let (root, key) = (plan.root(), plan.root().matching.columns());
     options.key = (!key.is_empty()).then(|| root.table.names_of(key));
     options.mode = Some(options.mode());
     options.ordered = Some(options.is_ordered());
     options.commit = Some(if options.is_atomic() { Commit::Atomic } else { Commit::Chunk });
-    Ok(Reading { plan, layout: survey.layout, options, warnings: warning.into_iter().collect() })
+    Ok(Reading { plan, layout: survey.layout, options, warnings })
 }
 
 /// Keys are chosen with no sight of the header, which holds the values for `map.COLUMN`.

@@ -5,4 +5,4 @@ mod pointer;
 pub mod syntax;
 mod walk;
 
-pub use walk::parse;
+pub use walk::{Walker, parse};

@@ -16,34 +16,21 @@ use serde_json::value::RawValue;
 use super::names::{Name, Names};
 use super::{pointer, syntax};
 use crate::cut::framing::Pieces;
+use crate::repair::lines::ORIGIN;
 use crate::stage::fields::{Destination, Meaning};
 use crate::stage::{At, Stage};
 use crate::value::Given;
 
 pub fn parse(pieces: Pieces<'_>, options: &Options, stage: &mut Stage<'_>) {
-    let plan = stage.plan;
-    let takes_element = |fill: &Fill| matches!(fill, Fill::Field(f) if f.from.as_deref() == Some("."));
-    let mut walker = Walker {
-        stage,
-        names: (0..plan.nodes.len()).map(|node| Names::new(plan, node)).collect(),
-        element_columns: plan.nodes.iter().map(|node| node.columns_where(takes_element)).collect(),
-        filled_exactly: plan.nodes.iter().map(|node| vec![false; node.fills.len()]).collect(),
-        ignoring: options.ignores_unknown(),
-    };
+    let mut walker = Walker::new(options, stage);
     for piece in pieces {
         let at = walker.stage.begin_record(piece.line);
-        let mut json = serde_json::Deserializer::from_str(piece.text);
-        if let Err(error) = walker.row(at, &mut json).and_then(|()| json.end()) {
-            let (cause, byte) = (syntax::cause(&error), error.column());
-            let message = format!("The record is not valid JSON: {cause}, at byte {byte} of the line.");
-            walker.stage.reject_unreadable(at, Code::InvalidJson, message);
-        }
-        walker.stage.end_record(at);
+        walker.record(at, piece.text);
     }
 }
 
-struct Walker<'a, 'p> {
-    stage: &'a mut Stage<'p>,
+pub struct Walker<'a, 'p> {
+    pub stage: &'a mut Stage<'p>,
     names: Vec<Names>,
     /// For each node, the columns whose `from` is `.`.
     element_columns: Vec<Vec<usize>>,
@@ -52,7 +39,30 @@ struct Walker<'a, 'p> {
     ignoring: bool,
 }
 
-impl Walker<'_, '_> {
+impl<'a, 'p> Walker<'a, 'p> {
+    pub fn new(options: &Options, stage: &'a mut Stage<'p>) -> Self {
+        let plan = stage.plan;
+        let takes_element = |fill: &Fill| matches!(fill, Fill::Field(f) if f.from.as_deref() == Some("."));
+        Self {
+            stage,
+            names: (0..plan.nodes.len()).map(|node| Names::new(plan, node)).collect(),
+            element_columns: plan.nodes.iter().map(|node| node.columns_where(takes_element)).collect(),
+            filled_exactly: plan.nodes.iter().map(|node| vec![false; node.fills.len()]).collect(),
+            ignoring: options.ignores_unknown(),
+        }
+    }
+
+    /// Fills and ends a record that has been begun.
+    pub fn record(&mut self, at: At, text: &str) {
+        let mut json = serde_json::Deserializer::from_str(text);
+        if let Err(error) = self.row(at, &mut json).and_then(|()| json.end()) {
+            let (cause, byte) = (syntax::cause(&error), error.column());
+            let message = format!("The record is not valid JSON: {cause}, at byte {byte} of the line.");
+            self.stage.reject_unreadable(at, Code::InvalidJson, message);
+        }
+        self.stage.end_record(at);
+    }
+
     fn row<'de, D: Deserializer<'de>>(&mut self, at: At, json: D) -> Result<(), D::Error> {
         if self.element_columns[at.node].is_empty() {
             return json.deserialize_any(Shape { walker: self, at, children: None });
@@ -84,7 +94,12 @@ impl Walker<'_, '_> {
                 value.deserialize_any(Shape { walker: self, at, children: *child }).map_err(A::Error::custom)
             }
             Meaning::Unknown(why) => {
-                if !self.ignoring {
+                if at.node == 0 && *name.text == *ORIGIN {
+                    self.stage.reject(at, None, Code::WrongShape, || {
+                        "The line is a reject, among records that are not. Import the rejects apart."
+                            .to_owned()
+                    });
+                } else if !self.ignoring {
                     let complaint = || self.names[at.node].complaint(name, why.as_deref());
                     self.stage.reject_unknown(at, Some(&name.text), complaint);
                 }

@@ -20,19 +20,20 @@ pub enum Excerpt {
 
 /// The chunk's records at these indexes, which rise.
 pub fn excerpts(chunk: &Chunk, layout: &Layout, indexes: &[u64]) -> Vec<Excerpt> {
-    let records = pick(chunk, layout, indexes);
-    let Layout::Csv(sheet) = layout else {
-        return records.iter().flatten().map(|piece| Excerpt::Text(piece.text.to_owned())).collect();
-    };
-    let mut unquoter = Unquoter::new(sheet.delimiter);
-    let mut fields = |row: &Piece<'_>| {
-        let fields = syntax::fields(row.text, sheet.delimiter);
-        fields.map(|field| (!field.is_empty()).then(|| unquoter.text(field).to_owned())).collect()
-    };
-    records.iter().map(|rows| Excerpt::Rows(rows.iter().map(&mut fields).collect())).collect()
+    pick(chunk, layout, indexes).iter().map(|pieces| Excerpt::of(pieces, layout)).collect()
 }
 
 impl Excerpt {
+    pub(super) fn of(pieces: &[Piece<'_>], layout: &Layout) -> Self {
+        let Layout::Csv(sheet) = layout else { return Self::Text(pieces.iter().map(|p| p.text).collect()) };
+        let mut unquoter = Unquoter::new(sheet.delimiter);
+        let fields = |row: &Piece<'_>| {
+            let fields = syntax::fields(row.text, sheet.delimiter);
+            fields.map(|field| (!field.is_empty()).then(|| unquoter.text(field).to_owned())).collect()
+        };
+        Self::Rows(pieces.iter().map(fields).collect())
+    }
+
     /// One line of JSON. A row is an object, or an array if it does not fit the header; a group is an array
     /// of rows; a JSON record is itself; a broken line is a string.
     pub fn to_json(&self, layout: &Layout) -> Box<RawValue> {

@@ -11,7 +11,7 @@ use model::plan::{Fill, Plan};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use super::write::{Column, Entry};
+use super::cell::{Column, Entry};
 use super::{ERROR, LINE};
 use crate::json::syntax::text_of;
 use crate::stage::fields::{Matcher, Meaning};
@@ -25,6 +25,8 @@ pub struct Keys {
     name_bytes: usize,
     matcher: Matcher,
     kinds: Vec<Kind>,
+    /// The fields that `from` names, without which a sheet is refused.
+    sources: Vec<String>,
 }
 
 fn refusal(why: &str) -> Notice {
@@ -37,9 +39,9 @@ impl Keys {
     pub fn new(plan: &Plan) -> Result<Self, Notice> {
         let fills = &plan.root().fills;
         let is_nested = |from: &str| from.starts_with('/') || from == ".";
-        let reaches_in =
-            |fill: &Fill| matches!(fill, Fill::Field(f) if f.from.as_deref().is_some_and(is_nested));
-        if plan.nodes.len() > 1 || fills.iter().any(reaches_in) {
+        let source = |fill: &Fill| if let Fill::Field(field) = fill { field.from.clone() } else { None };
+        let sources: Vec<_> = fills.iter().filter_map(source).collect();
+        if plan.nodes.len() > 1 || sources.iter().any(|from| is_nested(from)) {
             return Err(refusal("the target reads nested JSON"));
         }
         Ok(Self {
@@ -47,6 +49,7 @@ impl Keys {
             places: HashMap::new(),
             filled: HashMap::new(),
             name_bytes: 0,
+            sources,
             matcher: Matcher::new(plan, 0, Format::Json),
             kinds: (0..fills.len()).map(|column| plan.staged_type(0, column).kind.clone()).collect(),
         })
@@ -61,7 +64,8 @@ impl Keys {
             }
             Err(_) => {}
         }
-        if self.places.len() + 2 > limits.columns || self.name_bytes > limits.record_bytes {
+        std::mem::take(&mut self.sources).into_iter().for_each(|name| self.add(name));
+        if self.places.len() + 3 > limits.columns || self.name_bytes > limits.record_bytes {
             return Err(refusal("they have more fields between them than a header may hold"));
         }
         Ok(())
@@ -88,10 +92,7 @@ impl Keys {
     }
 
     pub fn entries(&self, record: &str, null: Option<&str>) -> Vec<Entry> {
-        self.spread(record, null).unwrap_or_else(|| {
-            let rest = std::iter::repeat_with(|| Entry::Absent);
-            std::iter::once(Entry::Misfit(record.to_owned())).chain(rest).take(self.columns.len()).collect()
-        })
+        self.spread(record, null).unwrap_or_else(|| Entry::misfit(record, self.columns.len()))
     }
 
     /// `None` for a record that is no object, or has two values for one column.
@@ -118,7 +119,7 @@ impl Keys {
 }
 
 /// An object's members in order, repeats included.
-struct Members<'a>(Vec<(String, &'a RawValue)>);
+pub struct Members<'a>(pub Vec<(String, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Members<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {

@@ -1,16 +1,12 @@
-//! How the original was read, told at the end of `_error`, where it survives a spreadsheet.
+//! How the original was read. A sheet tells it at the end of `_error`, where it survives a spreadsheet.
 //!
 //! The records that proved a convention were not rejected, so the rejects alone may prove nothing.
 
-use model::chunk::Chunk;
-use model::layout::Layout;
-use model::options::Options;
-
-use crate::cut::framing::Pieces;
-use crate::sheet::syntax::{self, Unquoter};
+use model::Notice;
+use model::options::{DecimalMark, Options, suggested};
 
 const OPENING: &str = " [read with ";
-const DOUBT: &str = "decimal=?";
+const DOUBT: &str = "?";
 const NAMES: [&str; 4] = ["decimal", "date_order", "years_from", "timezone"];
 
 #[derive(Default)]
@@ -21,41 +17,86 @@ pub struct Note {
 }
 
 impl Note {
-    /// What the rows of a sheet of rejects say between them. Any other file says nothing.
-    pub fn find(sample: &Chunk, layout: &Layout) -> Self {
-        let mut note = Self::default();
-        let Layout::Csv(sheet) = layout else { return note };
-        let Some([_, error]) = sheet.reject_fields else { return note };
-        let mut unquoter = Unquoter::new(sheet.delimiter);
-        for row in Pieces::of(sample, layout).into_iter().flatten() {
-            let error =
-                unquoter.text(syntax::fields(row.text, sheet.delimiter).nth(error).unwrap_or_default());
-            let told = error.strip_suffix(']').and_then(|rest| rest.rsplit_once(OPENING));
-            for setting in told.into_iter().flat_map(|(_, settings)| settings.split(' ')) {
-                note.doubts_decimal |= setting == DOUBT;
-                if let Some((name, text)) = setting.split_once('=').filter(|(name, _)| NAMES.contains(name)) {
-                    // One that was mistyped says nothing.
-                    _ = note.options.set(name, text);
-                }
-            }
-        }
-        if note.doubts_decimal {
-            note.options.decimal = None;
+    /// How an import read a record. `own` is the note that the record came with, if any.
+    pub fn of(options: &Options, own: &Self, unsure: &[Option<DecimalMark>]) -> Self {
+        let mut note = Self { options: options.clone(), doubts_decimal: false };
+        if options.decimal.is_none() || own.is_among(unsure) {
+            (note.options.decimal, note.doubts_decimal) = (own.options.decimal, own.doubts_decimal);
         }
         note
     }
 
+    /// Whether it tells one of these decimal marks, where `None` is doubt.
+    pub fn is_among(&self, marks: &[Option<DecimalMark>]) -> bool {
+        (self.doubts_decimal || self.options.decimal.is_some()) && marks.contains(&self.options.decimal)
+    }
+
+    /// Reads what `settings` wrote.
+    pub fn parse(settings: &str) -> Self {
+        let mut note = Self::default();
+        for (name, text) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
+            note.doubts_decimal |= (name, text) == ("decimal", DOUBT);
+            if NAMES.contains(&name) {
+                // One that was mistyped says nothing.
+                _ = note.options.set(name, text);
+            }
+        }
+        note
+    }
+
+    pub fn in_error(error: &str) -> Self {
+        let told = error.strip_suffix(']').and_then(|rest| rest.rsplit_once(OPENING));
+        Self::parse(told.map_or("", |(_, settings)| settings))
+    }
+
+    /// What a file's notes say between them. They may differ only where an option is `given`.
+    pub fn join(notes: impl IntoIterator<Item = Self>, given: &Options) -> Result<Self, Notice> {
+        let (mut all, given) = (Self::default(), told(given));
+        for note in notes {
+            all.doubts_decimal |= note.doubts_decimal;
+            for (place, pair) in told(&all.options).into_iter().zip(told(&note.options)).enumerate() {
+                match pair {
+                    (None, Some(text)) => all.options.set(NAMES[place], &text)?,
+                    (Some(one), Some(other)) if one != other && given[place].is_none() => {
+                        return Err(mixed(NAMES[place], &one, &other));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn settings(&self) -> String {
+        let mut texts = told(&self.options);
+        if self.doubts_decimal {
+            texts[0] = Some(DOUBT.to_owned());
+        }
+        let settings = NAMES.iter().zip(texts).filter_map(|(name, text)| Some(format!("{name}={}", text?)));
+        settings.collect::<Vec<_>>().join(" ")
+    }
+
     /// What to add to a message.
     pub fn written(&self) -> String {
-        let Options { decimal, date_order, years_from, timezone, .. } = &self.options;
-        let settings = [
-            decimal.map(|mark| format!("decimal={mark}")),
-            self.doubts_decimal.then(|| DOUBT.to_owned()),
-            date_order.map(|order| format!("date_order={order}")),
-            years_from.map(|year| format!("years_from={year}")),
-            timezone.as_ref().map(|zone| format!("timezone={zone}")),
-        ];
-        let settings: Vec<_> = settings.into_iter().flatten().collect();
-        if settings.is_empty() { String::new() } else { format!("{OPENING}{}]", settings.join(" ")) }
+        let settings = self.settings();
+        if settings.is_empty() { settings } else { format!("{OPENING}{settings}]") }
     }
+}
+
+/// In the order of `NAMES`.
+fn told(options: &Options) -> [Option<String>; 4] {
+    [
+        options.decimal.map(|mark| mark.to_string()),
+        options.date_order.map(|order| order.to_string()),
+        options.years_from.map(|year| year.to_string()),
+        options.timezone.clone(),
+    ]
+}
+
+fn mixed(name: &str, one: &str, other: &str) -> Notice {
+    let message = format!(
+        "Some of these rejects were read with \"{name}={one}\" and some with \"{name}={other}\". \
+         Import the rejects of each file apart, or give {name}."
+    );
+    Notice::new("mixed_rejects", message).offer(name, suggested(name))
 }

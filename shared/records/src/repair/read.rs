@@ -1,14 +1,17 @@
-//! Reading a sheet of rejects that has come back.
+//! Reading rejects that have come back.
 
+use model::Notice;
 use model::layout::Sheet;
-use model::plan::Plan;
+use model::names::shown;
+use model::plan::{Fill, Plan};
 use model::reject::Code;
 
 use super::escape::{ABSENT, MISFIT, unescape};
-use super::{ERROR, LINE};
+use super::{ERROR, INDEX, LINE, ROW, marks};
+use crate::cut::framing::Piece;
 use crate::sheet::syntax::Unquoter;
 use crate::stage::{At, Stage};
-use crate::value::Given;
+use crate::value::{Given, is_ambiguous, is_number};
 
 /// Notes whether the header is that of a sheet of rejects, and gives the names to match with columns.
 pub fn recognise(sheet: &mut Sheet, plan: &Plan) -> Vec<String> {
@@ -17,19 +20,82 @@ pub fn recognise(sheet: &mut Sheet, plan: &Plan) -> Vec<String> {
         plan.nodes.iter().any(|node| node.table.position(name).is_some())
             && !sheet.header.iter().any(|field| field.strip_prefix('\'') == Some(name))
     };
-    let fields = place(LINE).zip(place(ERROR)).filter(|_| !(is_data(LINE) && is_data(ERROR)));
-    let Some((line, error)) = fields else { return sheet.header.clone() };
-    sheet.reject_fields = Some([line, error]);
-    sheet.header = sheet.header.iter().map(|name| unescape(name).into_owned()).collect();
+    let is_added = |name| place(name).is_some() && !is_data(name);
+    // The file's own columns come first, whatever their names.
+    let first = place(LINE).or(place(ERROR));
+    let after = |name| place(name).filter(|&field| first.is_some_and(|first| field > first));
+    if !(is_added(LINE) || is_added(ERROR) || after(INDEX).is_some() && is_added(INDEX)) {
+        return sheet.header.clone();
+    }
+    let (fields, index, row) = (place(LINE).zip(place(ERROR)), after(INDEX), after(ROW));
+    sheet.is_partial = true;
+    (sheet.reject_fields, sheet.index_field, sheet.row_field) = (fields.map(Into::into), index, row);
+    if fields.is_some() {
+        sheet.header = sheet.header.iter().map(|name| unescape(name).into_owned()).collect();
+    }
     let mut names = sheet.header.clone();
-    names[line].clear();
-    names[error].clear();
+    sheet.added_fields().for_each(|field| names[field].clear());
     names
 }
 
-/// Whether a field, with its quotes on, stands for the empty string.
+fn root_ordinal(plan: &Plan) -> Option<String> {
+    let column = plan.root().fills.iter().position(|fill| *fill == Fill::Ordinal)?;
+    Some(shown(&plan.root().table.columns[column].name))
+}
+
+/// The error for rejects that do not say where they stood, if the target needs to know.
+pub fn lacks_places(plan: &Plan) -> Option<Notice> {
+    let message = format!(
+        "The file has {LINE} or {ERROR}, so it holds rejects, but it has no {INDEX}. Column {} is set from each \
+         record's place in the original, so they would overwrite other records. Download the rejects again and \
+         keep the columns that they add, or fix and import the whole original.",
+        root_ordinal(plan)?
+    );
+    Some(Notice::new("rejects_lack_index", message))
+}
+
+/// Gives a record the place that it had in the original.
+pub fn number(stage: &mut Stage<'_>, at: At, index: Option<u64>) {
+    if let Some(index) = index {
+        stage.number(at, index);
+    } else if let Some(column) = root_ordinal(stage.plan) {
+        stage.reject(at, None, Code::InvalidValue, || {
+            format!(
+                "Column {column} is set from the record's place in the original, which is not given. \
+                 Put that number in a sheet's {INDEX}, or fix and import the whole original."
+            )
+        });
+    }
+}
+
+/// Rejects part of a group, which would replace the children of the whole.
+pub fn refuse_part(stage: &mut Stage<'_>, at: At, sheet: &Sheet, rows: &[Piece<'_>]) {
+    if sheet.row_field.is_some() && !marks::are_whole(sheet, rows) {
+        stage.reject(at, None, Code::WrongShape, || {
+            format!(
+                "By {ROW}, some of this record's rows are missing or out of order, so stored children could be lost. \
+                 Restore them, and sort by {INDEX} and {ROW}. If these rows are all that it should have, clear their {ROW}."
+            )
+        });
+    }
+}
+
+/// Rejects a number with two readings, in a row whose note is not how the file is being read.
+pub fn refuse_unsure(stage: &mut Stage<'_>, at: At, column: usize, text: &str, sheet: &Sheet, row: &str) {
+    let text = text.trim_start_matches('\'').trim();
+    if is_number(stage.kind(at.node, column))
+        && is_ambiguous(text)
+        && marks::note(sheet, row).is_among(&sheet.unsure_decimals)
+    {
+        let message =
+            || format!("{} can be read in two ways. Give decimal=. or decimal=, to say which.", shown(text));
+        stage.offering(Some("decimal"), |stage| stage.reject_value(at, column, Code::InvalidValue, message));
+    }
+}
+
+/// Whether a field, with its quotes on, stands for the empty string or for no value at all.
 pub fn is_empty(field: &str) -> bool {
-    matches!(field, "'" | "\"'\"")
+    matches!(field, "'" | "\"'\"" | ABSENT)
 }
 
 /// Rejects a row that is still marked as not fitting, and says whether it did.

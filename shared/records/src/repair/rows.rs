@@ -4,8 +4,8 @@ use model::catalog::Kind;
 use model::layout::Sheet;
 use model::plan::Plan;
 
+use super::cell::{Column, Entry};
 use super::escape::{ABSENT, MISFIT, unescape};
-use super::write::{Column, Entry};
 use super::{ERROR, LINE};
 use crate::sheet::fits;
 use crate::sheet::syntax::{self, Unquoter};
@@ -15,29 +15,41 @@ pub struct Fields {
     pub columns: Vec<Column>,
     /// Each column's place in the header.
     places: Vec<usize>,
-    sheet: Sheet,
+    pub sheet: Sheet,
+}
+
+/// For each field, the kind of the column that it fills.
+pub fn kinds(plan: &Plan, sheet: &Sheet) -> Vec<Option<Kind>> {
+    let mut kinds = vec![None; sheet.header.len()];
+    for (node, draw) in sheet.nodes.iter().enumerate() {
+        for binding in &draw.bindings {
+            kinds[binding.field] = Some(plan.staged_type(node, binding.column).kind.clone());
+        }
+    }
+    kinds
 }
 
 impl Fields {
     pub fn new(plan: &Plan, sheet: &Sheet) -> Self {
-        let mut kinds = vec![None; sheet.header.len()];
-        for (node, draw) in sheet.nodes.iter().enumerate() {
-            for binding in &draw.bindings {
-                kinds[binding.field] = Some(plan.staged_type(node, binding.column).kind.clone());
-            }
-        }
-        let columns = sheet.header.iter().zip(kinds).map(|(name, kind)| Column { name: name.clone(), kind });
+        let named = sheet.header.iter().zip(kinds(plan, sheet));
+        let columns = named.map(|(name, kind)| Column { name: name.clone(), kind });
         // An earlier round's lines and errors give way to this one's.
-        let is_own = |column: &Column| column.kind.is_some() || ![LINE, ERROR].contains(&&*column.name);
-        let (places, columns) = columns.enumerate().filter(|(_, column)| is_own(column)).unzip();
+        let is_own = |(place, column): &(usize, Column)| {
+            column.kind.is_some()
+                || !([LINE, ERROR].contains(&&*column.name)
+                    || sheet.added_fields().any(|added| added == *place))
+        };
+        let (places, columns) = columns.enumerate().filter(is_own).unzip();
         Self { columns, places, sheet: sheet.clone() }
     }
 
     pub fn entries(&self, row: &str, null: Option<&str>) -> Vec<Entry> {
         let fields: Vec<_> = syntax::fields(row, self.sheet.delimiter).collect();
         let mut unquoter = Unquoter::new(self.sheet.delimiter);
-        let lines_up =
-            fits(&self.sheet, fields.len(), fields.last().is_some_and(|last| syntax::is_empty(last)));
+        // A workbook's cell beyond the header has no column to stand in.
+        let has_stray = self.sheet.is_workbook() && fields.len() > self.sheet.header.len();
+        let lines_up = !has_stray
+            && fits(&self.sheet, fields.len(), fields.last().is_some_and(|last| syntax::is_empty(last)));
         let entry = |(&place, column): (&usize, &Column)| match fields.get(place) {
             Some(field) if syntax::is_runaway(field) || syntax::is_misquoted(field) => {
                 Entry::Misfit((*field).to_owned())
@@ -77,6 +89,7 @@ impl Fields {
 /// A workbook's faulty cell is marked wherever its text would pass for a value.
 fn typed(cell: Type, text: String, kind: Option<&Kind>) -> Entry {
     match (cell, kind) {
+        (Type::Boolean, Some(Kind::Json)) => Entry::Exact(text.to_lowercase()),
         (_, None | Some(Kind::Float4 | Kind::Float8)) => Entry::Exact(text),
         (_, Some(kind)) if fault(cell, kind).is_none() => Entry::Exact(text),
         (Type::Error, Some(kind)) if !kind.is_text() => Entry::Text(text),

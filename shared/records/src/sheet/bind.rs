@@ -28,10 +28,20 @@ pub fn known_names(plan: &Plan) -> impl Fn(&str) -> bool {
 
 /// Completes the layout, given the file's first rows.
 pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
-    let ignoring = options.ignores_unknown();
     settle_spare_delimiters(sheet, rows);
     let names = crate::repair::recognise(sheet, plan);
-    let mut binder = Binder::new(&names);
+    bind_names(sheet, &names, rows, plan, options)
+}
+
+/// As `bind`, given the name to match for each field.
+pub fn bind_names(
+    sheet: &mut Sheet,
+    names: &[String],
+    rows: &[Piece<'_>],
+    plan: &Plan,
+    options: &Options,
+) -> Result<(), Notice> {
+    let mut binder = Binder::new(names);
     let mut nodes =
         (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
     let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
@@ -44,7 +54,7 @@ pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Option
             binder.require_sources(node, draw)?;
         }
     }
-    if !ignoring {
+    if !options.ignores_unknown() {
         binder.refuse_unknown(plan.root(), &nodes[0])?;
         sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
         refuse_nameless_values(sheet, rows)?;

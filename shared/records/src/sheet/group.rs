@@ -7,6 +7,7 @@ use model::layout::Sheet;
 use super::fits;
 use super::syntax::{self, Unquoter};
 use crate::cut::framing::{Piece, Pieces};
+use crate::repair::marks;
 
 /// A row with a delimiter too many or too few has its values either where the header says or shifted. It
 /// belongs with its neighbours under either reading, or it would split their group in two.
@@ -17,6 +18,8 @@ pub struct Grouper {
     /// The group's values under each reading. Empty where a reading does not apply.
     group: [Vec<u8>; 2],
     row: [Vec<u8>; 2],
+    /// In a sheet of rejects, the place that the group's last row had in the original.
+    index: Option<u64>,
 }
 
 impl Grouper {
@@ -28,6 +31,7 @@ impl Grouper {
             unquoter: Unquoter::new(sheet.delimiter),
             group: Default::default(),
             row: Default::default(),
+            index: None,
         })
     }
 
@@ -41,7 +45,11 @@ impl Grouper {
             self.read(1, row, count as isize - self.sheet.row_width() as isize);
         }
         let is_shared = |values: &Vec<u8>| !values.is_empty() && self.row.contains(values);
-        let continues = self.group.iter().any(is_shared);
+        // Records that lay apart stay apart, though those between them were not rejected.
+        let index = marks::index(&self.sheet, row).filter(|_| self.fields == self.sheet.group_by());
+        let was_near = self.index.zip(index).is_none_or(|(last, next)| last.abs_diff(next) <= 1);
+        let continues = was_near && self.group.iter().any(is_shared);
+        self.index = index.or(self.index.filter(|_| continues));
         if continues {
             self.group.iter_mut().filter(|values| !is_shared(values)).for_each(Vec::clear);
         } else {

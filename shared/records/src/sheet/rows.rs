@@ -13,18 +13,15 @@ use crate::value::Given;
 use crate::workbook;
 
 pub fn parse(pieces: Pieces<'_>, sheet: &Sheet, stage: &mut Stage<'_>) {
-    let mut reader = Reader {
-        sheet,
-        stage,
-        unquoter: Unquoter::new(sheet.delimiter),
-        groupers: sheet.nodes.iter().map(|draw| Grouper::new(sheet, &draw.group_by)).collect(),
-        fields: Vec::new(),
-        split_line: 0,
-    };
+    let mut reader = Reader::new(sheet, stage);
     let mut groups = Groups::new(pieces, sheet);
     while let Some(rows) = groups.next_record() {
         reader.record(rows);
     }
+}
+
+pub fn parse_record(rows: &[Piece<'_>], sheet: &Sheet, stage: &mut Stage<'_>) {
+    Reader::new(sheet, stage).record(rows);
 }
 
 /// Whether a row of `count` fields lines up with the header.
@@ -51,14 +48,26 @@ struct Reader<'a, 'p> {
     stage: &'a mut Stage<'p>,
     unquoter: Unquoter,
     groupers: Vec<Option<Grouper>>,
-    /// The fields of the row that starts on `split_line`.
+    /// The fields of the row `split`.
     fields: Vec<&'a str>,
-    split_line: u64,
+    split: &'a str,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a, 'p> Reader<'a, 'p> {
+    fn new(sheet: &'a Sheet, stage: &'a mut Stage<'p>) -> Self {
+        let groupers = sheet.nodes.iter().map(|draw| Grouper::new(sheet, &draw.group_by)).collect();
+        Self {
+            sheet,
+            stage,
+            unquoter: Unquoter::new(sheet.delimiter),
+            groupers,
+            fields: Vec::new(),
+            split: "",
+        }
+    }
+
     fn record(&mut self, rows: &[Piece<'a>]) {
-        let at = self.stage.begin_record(rows[0].line);
+        let at = self.stage.begin_unnumbered(rows[0].line);
         let (mut sound, mut first_sound) = (true, None);
         for row in rows {
             if self.check(at, *row) {
@@ -67,6 +76,10 @@ impl<'a> Reader<'a, '_> {
                 sound = false;
             }
         }
+        self.name_line(rows[0]);
+        repair::refuse_part(self.stage, at, self.sheet, rows);
+        let index = repair::marks::original_index(self.sheet, rows, self.stage.index(at));
+        repair::number(self.stage, at, index);
         if let Some(row) = first_sound {
             self.fill(at, row);
         }
@@ -82,8 +95,8 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn turn_to(&mut self, row: Piece<'a>) {
-        if self.split_line != row.line {
-            self.split_line = row.line;
+        if !std::ptr::eq(self.split, row.text) {
+            self.split = row.text;
             self.fields.clear();
             self.fields.extend(syntax::fields(row.text, self.sheet.delimiter));
         }
@@ -162,7 +175,8 @@ impl<'a> Reader<'a, '_> {
     /// One column's name alone may well be a value.
     fn repeats_header(&self) -> bool {
         let is_name = |(field, name): (&&str, &String)| field.trim_matches(['"', ' ', '\u{feff}']) == name;
-        self.fields.len() > 1 && self.fields.iter().zip(&self.sheet.header).all(is_name)
+        let own = self.sheet.added_fields().min().unwrap_or(self.fields.len());
+        own > 1 && self.fields.iter().zip(&self.sheet.header).take(own).all(is_name)
     }
 
     fn has_value(&self, field: usize) -> bool {
@@ -193,6 +207,7 @@ impl<'a> Reader<'a, '_> {
                 field => Given::Bare(field),
             };
             if self.sheet.reject_fields.is_some() {
+                repair::refuse_unsure(self.stage, at, binding.column, given.text(), self.sheet, row.text);
                 repair::put(self.stage, at, binding.column, given);
             } else {
                 self.stage.put(at, binding.column, given);

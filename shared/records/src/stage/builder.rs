@@ -102,13 +102,24 @@ impl<'p> Stage<'p> {
     }
 
     pub fn begin_record(&mut self, line: u64) -> At {
+        let at = self.begin_unnumbered(line);
+        self.number(at, self.index(at));
+        at
+    }
+
+    /// For a record whose place in this file is not its ordinal.
+    pub fn begin_unnumbered(&mut self, line: u64) -> At {
         let at = At { node: 0, row: self.parsed.batch.records.len() };
-        let index = self.first_index + at.row as u64;
+        let index = self.index(at);
         self.parsed.batch.records.push(Record { index, line: Some(line), rejected: false });
         self.row_line = None;
         self.earlier_clues = self.clues.len();
-        self.number(at, index);
         at
+    }
+
+    /// A record's place in this file, from 1.
+    pub fn index(&self, at: At) -> u64 {
+        self.first_index + at.row as u64
     }
 
     pub fn end_record(&mut self, at: At) {
@@ -155,7 +166,7 @@ impl<'p> Stage<'p> {
         }
     }
 
-    fn number(&mut self, at: At, ordinal: u64) {
+    pub fn number(&mut self, at: At, ordinal: u64) {
         for place in 0..self.rules[at.node].ordinals.len() {
             let mut digits = itoa::Buffer::new();
             self.put(at, self.rules[at.node].ordinals[place], Given::Number(digits.format(ordinal)));

@@ -7,6 +7,7 @@ use model::names::{fold, nearest, nearest_first, shown, suggestion};
 use model::options::Format;
 use model::plan::{Fill, Node, Plan};
 
+use crate::repair::lines::{ORIGIN, RECORD};
 use crate::repair::{ERROR, LINE};
 
 /// A column that takes a field's value, or the part of it at `pointer`.
@@ -91,6 +92,10 @@ impl Matcher {
         let is_exact = |candidate: &Candidate| candidate.name.trim() == name.trim();
         // A file of rejects can be imported again as it is.
         if [LINE, ERROR].contains(&name.trim()) && !alike.iter().any(is_exact) {
+            return dropped;
+        }
+        // A table that is made to hold rejects need not hold their origins.
+        if name == ORIGIN && alike.is_empty() && matches!(self.meaning(RECORD), Meaning::Known { .. }) {
             return dropped;
         }
         let best = |test: fn(&Role) -> bool| {

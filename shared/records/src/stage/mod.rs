@@ -10,7 +10,7 @@ use model::options::Options;
 use model::plan::Plan;
 
 use crate::cut::framing::Pieces;
-use crate::{json, sheet};
+use crate::{json, repair, sheet};
 pub use builder::{At, Parsed, Stage};
 
 /// Turns a chunk into rows. Every record has a row of the root, rejected or not.
@@ -28,8 +28,9 @@ pub fn parse(chunk: &Chunk, plan: &Plan, layout: &Layout, options: &Options) -> 
 /// A chunk that no cutter wrote gives no record.
 pub fn read_into(stage: &mut Stage<'_>, chunk: &Chunk, layout: &Layout, options: &Options) {
     let Some(pieces) = Pieces::of(chunk, layout) else { return };
-    match layout {
-        Layout::Csv(sheet) => sheet::parse(pieces, sheet, stage),
-        Layout::Ndjson | Layout::Json => json::parse(pieces, options, stage),
+    match (layout, &stage.plan.download) {
+        (Layout::Csv(sheet), _) => sheet::parse(pieces, sheet, stage),
+        (Layout::Ndjson | Layout::Json, None) => json::parse(pieces, options, stage),
+        (_, Some(download)) => repair::lines::parse(pieces, download, options, stage),
     }
 }

@@ -1,31 +1,37 @@
 //! Settles a file's layout from its first records.
 
 mod outline;
+mod returned;
 mod sample;
 mod settle;
 
-use indexmap::IndexMap;
 use model::Notice;
 use model::cells::Cell;
 use model::chunk::Chunk;
 use model::key::Supplied;
-use model::layout::Layout;
+use model::layout::{Download, Layout, Sheet};
 use model::limits::{CHUNK_BYTES, Limits};
 use model::options::Options;
 use model::plan::{Fill, Plan};
-use serde::de::IgnoredAny;
 
 use crate::cut::framing::Pieces;
+use crate::repair::Members;
+use crate::repair::lines::Line;
 use crate::sheet::Evidence;
 use crate::stage::fields::offer_maps;
 use crate::{Input, ReadError, sheet};
 pub use outline::{Outline, outline};
+pub use returned::options_for_rejects;
 use sample::{SAMPLE_RECORDS, Sample};
 
 #[derive(Debug)]
 pub struct Survey {
     pub layout: Layout,
     pub supplied: Supplied,
+    /// For the plan.
+    pub download: Option<Download>,
+    /// The file holds rejects, so a row that it lacks may well have been in the original.
+    pub is_partial: bool,
 }
 
 /// Reads a bounded start of the file, and writes what it worked out into `options`.
@@ -39,16 +45,29 @@ pub fn survey(
     let evidence = Evidence { is_known: &sheet::known_names(plan), is_draft: false };
     let Sample { mut layout, chunk } = Sample::take(input, filename, evidence, options, limits)?;
     let rows: Vec<_> = Pieces::of(&chunk, &layout).into_iter().flatten().collect();
-    let supplied = match &mut layout {
-        Layout::Csv(sheet) => {
-            sheet::bind(sheet, &rows, plan, options)?;
-            sheet.nodes.iter().map(|draw| draw.bindings.iter().map(|b| b.column).collect()).collect()
-        }
-        json => supplied_by_json(&chunk, plan, json, options)?,
+    let mut plan = plan.clone();
+    match &mut layout {
+        Layout::Csv(sheet) => sheet::bind(sheet, &rows, &plan, options)?,
+        Layout::Ndjson | Layout::Json => plan.download = returned::download(&rows, &plan, options, limits)?,
+    }
+    let is_partial = returned::is_partial(&rows, &plan, &layout)?;
+    let supplied = match (&layout, &plan.download) {
+        (Layout::Csv(sheet), _) | (_, Some(Download::Rows(sheet))) => supplied_by_sheet(sheet),
+        (json, _) => supplied_by_json(&chunk, &plan, json, options)?,
     };
     let is_whole = chunk.records < SAMPLE_RECORDS && chunk.bytes.len() < CHUNK_BYTES;
-    settle::conventions(&chunk, is_whole, plan, &layout, options)?;
-    Ok(Survey { layout, supplied })
+    let note = returned::note(&rows, &plan, &layout, options)?;
+    let unsure = settle::conventions(&chunk, is_whole, note, &plan, &layout, options)?;
+    if let (Layout::Csv(sheet), _) | (_, Some(Download::Rows(sheet))) = (&mut layout, &mut plan.download)
+        && is_partial
+    {
+        sheet.unsure_decimals = unsure;
+    }
+    Ok(Survey { layout, supplied, download: plan.download, is_partial })
+}
+
+fn supplied_by_sheet(sheet: &Sheet) -> Supplied {
+    sheet.nodes.iter().map(|draw| draw.bindings.iter().map(|binding| binding.column).collect()).collect()
 }
 
 fn supplied_by_json(
@@ -78,7 +97,7 @@ fn supplied_by_json(
              or name each column's field with map.COLUMN.{first}",
             plan.root().table.name
         );
-        let fields = first_fields(sample, layout);
+        let fields = first_fields(sample, plan, layout);
         let fields: Vec<_> = fields.iter().map(String::as_str).collect();
         return Err(offer_maps(Notice::new("no_matching_columns", message), plan.root(), &[], &fields).into());
     }
@@ -86,8 +105,11 @@ fn supplied_by_json(
 }
 
 /// The names in the first of these JSON records.
-fn first_fields(sample: &Chunk, layout: &Layout) -> Vec<String> {
-    let first = Pieces::of(sample, layout).into_iter().flatten().next();
-    let object = first.and_then(|record| serde_json::from_str(record.text).ok());
-    object.into_iter().flat_map(IndexMap::<String, IgnoredAny>::into_keys).collect()
+fn first_fields(sample: &Chunk, plan: &Plan, layout: &Layout) -> Vec<String> {
+    let mut first = Pieces::of(sample, layout).into_iter().flatten().next().map(|record| record.text);
+    if plan.download.is_some() {
+        first = first.and_then(|line| Line::lenient(line).record).map(|record| record.get());
+    }
+    let object = first.and_then(|record| serde_json::from_str(record).ok());
+    object.into_iter().flat_map(|Members(fields)| fields).map(|(name, _)| name).collect()
 }

@@ -16,15 +16,15 @@ use crate::value::{Clue, Shows, presumes_point};
 /// Proof outweighs its contradiction in one record, or in one for every so many.
 const OUTWEIGHS: usize = 10;
 
-/// `is_whole` says that the sample is all of the file.
+/// `is_whole` says that the sample is all of the file. Gives a sheet's `unsure_decimals`.
 pub fn conventions(
     sample: &Chunk,
     is_whole: bool,
+    note: Note,
     plan: &Plan,
     layout: &Layout,
     options: &mut Options,
-) -> Result<(), Notice> {
-    let note = Note::find(sample, layout);
+) -> Result<Vec<Option<DecimalMark>>, Notice> {
     options.timezone = options.timezone.take().or(note.options.timezone);
     options.years_from = options.years_from.or(note.options.years_from);
 
@@ -40,15 +40,22 @@ pub fn conventions(
         });
         options.date_order = case.verdict(note.options.date_order)?;
     }
-    if options.decimal.is_none() {
-        let case = Case::new(&DECIMAL, &clues, is_whole, |shows| match shows {
-            Shows::Decimal(mark) => Some(mark),
-            Shows::DateOrder(_) => None,
-        });
-        let presumes = presumes_point(layout) && !note.doubts_decimal && note.options.decimal.is_none();
-        options.decimal = if presumes { case.presuming_point() } else { case.verdict(note.options.decimal) }?;
+    if options.decimal.is_some() {
+        return Ok(Vec::new());
     }
-    Ok(())
+    let case = Case::new(&DECIMAL, &clues, is_whole, |shows| match shows {
+        Shows::Decimal(mark) => Some(mark),
+        Shows::DateOrder(_) => None,
+    });
+    let presumes = presumes_point(layout) && !note.doubts_decimal && note.options.decimal.is_none();
+    options.decimal = if presumes { case.presuming_point() } else { case.verdict(note.options.decimal) }?;
+
+    // A later reject may have been read in another way than the first ones.
+    let is_proved = case.sides.iter().any(|(side, _)| Some(*side) == options.decimal);
+    let in_use = options.decimal.or(presumes_point(layout).then_some(DecimalMark::Point));
+    let others =
+        [DecimalMark::Point, DecimalMark::Comma].map(Some).into_iter().filter(|&mark| mark != in_use);
+    Ok(others.chain((!is_proved).then_some(None)).collect())
 }
 
 struct Question {

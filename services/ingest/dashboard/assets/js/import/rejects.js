@@ -16,6 +16,16 @@ const LOOK_MS = 250;
 /** Grouping reads every reject, so each answer is followed by a rest this many times as long as it took. */
 const REST = 10;
 
+/** The rejects alone will do only if the other records have landed. @param {Import} item @param {boolean} [once] */
+function advice(item, once) {
+  if (!hasEnded(item)) return "A download has every rejected record so far.";
+  if (item.options.dry_run || item.status !== "completed") {
+    return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.";
+  }
+  if (once) return "This target admits one import. To fix these, remove this one and import the whole file again.";
+  return "A download has every rejected record, to fix and import again with the same target and options.";
+}
+
 export class Rejects {
   /** @type {Causes | null} */
   #causes = null;
@@ -48,9 +58,8 @@ export class Rejects {
         download(`${importPath(item.id)}/rejects`, { query: { format } }, `${stem}-rejects.${format}`),
       );
     const { busy } = this.#errand;
-    const { items = [], more, csv } = this.#causes ?? {};
+    const { items = [], more, csv, once } = this.#causes ?? {};
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
-    const fixing = `The ${csv ? "CSV" : "download"} has every rejected record${hasEnded(item) ? "" : " so far"}, to fix and import again.`;
     return card(
       "rejects",
       "Rejects by cause",
@@ -66,7 +75,7 @@ export class Rejects {
       this.#errand.view(),
       this.#error ? refusal(this.#error) : this.#causes ? h("ul.causes", {}, items.map(cause)) : loading(),
       hasEnded(item) && this.#remedy.view({ options }, again),
-      h("p.hint", {}, more && "Only the commonest causes are shown. ", fixing),
+      h("p.hint", {}, more && "Only the commonest causes are shown. ", advice(item, once)),
     );
   }
 }

@@ -25,3 +25,4 @@ pub const ERROR: &str = "_error";
 /// Those that follow them where the target needs them.
 pub const INDEX: &str = "_index";
 pub const ROW: &str = "_row";
+const ADDED: [&str; 4] = [LINE, ERROR, INDEX, ROW];

@@ -17,7 +17,8 @@ use crate::value::{Given, is_ambiguous, is_number};
 pub fn recognise(sheet: &mut Sheet, plan: &Plan) -> Vec<String> {
     let place = |name| sheet.header.iter().rposition(|field| field == name);
     let is_data = |name| {
-        plan.nodes.iter().any(|node| node.table.position(name).is_some())
+        let names = |fill: &Fill| matches!(fill, Fill::Field(field) if field.from.as_deref() == Some(name));
+        plan.nodes.iter().any(|node| node.table.position(name).is_some() || node.fills.iter().any(names))
             && !sheet.header.iter().any(|field| field.strip_prefix('\'') == Some(name))
     };
     let is_added = |name| place(name).is_some() && !is_data(name);

@@ -11,11 +11,9 @@ use model::reject::Reject;
 use super::cell::{Column, Entry};
 use super::escape::{escape, guard};
 use super::lines::{Converter, Line, pieces};
-use super::{ERROR, INDEX, LINE, Note, ROW, json, marks, pick, rows};
+use super::{ADDED, ERROR, LINE, Note, json, marks, pick, rows};
 use crate::cut::framing::Piece;
 use crate::value::{is_ambiguous, is_number, presumes_point};
-
-const ADDED: [&str; 4] = [LINE, ERROR, INDEX, ROW];
 
 enum Shape {
     Rows(rows::Fields),

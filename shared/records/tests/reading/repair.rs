@@ -1,32 +1,78 @@
 //! Rejects written as a sheet, and read again.
 
+mod lines;
+mod places;
+
 use std::io::Cursor;
 
-use longshore_records::{RejectSheet, survey};
+use longshore_records::{ReadError, RejectLines, RejectSheet, survey};
 use model::Notice;
 use model::catalog::Kind;
+use model::chunk::Chunk;
+use model::layout::Layout;
+use model::limits::Limits;
+use model::options::Options;
+use model::plan::Plan;
 use model::reject::{Code, Reject};
 use proptest::prelude::*;
 
 use crate::conventions::orders;
 use crate::nested::{flat_workouts, workouts};
-use crate::support::{Reading, TEXT, flat, named, parts, seeded};
+use crate::support::{Outcome, Reading, TEXT, flat, from, named, parts, seeded};
+
+/// A file that has been read, from which its rejects can be written.
+struct Imported {
+    plan: Plan,
+    layout: Layout,
+    options: Options,
+    read: Outcome,
+    chunks: Vec<Chunk>,
+}
+
+impl Imported {
+    fn new(reading: &Reading, file: impl AsRef<[u8]>) -> Result<Self, Notice> {
+        let (mut options, input) = (reading.options.clone(), Box::new(Cursor::new(file.as_ref().to_vec())));
+        let found = match survey(input, None, &reading.plan, &mut options, &reading.limits) {
+            Err(ReadError::File(notice)) => return Err(notice),
+            found => found.unwrap(),
+        };
+        let plan = Plan { download: found.download, ..reading.plan.clone() };
+        let planned = Reading { plan, options: reading.options.clone(), ..*reading };
+        let (read, chunks) = planned.attempt(file.as_ref())?;
+        Ok(Self { plan: planned.plan, layout: found.layout, options, read, chunks })
+    }
+
+    /// As if the database had refused every record.
+    fn all_refused(mut self) -> Self {
+        let refuse = |record| Reject::new(record, Code::Check, None, "No.".to_owned());
+        self.read.rejects = self.read.batch.records.iter().map(refuse).collect();
+        self
+    }
+
+    fn sheet(&self) -> Result<String, Notice> {
+        let mut sheet = RejectSheet::new(&self.plan, &self.layout, &self.options)?;
+        sheet.learn(&self.chunks[0], &self.read.rejects, &Limits::default())?;
+        Ok(sheet.header() + &sheet.rows(self.chunks.first(), &self.read.rejects))
+    }
+
+    fn lines(&self) -> String {
+        let lines = RejectLines::new(&self.plan, &self.layout, &self.options);
+        String::from_utf8(lines.lines(self.chunks.first(), &self.read.rejects).unwrap()).unwrap()
+    }
+}
 
 /// The sheet of the file's rejects, or with `all`, as if the database had refused every record.
 fn try_sheet(reading: &Reading, file: &[u8], all: bool) -> Result<String, Notice> {
-    let (mut options, input) = (reading.options.clone(), Box::new(Cursor::new(file.to_vec())));
-    let layout = survey(input, None, &reading.plan, &mut options, &reading.limits).unwrap().layout;
-    let (read, chunks) = reading.attempt(file)?;
-    let refused =
-        read.batch.records.iter().map(|record| Reject::new(record, Code::Check, None, "No.".to_owned()));
-    let rejects = if all { refused.collect() } else { read.rejects };
-    let mut sheet = RejectSheet::new(&reading.plan, &layout, &options)?;
-    sheet.learn(&chunks[0], &rejects, &reading.limits)?;
-    Ok(sheet.header() + &sheet.rows(chunks.first(), &rejects))
+    let imported = Imported::new(reading, file)?;
+    if all { imported.all_refused().sheet() } else { imported.sheet() }
 }
 
 fn sheet(reading: &Reading, file: impl AsRef<[u8]>) -> String {
     try_sheet(reading, file.as_ref(), false).unwrap()
+}
+
+fn saved(name: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/tests/workbooks/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
 #[track_caller]
@@ -89,6 +135,8 @@ fn a_tables_own_line_column_is_kept_apart() {
     let reading = Reading::new(flat(&[("id", Kind::Int4, named()), ("_line", TEXT, named())]));
     comes_back_alike(&reading, "id,_line\n1,=a\n");
     comes_back_alike(&reading, "id\n1\n");
+    let both = [("id", Kind::Int4, named()), ("_line", TEXT, named()), ("_error", TEXT, named())];
+    comes_back_alike(&Reading::new(flat(&both)), "id\n1\n");
 }
 
 #[test]
@@ -111,6 +159,43 @@ fn the_originals_conventions_carry_over() {
 
     let unsettled = sheet(&orders(), "id\ttotal\nx\t1.500\n").replace("\nx,", "\n2,");
     orders().fails(unsettled, &["1.500", "decimal"]);
+}
+
+#[test]
+fn a_note_past_the_first_records_is_heeded() {
+    let (plain, late) = ("x|1\n".repeat(1000), "y|1.500\n");
+    let fixed = |file: String| sheet(&orders(), file).replace("\nx,", "\n1,").replace("\ny,", "\n2,");
+    let doubted = fixed(format!("id|total\n{plain}{late}"));
+    assert_eq!(orders().read(&doubted).faults(), ["1002 invalid_value total"]);
+    assert_eq!(orders().with("decimal", ",").read(&doubted).faults(), [""; 0]);
+
+    // The original took the point for granted, so a rejected comma must not prove otherwise.
+    let presumed = fixed(format!("id,total\n{}3,\"7,25\"\ny,1.500\n", "1,1\n".repeat(1000)));
+    let read = orders().read(presumed);
+    assert_eq!(read.faults(), ["2 invalid_value total"]);
+    assert_eq!(read.rows[0], orders().read("id,total\n2,1.500\n").rows[0]);
+}
+
+#[test]
+fn sheets_that_were_read_in_different_ways_are_not_read_as_one() {
+    let of = |order| sheet(&orders().with("date_order", order), "id,placed\nx,03/04/2024\n");
+    let joined = of("dmy") + of("mdy").split_once('\n').unwrap().1;
+    orders().fails(&joined, &["dmy", "mdy", "apart"]);
+    orders().with("date_order", "dmy").read(joined);
+}
+
+#[test]
+fn a_repeated_header_and_a_value_beyond_the_header_stay_rejected() {
+    let words = Reading::new(flat(&[("a", TEXT, named()), ("b", TEXT, named())]));
+    assert_eq!(words.read(sheet(&words, "a,b\n1,2\na,b\n")).faults(), ["2 invalid_value -"]);
+    let reading = Reading::new(parts());
+    assert_eq!(reading.read(sheet(&reading, saved("report.xlsx"))).rows[0], [""; 0]);
+}
+
+#[test]
+fn a_mapped_field_that_no_json_reject_has_is_absent() {
+    let reading = Reading::new(flat(&[("id", Kind::Int4, named()), ("name", TEXT, from("Label"))]));
+    comes_back_alike(&reading, r#"{"id":1}"#);
 }
 
 #[test]
@@ -139,8 +224,6 @@ fn flat_json_comes_back_and_nested_json_is_refused() {
 
 #[test]
 fn a_workbooks_cells_keep_their_meaning() {
-    let saved =
-        |name| std::fs::read(format!("{}/tests/workbooks/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     comes_back_alike(&orders(), saved("mixed.xlsx"));
     let values = Reading::new(flat(&[("id", Kind::Int4, named()), ("value", TEXT, named())]));
     comes_back_alike(&values, saved("cells.xlsx"));

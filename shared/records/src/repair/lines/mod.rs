@@ -5,10 +5,12 @@ mod recognise;
 mod rows;
 mod write;
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::Note;
+use super::{ADDED, Note};
 use crate::json::syntax::text_of;
 pub use read::parse;
 pub use recognise::{Found, find, sheet_of};
@@ -17,7 +19,7 @@ pub use write::RejectLines;
 
 pub const RECORD: &str = "record";
 /// The field that holds the [`Origin`].
-pub const ORIGIN: &str = "_longshore";
+pub const ORIGIN: &str = "_reject_origin";
 
 /// What `record` does not show. Downloads outlive a release, so a new field needs a default.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -30,8 +32,8 @@ pub struct Origin {
     pub index: Option<u64>,
     pub read_with: String,
     /// The fields that were a workbook's numbers or booleans.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub exact: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub exact: BTreeSet<String>,
     /// Values that are text, though they look like the `null` option or an exact number.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub literal: Vec<Checksum>,
@@ -63,7 +65,7 @@ impl Checksum {
 pub struct Line<'a> {
     #[serde(borrow)]
     pub record: Option<&'a RawValue>,
-    #[serde(rename = "_longshore")]
+    #[serde(rename = "_reject_origin")]
     pub origin: Option<Origin>,
 }
 
@@ -93,6 +95,7 @@ impl<'a> Line<'a> {
         if origin.rows != rows {
             return Err("The reject is from another kind of file than the first one. Import it apart.".into());
         }
+        origin.added.truncate(ADDED.len());
         origin.literal.sort_unstable();
         origin.faulty.sort_unstable();
         if record.starts_with('"') && text_of(record).is_some_and(|text| origin.is_faulty("", &text)) {

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::rows::rows_of;
 use super::{Line, ORIGIN, RECORD};
 use crate::cut::framing::Piece;
-use crate::repair::{ERROR, INDEX, LINE, Members, ROW};
+use crate::repair::{ADDED, Members};
 use crate::sheet;
 use crate::stage::fields::{Matcher, Meaning};
 
@@ -21,7 +21,7 @@ use crate::stage::fields::{Matcher, Meaning};
 pub enum Found {
     Rows,
     Json,
-    /// Rejects with no `_longshore`.
+    /// Rejects with no `_reject_origin`.
     Bare,
 }
 
@@ -99,7 +99,7 @@ pub fn sheet_of(
     let mut sheet = Sheet {
         delimiter: Sheet::CELLS,
         header_line: lines.first().map_or(1, |first| first.line),
-        header: names.iter().cloned().chain([LINE, ERROR, INDEX, ROW].map(str::to_owned)).collect(),
+        header: names.iter().cloned().chain(ADDED.map(str::to_owned)).collect(),
         is_partial: true,
         reject_fields: Some([width, width + 1]),
         index_field: Some(width + 2),

@@ -17,9 +17,6 @@ use crate::repair::{ERROR, Members, Note, ROW};
 use crate::sheet::Grouper;
 use crate::workbook::field::{self, Type};
 
-/// More than a group of the largest size has. Rows that name no field cost a line almost nothing.
-const MOST_CELLS: usize = 16 << 20;
-
 pub struct Row<'a> {
     /// Without those that a sheet of rejects had added.
     pub fields: Vec<(String, &'a RawValue)>,
@@ -34,7 +31,7 @@ pub fn rows_of<'a>(record: &'a str, origin: &Origin) -> Option<Vec<Row<'a>>> {
     };
     let row = |Members(mut fields): Members<'a>| {
         let mut place = None;
-        for added in origin.added.iter().take(4) {
+        for added in &origin.added {
             let field = fields.iter().rposition(|(name, _)| name == added).map(|at| fields.remove(at).1);
             place = field.filter(|_| added == ROW).or(place);
         }
@@ -73,7 +70,9 @@ impl Converter {
                 shown(cell)
             ));
         }
-        let rows = rows_of(record, &origin).filter(|rows| rows.len() * self.width <= MOST_CELLS);
+        // Many rows that name few fields would cost far more to fill out than to send.
+        let is_filled = |rows: &Vec<Row<'_>>| (rows.len() - 1) * self.width <= record.len();
+        let rows = rows_of(record, &origin).filter(is_filled);
         let rows = rows.ok_or_else(|| {
             format!(
                 "The {RECORD} has a row whose values have no names, as when it did not fit the header. \

@@ -1,7 +1,5 @@
 //! Writing rejects as NDJSON.
 
-use std::collections::BTreeSet;
-
 use model::catalog::Kind;
 use model::chunk::Chunk;
 use model::layout::{Download, Layout, Sheet};
@@ -28,7 +26,7 @@ struct Written<'a> {
     column: Option<&'a str>,
     message: &'a str,
     record: Option<Box<RawValue>>,
-    #[serde(rename = "_longshore")]
+    #[serde(rename = "_reject_origin")]
     origin: Origin,
 }
 
@@ -120,7 +118,7 @@ impl RejectLines {
             added: sheet.added_fields().map(|field| sheet.header[field].clone()).collect(),
             ..Origin::default()
         };
-        let (mut unquoter, mut exact) = (Unquoter::new(sheet.delimiter), BTreeSet::new());
+        let mut unquoter = Unquoter::new(sheet.delimiter);
         for (place, field) in
             rows.iter().flat_map(|row| syntax::fields(row.text, sheet.delimiter).enumerate())
         {
@@ -138,7 +136,7 @@ impl RejectLines {
                     if fault(Type::of(field), kind).is_some() {
                         origin.faulty.push(checksum);
                     } else if is_number(kind) || *kind == Kind::Json {
-                        exact.insert(name);
+                        origin.exact.insert(name.clone());
                     }
                 }
                 Some(kind) if sheet.is_workbook() => {
@@ -150,7 +148,6 @@ impl RejectLines {
                 }
             }
         }
-        origin.exact = exact.into_iter().cloned().collect();
         origin
     }
 }

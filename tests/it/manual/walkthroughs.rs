@@ -90,7 +90,7 @@ fn the_guide_builds_a_target_step_by_step() {
 fn rejects_are_saved_fixed_and_imported_again() {
     let stack = Stack::start(PEOPLE);
     let import = stack.load("table=people", "id,name,age\n1,Ada,36\n2,Bob,old\n");
-    let save = Page::read("docs/files.md")
+    let save = Page::read("docs/rejects.md")
         .block("sh", "longshore rejects")
         .replace("ID", import["id"].as_str().unwrap());
     let saved = run(&stack, &format!("{save}cat rejects.csv")).assert_code(0).stdout;

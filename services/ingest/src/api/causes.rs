@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use ledger::causes::{self, Causes};
-use ledger::imports;
+use ledger::{imports, targets};
 use records::RejectSheet;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -18,6 +18,10 @@ pub struct RejectSummary {
     causes: Causes,
     /// Whether the rejects can be had with `format=csv` now.
     csv: bool,
+    /// Present if the target's `once` admits no other import, not even of these rejects, until this one is removed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    once: bool,
 }
 
 /// Group an import's rejects by their code, column and constraint
@@ -38,13 +42,17 @@ pub async fn list(
     query: Query,
 ) -> Answer<Json<RejectSummary>> {
     query.finish()?;
+    let is_kept = entry.target_version.is_some() && entry.stop.is_none() && !entry.options.is_dry_run();
     let reading = ingest.ledger.transact(async |db| {
-        let causes = causes::read(db, entry.id).await?;
-        let (plan, layout) = imports::plan(db, entry.id).await?;
-        Ok::<_, Refusal>((causes, plan, layout))
+        let once = is_kept
+            && match targets::get(db, &entry.target).await {
+                Err(sqlx::Error::Decode(_)) => false,
+                stored => stored?.is_some_and(|stored| !stored.target.once.is_empty()),
+            };
+        Ok::<_, Refusal>((causes::read(db, entry.id).await?, imports::plan(db, entry.id).await?, once))
     });
-    let (causes, plan, layout) = reading.await?;
+    let (causes, (plan, layout), once) = reading.await?;
     let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
     let csv = sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
-    Ok(Json(RejectSummary { causes, csv }))
+    Ok(Json(RejectSummary { causes, csv, once }))
 }

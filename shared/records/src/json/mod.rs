@@ -6,4 +6,4 @@ pub mod shape;
 pub mod syntax;
 mod walk;
 
-pub use walk::parse;
+pub use walk::{Walker, parse};

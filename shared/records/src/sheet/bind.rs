@@ -1,10 +1,11 @@
 //! Binding the header's fields to the plan's columns.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use model::Notice;
 use model::layout::{Binding, Draw, Sheet};
-use model::names::{fold, nearest_first, shown, suggestion};
+use model::names::{Likeness, fold, nearest_first, shown, suggestion};
 use model::options::{Format, Options, suggested};
 use model::plan::{Fill, Node, Plan};
 
@@ -28,10 +29,20 @@ pub fn known_names(plan: &Plan) -> impl Fn(&str) -> bool {
 
 /// Completes the layout, given the file's first rows.
 pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
-    let ignoring = options.ignores_unknown();
     settle_spare_delimiters(sheet, rows);
     let names = crate::repair::recognise(sheet, plan);
-    let mut binder = Binder::new(&names);
+    bind_names(sheet, &names, rows, plan, options)
+}
+
+/// As `bind`, given the name to match for each field.
+pub fn bind_names(
+    sheet: &mut Sheet,
+    names: &[String],
+    rows: &[Piece<'_>],
+    plan: &Plan,
+    options: &Options,
+) -> Result<(), Notice> {
+    let mut binder = Binder::new(names);
     let mut nodes =
         (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
     let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
@@ -44,7 +55,7 @@ pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Option
             binder.require_sources(node, draw)?;
         }
     }
-    if !ignoring {
+    if !options.ignores_unknown() {
         binder.refuse_unknown(plan.root(), &nodes[0])?;
         sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
         refuse_nameless_values(sheet, rows)?;
@@ -94,13 +105,13 @@ impl<'a> Binder<'a> {
                 Meaning::Unknown(None) => {}
             }
         }
-        claims.sort_by_key(|(_, to)| (to.column, !to.exact));
+        claims.sort_by_key(|(_, to)| (to.column, Reverse(to.likeness)));
         let mut draw = Draw::default();
         for rivals in claims.chunk_by(|a, b| a.1.column == b.1.column) {
             let (field, to) = &rivals[0];
             let (winner, column) = (shown(&self.header[*field]), shown(&node.table.columns[to.column].name));
             for (rival, its) in &rivals[1..] {
-                if its.exact == to.exact {
+                if its.likeness == to.likeness {
                     let rival = shown(&self.header[*rival]);
                     let message = format!(
                         "Fields {winner} and {rival} both fill column {column}. Rename or remove one."
@@ -124,8 +135,8 @@ impl<'a> Binder<'a> {
     }
 
     fn group_field(&mut self, name: &str) -> Result<usize, Notice> {
-        let exact = self.header.iter().position(|field| field == name.trim());
-        let field = exact.or_else(|| self.header.iter().position(|field| fold(field) == fold(name)));
+        let alike = (0..self.header.len()).filter(|&field| fold(&self.header[field]) == fold(name));
+        let field = alike.min_by_key(|&field| Reverse(Likeness::of(&self.header[field], name)));
         let field = field.ok_or_else(|| self.missing(name, "group_by names", "group_by"))?;
         self.unknown.remove(&field);
         Ok(field)

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use model::Notice;
-use model::names::{fold, nearest, nearest_first, shown, suggestion};
+use model::names::{Likeness, fold, nearest, nearest_first, shown, suggestion};
 use model::options::Format;
 use model::plan::{Fill, Node, Plan};
 
+use crate::repair::lines::{ORIGIN, RECORD};
 use crate::repair::{ERROR, LINE};
 
 /// A column that takes a field's value, or the part of it at `pointer`.
@@ -14,7 +15,7 @@ use crate::repair::{ERROR, LINE};
 pub struct Destination {
     pub column: usize,
     pub pointer: Vec<String>,
-    pub exact: bool,
+    pub likeness: Likeness,
 }
 
 pub enum Meaning {
@@ -87,10 +88,19 @@ impl Matcher {
 
     pub fn meaning(&self, name: &str) -> Meaning {
         let dropped = Meaning::Known { columns: Vec::new(), child: None };
-        let alike = self.by_folded_name.get(&fold(name)).map_or(&[][..], Vec::as_slice);
+        let mut alike: Vec<_> = self.by_folded_name.get(&fold(name)).into_iter().flatten().collect();
+        // `MASSE` means `masse`, even beside `maße`.
+        let has_its_letters = |candidate: &&Candidate| Likeness::of(&candidate.name, name) > Likeness::Folded;
+        if alike.iter().any(has_its_letters) {
+            alike.retain(has_its_letters);
+        }
         let is_exact = |candidate: &Candidate| candidate.name.trim() == name.trim();
         // A file of rejects can be imported again as it is.
-        if [LINE, ERROR].contains(&name.trim()) && !alike.iter().any(is_exact) {
+        if [LINE, ERROR].contains(&name.trim()) && !alike.iter().copied().any(is_exact) {
+            return dropped;
+        }
+        // A table that is made to hold rejects need not hold their origins.
+        if name == ORIGIN && alike.is_empty() && matches!(self.meaning(RECORD), Meaning::Known { .. }) {
             return dropped;
         }
         let best = |test: fn(&Role) -> bool| {
@@ -107,13 +117,13 @@ impl Matcher {
         let (mut columns, mut child, mut by_name) = (Vec::new(), None, Vec::new());
         let (mut barred, mut generated) = (None, false);
         for candidate in found {
-            let exact = is_exact(candidate);
+            let likeness = Likeness::of(&candidate.name, name);
             match &candidate.role {
                 Role::From { column, pointer } => {
-                    columns.push(Destination { column: *column, pointer: pointer.clone(), exact });
+                    columns.push(Destination { column: *column, pointer: pointer.clone(), likeness });
                 }
                 Role::Column(column) => {
-                    columns.push(Destination { column: *column, pointer: Vec::new(), exact });
+                    columns.push(Destination { column: *column, pointer: Vec::new(), likeness });
                     by_name.push(shown(&candidate.name));
                 }
                 Role::Child(place) => child = Some(*place),

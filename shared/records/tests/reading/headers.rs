@@ -95,3 +95,14 @@ fn an_outline_falls_back_on_the_shape_of_the_rows() {
     let fields = outline(Box::new(file.as_bytes()), None, &["id".into()]).unwrap().fields;
     assert_eq!(fields, [("Artikel".into(), None), ("Preis".into(), None)]);
 }
+
+#[test]
+fn of_names_that_fold_alike_the_one_with_the_same_letters_wins() {
+    let both = Reading::new(flat(&[("masse", TEXT, named()), ("maße", TEXT, named())]));
+    assert_eq!(both.read("Maße,MASSE\na,b").rows[0], ["b|a"]);
+    let one = Reading::new(flat(&[("masse", TEXT, named())])).with("unknown_columns", "ignore");
+    for file in ["Maße,Masse\na,b", r#"{"Maße":"a","Masse":"b"}"#, r#"{"Masse":"b","Maße":"a"}"#, "Maße\nb"]
+    {
+        assert_eq!(one.read(file).rows[0], ["b"], "{file}");
+    }
+}

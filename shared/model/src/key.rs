@@ -32,6 +32,31 @@ impl Matching {
 pub type Supplied = Vec<BTreeSet<usize>>;
 
 impl Plan {
+    /// For each node, the columns that are not yet known to be supplied, and that would change its matching.
+    ///
+    /// A root that has a key keeps it: a later record is then matched on it or rejected, and never written wrongly.
+    pub fn undecided(&self, supplied: &Supplied, mode: Mode) -> Supplied {
+        let of_node = |(node, supplied): (&Node, &BTreeSet<usize>)| {
+            let has_key = || mode == Mode::Append || node.first_index_among(supplied).is_some();
+            if node.named_key.is_some() || node.parent.is_none() && has_key() {
+                return BTreeSet::new();
+            }
+            let whole = node.table.unique_indexes().filter(|(_, index)| index.predicate.is_none());
+            let lacking = whole.map(|(_, index)| {
+                index
+                    .columns
+                    .iter()
+                    .copied()
+                    .filter(|&column| !node.has(column, supplied))
+                    .collect::<Vec<_>>()
+            });
+            let can_come =
+                |columns: &Vec<usize>| columns.iter().all(|&c| matches!(node.fills[c], Fill::Field(_)));
+            lacking.take_while(|columns| !columns.is_empty()).filter(can_come).flatten().collect()
+        };
+        self.nodes.iter().zip(supplied).map(of_node).collect()
+    }
+
     /// Settles each node's matching, and gives the warning that the import should carry, if any.
     pub fn choose_keys(&mut self, supplied: &Supplied, mode: Mode) -> Result<Option<Notice>, Notice> {
         for (node, supplied) in self.nodes.iter_mut().zip(supplied) {

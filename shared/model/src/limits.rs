@@ -5,6 +5,26 @@ use serde::{Deserialize, Serialize};
 /// A chunk ends at the first record boundary past this size.
 pub const CHUNK_BYTES: usize = 3 << 19;
 
+/// A chunk also ends once it has this many rows. A column takes memory in each row, whether or not that gives it,
+/// so in a wide table a few bytes can stand for many cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChunkRows {
+    pub most: usize,
+    /// Every JSON object may be a row, and not just every record.
+    pub is_nested: bool,
+}
+
+impl ChunkRows {
+    const CELLS: usize = 1 << 19;
+    const FEWEST: usize = 1000;
+
+    /// `widths` has the number of columns that a file can fill in each table.
+    pub fn of(widths: impl ExactSizeIterator<Item = usize>) -> Self {
+        let is_nested = widths.len() > 1;
+        Self { most: (Self::CELLS / widths.fold(1, usize::max)).max(Self::FEWEST), is_nested }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Limits {
@@ -26,6 +46,8 @@ pub struct Limits {
     pub attachments: usize,
     /// `LONGSHORE_MAX_ATTACHMENT_BYTES`, for each.
     pub attachment_bytes: u64,
+    /// No setting, but the plan's.
+    pub chunk_rows: Option<ChunkRows>,
 }
 
 impl Default for Limits {
@@ -40,6 +62,7 @@ impl Default for Limits {
             nesting: 100,
             attachments: 10_000,
             attachment_bytes: 100 << 20,
+            chunk_rows: None,
         }
     }
 }

@@ -9,6 +9,7 @@ use crate::attachments::Attachments;
 use crate::catalog::{Index, Name, Table, ValueType};
 use crate::key::Matching;
 use crate::layout::Download;
+use crate::limits::ChunkRows;
 use crate::options::{Mode, Options};
 use crate::target::{Absent, Missing};
 
@@ -25,6 +26,9 @@ pub struct Plan {
     /// Settled with the layout, if the file's lines are rejects.
     #[serde(default)]
     pub download: Option<Download>,
+    /// Settled with the layout, so that every cutter makes the same chunks.
+    #[serde(default)]
+    pub chunk_rows: Option<ChunkRows>,
 }
 
 impl Plan {

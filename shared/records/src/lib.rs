@@ -24,7 +24,7 @@ pub use error::ReadError;
 pub use repair::lines::RejectLines;
 pub use repair::{Excerpt, RejectSheet, excerpts};
 pub use stage::{Parsed, parse};
-pub use survey::{Outline, Survey, options_for_rejects, outline, survey};
+pub use survey::{Outline, Survey, note_supplied, options_for_rejects, outline, survey};
 pub use value::{staged_form, unmistakable};
 
 pub type Input = Box<dyn std::io::Read + Send>;

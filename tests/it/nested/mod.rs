@@ -6,6 +6,7 @@ mod columns;
 mod drafts;
 mod examples;
 mod groups;
+mod late;
 mod lifecycle;
 mod lookups;
 mod mirror;

@@ -151,6 +151,7 @@ impl Tuning {
             nesting: self.max_nesting.into(),
             attachments: self.max_attachments,
             attachment_bytes: self.max_attachment_bytes,
+            ..Limits::default()
         }
     }
 

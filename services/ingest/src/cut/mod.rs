@@ -108,8 +108,8 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
     let import = entry.id;
     let cutting = async {
         let warning = attachments::upload(ingest, &entry).await?;
-        let Some((entry, layout)) = reading::settle(ingest, entry, warning).await? else { return Ok(()) };
-        window::send_all(ingest, entry, layout, busy).await
+        let Some(settled) = reading::settle(ingest, entry, warning).await? else { return Ok(()) };
+        window::send_all(ingest, settled, busy).await
     };
     let error = tokio::select! {
         outcome = cutting => match outcome {

@@ -1,6 +1,6 @@
 //! Reading an original, off the async threads.
 
-use futures::{Stream, StreamExt};
+use futures::{Stream, StreamExt, TryStreamExt};
 use ledger::transitions::{self, Reading};
 use ledger::{Entry, imports};
 use model::chunk::Chunk;
@@ -11,35 +11,83 @@ use model::options::{Commit, Format, Mode, Options};
 use model::plan::Plan;
 use model::{Notice, Remedy, Status};
 use records::{Cutter, Input, ReadError, Survey};
+use uuid::Uuid;
 
 use super::CutError;
 use crate::Ingest;
 
-/// The import in staging, and its layout: worked out now, or as an earlier cutter recorded it.
+/// An import in staging, and how its original is cut.
+pub struct Settled {
+    pub entry: Entry,
+    pub layout: Layout,
+    pub limits: Limits,
+}
+
+/// Works that out now, or reads what an earlier cutter recorded.
 pub async fn settle(
     ingest: &Ingest,
     entry: Entry,
     warning: Option<Notice>,
-) -> Result<Option<(Entry, Layout)>, CutError> {
+) -> Result<Option<Settled>, CutError> {
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     if entry.status != Status::Queued {
-        return Ok(layout.map(|layout| (entry, layout)));
+        return Ok(layout.map(|layout| Settled { entry, layout, limits: limits_for(ingest, &plan) }));
     }
-    let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
-    let (id, limits, store, original) = (entry.id, ingest.limits, ingest.store.clone(), entry.original);
+    let (id, limits, original) = (entry.id, ingest.limits, entry.original.unwrap_or_default());
+    let (input, store) = (ingest.store.reader(original).await?, ingest.store.clone());
     let reopen = move || {
-        let opening = store.reader(original.unwrap_or_default());
-        tokio::runtime::Handle::current().block_on(opening).map_err(std::io::Error::other)
+        tokio::runtime::Handle::current().block_on(store.reader(original)).map_err(std::io::Error::other)
     };
-    let mut reading = blocking(move || {
-        let (survey, options) = survey(input, reopen, &entry, &plan, &limits)?;
-        decide(survey, plan, options)
-    })
-    .await?;
+    let (survey, options) = blocking(move || survey(input, reopen, &entry, &plan, &limits)).await?;
+    let survey = read_on_for_keys(ingest, original, survey, &options).await?;
+    let mut reading = decide(survey, options)?;
     reading.warnings.extend(warning);
     let moved = ingest.ledger.transact(async |db| transitions::begin_staging(db, id, &reading).await).await?;
     lifecycle::failpoint("ingest.after_survey");
-    Ok(moved.map(|entry| (entry, reading.layout)))
+    Ok(moved.map(|entry| Settled {
+        entry,
+        limits: limits_for(ingest, &reading.plan),
+        layout: reading.layout,
+    }))
+}
+
+fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {
+    Limits { chunk_rows: plan.chunk_rows, ..ingest.limits }
+}
+
+/// Reads on for as long as a field that has not come yet would change how rows are matched.
+async fn read_on_for_keys(
+    ingest: &Ingest,
+    original: Uuid,
+    mut survey: Survey,
+    options: &Options,
+) -> Result<Survey, CutError> {
+    let undecided = |survey: &Survey| {
+        let wanted = survey.plan.undecided(&survey.supplied, options.mode());
+        (survey.may_supply_more && wanted.iter().any(|columns| !columns.is_empty())).then_some(wanted)
+    };
+    if undecided(&survey).is_none() {
+        return Ok(survey);
+    }
+    let (input, limits) = (ingest.store.reader(original).await?, limits_for(ingest, &survey.plan));
+    let in_large_chunks = Options { chunk_records: None, ..options.clone() };
+    let mut chunks = std::pin::pin!(chunks(input, survey.layout.clone(), in_large_chunks, limits));
+    while let Some(wanted) = undecided(&survey) {
+        let chunk = match chunks.try_next().await {
+            Ok(Some(chunk)) => chunk,
+            // Cutting will come to a fault in the file, and count what lies before it.
+            Ok(None) | Err(ReadError::File(_)) => break,
+            Err(error) => return Err(error.into()),
+        };
+        let options = options.clone();
+        let noting = blocking(move || {
+            let Survey { plan, layout, supplied, .. } = &mut survey;
+            records::note_supplied(&chunk, plan, (layout, &options), &wanted, supplied)?;
+            Ok(survey)
+        });
+        survey = noting.await?;
+    }
+    Ok(survey)
 }
 
 /// Rejects come back with their original's options, of which some may describe a shape that they do not have.
@@ -64,8 +112,8 @@ fn survey(
     }
 }
 
-fn decide(survey: Survey, mut plan: Plan, mut options: Options) -> Result<Reading, ReadError> {
-    plan.download = survey.download;
+fn decide(survey: Survey, mut options: Options) -> Result<Reading, ReadError> {
+    let mut plan = survey.plan;
     let warning = plan.choose_keys(&survey.supplied, options.mode());
     let warning = warning.map_err(|error| suggest_fields(error, &survey.layout))?;
     let mut warnings: Vec<_> = warning.into_iter().collect();

@@ -7,25 +7,24 @@ use std::time::Instant;
 use broker::{Queue, Suspicion};
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
-use ledger::{Entry, chunks, cutting, transitions};
+use ledger::{chunks, cutting, transitions};
 use lifecycle::{causes, failpoint};
-use model::layout::Layout;
 use model::message::Work;
 use model::{ImportId, Status};
 
-use super::{CutError, reading};
+use super::CutError;
+use super::reading::{self, Settled};
 use crate::Ingest;
 
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(
     ingest: &Ingest,
-    entry: Entry,
-    layout: Layout,
+    Settled { entry, layout, limits }: Settled,
     busy: impl Fn() -> usize,
 ) -> Result<(), CutError> {
     let import = entry.id;
     let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
-    let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), ingest.limits));
+    let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), limits));
     let mut window = Window {
         ingest,
         import,

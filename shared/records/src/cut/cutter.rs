@@ -21,6 +21,8 @@ pub struct Cutter {
     number: u32,
     index: u64,
     ended: bool,
+    /// The last chunk ended for want of records, not of room.
+    is_spent: bool,
 }
 
 impl Cutter {
@@ -56,7 +58,12 @@ impl Cutter {
             number: 0,
             index: 1,
             ended: false,
+            is_spent: false,
         }
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.is_spent
     }
 
     pub(crate) fn into_source(self) -> Source {
@@ -66,6 +73,10 @@ impl Cutter {
     fn cut(&mut self) -> Result<Option<Chunk>, ReadError> {
         let mut chunk = Chunk { number: self.number, first_index: self.index, ..Chunk::default() };
         let (mut last_line, mut record_line, mut record_start) = (0, 0, 0);
+        let (limit, mut rows) = (self.scanner.limits.chunk_rows, 0);
+        let counts_objects =
+            limit.is_some_and(|limit| limit.is_nested) && !matches!(self.syntax, Syntax::Rows { .. });
+        self.is_spent = true;
         while let Some(extent) = self.scanner.peek()? {
             let (line, text) = (self.scanner.line(), self.scanner.text(extent));
             let continues = self.grouper.as_mut().is_some_and(|grouper| grouper.continues(text));
@@ -75,7 +86,11 @@ impl Cutter {
             let gap = (line - last_line) as usize;
             let start = chunk.bytes.len() + gap;
             if chunk.records == 0 || !continues {
-                if chunk.records > 0 && (chunk.records >= self.chunk_records || start > CHUNK_BYTES) {
+                let has_all_rows = limit.is_some_and(|limit| rows >= limit.most);
+                if chunk.records > 0
+                    && (chunk.records >= self.chunk_records || start > CHUNK_BYTES || has_all_rows)
+                {
+                    self.is_spent = false;
                     break;
                 }
                 chunk.records += 1;
@@ -83,6 +98,7 @@ impl Cutter {
             } else if start + text.len() - record_start > self.scanner.limits.record_bytes {
                 return Err(self.group_too_large(record_line));
             }
+            rows += if counts_objects { memchr::memchr_iter(b'{', text.as_bytes()).count() } else { 1 };
             framing::append(&mut chunk, self.syntax, gap, text);
             last_line = line + extent.breaks;
             self.scanner.pass(extent);

@@ -14,6 +14,11 @@ use model::reject::{Code, Reject};
 
 use crate::value::{Clue, Given, Values};
 
+/// For the children of one table. No record of the largest size reaches it, unless most of its cells are absent.
+const MOST_CELLS: usize = 3_000_000;
+/// With so few columns, cells are bounded by the record's size.
+const NARROW: usize = 16;
+
 #[derive(Debug)]
 pub struct Parsed {
     pub batch: Batch,
@@ -43,6 +48,8 @@ pub struct Stage<'p> {
     /// The line of the row being read, where a record has several.
     pub row_line: Option<u64>,
     rules: Vec<Rules<'p>>,
+    /// For each node, the columns that have a cell.
+    widths: Vec<usize>,
     values: Values,
     parsed: Parsed,
     first_index: u64,
@@ -70,6 +77,7 @@ impl<'p> Stage<'p> {
             plan,
             row_line: None,
             rules: rules.collect(),
+            widths: vec![0; plan.nodes.len()],
             values: Values::new(options, layout)?,
             parsed: Parsed { batch: Batch::new(plan), rejects: Vec::new(), truncated: BTreeMap::new() },
             first_index,
@@ -155,7 +163,23 @@ impl<'p> Stage<'p> {
         at
     }
 
+    /// Rejects a record whose children would take too much memory, and says whether it did.
+    fn overflows(&mut self, at: At) -> bool {
+        let width = self.widths[at.node];
+        // Without a limit on its rows, a chunk could come to as many through no one record's fault.
+        let overflows = width > NARROW && at.row * width > MOST_CELLS && self.plan.chunk_rows.is_some();
+        if overflows {
+            self.reject(at, None, Code::TooLarge, || {
+                format!("The record's children, times the columns that they give, pass {MOST_CELLS}. Split the record.")
+            });
+        }
+        overflows
+    }
+
     pub fn end_row(&mut self, at: At) {
+        if at.node > 0 && self.overflows(at) {
+            return;
+        }
         let cells = &self.parsed.batch.nodes[at.node].columns;
         let key = &self.rules[at.node].key;
         if let Some(&column) = key.iter().find(|&&column| cells[column].get(at.row).value().is_none()) {
@@ -184,6 +208,12 @@ impl<'p> Stage<'p> {
     /// A value that cannot be read rejects the record and leaves NULL.
     #[inline]
     pub fn put(&mut self, at: At, column: usize, given: Given<'_>) {
+        if at.node > 0 {
+            if self.overflows(at) {
+                return;
+            }
+            self.widths[at.node] += usize::from(self.parsed.batch.nodes[at.node].columns[column].is_empty());
+        }
         let rules = &self.rules[at.node];
         let cells = &mut self.parsed.batch.nodes[at.node].columns[column];
         match self.values.put(given, rules.kinds[column], rules.truncate_bytes[column], cells, at.row) {

@@ -24,7 +24,7 @@ pub struct Outline {
 pub fn outline(input: Input, filename: Option<&str>, columns: &[String]) -> Result<Outline, ReadError> {
     let columns: HashSet<_> = columns.iter().map(|name| fold(name)).collect();
     let evidence = Evidence { is_known: &|name| columns.contains(&fold(name)), is_draft: true };
-    let Sample { layout, chunk } =
+    let Sample { layout, chunk, .. } =
         Sample::take(input, filename, evidence, &mut Options::default(), &Limits::default())?;
     if let Layout::Csv(sheet) = layout {
         let named = sheet.header.into_iter().filter(|name| !name.is_empty());

@@ -12,12 +12,14 @@ use crate::sheet::{self, Evidence};
 use crate::workbook::{self, Workbook};
 use crate::{Cutter, Input, ReadError};
 
-pub const SAMPLE_RECORDS: u32 = 1000;
+const SAMPLE_RECORDS: u32 = 1000;
 
 /// A file's first records, and as much of its layout as needs no plan.
 pub struct Sample {
     pub layout: Layout,
     pub chunk: Chunk,
+    /// The file has no other record.
+    pub is_whole: bool,
 }
 
 impl Sample {
@@ -66,7 +68,8 @@ impl Sample {
     fn cut(scanner: Scanner, layout: Layout) -> Result<Self, ReadError> {
         let mut cutter = Cutter::from_first_record(scanner, &layout, SAMPLE_RECORDS);
         let chunk = cutter.next().transpose()?;
+        let is_whole = cutter.is_spent();
         cutter.into_source().into_input().refuse_bomb()?;
-        Ok(Self { layout, chunk: chunk.unwrap_or_default() })
+        Ok(Self { layout, chunk: chunk.unwrap_or_default(), is_whole })
     }
 }

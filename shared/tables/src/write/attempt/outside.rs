@@ -18,7 +18,7 @@ impl Attempt<'_> {
                  import would add it again. Import such records under another key, or once with mode=append."
             );
             let place = Some(place).filter(|place| !place.is_empty());
-            let reject = Reject::new(&batch.records[record], Code::Unique, place, message);
+            let reject = Reject::new(&batch.records[record], Code::OutsideIndex, place, message);
             (record, Reject { constraint: Some(name.to_owned()), ..reject })
         };
         let mut rejects: Vec<_> = rows.map(reject).collect();

@@ -121,6 +121,16 @@ fn children_are_not_written_under_a_parent_that_has_passed_to_another_tenant() {
 }
 
 #[test]
+fn a_child_that_the_file_names_is_never_taken_for_absent() {
+    let scene = Scene::new(TWO_LINES, NESTED);
+    let file = r#"{"id": 1, "lines": [{"sku": "c"}]}"#;
+    scene.load("", file, "OFFSET 0", |stack| {
+        stack.sql("insert into lines (order_id, sku, amount) values (1, 'c', 5)");
+    });
+    assert_eq!(scene.stack.rows(LINES), ["1|c|5"]);
+}
+
+#[test]
 fn a_mirror_is_held_to_the_rows_that_it_really_deletes() {
     let scene = Scene::new("insert into orders values (1), (2)", FLAT);
     let import = scene.load("mode=mirror&max_deletes=1", "id\n1\n", "DELETE FROM \"public\"", |stack| {

@@ -132,14 +132,18 @@ impl Attempt<'_> {
                 .any(|k| k.references == plan.nodes[parent].table.name);
         let may_have_children = |p: usize| !(trusted && self.levels[parent].outcomes[p] == Outcome::Inserted);
         let asked: Vec<_> = everyone.iter().copied().filter(|&row| may_have_children(parents[row])).collect();
+        let siblings = match plan.nodes[node].absent {
+            Absent::Delete => Some(self.siblings(connection, node, parent).await?),
+            Absent::Keep => None,
+        };
         let found = self.find(connection, node, &asked).await?;
         let new = without(&everyone, &found.rows);
         let changed = self.note_found(node, found);
         let written_under = changed.iter().chain(&new).map(|&row| parents[row]).collect();
         self.levels[node].parents = parents;
         self.hold(connection, parent, written_under).await?;
-        if plan.nodes[node].absent == Absent::Delete {
-            self.delete_absent(connection, node, parent).await?;
+        if let Some(siblings) = siblings {
+            self.delete_absent(connection, node, parent, siblings).await?;
         }
         // Updates go first: they may free a unique value, such as a position, that a new sibling takes.
         self.update(connection, node, changed).await?;

@@ -2,7 +2,9 @@ asyncapi: 3.0.0
 info:
   title: Longshore over AMQP
   version: 0.1.0
-  description: Ask for imports, and hear how they go. Names start with LONGSHORE_AMQP_PREFIX, here its default.
+  description: >-
+    Ask for imports, and hear how they go. Names start with LONGSHORE_AMQP_PREFIX, here its default.
+    Later releases may add fields, headers, codes and types of event to what Longshore sends.
 defaultContentType: application/json
 
 servers:
@@ -31,7 +33,7 @@ channels:
     address: import.{target}.{type}
     parameters:
       target: { description: The target's name. }
-      type: { enum: [queued, progress, completed, failed, cancelled] }
+      type: { examples: [queued, progress, completed, failed, cancelled] }
     messages:
       event: { $ref: "#/components/messages/event" }
     bindings:
@@ -55,7 +57,8 @@ operations:
 components:
   messages:
     request:
-      description: The message_id property is required, and is the idempotency key.
+      description: The message_id property is required, and is the idempotency key. Write it, correlation_id and
+        reply_to in UTF-8.
       headers:
         type: object
         required: [authorization]
@@ -80,11 +83,11 @@ components:
       headers:
         type: object
         required: [status, code, reason]
-        additionalProperties: false
         properties:
           status: { type: integer }
           code: { type: string }
           reason: { type: string }
+          cut-from: { type: integer, description: "The size of the body, if the queue had room for only its start." }
       payload: { description: "As it was sent, which may not be JSON." }
     event:
       contentType: application/cloudevents+json
@@ -117,7 +120,6 @@ components:
     Problem:
       type: object
       required: [title, status, code, detail]
-      additionalProperties: false
       properties:
         title: { type: string }
         status: { type: integer, minimum: 400, maximum: 599 }
@@ -128,12 +130,11 @@ components:
     Event:
       type: object
       required: [specversion, id, source, type, subject, time, datacontenttype, sequence, data]
-      additionalProperties: false
       properties:
         specversion: { const: "1.0" }
         id: { type: string, description: The same each time that an event is repeated. }
         source: { const: /longshore }
-        type: { type: string, pattern: '^longshore\.import\.(queued|progress|completed|failed|cancelled)$' }
+        type: { type: string, pattern: '^longshore\.import\.[a-z_]+$' }
         subject: { type: string, format: uuid }
         time: { type: string, format: date-time }
         datacontenttype: { const: application/json }
@@ -145,7 +146,6 @@ components:
       required:
         [id, target, target_version, client, filename, status, progress, waiting, counts, tables, lookups, options,
          params, warnings, error, timings_ms, events_url, retry_of, removal_of, created_at, updated_at, finished_at]
-      additionalProperties: false
       properties:
         id: { type: string, format: uuid }
         target: { type: string }
@@ -163,19 +163,33 @@ components:
         waiting:
           type: [object, "null"]
           required: [reason, message]
-          additionalProperties: { type: string }
+          properties:
+            reason: { type: string }
+            message: { type: string }
         counts:
           type: object
           required: [records, inserted, updated, unchanged, skipped, superseded, rejected, unapplied]
-          additionalProperties: { type: integer }
+          properties:
+            records: { type: integer }
+            inserted: { type: integer }
+            updated: { type: integer }
+            unchanged: { type: integer }
+            skipped: { type: integer }
+            superseded: { type: integer }
+            rejected: { type: integer }
+            unapplied: { type: integer }
         tables:
           type: object
           additionalProperties:
-            { type: object, required: [inserted, updated, deleted], additionalProperties: { type: integer } }
+            type: object
+            required: [inserted, updated, deleted]
+            properties: { inserted: { type: integer }, updated: { type: integer }, deleted: { type: integer } }
         lookups:
           type: object
           additionalProperties:
-            { type: object, required: [matched, created, missing], additionalProperties: { type: integer } }
+            type: object
+            required: [matched, created, missing]
+            properties: { matched: { type: integer }, created: { type: integer }, missing: { type: integer } }
         options: { type: object }
         params: { type: object, additionalProperties: { type: string } }
         warnings: { type: array, items: { $ref: "#/components/schemas/Notice" } }
@@ -190,7 +204,6 @@ components:
     Notice:
       type: object
       required: [code, message]
-      additionalProperties: false
       properties:
         code: { type: string }
         message: { type: string }
@@ -202,7 +215,6 @@ components:
       items:
         type: object
         required: [name, values]
-        additionalProperties: false
         properties:
           name: { type: string }
           values: { type: array, items: { type: string } }

@@ -208,6 +208,22 @@ create_rabbitmq() {
 spawn_rabbitmq() { spawn rabbitmq KILL "${as_rabbitmq[@]}" "$RABBITMQ_SERVER"; }
 await_rabbitmq() { await rabbitmq is_listening "$amqp_port"; }
 
+# add_rabbitmq_node NAME: starts a node that joins the first in a cluster, and sets $node_url.
+add_rabbitmq_node() {
+    local home=$scratch/$1 ports port distribution
+    ports=$(free_ports 2)
+    read -r port distribution <<<"$ports"
+    mkdir -m 700 "$home"
+    printf '%s\n' "listeners.tcp.default = 127.0.0.1:$port" "cluster_formation.peer_discovery_backend = classic_config" \
+        "cluster_formation.classic_config.nodes.1 = longshore$amqp_port@localhost" \
+        "cluster_formation.classic_config.nodes.2 = longshore$port@localhost" >"$home/rabbitmq.conf"
+    spawn "$1" KILL "${as_rabbitmq[@]}" RABBITMQ_NODENAME="longshore$port@localhost" RABBITMQ_DIST_PORT="$distribution" \
+        RABBITMQ_CONFIG_FILE="$home/rabbitmq.conf" RABBITMQ_MNESIA_BASE="$home/data" "$RABBITMQ_SERVER"
+    await "$1" is_listening "$port"
+    # shellcheck disable=SC2034 # For the caller.
+    node_url=amqp://longshore:$server_password@127.0.0.1:$port/%2f
+}
+
 # offer_tls AMQPS_PORT: has both servers use server.pem and server.key from $certificates, and sets $amqps_url.
 offer_tls() {
     local home=$scratch/tls

@@ -1,5 +1,6 @@
 //! A test's own channel to the broker. Queues are named without the stack's prefix.
 
+use std::process::Command;
 use std::time::Duration;
 
 use futures::stream::select_all;
@@ -20,6 +21,7 @@ pub struct Amqp {
     /// For anything else, through [`block_on`]. Publishes on it are confirmed.
     pub channel: Channel,
     connection: Connection,
+    url: String,
     prefix: String,
 }
 
@@ -52,7 +54,7 @@ impl Amqp {
             let connection = Connection::connect(url, ConnectionProperties::default()).await?;
             let channel = connection.create_channel().await?;
             channel.confirm_select(Default::default()).await?;
-            Ok(Self { channel, connection, prefix: prefix.to_owned() })
+            Ok(Self { channel, connection, url: url.to_owned(), prefix: prefix.to_owned() })
         })
     }
 
@@ -122,6 +124,25 @@ impl Amqp {
         });
         let confirmation = confirmation.expect("the message is published");
         assert!(confirmation.is_ack() && confirmation.take_message().is_none(), "no queue took the message");
+    }
+
+    /// As `publish`, for what lapin will not write. Each text is the arguments of a `basic_publish`, in Python.
+    pub fn publish_with_pika(&self, arguments: &[String]) {
+        let has_pika = |python: &&str| {
+            Command::new(python).args(["-c", "import pika"]).output().is_ok_and(|run| run.status.success())
+        };
+        let python =
+            ["/usr/bin/python3", "python3"].into_iter().find(has_pika).expect("python3-pika is installed");
+        let mut script = "import functools, os, pika\n\
+            channel = pika.BlockingConnection(pika.URLParameters(os.environ['URL'])).channel()\n\
+            channel.confirm_delivery()\n"
+            .to_owned();
+        script.extend(
+            arguments.iter().map(|given| format!("channel.basic_publish({given}, mandatory=True)\n")),
+        );
+        let run = Command::new(python).args(["-c", &script]).env("URL", &self.url).output();
+        let run = run.expect("Python starts");
+        assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
     }
 
     /// Takes these queues' messages ahead of their consumers for a while, then gives them back. Returns copies.

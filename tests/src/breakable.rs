@@ -55,6 +55,17 @@ impl BreakableServers {
         Self { script, answers, servers }
     }
 
+    /// Makes the broker the first node of a cluster of three, and gives the others' URLs. Orders go to the first.
+    pub fn grow_cluster(&mut self) -> [String; 2] {
+        [(); 2].map(|()| {
+            let input = self.script.stdin.as_mut().expect("its input is piped");
+            writeln!(input, "AddBrokerNode").expect("the script takes orders");
+            let url = next_line(&mut self.answers);
+            assert_eq!(next_line(&mut self.answers), "done", "a node did not start");
+            url
+        })
+    }
+
     /// Runs commands, one on each line, in a shell where `rabbitmqctl` reaches this broker.
     #[track_caller]
     pub fn on_broker_host(&mut self, commands: &str) {

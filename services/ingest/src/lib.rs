@@ -14,7 +14,7 @@ mod watchers;
 use std::sync::Arc;
 use std::time::Duration;
 
-use broker::Broker;
+use broker::{Broker, Quota};
 use ledger::Ledger;
 use ledger::purge::Retention;
 use lifecycle::Shutdown;
@@ -34,6 +34,10 @@ pub struct Settings {
     pub limits: Limits,
     /// For each client.
     pub max_open_imports: u32,
+    /// For each client's AMQP requests that wait their turn.
+    pub parked: Quota,
+    /// For the queue of refused requests.
+    pub refused: Quota,
     pub retention: Retention,
     /// How long an upload may send nothing.
     pub upload_stall: Duration,

@@ -18,6 +18,10 @@ pub enum BrokerError {
     Unroutable,
     #[error("the broker refused a message; check its log and the queue's policies")]
     Refused,
+    #[error("the node that holds the queue is down; start it")]
+    NodeDown,
+    #[error("the queue holds LONGSHORE_MAX_REFUSED_REQUESTS; read or purge it")]
+    Full,
     #[error("a message's {0} is longer than AMQP's limit of 255 bytes")]
     TooLong(&'static str),
     #[error("a message could not be written")]

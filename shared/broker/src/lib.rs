@@ -22,7 +22,7 @@ pub use amqp::probe;
 pub use error::BrokerError;
 pub use loss::Suspicion;
 use memory::Memory;
-pub use request::Request;
+pub use request::{NotText, Quota, Request};
 pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
 
 /// Keeps a message that nobody can answer for from going round at full speed.
@@ -53,8 +53,9 @@ enum Transport {
 
 impl Broker {
     /// Only checks its arguments. A task on the current runtime connects, and reconnects for ever.
-    pub fn amqp(url: &str, prefix: &str) -> Result<Self, BrokerError> {
-        Amqp::start(url, prefix).map(|amqp| Self(Transport::Amqp(amqp)))
+    /// With `quorum`, the queues that hold requests are made as quorum queues if they are missing.
+    pub fn amqp(urls: &str, prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
+        Amqp::start(urls, prefix, quorum).map(|amqp| Self(Transport::Amqp(amqp)))
     }
 
     /// For one of each service, in this process. It brings no requests, and what is published goes nowhere.
@@ -113,10 +114,15 @@ impl Broker {
         }
     }
 
-    /// Keeps a request in `PREFIX.requests.refused`. None of its headers goes with it.
-    pub async fn refuse(&self, request: &Request, problem: &Problem) -> Result<(), BrokerError> {
+    /// Keeps a request in `PREFIX.requests.refused`, as far as `quota` has room. None of its headers goes with it.
+    pub async fn refuse(
+        &self,
+        request: &Request,
+        problem: &Problem,
+        quota: Quota,
+    ) -> Result<(), BrokerError> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.refuse(request, problem).await,
+            Transport::Amqp(amqp) => amqp.refuse(request, problem, quota).await,
             Transport::Memory(_) => Ok(()),
         }
     }

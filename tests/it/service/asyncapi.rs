@@ -13,6 +13,13 @@ impl Description {
         Self(serde_norway::from_str(include_str!("../../../docs/asyncapi.yaml")).unwrap())
     }
 
+    /// As it would be if it allowed only the fields that it names, so that none goes undescribed.
+    fn closed() -> Self {
+        let mut description = Self::read();
+        close(&mut description.0["components"]);
+        description
+    }
+
     fn check(&self, pointer: &str, value: &Value) -> Result<(), String> {
         let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
         compiler.set_default_draft(Draft::V7);
@@ -37,9 +44,40 @@ impl Description {
     }
 }
 
+fn close(value: &mut Value) {
+    let Value::Object(schema) = value else { return };
+    schema.values_mut().for_each(close);
+    if schema.contains_key("properties") {
+        schema.entry("additionalProperties").or_insert(false.into());
+    }
+}
+
+/// Adds a field to each object that has this one.
+fn add_beside(known: &str, value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| add_beside(known, item)),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(|field| add_beside(known, field));
+            if fields.contains_key(known) {
+                fields.insert("added".into(), json!({"later": true}));
+            }
+        }
+        _ => {}
+    }
+}
+
 #[test]
-fn real_messages_fit_their_schemas() {
-    let description = Description::read();
+fn real_messages_fit_their_schemas_which_name_every_field_and_allow_more() {
+    let (description, open) = (Description::closed(), Description::read());
+    let assert_open = |name: &str, message: &Message, beside: &[&str]| {
+        let at = format!("/components/messages/{name}/payload");
+        for known in beside {
+            let mut later = message.json();
+            add_beside(known, &mut later);
+            open.check(&at, &later).unwrap();
+            assert!(description.check(&at, &later).is_err(), "nothing has {known} in {later}");
+        }
+    };
     let (stack, inbox) = start(&[]);
     std::fs::write(inbox.join("a/c.csv"), "id,colour\n1,red\n").unwrap();
     let a = Requester::client(&stack, "a");
@@ -54,7 +92,9 @@ fn real_messages_fit_their_schemas() {
     ] {
         description.assert_describes("request", &a.message(id, &body));
         a.send(id, body);
-        description.assert_describes(reply, &a.reply(id));
+        let answer = a.reply(id);
+        description.assert_describes(reply, &answer);
+        assert_open(reply, &answer, if id == "fails" { &["code", "status"] } else { &["status"] });
     }
     description.assert_describes("refused", &a.amqp.take(REFUSED));
 
@@ -62,6 +102,7 @@ fn real_messages_fit_their_schemas() {
     while !awaited.is_empty() {
         let event = a.amqp.take("heard");
         description.assert_describes("event", &event);
+        assert_open("event", &event, &["specversion", "status", "inserted", "staged"]);
         awaited.retain(|kind| event.routing_key != format!("import.people.{kind}"));
     }
 }

@@ -37,6 +37,7 @@ pub fn header(message: &Message, name: &str) -> Value {
     match &message.properties.headers().as_ref().unwrap().inner()[name] {
         AMQPValue::LongString(text) => text.to_string().into(),
         AMQPValue::LongInt(number) => (*number).into(),
+        AMQPValue::LongLongInt(number) => (*number).into(),
         other => panic!("{name} is {other:?}"),
     }
 }

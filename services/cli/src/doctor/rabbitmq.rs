@@ -1,9 +1,13 @@
 //! Whether RabbitMQ lets Longshore in, and takes its messages.
 
+mod cluster;
+
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use broker::BrokerError;
-use broker::probe::{Probe, Trouble, Whereabouts};
+use broker::probe::{Probe, Trouble, Whereabouts, split_urls};
+use futures::future::join_all;
 use lifecycle::causes;
 use tokio::time::timeout;
 use url::Url;
@@ -18,40 +22,63 @@ const VERSIONS: RangeInclusive<(u32, u32)> = (3, 10)..=(4, u32::MAX);
 const ON_HOST: &str = "On the broker's host";
 
 struct Broker<'a> {
+    probe: Probe,
     at: Whereabouts,
     /// With `PASSWORD` for its password.
     url: Url,
+    /// The whole setting, likewise.
+    urls: &'a [Url],
     prefix: &'a str,
 }
 
+struct Visit {
+    version: Option<String>,
+    findings: Vec<Finding>,
+}
+
 pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
-    let Some(url) = given(&args.amqp_url) else {
+    let Some(setting) = given(&args.amqp_url) else {
         return vec![Check::Broker.skipped(format!("{VARIABLE} is not set. `serve` needs it."))];
     };
-    let (probe, url) = match (Probe::new(url, &args.amqp_prefix), without_password(url)) {
-        (Ok(probe), Some(url)) => (probe, url),
-        (probe, _) => return vec![unreadable(probe.err())],
+    let (mut probes, mut urls) = (Vec::new(), Vec::new());
+    for url in split_urls(setting) {
+        match (Probe::new(url, &args.amqp_prefix, args.amqp_quorum), without_password(url)) {
+            (Ok(probe), Some(url)) => {
+                probes.push(probe);
+                urls.push(url);
+            }
+            (probe, _) => return vec![unreadable(probe.err())],
+        }
+    }
+    let node = |(probe, url): (Probe, &Url)| Broker {
+        at: probe.whereabouts(),
+        probe,
+        url: url.clone(),
+        urls: &urls,
+        prefix: &args.amqp_prefix,
     };
-    let broker = Broker { at: probe.whereabouts(), url, prefix: &args.amqp_prefix };
-    let (version, troubles) =
-        tokio::join!(timeout(args.timeout, probe.version()), timeout(args.timeout, probe.troubles()));
-    let version = version.ok().flatten();
-    let mut troubles = match troubles {
-        Ok(troubles) => troubles,
-        Err(_) => return vec![broker.unreachable(&no_answer(args.timeout))],
-    };
-    // One fix mends all of a kind, bar mismatches.
-    let mut seen = Vec::new();
-    troubles.retain(|trouble| {
-        let is_new = !seen.contains(&std::mem::discriminant(trouble));
-        seen.push(std::mem::discriminant(trouble));
-        is_new || matches!(trouble, Trouble::Mismatch { .. })
-    });
-    let mut findings: Vec<_> = troubles.into_iter().map(|trouble| broker.judge(trouble)).collect();
-    findings.extend(version.as_deref().and_then(|version| unsupported(version, &broker.url)));
+    let nodes: Vec<_> = probes.into_iter().zip(&urls).map(node).collect();
+    let visits = join_all(nodes.iter().map(|node| node.visit(args.timeout))).await;
+    let is_any_reached = visits.iter().any(Result::is_ok);
+    let (mut findings, mut well, mut version) = (Vec::<Finding>::new(), Vec::new(), None);
+    for (node, visit) in nodes.iter().zip(visits) {
+        match visit {
+            Err(cause) => findings.push(node.unreachable(&cause, !is_any_reached)),
+            Ok(mut visit) => {
+                if !visit.findings.iter().any(Finding::is_broken) {
+                    well.push(node);
+                }
+                // The nodes of a cluster say much the same.
+                visit.findings.retain(|new| findings.iter().all(|old| old.message != new.message));
+                findings.extend(visit.findings);
+                version = version.or(visit.version);
+            }
+        }
+    }
+    findings.extend(cluster::check(&well, args).await);
     let product = version.map_or("The broker".to_owned(), |version| format!("RabbitMQ {version}"));
-    let Whereabouts { user, virtual_host, .. } = &broker.at;
-    let message = format!("{product} lets {user} use {}.* in virtual host {virtual_host}.", broker.prefix);
+    let Whereabouts { user, virtual_host, .. } = &nodes[0].at;
+    let message = format!("{product} lets {user} use {}.* in virtual host {virtual_host}.", args.amqp_prefix);
     Check::Broker.or_ok(findings, message)
 }
 
@@ -87,10 +114,36 @@ fn unsupported(version: &str, url: &Url) -> Option<Finding> {
 }
 
 impl Broker<'_> {
-    fn unreachable(&self, cause: &str) -> Finding {
+    /// Fails with the cause if the node is out of reach.
+    async fn visit(&self, patience: Duration) -> Result<Visit, String> {
+        let (version, troubles) =
+            tokio::join!(timeout(patience, self.probe.version()), timeout(patience, self.probe.troubles()));
+        let (version, mut troubles) = (version.ok().flatten(), troubles.map_err(|_| no_answer(patience))?);
+        if let Some(Trouble::Unreachable(error)) = troubles.first() {
+            return Err(causes(error));
+        }
+        // One fix mends all of a kind, bar mismatches.
+        let mut seen = Vec::new();
+        troubles.retain(|trouble| {
+            let is_new = !seen.contains(&std::mem::discriminant(trouble));
+            seen.push(std::mem::discriminant(trouble));
+            is_new || matches!(trouble, Trouble::Mismatch { .. })
+        });
+        let mut findings: Vec<_> = troubles.into_iter().map(|trouble| self.judge(trouble)).collect();
+        findings.extend(version.as_deref().and_then(|version| unsupported(version, &self.url)));
+        Ok(Visit { version, findings })
+    }
+
+    /// The setting, with `url` for this node's.
+    fn set_to(&self, how: &str, url: &Url) -> Fix {
+        let urls = self.urls.iter().map(|old| if *old == self.url { url.as_str() } else { old.as_str() });
+        Fix::setting(how, VARIABLE, &urls.collect::<Vec<_>>().join(","))
+    }
+
+    fn unreachable(&self, cause: &str, is_broken: bool) -> Finding {
         let message = format!("RabbitMQ at {}:{} is out of reach: {cause}.", self.at.host, self.at.port);
         let how = "Start it, or correct the host, the port or the TLS settings";
-        Check::Broker.broken("unreachable", message, Fix::setting(how, VARIABLE, self.url.as_str()))
+        Check::Broker.broken_if(is_broken, "unreachable", message, self.set_to(how, &self.url))
     }
 
     /// To configure, to write and to read. Queues are written to through the default exchange.
@@ -105,21 +158,17 @@ impl Broker<'_> {
         let Whereabouts { user, virtual_host, .. } = &self.at;
         let host = word(virtual_host);
         let (code, message, fix) = match trouble {
-            Trouble::Unreachable(error) => return self.unreachable(&causes(&error)),
+            Trouble::Unreachable(error) => return self.unreachable(&causes(&error), true),
             Trouble::Login => (
                 "login_refused",
                 format!("RabbitMQ refused the login of {user}."),
-                Fix::setting("Give the right user and password", VARIABLE, self.url.as_str()),
+                self.set_to("Give the right user and password", &self.url),
             ),
             Trouble::NoVirtualHost if virtual_host.is_empty() => {
                 let mut url = self.url.clone();
                 url.set_path("%2f");
                 let message = "The URL ends in a bare /, which names no virtual host.".to_owned();
-                (
-                    "no_virtual_host",
-                    message,
-                    Fix::setting("Name yours, or the default one", VARIABLE, url.as_str()),
-                )
+                ("no_virtual_host", message, self.set_to("Name yours, or the default one", &url))
             }
             Trouble::NoVirtualHost => (
                 "no_virtual_host",

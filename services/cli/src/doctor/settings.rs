@@ -34,12 +34,15 @@ pub struct DoctorArgs {
     /// The PostgreSQL database that holds your tables, with the login that `serve` uses
     #[arg(long, env = "LONGSHORE_DATABASE_URL", hide_env_values = true, value_name = "URL")]
     pub database_url: Option<String>,
-    /// The RabbitMQ broker
+    /// The RabbitMQ broker, or a URL for each node of its cluster, comma-separated
     #[arg(long, env = "LONGSHORE_AMQP_URL", hide_env_values = true, value_name = "URL")]
     pub amqp_url: Option<String>,
     /// Starts the name of every queue and exchange
     #[arg(long, env = "LONGSHORE_AMQP_PREFIX", default_value = "longshore", value_name = "NAME")]
     pub amqp_prefix: String,
+    /// Make the queues that hold requests as quorum queues, which outlast the loss of a cluster's node
+    #[arg(long, env = "LONGSHORE_AMQP_QUORUM")]
+    pub amqp_quorum: bool,
     /// Where originals are kept: file:///… or s3://…
     #[arg(long, env = "LONGSHORE_STORE_URL", hide_env_values = true, value_name = "URL")]
     pub store_url: Option<String>,

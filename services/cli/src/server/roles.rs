@@ -95,6 +95,8 @@ pub fn ingest_settings(
         limits: tuning.limits(),
         retention: tuning.retention(),
         max_open_imports: tuning.max_open_imports,
+        parked: tuning.parked(),
+        refused: tuning.refused(),
         upload_stall: tuning.upload_timeout,
         search_budget: tuning.search_timeout,
         keep_alive: tuning.keep_alive,

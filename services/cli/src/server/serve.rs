@@ -59,7 +59,7 @@ async fn run(args: &ServeArgs) -> anyhow::Result<()> {
 
 async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker, JoinSet<()>)> {
     let registry = Registry::install().context("cannot keep metrics")?;
-    let broker = Broker::amqp(&args.amqp_url, &args.amqp_prefix)?;
+    let broker = Broker::amqp(&args.amqp_url, &args.amqp_prefix, args.amqp_quorum)?;
 
     let Roles { ingest, consumer, coordinator } = Roles::new(args, &broker, shutdown)?;
 

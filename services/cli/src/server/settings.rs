@@ -3,6 +3,7 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
+use broker::Quota;
 use clap::{Args, ValueEnum};
 use ledger::purge::Retention;
 use model::limits::Limits;
@@ -38,12 +39,15 @@ pub struct ServeArgs {
     pub role: Vec<Role>,
     #[command(flatten)]
     pub database: MigrateArgs,
-    /// The RabbitMQ broker
+    /// The RabbitMQ broker, or a URL for each node of its cluster, comma-separated
     #[arg(long, env = "LONGSHORE_AMQP_URL", hide_env_values = true, value_name = "URL")]
     pub amqp_url: String,
     /// Starts the name of every queue and exchange
     #[arg(long, env = "LONGSHORE_AMQP_PREFIX", default_value = "longshore", value_name = "NAME")]
     pub amqp_prefix: String,
+    /// Make the queues that hold requests as quorum queues, which outlast the loss of a cluster's node
+    #[arg(long, env = "LONGSHORE_AMQP_QUORUM")]
+    pub amqp_quorum: bool,
     /// Where originals are kept: file:///… or s3://…. Needed by ingest and coordinator
     #[arg(long, env = "LONGSHORE_STORE_URL", hide_env_values = true, value_name = "URL")]
     pub store_url: Option<String>,
@@ -108,6 +112,18 @@ pub struct Tuning {
     /// The most imports that one client may have uploading or running
     #[arg(long, env = "LONGSHORE_MAX_OPEN_IMPORTS", default_value_t = 200, value_parser = clap::value_parser!(u32).range(1..), value_name = "COUNT")]
     pub max_open_imports: u32,
+    /// The most AMQP requests that one client may have parked
+    #[arg(long, env = "LONGSHORE_MAX_PARKED_REQUESTS", default_value_t = 10_000, value_name = "COUNT")]
+    pub max_parked_requests: u32,
+    /// The most that the bodies of one client's parked requests may hold
+    #[arg(long, env = "LONGSHORE_MAX_PARKED_BYTES", default_value_t = 256 << 20, value_name = "BYTES")]
+    pub max_parked_bytes: u64,
+    /// The most requests that the queue of refused requests keeps
+    #[arg(long, env = "LONGSHORE_MAX_REFUSED_REQUESTS", default_value_t = 10_000, value_name = "COUNT")]
+    pub max_refused_requests: u32,
+    /// The most that their bodies may hold
+    #[arg(long, env = "LONGSHORE_MAX_REFUSED_BYTES", default_value_t = 1 << 30, value_name = "BYTES")]
+    pub max_refused_bytes: u64,
     /// The largest upload
     #[arg(long, env = "LONGSHORE_MAX_UPLOAD_BYTES", default_value_t = Limits::default().upload_bytes, value_name = "BYTES")]
     pub max_upload_bytes: u64,
@@ -152,6 +168,14 @@ impl Tuning {
             attachments: self.max_attachments,
             attachment_bytes: self.max_attachment_bytes,
         }
+    }
+
+    pub fn parked(&self) -> Quota {
+        Quota { requests: self.max_parked_requests, bytes: self.max_parked_bytes }
+    }
+
+    pub fn refused(&self) -> Quota {
+        Quota { requests: self.max_refused_requests, bytes: self.max_refused_bytes }
     }
 
     pub fn retention(&self) -> Retention {

@@ -2,11 +2,12 @@
 
 use axum::Json;
 use axum::routing::{MethodRouter, get};
+use model::import::WaitReason;
 use model::options::Options;
 use model::problem::Problem;
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, SecurityRequirement};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, Schema, SecurityRequirement};
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::Ingest;
@@ -26,7 +27,16 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
         }
     }
     describe_problems(&mut description);
+    open_wait_reasons(&mut description);
     get(Json(description))
+}
+
+/// Later releases add reasons, which a client made from an `enum` would refuse.
+fn open_wait_reasons(description: &mut OpenApi) {
+    let schemas = &mut description.components.get_or_insert_default().schemas;
+    if let Some(RefOr::T(Schema::Object(reason))) = schemas.get_mut(&*WaitReason::name()) {
+        reason.examples = reason.enum_values.take().unwrap_or_default();
+    }
 }
 
 /// Every refusal's body is a problem, so a handler names only the status.

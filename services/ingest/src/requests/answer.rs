@@ -3,7 +3,7 @@
 use broker::{BrokerError, Request};
 use ledger::Entry;
 use ledger::outbox;
-use lifecycle::failpoint;
+use lifecycle::{causes, failpoint};
 use model::letter::Letter;
 use model::problem::Problem;
 
@@ -41,12 +41,19 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
 }
 
 async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result<(), Setback> {
-    match ingest.broker.refuse(request, problem).await {
-        // Its operator has limited the queue, and it is full.
-        Err(BrokerError::Refused) => tracing::warn!("the queue of refused requests takes no more"),
-        published => published?,
+    let (message_id, code) = (&request.message_id, &problem.code);
+    match ingest.broker.refuse(request, problem, ingest.refused).await {
+        Ok(()) => tracing::info!(message_id, code, "refused a request"),
+        // Waiting for room would hold up every other request.
+        Err(error @ (BrokerError::Full | BrokerError::Refused | BrokerError::NodeDown)) => tracing::warn!(
+            message_id,
+            code,
+            reason = problem.detail,
+            cause = causes(&error),
+            "refused a request, and the queue of refused requests takes no more"
+        ),
+        Err(error) => return Err(error.into()),
     }
-    tracing::info!(message_id = request.message_id, code = problem.code, "refused a request");
     failpoint("request.after_refuse");
     Ok(())
 }
@@ -98,6 +105,7 @@ impl<'a> Secrets<'a> {
             message_id: hide(&request.message_id),
             correlation_id: hide(&request.correlation_id),
             reply_to: hide(&request.reply_to),
+            not_text: None,
             body: self.hide(&request.body),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use broker::{Broker, Request};
+use broker::{Broker, NotText, Request};
 use model::letter::ReplyTo;
 use model::names::{shown, suggestion};
 use serde::Deserialize;
@@ -32,9 +32,6 @@ fn invalid(detail: impl Into<String>) -> Refusal {
 }
 
 pub fn reply_to(request: &Request, broker: &Broker) -> Answer<Option<ReplyTo>> {
-    if request.correlation_id.as_ref().is_some_and(|id| id.contains('\0')) {
-        return Err(invalid("The correlation_id holds a NUL. Remove it."));
-    }
     let Some(queue) = request.reply_to.clone() else { return Ok(None) };
     if broker.owns(&queue) || queue.contains(char::is_control) {
         let detail = format!("No reply can go to {}. Give a queue of your own as reply_to.", shown(&queue));
@@ -44,13 +41,29 @@ pub fn reply_to(request: &Request, broker: &Broker) -> Answer<Option<ReplyTo>> {
 }
 
 pub fn check(request: &Request, broker: &Broker) -> Answer<Checked> {
+    if let Some(not_text) = &request.not_text {
+        return Err(refuse_bytes(not_text));
+    }
     reply_to(request, broker)?;
-    let key = request.message_id.clone().filter(|id| !id.contains('\0')).ok_or_else(|| {
+    let key = request.message_id.clone().ok_or_else(|| {
         let detail = "Give the request a message_id: text with no NUL, the same each time that it is sent.";
         Refusal::new(400, "missing_message_id", detail)
     })?;
     let (ask, content) = read(&request.body)?;
     Ok(Checked { key, ask, content })
+}
+
+/// The answer cannot carry the property, so its text shows the sender which request is meant.
+fn refuse_bytes(NotText { property, bytes }: &NotText) -> Refusal {
+    let code = match *property {
+        "message_id" => "missing_message_id",
+        "reply_to" => "invalid_reply_to",
+        _ => "invalid_request",
+    };
+    let bytes = bytes.escape_ascii();
+    let detail =
+        format!("The {property} \"{bytes}\" is not text. Write it in UTF-8, with no NUL: an id as hex, say.");
+    Refusal::new(400, code, detail)
 }
 
 fn read(body: &[u8]) -> Answer<(Ask, Content)> {

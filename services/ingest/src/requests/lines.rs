@@ -67,6 +67,7 @@ async fn serve_head(ingest: Ingest, mut head: Head) {
         message_id: Some(head.request.message_id.clone()),
         correlation_id: head.request.correlation_id.clone(),
         reply_to: head.request.reply_to.clone(),
+        not_text: None,
         body: std::mem::take(&mut head.request.body),
     };
     let outcome = async {

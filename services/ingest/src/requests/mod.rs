@@ -5,7 +5,7 @@ mod body;
 mod lines;
 mod source;
 
-use broker::{BrokerError, Delivery, Request};
+use broker::{BrokerError, Delivery, Quota, Request};
 use bytes::Bytes;
 use ledger::Entry;
 use ledger::parked::{self, Parked};
@@ -25,6 +25,9 @@ use crate::refusal::{Answer, Refusal};
 const PREFETCH: u16 = 4;
 /// A larger source would hold up the queue while it was copied.
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
+
+/// A refusal that Longshore does not wait out, though its sender may.
+const TOO_MANY_PARKED: &str = "too_many_parked";
 
 /// Why a request has been neither imported, parked nor refused. It stays where it is, to be tried again.
 #[derive(Debug, thiserror::Error)]
@@ -105,7 +108,14 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
         traceparent: telemetry::traces::current(),
         body: request.body.clone(),
     };
-    ingest.ledger.transact(async |db| parked::park(db, &waiting).await).await?;
+    let Quota { requests, bytes } = ingest.parked;
+    if !ingest.ledger.transact(async |db| parked::park(db, &waiting, requests, bytes).await).await? {
+        let detail = format!(
+            "The request must wait, and a client may have only {requests} requests, of {bytes} bytes in all, waiting. \
+             Send it again once earlier ones are answered, with a source if its records are large."
+        );
+        return answer::conclude(ingest, request, Err(Refusal::new(429, TOO_MANY_PARKED, detail))).await;
+    }
     failpoint("request.after_park");
     parked.notify_one();
     Ok(())
@@ -126,7 +136,7 @@ async fn submit(ingest: &Ingest, caller: &Caller, checked: Checked, most_source_
 
 /// Here an upload that breaks off is the inbox's fault, not the client's. So is a 500 the operator's to put right.
 fn is_passing(refusal: &Refusal) -> bool {
-    refusal.is_passing()
+    refusal.is_passing() && refusal.0.code != TOO_MANY_PARKED
         || refusal.0.status == 500
         || matches!(refusal.0.code.as_str(), "upload_broken" | "upload_stalled")
 }

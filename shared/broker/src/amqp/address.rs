@@ -1,16 +1,53 @@
 //! Where the broker is, and whom to trust to vouch for it.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
-use lapin::tcp::OwnedTLSConfig;
+use async_rs::traits::Reactor;
+use lapin::tcp::{AMQPUriTcpExt, AsyncTcpStream, TLSConfig};
 use lapin::uri::{AMQPScheme, AMQPUri};
 use lapin::{Connection, ConnectionProperties};
 use url::Url;
 
+use super::transport::{self, Transport};
 use crate::BrokerError;
 
 const HEARTBEAT_SECONDS: u16 = 10;
 const CONNECT_MILLISECONDS: u64 = 5_000;
+
+/// The nodes of one cluster, of which one is in use.
+pub struct Addresses {
+    all: Vec<Address>,
+    moves: AtomicUsize,
+}
+
+impl Addresses {
+    pub fn new(urls: &str) -> Result<Self, BrokerError> {
+        let all = split(urls).into_iter().map(Address::new).collect::<Result<_, _>>()?;
+        Ok(Self { all, moves: AtomicUsize::new(0) })
+    }
+
+    pub fn current(&self) -> &Address {
+        &self.all[self.moves.load(Ordering::Relaxed) % self.all.len()]
+    }
+
+    pub fn move_on(&self) {
+        self.moves.fetch_add(1, Ordering::Relaxed);
+    }
+}
+
+/// At least one. A comma parts them only where a scheme follows, as a password may hold one.
+pub fn split(mut urls: &str) -> Vec<&str> {
+    let starts_url = |text: &str| ["amqp://", "amqps://"].iter().any(|it| text.trim_start().starts_with(it));
+    let mut all = Vec::new();
+    while let Some((at, _)) = urls.match_indices(',').find(|(at, _)| starts_url(&urls[at + 1..])) {
+        all.push(urls[..at].trim());
+        urls = &urls[at + 1..];
+    }
+    all.push(urls.trim());
+    all
+}
 
 pub struct Address {
     pub uri: AMQPUri,
@@ -32,9 +69,22 @@ impl Address {
     pub async fn connect(&self, purpose: &str) -> lapin::Result<Connection> {
         let name = format!("longshore {purpose}");
         let properties = ConnectionProperties::default().with_connection_name(name.into());
-        let tls = OwnedTLSConfig { identity: None, cert_chain: self.authority.clone() };
-        let runtime = lapin::runtime::default_runtime()?;
-        Connection::connect_uri_with_config(self.uri.clone(), properties, tls, runtime).await
+        // Made here, as lapin calls `open` on a thread of its own.
+        let (authority, tokio) = (self.authority.clone(), lapin::runtime::default_runtime()?);
+        let open = async move |uri: AMQPUri, _| {
+            let tls = TLSConfig { identity: None, cert_chain: authority.as_deref() };
+            let patience = uri.query.connection_timeout().unwrap_or(Duration::MAX);
+            tokio::select! {
+                stream = uri.connect_with_config_async(tls, &tokio) => Ok(AsyncTcpStream::Plain(Transport::over(stream?))),
+                () = tokio.sleep(patience) => Err(io::Error::from(io::ErrorKind::TimedOut).into()),
+            }
+        };
+        Connection::connector(self.uri.clone(), transport::runtime(), open, properties).await
+    }
+
+    /// With nothing secret in it.
+    pub fn node(&self) -> String {
+        format!("{}:{}", self.uri.authority.host, self.uri.authority.port)
     }
 }
 
@@ -62,6 +112,14 @@ mod tests {
     fn the_urls_own_heartbeat_wins() {
         assert_eq!(parse("amqp://localhost").unwrap().query.heartbeat, Some(10));
         assert_eq!(parse("amqp://localhost/%2f?heartbeat=3").unwrap().query.heartbeat, Some(3));
+    }
+
+    #[test]
+    fn only_a_comma_before_a_scheme_parts_urls() {
+        assert_eq!(
+            split("amqp://u:a,b@one, amqps://two,amqp://3"),
+            ["amqp://u:a,b@one", "amqps://two", "amqp://3"]
+        );
     }
 
     #[test]

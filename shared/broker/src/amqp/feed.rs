@@ -1,6 +1,7 @@
 //! The task behind a subscription: it consumes, and consumes again after any failure.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures::StreamExt;
@@ -12,13 +13,17 @@ use lifecycle::causes;
 use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
-use super::link::Link;
-use super::receipt::hand_back;
+use super::link::{Link, State};
+use super::queues::{Kind, Place};
+use super::receipt::{acknowledge, hand_back};
 use super::session::Connections;
 use super::supervisor::Retry;
 use super::topology::{MOST_CHANGES, Route};
-use super::{PARTING, PATIENCE, within};
+use super::{PARTING, PATIENCE, public, within};
 use crate::BrokerError;
+
+/// Half of RabbitMQ 4's default limit, which counts every return, even of a request that was only prefetched.
+const MOST_DELIVERIES: i64 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
@@ -55,17 +60,17 @@ impl Feed {
         let mut retry = Retry::new();
         let mut logged = None;
         loop {
-            let connected = self.link.until(|state| state.for_consuming().ok());
-            let Some(session) = self.stopping.run_until_cancelled(connected).await else { return };
-            let connections = session.connections.clone();
-            drop(session);
-            match connections.ended.run_until_cancelled(self.consume(&connections)).await {
-                Some(Ok(())) => return,
+            let ready = self.link.until(|state| {
+                let session = state.for_consuming().ok()?;
+                Some((session.connections.clone(), self.queue_in(state)?))
+            });
+            let Some((connections, queue)) = self.stopping.run_until_cancelled(ready).await else { return };
+            match connections.ended.run_until_cancelled(self.consume(&connections, &queue)).await {
+                Some(Ok(())) if self.stopping.is_cancelled() => return,
                 // A lost connection is the supervisor's to report.
                 Some(Err(error)) if connections.are_open() => {
                     let cause = causes(&error);
                     if logged.as_ref() != Some(&cause) {
-                        let queue = self.link.names.of(self.source.route());
                         tracing::warn!(%queue, cause, "lost a subscription; subscribing again");
                         logged = Some(cause);
                     }
@@ -79,17 +84,25 @@ impl Feed {
         }
     }
 
-    /// Succeeds only by being stopped.
-    async fn consume(&self, connections: &Connections) -> Result<(), BrokerError> {
+    fn queue_in(&self, state: &State) -> Option<ShortString> {
+        state.for_consuming().ok()?.name(&self.link.names, self.source.route()).ok()
+    }
+
+    /// Succeeds by being stopped, or when another queue takes over from this one.
+    async fn consume(&self, connections: &Connections, name: &ShortString) -> Result<(), BrokerError> {
         let names = &self.link.names;
         let queue = match self.source {
-            Source::Shared { route, .. } => names.of(route),
+            Source::Shared { .. } => name.clone(),
             Source::Changes => names.new_watcher(),
         };
         let mut epochs = self.link.epochs.subscribe();
-        let subscribing = within(PATIENCE, self.subscribe(connections, &queue));
-        let Some(subscribed) = self.stopping.run_until_cancelled(subscribing).await else { return Ok(()) };
-        let (channel, mut consumer) = subscribed?;
+        let mut replaced = pin!(self.link.until(|state| self.queue_in(state).filter(|now| now != name)));
+        let (channel, mut consumer) = tokio::select! {
+            biased;
+            () = self.stopping.cancelled() => return Ok(()),
+            _ = &mut replaced => return Ok(()),
+            subscribed = within(PATIENCE, self.subscribe(connections, &queue)) => subscribed?,
+        };
 
         // Reading on while the caller is busy is how a failure gets noticed.
         let mut held = VecDeque::new();
@@ -97,6 +110,7 @@ impl Feed {
             tokio::select! {
                 biased;
                 () = self.stopping.cancelled() => break,
+                _ = &mut replaced => break,
                 Ok(room) = self.arrivals.reserve(), if !held.is_empty() => {
                     if let Some(delivery) = held.pop_front() {
                         room.send(Arrival { delivery, channel: channel.clone() });
@@ -104,7 +118,10 @@ impl Feed {
                 }
                 delivery = consumer.next() => {
                     let delivery = delivery.ok_or(BrokerError::Transport("the broker cancelled it".into()))?;
-                    held.push_back(delivery.map_err(|error| BrokerError::Transport(error.into()))?);
+                    let delivery = delivery.map_err(|error| BrokerError::Transport(error.into()))?;
+                    if self.stopping.run_until_cancelled(self.renew(&delivery)).await != Some(true) {
+                        held.push_back(delivery);
+                    }
                     if self.source == Source::Changes && held.len() > MOST_CHANGES.into() {
                         held.pop_front();
                     }
@@ -130,11 +147,29 @@ impl Feed {
         Ok(())
     }
 
+    /// Swaps a request for a copy before a quorum queue's delivery limit drops it. False if it is still to be served.
+    async fn renew(&self, delivery: &Delivery) -> bool {
+        let is_limited = |state: &State| {
+            state
+                .for_consuming()
+                .is_ok_and(|it| it.place(Route::Requests) != Some(Place::Own(Kind::Unlimited)))
+        };
+        let is_due = self.source.route() == Route::Requests
+            && public::deliveries(&delivery.properties) >= MOST_DELIVERIES
+            && is_limited(&self.link.state.borrow());
+        if !is_due || self.link.publish(public::renewed(delivery)).await.is_err() {
+            return false;
+        }
+        tracing::warn!("a request has been delivered many times; it goes to the back of its queue");
+        acknowledge(&delivery.acker).await;
+        true
+    }
+
     async fn subscribe(&self, on: &Connections, queue: &ShortString) -> lapin::Result<(Channel, Consumer)> {
         let channel = match self.source.route() {
-            // Others write these, and one that cannot be decoded ends its connection. That closes with its channel.
+            // Others write these, at any size, so they get a connection of their own. That closes with its channel.
             Route::Requests => {
-                self.link.address.connect("consuming requests").await?.create_channel().await?
+                self.link.addresses.current().connect("consuming requests").await?.create_channel().await?
             }
             route => on.consuming(route).create_channel().await?,
         };

@@ -8,7 +8,7 @@ use lapin::options::BasicPublishOptions;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
-use super::address::Address;
+use super::address::Addresses;
 use super::session::Session;
 use super::topology::Names;
 use super::wire::Message;
@@ -41,7 +41,7 @@ impl State {
 }
 
 pub struct Link {
-    pub address: Address,
+    pub addresses: Addresses,
     pub names: Names,
     pub state: watch::Sender<State>,
     pub epochs: watch::Sender<u64>,
@@ -50,9 +50,9 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn new(address: Address, names: Names) -> Self {
+    pub fn new(addresses: Addresses, names: Names) -> Self {
         Self {
-            address,
+            addresses,
             names,
             state: watch::Sender::new(State::Down("not connected yet".into())),
             epochs: watch::Sender::new(0),
@@ -61,15 +61,16 @@ impl Link {
         }
     }
 
-    /// Every failure is followed by a new epoch, so that callers need no timer to try again. The exception is
-    /// someone else's full queue: no repair helps it, and an epoch would have all work sent again.
+    /// Every failure is followed by a new epoch, so that callers need no timer to try again. The exception is someone
+    /// else's queue, full or on a node that is down: no repair helps it, and an epoch would have all work sent again.
     pub async fn publish(&self, message: Message<'_>) -> Result<(), BrokerError> {
         let (route, session) = (message.route, self.state.borrow().for_publishing()?);
         let outcome = tokio::select! {
             outcome = self.publish_in(&session, message) => outcome,
             error = self.until(|state| state.for_publishing().err()) => Err(error),
         };
-        let is_theirs = route.is_for_others() && matches!(outcome, Err(BrokerError::Refused));
+        let is_theirs =
+            route.is_for_others() && matches!(outcome, Err(BrokerError::Refused | BrokerError::NodeDown));
         if outcome.is_err()
             && !is_theirs
             && let Ok(current) = self.state.borrow().for_publishing()
@@ -81,7 +82,7 @@ impl Link {
 
     async fn publish_in(&self, session: &Session, message: Message<'_>) -> Result<(), BrokerError> {
         let Message { route, routing_key, properties, body } = message;
-        let name = self.names.of(route);
+        let name = session.name(&self.names, route)?;
         let (exchange, key) = if route.is_queue() { ("".into(), name) } else { (name, routing_key) };
         let options = BasicPublishOptions { mandatory: route.is_queue(), ..Default::default() };
         let confirmation = within(if route.carries_chunks() { CHUNK_PATIENCE } else { PATIENCE }, async {

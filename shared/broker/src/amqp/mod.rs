@@ -2,14 +2,17 @@
 
 mod address;
 mod feed;
+mod frames;
 mod link;
 pub mod probe;
 mod public;
+mod queues;
 mod receipt;
 mod session;
 mod subscription;
 mod supervisor;
 mod topology;
+mod transport;
 mod wire;
 
 use std::sync::Arc;
@@ -24,7 +27,7 @@ use model::problem::Problem;
 use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
-use crate::{Backlog, BrokerError, Queue, Request};
+use crate::{Backlog, BrokerError, Queue, Quota, Request};
 use feed::Source;
 use link::Link;
 pub use receipt::Receipt;
@@ -43,8 +46,8 @@ pub struct Amqp {
 }
 
 impl Amqp {
-    pub fn start(url: &str, prefix: &str) -> Result<Self, BrokerError> {
-        let link = Arc::new(Link::new(address::Address::new(url)?, Names::new(prefix)?));
+    pub fn start(urls: &str, prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
+        let link = Arc::new(Link::new(address::Addresses::new(urls)?, Names::new(prefix, quorum)?));
         tokio::spawn(supervisor::run(link.clone()));
         Ok(Self { _close_with_last_clone: Arc::new(link.closing.clone().drop_guard()), link })
     }
@@ -73,14 +76,25 @@ impl Amqp {
         self.link.publish(public::letter(letter)?).await
     }
 
-    pub async fn refuse(&self, request: &Request, problem: &Problem) -> Result<(), BrokerError> {
-        self.link.publish(public::refused(request, problem)?).await
+    pub async fn refuse(
+        &self,
+        request: &Request,
+        problem: &Problem,
+        quota: Quota,
+    ) -> Result<(), BrokerError> {
+        let ahead = self.count(Route::Refused).await?.ready;
+        let most_bytes = quota.bytes_behind(ahead).ok_or(BrokerError::Full)?;
+        self.link.publish(public::refused(request, problem, most_bytes)?).await
     }
 
     pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
+        self.count(queue.into()).await
+    }
+
+    async fn count(&self, route: Route) -> Result<Backlog, BrokerError> {
         let session = self.link.state.borrow().for_consuming()?;
         let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-        let name = self.link.names.of(queue.into());
+        let name = session.name(&self.link.names, route)?;
         let found = within(PATIENCE, session.declaring.queue_declare(name, passive, FieldTable::default()))
             .await
             .inspect_err(|_| session.doubted.cancel())?;

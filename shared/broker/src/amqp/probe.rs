@@ -1,21 +1,25 @@
 //! Trying the broker out, for `doctor`. It touches no message, and makes only a private queue that it removes.
 
+mod cluster;
+
+use futures::future::join_all;
 use futures::{AsyncReadExt, AsyncWriteExt, StreamExt};
-use lapin::options::{ExchangeDeclareOptions, QueueDeclareOptions};
+use lapin::options::ExchangeDeclareOptions;
 use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::protocol::{AMQPClass, connection, parse_class};
 use lapin::tcp::AMQPUriTcpExt;
 use lapin::types::FieldTable;
-use lapin::{Channel, Connection, ErrorKind, Event, ExchangeKind};
+use lapin::{Connection, Event, ExchangeKind};
 
+pub use self::cluster::Weakness;
 use super::address::Address;
+pub use super::address::split as split_urls;
+use super::queues::{self, Kind, NOT_FOUND, PRECONDITION_FAILED, Presence, refusal};
 use super::topology::{Names, Route};
 use super::{PARTING, within};
 use crate::BrokerError;
 
 const ACCESS_REFUSED: u16 = 403;
-const NOT_FOUND: u16 = 404;
-const PRECONDITION_FAILED: u16 = 406;
 const NOT_ALLOWED: u16 = 530;
 
 /// Each text is the broker's own.
@@ -49,11 +53,6 @@ impl From<lapin::Error> for Trouble {
     }
 }
 
-fn refusal(error: &lapin::Error) -> Option<(u16, String)> {
-    let ErrorKind::ProtocolError(refusal) = error.kind() else { return None };
-    Some((refusal.get_id(), refusal.get_message().to_string()))
-}
-
 pub struct Probe {
     address: Address,
     names: Names,
@@ -68,8 +67,9 @@ pub struct Whereabouts {
 }
 
 impl Probe {
-    pub fn new(url: &str, prefix: &str) -> Result<Self, BrokerError> {
-        Ok(Self { address: Address::new(url)?, names: Names::new(prefix)? })
+    /// For one of the URLs that [`split_urls`] gives.
+    pub fn new(url: &str, prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
+        Ok(Self { address: Address::new(url)?, names: Names::new(prefix, quorum)? })
     }
 
     pub fn whereabouts(&self) -> Whereabouts {
@@ -106,9 +106,9 @@ impl Probe {
             Err(error) => return vec![error.into()],
         };
         let mut troubles = Vec::from_iter(self.try_permissions(&connection).await.err());
-        for route in Route::ALL.into_iter().filter(|&route| route != Route::Replies) {
-            troubles.extend(self.compare(&connection, route).await.err());
-        }
+        let routes = Route::ALL.into_iter().filter(|&route| route != Route::Replies);
+        let compared = join_all(routes.map(|route| self.compare(&connection, route))).await;
+        troubles.extend(compared.into_iter().filter_map(Result::err));
         // Last, as an alarm stops a connection for good once it has published.
         troubles.extend(self.try_publishing(&connection).await.err());
         if !connection.status().blocked() {
@@ -137,10 +137,19 @@ impl Probe {
 
     /// Declares a queue or an exchange again, if it is there already.
     async fn compare(&self, connection: &Connection, route: Route) -> Result<(), Trouble> {
-        let (channel, name) = (connection.create_channel().await?, self.names.of(route));
+        let name = self.names.of(route);
         let declared = async {
-            self.find(&channel, route).await?;
-            self.names.declare_one(&channel, route).await
+            if !route.is_queue() {
+                let channel = connection.create_channel().await?;
+                let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
+                channel
+                    .exchange_declare(name.clone(), ExchangeKind::Topic, passive, FieldTable::default())
+                    .await?;
+                self.names.declare_exchange(&channel, route).await?;
+            } else if let Presence::Found { .. } = queues::look_for(connection, name.clone()).await? {
+                queues::declare_as_found(connection, &self.names, route, Kind::Default).await?;
+            }
+            Ok(())
         };
         or_absent(declared.await).map_err(|error| match refusal(&error) {
             Some((PRECONDITION_FAILED, difference)) => {
@@ -148,16 +157,6 @@ impl Probe {
             }
             _ => error.into(),
         })
-    }
-
-    async fn find(&self, channel: &Channel, route: Route) -> lapin::Result<()> {
-        let (name, none) = (self.names.of(route), FieldTable::default());
-        if route.is_queue() {
-            let passive = QueueDeclareOptions { passive: true, ..Default::default() };
-            return channel.queue_declare(name, passive, none).await.map(drop);
-        }
-        let passive = ExchangeDeclareOptions { passive: true, ..Default::default() };
-        channel.exchange_declare(name, ExchangeKind::Topic, passive, none).await
     }
 
     /// To a queue that does not exist, so the message goes nowhere.

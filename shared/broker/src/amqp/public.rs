@@ -1,25 +1,77 @@
 //! The messages that other services send and receive, as `docs/asyncapi.yaml` describes them.
 
 use lapin::BasicProperties;
+use lapin::message::Delivery;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use model::letter::Letter;
 use model::problem::Problem;
 
+use super::frames::{DELIVERY_COUNT, NOT_TEXT, REQUEST_HEADERS};
 use super::topology::Route;
 use super::wire::{self, MOST_CAUSE_BYTES, Message, PERSISTENT};
-use crate::{BrokerError, Request, Unreadable};
+use crate::{BrokerError, NotText, Request, Unreadable};
+
+type Id<'a> = (&'static str, &'a Option<ShortString>, fn(BasicProperties, ShortString) -> BasicProperties);
+
+/// Each with its name, and the way to set it.
+fn ids(properties: &BasicProperties) -> [Id<'_>; 3] {
+    [
+        ("message_id", properties.message_id(), BasicProperties::with_message_id),
+        ("correlation_id", properties.correlation_id(), BasicProperties::with_correlation_id),
+        ("reply_to", properties.reply_to(), BasicProperties::with_reply_to),
+    ]
+}
+
+fn not_text(properties: &BasicProperties) -> impl Iterator<Item = NotText> {
+    ids(properties).into_iter().filter_map(|(property, value, _)| {
+        let bytes = match value {
+            Some(text) if wire::is_sendable(text) => return None,
+            Some(text) => text.as_str().as_bytes(),
+            None => wire::header(properties, &format!("{NOT_TEXT}{property}"))?.as_byte_array()?.as_slice(),
+        };
+        Some(NotText { property, bytes: bytes[..bytes.len().min(u8::MAX.into())].to_vec() })
+    })
+}
 
 pub fn read_request(properties: &BasicProperties, body: &[u8]) -> Result<Request, Unreadable> {
-    let text = |property: &Option<ShortString>| {
-        property.as_ref().map(ToString::to_string).filter(|text| !text.is_empty())
-    };
+    let [message_id, correlation_id, reply_to] = ids(properties).map(|(_, value, _)| {
+        value
+            .as_ref()
+            .filter(|text| wire::is_sendable(text))
+            .map(ToString::to_string)
+            .filter(|it| !it.is_empty())
+    });
     Ok(Request {
         authorization: wire::text(properties, "authorization"),
-        message_id: text(properties.message_id()),
-        correlation_id: text(properties.correlation_id()),
-        reply_to: text(properties.reply_to()),
+        message_id,
+        correlation_id,
+        reply_to,
+        not_text: not_text(properties).next(),
         body: body.to_vec(),
     })
+}
+
+/// How often a quorum queue has had the message back.
+pub fn deliveries(properties: &BasicProperties) -> i64 {
+    wire::header(properties, DELIVERY_COUNT).and_then(AMQPValue::as_long_long_int).unwrap_or(0)
+}
+
+/// The same request, as yet undelivered.
+pub fn renewed(delivery: &Delivery) -> Message<'_> {
+    let is_read = |name: &str| REQUEST_HEADERS.iter().any(|read| name.eq_ignore_ascii_case(read));
+    let mut headers = wire::some_headers(&delivery.properties, usize::MAX, |name, _| {
+        is_read(name) && name != DELIVERY_COUNT
+    });
+    for NotText { property, bytes } in not_text(&delivery.properties) {
+        headers.insert(format!("{NOT_TEXT}{property}").into(), AMQPValue::ByteArray(bytes.into()));
+    }
+    let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT).with_headers(headers);
+    for (_, value, set) in ids(&delivery.properties) {
+        if let Some(text) = value.clone().filter(wire::is_sendable) {
+            properties = set(properties, text);
+        }
+    }
+    Message { route: Route::Requests, routing_key: "".into(), properties, body: delivery.data[..].into() }
 }
 
 pub fn letter(letter: &Letter) -> Result<Message<'_>, BrokerError> {
@@ -48,10 +100,19 @@ pub fn letter(letter: &Letter) -> Result<Message<'_>, BrokerError> {
     })
 }
 
-pub fn refused<'a>(request: &'a Request, problem: &Problem) -> Result<Message<'a>, BrokerError> {
+pub fn refused<'a>(
+    request: &'a Request,
+    problem: &Problem,
+    most_bytes: usize,
+) -> Result<Message<'a>, BrokerError> {
+    let mut headers = reason(problem);
+    if request.body.len() > most_bytes {
+        headers.insert("cut-from".into(), AMQPValue::LongLongInt((request.body.len() as u64).cast_signed()));
+    }
     let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-    let properties = identified(properties, request)?.with_headers(reason(problem));
-    Ok(Message { route: Route::Refused, routing_key: "".into(), properties, body: request.body[..].into() })
+    let properties = identified(properties, request)?.with_headers(headers);
+    let body = &request.body[..request.body.len().min(most_bytes)];
+    Ok(Message { route: Route::Refused, routing_key: "".into(), properties, body: body.into() })
 }
 
 fn identified(mut properties: BasicProperties, request: &Request) -> Result<BasicProperties, BrokerError> {

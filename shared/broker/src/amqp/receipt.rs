@@ -24,7 +24,7 @@ impl Receipt {
 
     pub async fn ack(mut self) {
         if let Some(arrival) = self.owed.take() {
-            answer(arrival.delivery.acker.ack(BasicAckOptions::default())).await;
+            acknowledge(&arrival.delivery.acker).await;
         }
     }
 
@@ -58,6 +58,10 @@ impl Drop for Receipt {
             });
         }
     }
+}
+
+pub async fn acknowledge(acker: &Acker) {
+    answer(acker.ack(BasicAckOptions::default())).await;
 }
 
 pub async fn hand_back(acker: &Acker) {

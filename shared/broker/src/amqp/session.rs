@@ -6,12 +6,15 @@ use futures::future::{join_all, try_join_all};
 use futures::stream::{Stream, StreamExt, select_all};
 use lapin::options::ConfirmSelectOptions;
 use lapin::protocol::constants::REPLY_SUCCESS;
+use lapin::types::ShortString;
 use lapin::{Channel, Connection, Event};
 use tokio_util::sync::CancellationToken;
 
 use super::address::Address;
+use super::queues::{self, Place, Presence};
 use super::topology::{Names, Route};
 use super::{PARTING, within};
+use crate::BrokerError;
 
 /// An alarm stops all traffic from a connection that publishes, acks included, so consuming has its own.
 /// Chunks have their own too, so that small messages never queue behind megabytes.
@@ -72,6 +75,8 @@ impl Connections {
 pub struct Session {
     pub connections: Arc<Connections>,
     pub declaring: Channel,
+    /// One for each queue.
+    places: Vec<(Route, Place)>,
     /// One for each route: an error closes a whole channel, and lapin pins a returned message on
     /// whichever of the channel's confirms comes next.
     publishing: Vec<Channel>,
@@ -87,21 +92,64 @@ impl Session {
         previous: Option<&Self>,
     ) -> lapin::Result<Self> {
         let declaring = connections.small_in.create_channel().await?;
-        names.declare(&declaring).await?;
+        // The exchanges first, so that whoever finds a queue finds them too.
+        for route in [Route::Events, Route::Changes] {
+            names.declare_exchange(&declaring, route).await?;
+        }
+        let places = queues::declare_all(&connections.small_in, names).await?;
+        for &(route, place) in &places {
+            if previous.and_then(|previous| previous.place(route)) != Some(place) {
+                report(names, route, place);
+            }
+        }
         let publishing = try_join_all(Route::ALL.map(|route| {
             let old = previous.map(|previous| previous.channel(route));
             publishing_channel(connections.publishing(route), route, old)
         }))
         .await?;
-        Ok(Self { connections, declaring, publishing, doubted: CancellationToken::new() })
+        Ok(Self { connections, declaring, places, publishing, doubted: CancellationToken::new() })
     }
 
     pub fn channel(&self, route: Route) -> &Channel {
         &self.publishing[route as usize]
     }
 
+    pub fn place(&self, route: Route) -> Option<Place> {
+        self.places.iter().find(|(its, _)| *its == route).map(|(_, place)| *place)
+    }
+
+    /// The queue or the exchange that serves the route now.
+    pub fn name(&self, names: &Names, route: Route) -> Result<ShortString, BrokerError> {
+        match self.place(route) {
+            Some(Place::Standby) => Ok(names.standby(route)),
+            Some(Place::Unavailable) => Err(BrokerError::NodeDown),
+            Some(Place::Own(_)) | None => Ok(names.of(route)),
+        }
+    }
+
+    /// Whether a queue whose node was down can be declared again.
+    pub async fn has_a_queue_returned(&self, names: &Names) -> lapin::Result<bool> {
+        let down: Vec<_> =
+            Route::queues().filter(|&it| !matches!(self.place(it), Some(Place::Own(_)))).collect();
+        let seen = queues::look_for_all(&self.connections.small_in, names, down).await?;
+        Ok(seen.iter().any(|(_, presence)| !matches!(presence, Presence::NodeDown)))
+    }
+
     pub fn needs_repair(&self) -> bool {
         self.doubted.is_cancelled() || self.publishing.iter().any(|channel| !channel.status().connected())
+    }
+}
+
+fn report(names: &Names, route: Route, place: Place) {
+    let queue = names.of(route);
+    match place {
+        Place::Own(_) => {}
+        Place::Standby => {
+            tracing::warn!(%queue, "a queue's node is down; using a standby queue until it returns")
+        }
+        Place::Unavailable => {
+            tracing::warn!(%queue, "a queue's node is down; its messages wait until that node is started")
+        }
     }
 }
 

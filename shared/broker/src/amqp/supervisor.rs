@@ -1,5 +1,6 @@
 //! Keeps the link up: connects, declares, repairs and reconnects.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -14,6 +15,8 @@ use crate::BrokerError;
 
 /// The safety net for a closure that raises no event.
 const CHECK_EVERY: Duration = Duration::from_secs(1);
+/// For a queue whose node is down. Each look leaves a line in the broker's log.
+const LOOK_EVERY: Duration = Duration::from_secs(3);
 /// Longer than any pause, so that a fault that returns at once never starts the pauses afresh.
 const SETTLED_AFTER: Duration = Duration::from_secs(5);
 
@@ -48,8 +51,10 @@ pub async fn run(link: Arc<Link>) {
 
 async fn reconnect(link: &Link) {
     let mut retry = Retry::new();
+    let mut logged = HashMap::new();
     loop {
-        let error = match within(PATIENCE, Connections::open(&link.address)).await {
+        let address = link.addresses.current();
+        let error = match within(PATIENCE, Connections::open(address)).await {
             Ok(connections) => {
                 let connections = Arc::new(connections);
                 let Err(error) = maintain(link, &connections).await;
@@ -59,9 +64,14 @@ async fn reconnect(link: &Link) {
             Err(error) => error,
         };
         let cause = causes(&error);
-        if !matches!(link.state.send_replace(State::Down(cause.clone())), State::Down(old) if old == cause) {
-            tracing::warn!(cause, "the broker is down; trying until it answers at LONGSHORE_AMQP_URL");
+        if !matches!(link.state.send_replace(State::Down(cause.clone())), State::Down(_)) {
+            logged.clear();
         }
+        let node = address.node();
+        if logged.insert(node.clone(), cause.clone()).as_ref() != Some(&cause) {
+            tracing::warn!(node, cause, "the broker is down; trying until it answers at LONGSHORE_AMQP_URL");
+        }
+        link.addresses.move_on();
         retry.pause().await;
     }
 }
@@ -80,6 +90,7 @@ async fn maintain(
     come_up(link, &session, "the broker is up");
     let mut retry = Retry::new();
     let mut blocked = false;
+    let mut looked = Instant::now();
     loop {
         let event = tokio::select! {
             biased;
@@ -101,6 +112,12 @@ async fn maintain(
             } else {
                 come_up(link, &session, "the broker accepts messages again");
             }
+        }
+        if !blocked && looked.elapsed() >= LOOK_EVERY {
+            if within(PATIENCE, session.has_a_queue_returned(&link.names)).await? {
+                session.doubted.cancel();
+            }
+            looked = Instant::now();
         }
         if !blocked && session.needs_repair() {
             retry.pause().await;

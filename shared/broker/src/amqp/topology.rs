@@ -9,9 +9,6 @@ use crate::{BrokerError, Queue};
 
 /// Leaves room for the longest suffix within AMQP's 255 bytes.
 const MOST_PREFIX_BYTES: usize = 200;
-// A broker refuses to declare an existing queue with other limits: changing these needs a new name.
-const MOST_DEAD: i32 = 1_000;
-const MOST_DEAD_BYTES: i32 = 256 << 20;
 pub const MOST_CHANGES: u16 = 10_000;
 
 /// A queue or an exchange to publish to.
@@ -43,6 +40,10 @@ impl Route {
         Self::Replies,
     ];
 
+    pub fn queues() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter().filter(|route| route.is_queue())
+    }
+
     pub fn is_queue(self) -> bool {
         !matches!(self, Self::Events | Self::Changes | Self::Replies)
     }
@@ -54,6 +55,11 @@ impl Route {
     /// Whether it ends in queues that others read, and may limit.
     pub fn is_for_others(self) -> bool {
         matches!(self, Self::Events | Self::Refused | Self::Replies)
+    }
+
+    /// Whether its queue holds what the ledger cannot send again.
+    pub fn holds_requests(self) -> bool {
+        matches!(self, Self::Requests | Self::Refused)
     }
 
     pub fn is_confirmed(self) -> bool {
@@ -72,15 +78,17 @@ impl From<Queue> for Route {
 
 pub struct Names {
     prefix: String,
+    /// Whether a new queue that holds requests is a quorum queue.
+    pub quorum: bool,
 }
 
 impl Names {
-    pub fn new(prefix: &str) -> Result<Self, BrokerError> {
+    pub fn new(prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
         let reserved = prefix.split('.').next() == Some("amq");
         if reserved || !(1..=MOST_PREFIX_BYTES).contains(&prefix.len()) || prefix.contains(char::is_control) {
             return Err(BrokerError::Prefix);
         }
-        Ok(Self { prefix: prefix.into() })
+        Ok(Self { prefix: prefix.into(), quorum })
     }
 
     pub fn of(&self, route: Route) -> ShortString {
@@ -98,8 +106,13 @@ impl Names {
         format!("{}.{suffix}", self.prefix).into()
     }
 
+    pub fn standby(&self, route: Route) -> ShortString {
+        format!("{}.standby", self.of(route)).into()
+    }
+
     pub fn owns(&self, queue: &str) -> bool {
-        Route::ALL.into_iter().any(|route| route.is_queue() && self.of(route).as_str() == queue)
+        let names = |route| [self.of(route), self.standby(route)];
+        Route::queues().flat_map(names).any(|name| name.as_str() == queue)
             || queue.starts_with(&format!("{}.", self.of(Route::Changes)))
     }
 
@@ -107,29 +120,10 @@ impl Names {
         format!("{}.{}", self.of(Route::Changes), Uuid::new_v4()).into()
     }
 
-    /// The exchanges first, so that whoever finds a queue finds them too.
-    pub async fn declare(&self, channel: &Channel) -> lapin::Result<()> {
-        let queues = Route::ALL.into_iter().filter(|route| route.is_queue());
-        for route in [Route::Events, Route::Changes].into_iter().chain(queues) {
-            self.declare_one(channel, route).await?;
-        }
-        Ok(())
-    }
-
-    /// Names no queue type, so that the virtual host's default applies.
-    pub async fn declare_one(&self, channel: &Channel, route: Route) -> lapin::Result<()> {
-        let mut arguments = FieldTable::default();
-        if !route.is_queue() {
-            let kind = if route == Route::Events { ExchangeKind::Topic } else { ExchangeKind::Fanout };
-            let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
-            return channel.exchange_declare(self.of(route), kind, durable, arguments).await;
-        }
-        if route == Route::Dead {
-            arguments.insert("x-max-length".into(), AMQPValue::LongInt(MOST_DEAD));
-            arguments.insert("x-max-length-bytes".into(), AMQPValue::LongInt(MOST_DEAD_BYTES));
-        }
-        let durable = QueueDeclareOptions { durable: true, ..Default::default() };
-        channel.queue_declare(self.of(route), durable, arguments).await.map(drop)
+    pub async fn declare_exchange(&self, channel: &Channel, route: Route) -> lapin::Result<()> {
+        let kind = if route == Route::Events { ExchangeKind::Topic } else { ExchangeKind::Fanout };
+        let durable = ExchangeDeclareOptions { durable: true, ..Default::default() };
+        channel.exchange_declare(self.of(route), kind, durable, FieldTable::default()).await
     }
 
     /// A queue that goes with its consumer or its connection.
@@ -157,21 +151,22 @@ mod tests {
     #[test]
     fn the_longest_prefix_fits_every_name() {
         let prefix = "p".repeat(MOST_PREFIX_BYTES);
-        assert!(Names::new(&prefix).unwrap().new_watcher().as_str().starts_with(&prefix));
+        assert!(Names::new(&prefix, false).unwrap().new_watcher().as_str().starts_with(&prefix));
     }
 
     #[test]
     fn knows_its_own_queues_from_others_under_the_prefix() {
-        let names = Names::new("p").unwrap();
+        let names = Names::new("p", false).unwrap();
         assert!(names.owns("p.requests.refused") && names.owns(names.new_watcher().as_str()));
+        assert!(names.owns("p.stage.standby"));
         assert!(!names.owns("p.replies") && !names.owns("stage"));
     }
 
     #[test]
     fn refuses_prefixes_that_the_broker_would() {
         for prefix in ["", "amq", "amq.mine", "a\nb", &"p".repeat(MOST_PREFIX_BYTES + 1)] {
-            assert!(Names::new(prefix).is_err(), "{prefix}");
+            assert!(Names::new(prefix, false).is_err(), "{prefix}");
         }
-        assert!(Names::new("amqp").is_ok());
+        assert!(Names::new("amqp", false).is_ok());
     }
 }

@@ -18,6 +18,7 @@ const TRANSIENT: u8 = 1;
 pub const PERSISTENT: u8 = 2;
 /// All of a message's headers must fit in one frame.
 pub const MOST_CAUSE_BYTES: usize = 2_000;
+const MOST_DEAD_HEADERS: usize = 16;
 
 pub struct Message<'a> {
     pub route: Route,
@@ -85,17 +86,43 @@ pub fn signal(signal: Signal) -> Message<'static> {
     Message::new(route, envelope(kind, import, TRANSIENT, &[]), Vec::new())
 }
 
-/// Keeps only the type and headers: an expiry would drop the copy, and another user's id would get it refused.
+/// Keeps only the type and the headers that are like our own. An expiry would drop the copy, and another user's id, a
+/// NUL or too many bytes would keep it from being sent.
 pub fn dead<'a>(delivery: &'a Delivery, cause: &str) -> Message<'a> {
-    let mut headers = delivery.properties.headers().clone().unwrap_or_default();
+    let is_small = |value: &AMQPValue| match value {
+        AMQPValue::LongString(text) => text.as_bytes().len() <= u8::MAX.into(),
+        value => matches!(value, AMQPValue::LongLongInt(_) | AMQPValue::LongInt(_) | AMQPValue::Boolean(_)),
+    };
+    let mut headers = some_headers(&delivery.properties, MOST_DEAD_HEADERS, |_, value| is_small(value));
+    let kind = delivery.properties.kind().clone().filter(is_sendable);
     let cause = &cause[..cause.floor_char_boundary(MOST_CAUSE_BYTES)];
     headers.insert("cause".into(), AMQPValue::LongString(cause.into()));
     headers.insert("queue".into(), AMQPValue::LongString(delivery.routing_key.as_str().into()));
     let properties = BasicProperties::default()
-        .with_type(delivery.properties.kind().clone().unwrap_or_default())
+        .with_type(kind.unwrap_or_default())
         .with_delivery_mode(PERSISTENT)
         .with_headers(headers);
     Message::new(Route::Dead, properties, &delivery.data[..])
+}
+
+pub fn some_headers(
+    properties: &BasicProperties,
+    most: usize,
+    keep: impl Fn(&str, &AMQPValue) -> bool,
+) -> FieldTable {
+    let all = properties.headers().iter().flat_map(FieldTable::inner);
+    let mut kept = FieldTable::default();
+    for (name, value) in
+        all.filter(|(name, value)| is_sendable(name) && keep(name.as_str(), value)).take(most)
+    {
+        kept.insert(name.clone(), value.clone());
+    }
+    kept
+}
+
+/// lapin reads a NUL in a short string, but will not write one.
+pub fn is_sendable(text: &ShortString) -> bool {
+    !text.as_str().contains('\0')
 }
 
 pub fn read_work(properties: &BasicProperties, body: &[u8]) -> Result<Work, Unreadable> {
@@ -149,7 +176,7 @@ pub fn text(properties: &BasicProperties, name: &str) -> Option<String> {
     Some(String::from_utf8_lossy(bytes).into_owned())
 }
 
-fn header<'a>(properties: &'a BasicProperties, name: &str) -> Option<&'a AMQPValue> {
+pub fn header<'a>(properties: &'a BasicProperties, name: &str) -> Option<&'a AMQPValue> {
     properties.headers().as_ref()?.inner().get(name)
 }
 

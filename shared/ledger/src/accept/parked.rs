@@ -24,7 +24,23 @@ pub struct Head {
     pub request: Parked,
 }
 
-pub async fn park(connection: &mut PgConnection, request: &Parked) -> sqlx::Result<()> {
+/// False if its client's line has no room for it.
+pub async fn park(
+    connection: &mut PgConnection,
+    request: &Parked,
+    most: u32,
+    most_bytes: u64,
+) -> sqlx::Result<bool> {
+    // Held until the commit, so that two ingests cannot both take the last place.
+    let lock = sqlx::query("select pg_advisory_xact_lock(hashtextextended('longshore park ' || $1, 0))");
+    lock.bind(&request.client).execute(&mut *connection).await?;
+    let line = sqlx::query_as(
+        "select count(*), coalesce(sum(octet_length(body)), 0) from longshore.parked where client = $1",
+    );
+    let (count, bytes): (i64, i64) = line.bind(&request.client).fetch_one(&mut *connection).await?;
+    if count >= most.into() || bytes.unsigned_abs() + request.body.len() as u64 > most_bytes {
+        return is_parked(connection, request).await;
+    }
     sqlx::query(
         "insert into longshore.parked (client, token_hash, message_id, correlation_id, reply_to, traceparent, body)
          values ($1, $2, $3, $4, $5, $6, $7)",
@@ -38,7 +54,26 @@ pub async fn park(connection: &mut PgConnection, request: &Parked) -> sqlx::Resu
     .bind(&request.body)
     .execute(connection)
     .await
-    .map(drop)
+    .map(|_| true)
+}
+
+/// A repeat needs no room, as the first copy's answer is also its own.
+async fn is_parked(connection: &mut PgConnection, request: &Parked) -> sqlx::Result<bool> {
+    sqlx::query_scalar(
+        "select exists (
+             select from longshore.parked
+             where (client, token_hash, message_id, body) = ($1, $2, $3, $4)
+               and (correlation_id, reply_to) is not distinct from ($5, $6)
+         )",
+    )
+    .bind(&request.client)
+    .bind(&request.token_hash)
+    .bind(&request.message_id)
+    .bind(&request.body)
+    .bind(&request.correlation_id)
+    .bind(&request.reply_to)
+    .fetch_one(connection)
+    .await
 }
 
 pub async fn has_line(connection: &mut PgConnection, client: &str) -> sqlx::Result<bool> {

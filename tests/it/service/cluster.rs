@@ -1,6 +1,9 @@
 //! A cluster of three nodes loses the one that holds the queues.
 
+use std::net::TcpListener;
+
 use longshore_tests::{BreakableServers, Message, Order, Outcome, Servers, Stack, assert_counts, until};
+use serde_json::json;
 
 use super::requester::{REFUSED, Requester, person};
 use crate::manual::Page;
@@ -30,8 +33,22 @@ fn ask_for(requester: &Requester, id: u32) {
     requester.amqp.publish("requests", &Message { properties: persistent, ..message });
 }
 
+#[test]
+fn a_node_that_is_down_is_passed_over() {
+    let stack = Stack::migrated(PEOPLE);
+    let hangs_up = TcpListener::bind("127.0.0.1:0").unwrap();
+    let urls = format!("amqp://{},{}", hangs_up.local_addr().unwrap(), stack.servers.amqp_url);
+    std::thread::spawn(move || hangs_up.incoming().for_each(drop));
+    let settings: Settings = &[("LONGSHORE_AMQP_URL", &urls), ("LONGSHORE_AMQP_QUORUM", "true")];
+    stack.serve(ALL_ROLES, settings);
+    let request = json!({"table": "people", "records": [{"id": 1}]});
+    assert_counts(&Requester::admin(&stack).ask("m", request), &[("inserted", 1)]);
+    assert_eq!(doctor(&stack, settings), ["warning unreachable"]);
+}
+
 /// Two installations share the cluster: one keeps its classic queues, and one moves to quorum queues.
 #[test]
+#[ignore = "three nodes are slow to start: run deploy/local/test-cluster"]
 fn imports_go_on_and_no_request_is_lost() {
     let mut breakable = BreakableServers::start();
     let [second, third] = breakable.grow_cluster();
@@ -47,14 +64,17 @@ fn imports_go_on_and_no_request_is_lost() {
         doctor(&classic, &[("LONGSHORE_AMQP_URL", &elsewhere)]).contains(&"broken not_one_cluster".into())
     );
 
-    let [(first_run, old), (second_run, new)] = [&classic, &quorum].map(|stack| {
-        let server = stack.serve(ALL_ROLES, as_classic);
+    let [(classic_ingest, old), (quorum_server, new)] = [&classic, &quorum].map(|stack| {
+        let server = stack.serve("ingest", as_classic);
         stack.target("people", "name = 'people'\ntable = 'people'");
         (server, Requester::client(stack, "a"))
     });
     assert_eq!(doctor(&classic, as_classic), ["warning not_replicated"]);
-    second_run.kill();
-    let second_run = quorum.serve(ALL_ROLES, as_quorum);
+    // These stay connected to a node that lives, and must notice that their queues have gone.
+    classic.serve("consumer", &[]);
+    classic.serve("coordinator", &[]);
+    quorum_server.kill();
+    let quorum_server = quorum.serve(ALL_ROLES, as_quorum);
     assert_counts(&new.ask("m1", person(1)), &[("inserted", 1)]);
     let deletion = Page::read("docs/rabbitmq.md").block("sh", "delete_queue").to_owned();
     breakable.on_broker_host(
@@ -87,7 +107,7 @@ fn imports_go_on_and_no_request_is_lost() {
     );
 
     // A process that starts now finds the others.
-    second_run.kill();
+    quorum_server.kill();
     quorum.serve("ingest,coordinator", as_quorum);
     quorum.serve("consumer", as_quorum);
     assert_counts(&quorum.load("table=people", people(3)), &[("inserted", 1), ("updated", 2)]);
@@ -96,5 +116,5 @@ fn imports_go_on_and_no_request_is_lost() {
     until("the classic queue's requests are imported", || classic.count("people where id > 100") == 10);
     assert_counts(&old.ask("m41", person(41)), &[("inserted", 1)]);
     assert_eq!(classic.count("writes where id > 100"), 10);
-    assert_eq!(first_run.exit_status(), None);
+    assert_eq!(classic_ingest.exit_status(), None);
 }

@@ -1,6 +1,8 @@
 //! Passing faults delay a request over AMQP, and hold up nobody else's.
 
-use longshore_tests::{BreakableServers, Order, Response, Servers, Session, Stack, assert_counts, until};
+use longshore_tests::{
+    BreakableServers, Message, Order, Response, Servers, Session, Stack, assert_counts, until,
+};
 use serde_json::json;
 
 use super::requester::{REFUSED, Requester, person, source, start};
@@ -66,6 +68,13 @@ fn a_request_that_the_database_cannot_hold_is_refused() {
     stack.serve(ALL_ROLES, &[]);
     stack.upload("table=people&filename=€.csv", people(1)).assert_problem(422, &["encoding"]);
     assert_counts(&stack.load("table=people&filename=é.csv", people(1)), &[("inserted", 1)]);
+
+    let (admin, request) = (Requester::admin(&stack), json!({"table": "people", "records": [{"id": 2}]}));
+    let message = admin.message("m", &request);
+    let properties = message.properties.clone().with_correlation_id("about €".into());
+    admin.amqp.publish("requests", &Message { properties, ..message });
+    assert_eq!(admin.reply("€").json()["status"], 422);
+    assert_counts(&admin.ask("é", request), &[("inserted", 1)]);
 }
 
 #[test]

@@ -63,7 +63,12 @@ async fn send(ingest: &Ingest, letter: &Letter) -> Result<(), Setback> {
     if ingest.broker.publish(letter).await.is_ok() {
         return Ok(());
     }
-    Ok(ingest.ledger.transact(async |db| outbox::post(db, letter).await).await?)
+    match ingest.ledger.transact(async |db| outbox::post(db, letter).await).await.map_err(Refusal::from) {
+        Err(refusal) if is_passing(&refusal) => return Err(Setback::Passing(refusal.0)),
+        Err(Refusal(problem)) => tracing::warn!(code = problem.code, "a reply can be neither sent nor kept"),
+        Ok(()) => {}
+    }
+    Ok(())
 }
 
 /// The tokens that a request shows. One that was refused may well have its token in the wrong place.

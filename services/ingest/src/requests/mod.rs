@@ -84,8 +84,10 @@ async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
 /// Once this succeeds, the broker's copy is no longer needed.
 async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(), Setback> {
     let authorization = request.authorization.as_deref();
-    let checked =
-        async { Ok((ingest.authenticate(authorization).await?, body::check(request, &ingest.broker)?)) };
+    let checked = async {
+        let both = (ingest.authenticate(authorization).await?, body::check(request, &ingest.broker)?);
+        check_encoding(ingest, request).await.map(|()| both)
+    };
     let (caller, checked) = match checked.await {
         Ok(both) => both,
         Err(refusal) => return answer::conclude(ingest, request, Err(refusal)).await,
@@ -118,6 +120,16 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
     }
     failpoint("request.after_park");
     parked.notify_one();
+    Ok(())
+}
+
+/// The ledger may have to keep these, and its encoding may lack one of their characters.
+async fn check_encoding(ingest: &Ingest, request: &Request) -> Answer<()> {
+    let ids = [&request.message_id, &request.correlation_id, &request.reply_to];
+    let text: String = ids.into_iter().flatten().map(String::as_str).collect();
+    if !text.is_ascii() {
+        ingest.ledger.transact(async |db| parked::try_text(db, &text).await).await?;
+    }
     Ok(())
 }
 

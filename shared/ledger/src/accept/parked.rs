@@ -76,6 +76,11 @@ async fn is_parked(connection: &mut PgConnection, request: &Parked) -> sqlx::Res
     .await
 }
 
+/// Fails if the database cannot hold the text.
+pub async fn try_text(connection: &mut PgConnection, text: &str) -> sqlx::Result<()> {
+    sqlx::query("select $1::text").bind(text).execute(connection).await.map(drop)
+}
+
 pub async fn has_line(connection: &mut PgConnection, client: &str) -> sqlx::Result<bool> {
     let query = sqlx::query_scalar("select exists (select from longshore.parked where client = $1)");
     query.bind(client).fetch_one(connection).await

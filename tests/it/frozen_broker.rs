@@ -29,9 +29,11 @@ fn relay(stack: &Stack, asked: Arc<AtomicBool>) -> Url {
             spawn(move || std::io::copy(&mut back.0, &mut back.1));
             let (question, asked) = (question.clone(), asked.clone());
             spawn(move || {
-                let mut buffer = [0; 1 << 16];
+                let (mut buffer, mut has_declared) = ([0; 1 << 16], false);
                 while let Ok(length @ 1..) = client.read(&mut buffer) {
-                    if buffer[..length].windows(question.len()).any(|bytes| bytes == question) {
+                    let asks = buffer[..length].windows(question.len()).any(|bytes| bytes == question);
+                    // The first look comes before declaring the queue.
+                    if asks && std::mem::replace(&mut has_declared, true) {
                         return asked.store(true, Ordering::SeqCst);
                     }
                     server.write_all(&buffer[..length]).ok();

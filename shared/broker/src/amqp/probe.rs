@@ -1,4 +1,4 @@
-//! Trying the broker out, for `doctor`. It touches no message, and makes only a private queue that it removes.
+//! Trying the broker out, for `doctor`. It touches no message, and makes only private queues that it removes.
 
 mod cluster;
 

@@ -12,7 +12,7 @@ use super::files::{File, Lane};
 use super::fleet::Fleet;
 
 const IN_FLIGHT: usize = 2;
-const PAUSE: Duration = Duration::from_millis(100);
+pub const PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Upload {
     pub filename: String,
@@ -50,14 +50,18 @@ pub fn keep_busy(fleet: &Fleet, lane: Lane, seed: u64) -> Vec<Upload> {
 }
 
 fn upload(fleet: &Fleet, url: &str, filename: String, file: File) -> Upload {
-    let url = format!("{url}/v1/imports?filename={filename}&{}", file.query);
-    let response = Response::try_to(fleet.stack.request_to(Method::POST, &url).body(file.text()));
-    let accepted = response.ok().filter(|response| response.status != 503);
-    let id = accepted.map(|response| response.assert_status(202).json()["id"].as_str().unwrap().to_owned());
+    let id = post(fleet, &format!("{url}/v1/imports?filename={filename}&{}", file.query), file.text());
     Upload { filename, file, id }
 }
 
-fn has_ended(fleet: &Fleet, url: &str, id: &str) -> bool {
+/// Gives the new import's id, if a 202 comes back.
+pub fn post(fleet: &Fleet, url: &str, body: String) -> Option<String> {
+    let response = Response::try_to(fleet.stack.request_to(Method::POST, url).body(body));
+    let accepted = response.ok().filter(|response| response.status != 503);
+    accepted.map(|response| response.assert_status(202).json()["id"].as_str().unwrap().to_owned())
+}
+
+pub fn has_ended(fleet: &Fleet, url: &str, id: &str) -> bool {
     let request = fleet.stack.request_to(Method::GET, &format!("{url}/v1/imports/{id}?wait=1"));
     let answer = Response::try_to(request).ok().filter(|response| response.status != 503);
     answer.is_some_and(|response| !response.assert_status(200).json()["finished_at"].is_null())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::thread::{Scope, sleep};
 use std::time::{Duration, Instant};
 
-use longshore_tests::{BreakableServers, Message, Order, until_some};
+use longshore_tests::{BreakableServers, Message, Order, Proxy, until_some};
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
@@ -24,11 +24,15 @@ pub enum Fault {
     WipeBroker,
     BlockBroker,
     CrashDatabase,
+    /// A failover with no reset: the database loses every session, and no process is told.
+    SilentFailover,
+    /// One process's connections carry nothing more, while the database keeps their sessions and locks.
+    Partition,
 }
 
 /// Out of 100. A broker takes several seconds to start, so its faults are few.
-const WEIGHTS: [(Fault, u32); 9] = [
-    (Fault::Kill, 44),
+const WEIGHTS: [(Fault, u32); 11] = [
+    (Fault::Kill, 41),
     (Fault::Terminate, 8),
     (Fault::Freeze, 20),
     (Fault::LongFreeze, 1),
@@ -37,15 +41,18 @@ const WEIGHTS: [(Fault, u32); 9] = [
     (Fault::WipeBroker, 2),
     (Fault::BlockBroker, 2),
     (Fault::CrashDatabase, 6),
+    (Fault::SilentFailover, 2),
+    (Fault::Partition, 1),
 ];
 
 /// Each fault in its share, and each quick one at least once, in a random order.
-fn schedule(count: u32, rng: &mut StdRng) -> Vec<Fault> {
+pub fn schedule(count: u32, with_silence: bool, rng: &mut StdRng) -> Vec<Fault> {
     let share = |(fault, weight): (Fault, u32)| {
-        let least = u32::from(fault != Fault::LongFreeze);
+        let least = u32::from(!matches!(fault, Fault::LongFreeze | Fault::Partition));
         std::iter::repeat_n(fault, (count * weight / 100).max(least) as usize)
     };
     let mut faults: Vec<_> = WEIGHTS.into_iter().flat_map(share).collect();
+    faults.retain(|fault| with_silence || !matches!(fault, Fault::SilentFailover | Fault::Partition));
     faults.resize(faults.len().max(count as usize), Fault::Kill);
     faults.shuffle(rng);
     faults
@@ -60,19 +67,22 @@ pub struct Inflicted {
 
 /// Freezes and drains overlap the faults that follow. Everything has thawed once `scope` ends.
 pub fn inflict<'scope>(
-    count: u32,
+    faults: Vec<Fault>,
     rng: &mut StdRng,
     fleet: &Fleet,
     breakable: &mut BreakableServers,
     scope: &'scope Scope<'scope, '_>,
 ) -> Inflicted {
     let (mut inflicted, mut heard, start) = (Inflicted::default(), Vec::new(), Instant::now());
-    for fault in schedule(count, rng) {
-        sleep(Duration::from_millis(rng.random_range(100..1400)));
+    for fault in faults {
+        sleep(Duration::from_millis(rng.random_range(100..800)));
         let (place, length) =
             (rng.random_range(0..ROLES.len()), Duration::from_millis(rng.random_range(200..2500)));
         let open = open_imports(fleet.stack);
-        let on_process = matches!(fault, Fault::Kill | Fault::Terminate | Fault::Freeze | Fault::LongFreeze);
+        let on_process = matches!(
+            fault,
+            Fault::Kill | Fault::Terminate | Fault::Freeze | Fault::LongFreeze | Fault::Partition
+        );
         let victim = if on_process { ROLES[place] } else { "" };
         let all = fleet.stack.count("longshore.imports");
         eprintln!("{:6.1?} {open} of {all} imports open: {fault:?} {victim}", start.elapsed());
@@ -100,6 +110,8 @@ pub fn inflict<'scope>(
             Fault::WipeBroker => outage(Order::WipeBroker, Duration::ZERO, Order::StartBroker),
             Fault::BlockBroker => outage(Order::RaiseAlarm, length, Order::ClearAlarm),
             Fault::CrashDatabase => outage(Order::CrashDatabase, length, Order::StartDatabase),
+            Fault::SilentFailover => fleet.proxies.iter().for_each(Proxy::go_silent),
+            Fault::Partition => fleet.proxies[place].freeze(),
         }
     }
     inflicted

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use longshore_tests::{Process, Stack};
+use longshore_tests::{Process, Proxy, Stack};
 use rand::RngExt;
 use rand::rngs::StdRng;
 
@@ -15,13 +15,18 @@ pub struct Fleet<'a> {
     env: &'a [(&'a str, &'a str)],
     /// One for each of `ROLES`.
     processes: [Mutex<Process>; ROLES.len()],
+    /// Likewise: each process reaches the database through its own.
+    pub proxies: [Proxy; ROLES.len()],
     over: AtomicBool,
 }
 
 impl<'a> Fleet<'a> {
     pub fn start(stack: &'a Stack, env: &'a [(&'a str, &'a str)]) -> Self {
-        let processes = ROLES.map(|role| Mutex::new(stack.serve(role, env)));
-        Self { stack, env, processes, over: AtomicBool::new(false) }
+        let proxies = ROLES.map(|_| Proxy::start(stack.database_url().as_str()));
+        let processes = std::array::from_fn(|place| {
+            Mutex::new(stack.serve(ROLES[place], &with_database(env, &proxies[place].url())))
+        });
+        Self { stack, env, processes, proxies, over: AtomicBool::new(false) }
     }
 
     /// No fault may make a process give up.
@@ -33,7 +38,9 @@ impl<'a> Fleet<'a> {
 
     pub fn replace(&self, place: usize, stop: impl FnOnce(&Process)) {
         stop(&self.running(place));
-        *self.processes[place].lock().unwrap() = self.stack.spawn(ROLES[place], self.env);
+        let url = self.proxies[place].url();
+        *self.processes[place].lock().unwrap() =
+            self.stack.spawn(ROLES[place], &with_database(self.env, &url));
     }
 
     /// Its address, unless the one drawn does not listen yet.
@@ -57,4 +64,8 @@ impl<'a> Fleet<'a> {
     pub fn is_over(&self) -> bool {
         self.over.load(Ordering::Relaxed)
     }
+}
+
+fn with_database<'a>(env: &[(&'a str, &'a str)], url: &'a str) -> Vec<(&'a str, &'a str)> {
+    [env, &[("LONGSHORE_DATABASE_URL", url)]].concat()
 }

@@ -31,7 +31,10 @@ pub fn differences(stack: &Stack, uploads: &[Upload]) -> Vec<String> {
     let (mut model, mut found) = (Model::default(), Vec::new());
     let (mut answered, mut finalized, mut records) = (Vec::new(), Vec::new(), 0);
     // Only the ledger knows which of the unanswered uploads were accepted.
-    let accepted = stack.rows("select id, filename from longshore.imports order by created_at, id");
+    let accepted = stack.rows(
+        "select id, filename from longshore.imports
+         where removal_of is null and filename not like 'busy-%' order by created_at, id",
+    );
     for (id, filename) in accepted.iter().map(|row| row.split_once('|').unwrap()) {
         let upload = by_filename[filename];
         found.extend(compare_import(stack, id, &model.apply(&upload.file)));
@@ -74,7 +77,11 @@ fn compare_import(stack: &Stack, id: &str, expected: &Outcome) -> Option<String>
 }
 
 /// In any order, and a line that is there twice counts twice.
-fn compare(what: &str, actual: Vec<String>, expected: impl IntoIterator<Item = String>) -> Option<String> {
+pub fn compare(
+    what: &str,
+    actual: Vec<String>,
+    expected: impl IntoIterator<Item = String>,
+) -> Option<String> {
     let mut surplus = BTreeMap::<String, i64>::new();
     actual.into_iter().for_each(|line| *surplus.entry(line).or_default() += 1);
     expected.into_iter().for_each(|line| *surplus.entry(line).or_default() -= 1);

@@ -1,0 +1,54 @@
+//! Clients that import into the busy tables, and remove some of their imports.
+
+use rand::rngs::StdRng;
+use rand::{RngExt, SeedableRng};
+
+use super::files::{File, Scope};
+use crate::chaos::clients::{PAUSE, has_ended, post};
+use crate::chaos::fleet::Fleet;
+
+#[derive(Default)]
+pub struct Sent {
+    pub files: Vec<File>,
+    /// The ids that came back with a 202, those of removals too.
+    pub answered: Vec<String>,
+}
+
+/// Until the run is over.
+pub fn keep_busy(fleet: &Fleet, scope: Scope, seed: u64) -> Sent {
+    let mut files = StdRng::seed_from_u64(seed);
+    // Apart, so that the files do not depend on how often a request is repeated.
+    let mut routes = StdRng::seed_from_u64(files.random());
+    let mut sent = Sent::default();
+    while !fleet.is_over() {
+        let file = File::random(format!("busy-{seed}-{}", sent.files.len()), scope, &mut files);
+        let is_removed = files.random_bool(0.15);
+        let id = run(fleet, &format!("/v1/imports?{}", file.query), file.text(), &mut routes);
+        let removal = (id.as_ref().filter(|_| is_removed))
+            .and_then(|id| run(fleet, &format!("/v1/imports/{id}/remove"), String::new(), &mut routes));
+        sent.answered.extend(id.into_iter().chain(removal));
+        sent.files.push(file);
+    }
+    sent
+}
+
+/// Asks for an import once, and waits for its end or the run's.
+fn run(fleet: &Fleet, path: &str, body: String, routes: &mut StdRng) -> Option<String> {
+    let mut an_ingest = || {
+        while !fleet.is_over() {
+            match fleet.an_ingest(routes) {
+                Some(url) => return Some(url),
+                None => std::thread::sleep(PAUSE),
+            }
+        }
+        None
+    };
+    let id = post(fleet, &(an_ingest()? + path), body);
+    while id.as_ref().is_some_and(|id| an_ingest().is_some_and(|url| !has_ended(fleet, &url, id))) {
+        std::thread::sleep(PAUSE);
+    }
+    if id.is_none() {
+        std::thread::sleep(PAUSE);
+    }
+    id
+}

@@ -98,10 +98,6 @@ impl Ledger {
         self.pool.close().await;
     }
 
-    pub async fn begin(&self) -> sqlx::Result<sqlx::PgTransaction<'static>> {
-        self.pool.begin_with(AssertSqlSafe(self.begin.clone())).await
-    }
-
     /// Runs `work` in a transaction of its own, which commits unless it fails.
     pub async fn transact<T, E: From<sqlx::Error>>(
         &self,

@@ -13,6 +13,7 @@ use lifecycle::causes;
 use model::import::{WaitReason, Waiting};
 use model::{ImportId, Notice};
 use records::ReadError;
+use sqlx::PgConnection;
 use store::StoreError;
 use tables::Fault;
 use telemetry::metrics::{self, Retry};
@@ -107,6 +108,10 @@ pub async fn run(ingest: &Ingest) {
 async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
     let import = entry.id;
     let cutting = async {
+        // Its stand-ins must never be recorded as its options.
+        if let Some(damage) = entry.damage() {
+            return Err(ReadError::File(damage).into());
+        }
         let warning = attachments::upload(ingest, &entry).await?;
         let Some(settled) = reading::settle(ingest, entry, warning).await? else { return Ok(()) };
         window::send_all(ingest, settled, busy).await
@@ -141,12 +146,19 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> 
         warn!(error = causes(error), "cutting failed");
         error.retry().into_iter().for_each(metrics::retry);
     }
-    let mut transaction = ingest.ledger.begin().await?;
-    match error.as_ref().map(|error| (error, error.failure())) {
-        None => drop(cutting::hold(&mut transaction, import, Duration::ZERO).await?),
-        Some((_, Some(notice))) => {
-            drop(transitions::request_stop(&mut transaction, import, Some(&notice)).await?)
-        }
+    ingest.ledger.transact(async |db| hand_back(db, import, error.as_ref()).await).await?;
+    ingest.tell_coordinator(import);
+    Ok(())
+}
+
+async fn hand_back(
+    connection: &mut PgConnection,
+    import: ImportId,
+    error: Option<&CutError>,
+) -> sqlx::Result<()> {
+    match error.map(|error| (error, error.failure())) {
+        None => drop(cutting::hold(connection, import, Duration::ZERO).await?),
+        Some((_, Some(notice))) => drop(transitions::request_stop(connection, import, Some(&notice)).await?),
         Some((error, None)) => {
             let what = match error {
                 CutError::Database(_) => "The database",
@@ -159,11 +171,9 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> 
             };
             let cause = refusal.unwrap_or("failed while the file was being cut");
             let waiting = Waiting::new(WaitReason::Retry, format!("{what} {cause}. Trying again."));
-            progress::note_waiting(&mut transaction, import, Some(&waiting)).await?;
-            cutting::hold(&mut transaction, import, PAUSE).await?;
+            progress::note_waiting(connection, import, Some(&waiting)).await?;
+            cutting::hold(connection, import, PAUSE).await?;
         }
     }
-    transaction.commit().await?;
-    ingest.tell_coordinator(import);
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use broker::Request;
 use ledger::parked::{self, Head};
 use lifecycle::{causes, failpoint};
+use sqlx::PgConnection;
 use telemetry::traces;
 use tokio::sync::Notify;
 use tokio::task::JoinSet;
@@ -28,7 +29,7 @@ enum Next {
 pub async fn serve(ingest: &Ingest, parked: &Notify) {
     let mut serving = JoinSet::new();
     loop {
-        let pause = match next(ingest).await {
+        let pause = match ingest.ledger.transact(next).await {
             Ok(Next::Due(head)) => {
                 serving.spawn(serve_head(ingest.clone(), head));
                 if serving.len() >= LINES_AT_ONCE {
@@ -51,14 +52,12 @@ pub async fn serve(ingest: &Ingest, parked: &Notify) {
     }
 }
 
-async fn next(ingest: &Ingest) -> sqlx::Result<Next> {
-    let mut transaction = ingest.ledger.begin().await?;
-    let next = match parked::claim(&mut transaction, LEASE).await? {
+async fn next(connection: &mut PgConnection) -> sqlx::Result<Next> {
+    Ok(match parked::claim(connection, LEASE).await? {
         Some(head) => Next::Due(head),
-        None if parked::is_empty(&mut transaction).await? => Next::NoneParked,
+        None if parked::is_empty(connection).await? => Next::NoneParked,
         None => Next::NoneDue,
-    };
-    transaction.commit().await.map(|()| next)
+    })
 }
 
 async fn serve_head(ingest: Ingest, mut head: Head) {
@@ -80,22 +79,24 @@ async fn serve_head(ingest: Ingest, mut head: Head) {
     traces::label(&span, traceparent);
     let outcome = traces::within(traceparent, outcome).instrument(span.clone()).await;
     let concluded = answer::conclude(&ingest, &request, outcome).instrument(span).await;
-    if let Err(error) = note(&ingest, &head, concluded).await {
+    if let Err(error) = ingest.ledger.transact(async |db| note(db, &head, concluded).await).await {
         tracing::warn!(error = causes(&error), "a parked request will be tried again");
     }
 }
 
-async fn note(ingest: &Ingest, head: &Head, concluded: Result<(), Setback>) -> sqlx::Result<()> {
-    let mut transaction = ingest.ledger.begin().await?;
+async fn note(
+    connection: &mut PgConnection,
+    head: &Head,
+    concluded: Result<(), Setback>,
+) -> sqlx::Result<()> {
     match concluded {
         Ok(()) => {
             failpoint("request.before_unpark");
-            parked::remove(&mut transaction, head).await?;
+            parked::remove(connection, head).await
         }
         Err(setback) => {
             tracing::debug!(client = head.request.client, cause = causes(&setback), "a parked request waits");
-            parked::postpone(&mut transaction, head, PAUSE).await?;
+            parked::postpone(connection, head, PAUSE).await
         }
     }
-    transaction.commit().await
 }

@@ -87,7 +87,10 @@ async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<Source> {
         InboxError::Forbidden => Refusal::new(
             422,
             "source_unreadable",
-            format!("Longshore may not read {path}. Change its permissions, then send the request again."),
+            format!(
+                "Longshore may not read {path}, or it is missing from a bucket that denies s3:ListBucket. \
+                 See that it is there and may be read, then send the request again."
+            ),
         ),
         InboxError::Directory(_) | InboxError::Bucket(_) => {
             tracing::warn!(error = causes(&error), "a request waits for LONGSHORE_INBOX_URL");

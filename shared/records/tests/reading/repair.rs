@@ -36,7 +36,7 @@ impl Imported {
             Err(ReadError::File(notice)) => return Err(notice),
             found => found.unwrap(),
         };
-        let plan = Plan { download: found.download, ..reading.plan.clone() };
+        let plan = Plan { download: found.plan.download, ..reading.plan.clone() };
         let planned = Reading { plan, options: reading.options.clone(), ..*reading };
         let (read, chunks) = planned.attempt(file.as_ref())?;
         Ok(Self { plan: planned.plan, layout: found.layout, options, read, chunks })

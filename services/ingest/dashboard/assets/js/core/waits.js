@@ -4,6 +4,7 @@
 const WAITS = {
   no_consumer: ["for a consumer", "Keep at least one consumer running."],
   no_coordinator: ["for a coordinator", "Keep at least one coordinator running."],
+  no_connection: ["for a connection", "Close idle sessions, or let PostgreSQL take more connections."],
   broker_down: ["for RabbitMQ", "Look at the broker's log, and the network to it."],
   earlier_import: ["for an earlier import", "Imports into one table take turns, unless they have ordered=false."],
   consumers_busy: ["for a free consumer", "Add consumers, or raise their concurrency."],

@@ -160,6 +160,34 @@ fn a_mirror_leaves_the_children_of_a_row_that_has_just_left_its_scope() {
 }
 
 #[test]
+fn a_mirror_spares_a_row_that_has_just_been_given_one_of_the_files_keys() {
+    let Scene { stack, proxy: _proxy } =
+        Scene::new("insert into orders values (1, 'ours', 'kept'), (2, 'ours', '')", FLAT);
+    let mut application = stack.session();
+    application.sql("begin; update orders set id = 9 where id = 1");
+    let id = stack.submit("target=t&mode=mirror", "id\n2\n9\n");
+    until_blocked(&stack, 1);
+    application.sql("commit");
+    assert_counts(&stack.wait(&id), &[("unchanged", 2)]);
+    assert_eq!(stack.rows(ORDERS), ["2|ours|", "9|ours|kept"]);
+}
+
+#[test]
+fn children_that_an_application_rewrites_under_their_parents_lock_are_not_doubled() {
+    let no_index = "insert into orders values (1); alter table lines drop constraint lines_order_id_sku_key";
+    let Scene { stack, proxy: _proxy } = Scene::new(no_index, NESTED);
+    let mut application = stack.session();
+    application.sql(
+        "begin; select from orders for update; insert into lines (order_id, sku) values (1, 'a'), (1, 'z')",
+    );
+    let id = stack.submit("target=t", r#"{"id": 1, "lines": [{"sku": "a"}]}"#);
+    until_blocked(&stack, 1);
+    application.sql("commit");
+    assert_counts(&stack.wait(&id), &[("updated", 1)]);
+    assert_eq!(stack.rows(LINES), ["1|a|NULL"]);
+}
+
+#[test]
 fn a_mirror_takes_along_a_child_that_has_just_been_added() {
     let no_cascade =
         "alter table lines drop constraint lines_order_id_fkey, add foreign key (order_id) references orders";

@@ -64,13 +64,49 @@ fn a_mirror_does_not_cascade_into_rows_that_the_file_has() {
     );
     assert_failed(
         &stack.load("table=staff&mode=mirror", "id\n2\n3\n"),
-        &["staff_boss_fkey", "would also delete 1"],
+        &["would also delete 1 that the file has"],
     );
     assert_counts(
         &stack.load("table=staff&mode=mirror", "id,boss\n2,3\n3,\n"),
         &[("updated", 1), ("unchanged", 1)],
     );
     assert_eq!(stack.rows("select * from staff order by id"), ["2|3", "3|NULL"]);
+}
+
+#[test]
+fn a_mirror_counts_the_rows_that_a_cascade_takes_from_its_table() {
+    let stack = Stack::start(
+        "create table posts (id integer primary key, source text, reply_to integer references posts on delete cascade);
+         insert into posts values (1, 'feed', null), (2, 'feed', null), (3, 'app', 1), (4, 'app', 3)",
+    );
+    stack.target("t", "name = 't'\ntable = 'posts'\ncolumns.source = { value = 'feed' }");
+    assert_failed(&stack.load("target=t&mode=mirror&max_deletes=2", "id\n2\n"), &["would delete 3"]);
+    assert_counts(&stack.load("target=t&mode=mirror&max_deletes=3", "id\n2\n"), &[("unchanged", 1)]);
+    assert_eq!(stack.rows("select id from posts"), ["2"]);
+}
+
+#[test]
+fn a_partial_index_may_name_any_column() {
+    let stack = Stack::start(
+        "create table docs (sku text, body text, version integer, tid integer, c0 integer);
+         create unique index on docs (sku) where num_nonnulls(version, tid, c0) = 0; insert into docs values ('a')",
+    );
+    assert_counts(&stack.load("table=docs&key=sku", "sku,body\na,new\n"), &[("updated", 1)]);
+}
+
+#[test]
+fn absent_children_go_where_a_policy_allows_deletes_but_no_updates() {
+    let stack = Stack::start(
+        "create table orders (id integer primary key); insert into orders values (1);
+         create table lines (order_id integer references orders, sku text, primary key (order_id, sku));
+         insert into lines values (1, 'a'); grant all on orders, lines to pg_monitor;
+         alter table orders enable row level security; alter table lines enable row level security;
+         create policy reading on orders for select using (true); create policy reading on lines for select using (true);
+         create policy adding on lines for insert with check (true); create policy deleting on lines for delete using (true)",
+    );
+    stack.target("t", "name = 't'\ntable = 'orders'\nrole = 'pg_monitor'\nchildren.lines.table = 'lines'");
+    assert_counts(&stack.load("target=t", r#"{"id": 1, "lines": [{"sku": "b"}]}"#), &[("updated", 1)]);
+    assert_eq!(stack.rows("select sku from lines"), ["b"]);
 }
 
 /// Neither extension is packaged for the test servers, so tables of the same shape stand in for their catalogs.

@@ -77,12 +77,18 @@ fn the_first_blocker_and_not_one_that_waits_itself() {
 
 #[test]
 fn a_lock_that_keeps_an_import_from_being_accepted() {
-    let stack = Stack::migrated(PEOPLE);
+    let stack = Stack::migrated(
+        "create table people (id integer primary key, name text, age integer check (age >= 0)) partition by range (id);
+         create table others partition of people default",
+    );
     stack.serve(ALL_ROLES, &[("LONGSHORE_API_TIMEOUT", "2s")]);
-    let mut holder = stack.session();
-    let held = holder.sql("begin; lock people; select pg_backend_pid()");
-    let process = format!("process {}.", held[0][0].as_deref().unwrap());
-    stack.upload("table=people", people(3)).assert_problem(503, &["people", "lock", &process]);
+    for table in ["people", "others"] {
+        let mut holder = stack.session();
+        let held = holder.sql(&format!("begin; lock only {table}; select pg_backend_pid()"));
+        let process = format!("process {}.", held[0][0].as_deref().unwrap());
+        stack.upload("table=people", people(3)).assert_problem(503, &[table, "lock", &process]);
+        holder.sql("rollback");
+    }
 }
 
 #[test]

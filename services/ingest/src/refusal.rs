@@ -42,6 +42,13 @@ impl From<sqlx::Error> for Refusal {
     fn from(error: sqlx::Error) -> Self {
         tracing::warn!(error = causes(&error), "a request met a database error");
         match Fault::of(&error) {
+            Fault::Import(_)
+                if error.as_database_error().and_then(|error| error.code()).as_deref() == Some("22P05") =>
+            {
+                let message = "A name, an option or a param of the request, or the file's name, holds a character that \
+                               the database's encoding lacks. Write it without, or use a UTF-8 database.";
+                Self::new(422, "database_error", message)
+            }
             Fault::Import(notice) if notice.code == "permission_denied" || is_about_values(&error) => {
                 Self::of(422, notice)
             }

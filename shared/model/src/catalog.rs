@@ -62,6 +62,10 @@ impl Table {
     pub fn refers_to_itself(&self) -> bool {
         self.foreign_keys.iter().any(|key| key.references == self.name)
     }
+
+    pub fn cascades_to_itself(&self) -> bool {
+        self.foreign_keys.iter().any(|key| key.cascades && key.references == self.name)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -151,9 +151,10 @@ pub(crate) fn raised_conflict(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     refusal(error).filter(|refusal| is_raised_conflict(refusal) && !ends_session(refusal))
 }
 
-/// READ COMMITTED has no serialization failure that lasts, so one that does is a function's, in whatever language.
+/// Only PL/pgSQL shows that it raised an error, so a serialization failure is doubted in any function.
 fn is_raised_conflict(refusal: &PgDatabaseError) -> bool {
-    refusal.code() == SERIALIZATION_FAILURE || CONFLICTS.contains(&refusal.code()) && is_raised(refusal)
+    refusal.code() == SERIALIZATION_FAILURE && refusal.r#where().is_some()
+        || CONFLICTS.contains(&refusal.code()) && is_raised(refusal)
 }
 
 /// The server's message, fit to show to whoever sent the file.

@@ -24,11 +24,15 @@ pub async fn first_blocker(connection: &mut PgConnection, blockers: &[i32]) -> s
     }))
 }
 
-/// The lock, held or asked for, that keeps one of a target's tables from even being described.
+/// The lock, held or asked for, that keeps one of a target's tables, or a partition of it, from even being described.
 pub async fn on_tables_of(connection: &mut PgConnection, target: &Target) -> sqlx::Result<Option<Notice>> {
     let query = sqlx::query_as(
-        "select relation::regclass::text, array_agg(coalesce(pid, 0)) from pg_locks
-         where mode = 'AccessExclusiveLock' and relation in (select to_regclass(s) from unnest($1::text[]) s)
+        "with recursive tables (id) as (
+             select to_regclass(s)::oid from unnest($1::text[]) s
+             union select inhrelid from pg_inherits join tables on inhparent = id
+         )
+         select relation::regclass::text, array_agg(coalesce(pid, 0)) from pg_locks
+         where mode = 'AccessExclusiveLock' and relation in (select id from tables)
            and database = (select oid from pg_database where datname = current_database())
          group by 1 order by 1 limit 1",
     );

@@ -26,6 +26,18 @@ const KNOWN: [&str; 18] = [
     "user",
 ];
 
+/// The commoner ones of libpq's others.
+const LIBPQ: [&str; 8] = [
+    "connect_timeout",
+    "gssencmode",
+    "keepalives",
+    "passfile",
+    "require_auth",
+    "service",
+    "sslcrl",
+    "sslpassword",
+];
+
 fn is_known(name: &str) -> bool {
     KNOWN.contains(&name) || name.starts_with("options[")
 }
@@ -43,12 +55,14 @@ pub fn options(url: &str) -> Option<PgConnectOptions> {
 pub fn warnings(url: &str) -> Vec<String> {
     let Ok(url) = Url::parse(url) else { return Vec::new() };
     let warning = |name: &str| {
-        let instead = match name {
-            "channel_binding" => " Use sslmode=verify-full to be sure of the server.",
-            "target_session_attrs" => " Give a host name that always leads to the primary.",
-            _ => "",
+        let (name, instead) = match name {
+            "channel_binding" => (name, " Use sslmode=verify-full to be sure of the server."),
+            "target_session_attrs" => (name, " Give a host name that always leads to the primary."),
+            _ if LIBPQ.contains(&name) => (name, ""),
+            // It may be the rest of a password that holds a question mark.
+            _ => ("a parameter that it does not know", ""),
         };
-        format!("Longshore ignores {} in LONGSHORE_DATABASE_URL.{instead}", model::names::shown(name))
+        format!("Longshore ignores {name} in LONGSHORE_DATABASE_URL.{instead}")
     };
     url.query_pairs().filter(|(name, _)| !is_known(name)).map(|(name, _)| warning(&name)).collect()
 }

@@ -12,9 +12,9 @@ use super::Writer;
 use super::statement::delete::constants;
 use super::statement::frame::{Frame, Input, stored};
 use super::statement::matching::{predicate, table};
-use super::sweep::{refused, sweep};
+use super::sweep::{Doomed, refused, sweep};
 use crate::lookup::{Meaning, Names};
-use crate::sql::{Statement, all_of, compare, quote};
+use crate::sql::{Statement, all_of, compare};
 use crate::{Error, actor, scans};
 
 const KEPT: &str = "pg_temp.longshore_kept";
@@ -123,7 +123,7 @@ impl<'a> Mirror<'a> {
     }
 
     fn limit(&self, deletes: u64) -> Result<(), Notice> {
-        // Any that are more than were counted have been added since.
+        // Any that are more than were counted have been added since, or were taken by a cascade.
         let stored = self.stored + deletes.saturating_sub(self.lacking);
         let most = self.writer.options.max_deletes();
         if !most.is_exceeded(deletes, Some(stored)) {
@@ -145,35 +145,28 @@ impl<'a> Mirror<'a> {
 
     /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
     pub async fn delete(&self, connection: &mut PgConnection, tally: &mut Tally) -> Result<(), Error> {
-        self.refuse_cascade(connection).await?;
+        let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
         let condition = all_of(self.roots().into_iter().chain([self.lacking()]));
-        let deleted = sweep(connection, self.writer.plan, 0, &|_| condition.clone(), tally).await?;
-        Ok(self.limit(deleted)?)
-    }
-
-    /// In a table that refers to itself, a row that the file lacks must not take along one that it has.
-    async fn refuse_cascade(&self, connection: &mut PgConnection) -> Result<(), Error> {
-        let (root, lacking) = (self.writer.plan.root(), self.lacking());
-        for key in
-            root.table.foreign_keys.iter().filter(|key| key.cascades && key.references == root.table.name)
-        {
-            let ours: Vec<_> = key.columns.iter().map(|&column| stored(root, column)).collect();
-            let theirs: Vec<_> =
-                key.referenced_columns.iter().map(|name| format!("t.{}", quote(name))).collect();
-            let (ours, theirs) = (ours.join(", "), theirs.join(", "));
-            let count = |rows: &str| {
-                format!(
-                    "SELECT count(*) {rows} AND NOT {lacking} AND ({ours}) IN (SELECT {theirs} {rows} AND {lacking})"
-                )
-            };
-            let taken: i64 = self.read_scope(connection, count).await?.try_get(0)?;
+        let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };
+        let swept = sweep(connection, plan, doomed, tally).await?;
+        if swept.cascaded != Some(0) {
+            let taken = kept - self.kept_rows(connection).await?;
             if taken > 0 {
                 let cause =
-                    format!("foreign key \"{}\" would also delete {taken} that the file has", key.name);
-                return Err(refused(self.writer.plan, 0, &cause).into());
+                    format!("the table's foreign key to itself would also delete {taken} that the file has");
+                return Err(refused(plan, 0, &cause).into());
             }
         }
-        Ok(())
+        Ok(self.limit(swept.rows + swept.cascaded.unwrap_or_default())?)
+    }
+
+    /// The stored rows that the file has, where a cascade could take them.
+    async fn kept_rows(&self, connection: &mut PgConnection) -> sqlx::Result<i64> {
+        if !self.writer.plan.root().table.cascades_to_itself() {
+            return Ok(0);
+        }
+        let count = |rows: &str| format!("SELECT count(*) {rows} AND NOT {}", self.lacking());
+        self.read_scope(connection, count).await?.try_get(0)
     }
 
     /// That `t` is a row which a record can stand for, and not a child kept in the same table.

@@ -1,65 +1,106 @@
 //! Deleting rows from all over a table, for a mirror or a removal.
 
+use model::catalog::Table;
 use model::plan::{Fill, Plan};
 use model::tally::Tally;
 use model::{ImportId, Notice};
 use sqlx::PgConnection;
 
-use super::statement::delete::{constants, delete, is_link};
+use super::statement::delete::{Chosen, constants, delete, is_link};
 use super::statement::frame::stored;
 use crate::fault::{records_fault, said};
-use crate::sql::{Statement, all_of, compare};
+use crate::sql::{Statement, all_of, compare, qualified};
 use crate::{Error, scans};
 
-/// For a delete that others keep adding children to.
+/// For a delete that other writers keep getting in the way of.
 const ATTEMPTS: u32 = 10;
 
-/// Says which rows `t` of the scope are meant, adding the parameters that it needs.
-pub type Condition<'a> = &'a (dyn Fn(&mut Statement) -> String + Sync);
+/// Which rows `t` of the scope are meant.
+pub struct Doomed<'a> {
+    pub node: usize,
+    /// It adds the parameters that it needs.
+    pub condition: &'a (dyn Fn(&mut Statement) -> String + Sync),
+    /// As for [`Chosen`].
+    pub recheck: Option<String>,
+}
 
-/// Gives the number of the node's own rows. A refusal is the import's fault, as no record is involved.
+pub struct Swept {
+    /// The node's own.
+    pub rows: u64,
+    /// Those that the table's foreign keys to itself took along. None if the server does not count them.
+    pub cascaded: Option<u64>,
+    tally: Tally,
+}
+
+/// A refusal is the import's fault, as no record is involved.
 pub async fn sweep(
     connection: &mut PgConnection,
     plan: &Plan,
-    node: usize,
-    condition: Condition<'_>,
+    doomed: Doomed<'_>,
     tally: &mut Tally,
-) -> Result<u64, Error> {
-    let mut attempts = 1;
-    loop {
+) -> Result<Swept, Error> {
+    let mut cause = String::new();
+    for _ in 0..ATTEMPTS {
         sqlx::raw_sql("SAVEPOINT sweep").execute(&mut *connection).await?;
-        let error = match attempt(connection, plan, node, condition).await {
-            Ok((deleted, counted)) => {
+        match attempt(connection, plan, &doomed).await {
+            Ok(Some(mut swept)) => {
                 sqlx::raw_sql("RELEASE sweep").execute(connection).await?;
-                *tally += counted;
-                return Ok(deleted);
+                *tally += std::mem::take(&mut swept.tally);
+                return Ok(swept);
             }
-            Err(error) => error,
-        };
-        let Some(refusal) = records_fault(&error) else { return Err(error.into()) };
-        // A child that was added while the statement ran holds its parent. The next statement will see it.
-        if attempts == ATTEMPTS || !is_link(plan, refusal) {
-            return Err(refused(plan, node, &said(refusal)).into());
+            Ok(None) => cause = "another writer keeps changing their keys".to_owned(),
+            Err(error) => {
+                let Some(refusal) = records_fault(&error) else { return Err(error.into()) };
+                cause = said(refusal);
+                // A child that was added while the statement ran holds its parent. The next statement will see it.
+                if !is_link(plan, refusal) {
+                    break;
+                }
+            }
         }
-        attempts += 1;
         sqlx::raw_sql("ROLLBACK TO sweep; RELEASE sweep").execute(&mut *connection).await?;
     }
+    Err(refused(plan, doomed.node, &cause).into())
 }
 
+/// None if it must be rolled back.
 async fn attempt(
     connection: &mut PgConnection,
     plan: &Plan,
-    node: usize,
-    condition: Condition<'_>,
-) -> sqlx::Result<(u64, Tally)> {
-    let (mut statement, mut tally) = (Statement::default(), Tally::default());
-    let mut conditions = constants(&plan.nodes[node], &mut statement);
-    conditions.push(condition(&mut statement));
+    doomed: &Doomed<'_>,
+) -> sqlx::Result<Option<Swept>> {
+    let (node, mut statement, mut tally) = (&plan.nodes[doomed.node], Statement::default(), Tally::default());
+    let mut conditions = constants(node, &mut statement);
+    conditions.push((doomed.condition)(&mut statement));
+    let chosen = Chosen {
+        statement,
+        clauses: format!("WHERE {}", all_of(conditions)),
+        recheck: doomed.recheck.clone(),
+    };
+    let before = deleted_so_far(connection, &node.table).await?;
     scans::begin_write(connection, &plan.actor).await?;
-    let chosen = format!("WHERE {}", all_of(conditions));
-    let deleted = delete(connection, plan, node, (statement, chosen), &mut tally).await?;
+    let deleted = delete(connection, plan, doomed.node, chosen, &mut tally).await?;
+    if deleted.wrongly > 0 {
+        return Ok(None);
+    }
     scans::end_write(connection, &plan.actor).await?;
-    Ok((deleted as u64, tally))
+    let (after, counted) =
+        (deleted_so_far(connection, &node.table).await?, tally.table(node.table.name.to_string()).deleted);
+    let cascaded = before.zip(after).map(|(before, after)| after.abs_diff(before).saturating_sub(counted));
+    Ok(Some(Swept { rows: deleted.rows as u64, cascaded, tally }))
+}
+
+/// By this session, in a table that cascades to itself. No statement reports the rows that a cascade takes.
+async fn deleted_so_far(connection: &mut PgConnection, table: &Table) -> sqlx::Result<Option<i64>> {
+    if !table.cascades_to_itself() {
+        return Ok(Some(0));
+    }
+    let query = sqlx::query_scalar(
+        "select sum(pg_stat_get_xact_tuples_deleted(id))::bigint
+         from (select to_regclass($1) union select relid from pg_partition_tree(to_regclass($1))) tables (id)
+         where current_setting('track_counts')::bool",
+    );
+    query.bind(qualified(&table.name)).fetch_one(connection).await
 }
 
 pub fn refused(plan: &Plan, node: usize, cause: &str) -> Notice {
@@ -84,7 +125,8 @@ pub async fn remove(connection: &mut PgConnection, plan: &Plan, import: ImportId
                 value_type,
             )
         };
-        sweep(connection, plan, place, &marked, &mut tally).await?;
+        sweep(connection, plan, Doomed { node: place, condition: &marked, recheck: None }, &mut tally)
+            .await?;
     }
     Ok(tally)
 }

@@ -24,8 +24,9 @@ fn it_takes_every_flag_of_serve() {
     let flags: Vec<_> = flags.collect();
     assert!(flags.len() > 20, "{help}");
     for flag in flags {
-        let refusal = site.longshore(&["doctor", &format!("--{flag}")]).assert_code(2).stderr;
-        assert!(refusal.contains("a value is required"), "{refusal}");
+        let refusal =
+            site.longshore(&["doctor", &format!("--{flag}"), "--no-such-flag"]).assert_code(2).stderr;
+        assert!(!refusal.contains(&format!("unexpected argument '--{flag}'")), "{refusal}");
     }
 }
 

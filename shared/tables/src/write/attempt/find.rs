@@ -35,12 +35,14 @@ impl Attempt<'_> {
 
     /// Locks these rows and those above them, before their children are written. Otherwise a row that was only read
     /// could be deleted, or pass to another tenant, and a child be written under whatever has its id by then.
+    ///
+    /// False if all were held already.
     pub async fn hold(
         &mut self,
         connection: &mut PgConnection,
         node: usize,
         rows: Vec<usize>,
-    ) -> Result<(), Stop> {
+    ) -> Result<bool, Stop> {
         let (mut next, mut unheld) = (Some((node, rows)).filter(|_| !self.careful), Vec::new());
         while let Some((node, mut rows)) = next {
             let level = &mut self.levels[node];
@@ -50,13 +52,14 @@ impl Attempt<'_> {
             next = self.writer.plan.nodes[node].parent.map(above);
             unheld.push((node, rows));
         }
+        unheld.retain(|(_, rows)| !rows.is_empty());
         // Parents first, as applications take them.
-        for (node, rows) in unheld.into_iter().rev().filter(|(_, rows)| !rows.is_empty()) {
-            let level = &self.levels[node];
-            if !probe::lock(connection, self.writer, &level.frame, &rows, &level.places).await? {
+        for (node, rows) in unheld.iter().rev() {
+            let level = &self.levels[*node];
+            if !probe::lock(connection, self.writer, &level.frame, rows, &level.places).await? {
                 return Err(Stop::Raced);
             }
         }
-        Ok(())
+        Ok(!unheld.is_empty())
     }
 }

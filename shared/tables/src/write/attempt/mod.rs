@@ -15,7 +15,6 @@ use model::key::Matching;
 use model::options::Mode;
 use model::reject::{Code, Reject};
 use model::tally::Tally;
-use model::target::Absent;
 use sqlx::PgConnection;
 
 use self::level::{Level, Outcome};
@@ -132,19 +131,20 @@ impl Attempt<'_> {
                 .any(|k| k.references == plan.nodes[parent].table.name);
         let may_have_children = |p: usize| !(trusted && self.levels[parent].outcomes[p] == Outcome::Inserted);
         let asked: Vec<_> = everyone.iter().copied().filter(|&row| may_have_children(parents[row])).collect();
-        let siblings = match plan.nodes[node].absent {
-            Absent::Delete => Some(self.siblings(connection, node, parent).await?),
-            Absent::Keep => None,
+        let (found, new, absentees) = loop {
+            let siblings = self.siblings(connection, node, parent).await?;
+            let found = self.find(connection, node, &asked).await?;
+            let (new, absentees) = (without(&everyone, &found.rows), siblings.without(&found));
+            let written_under =
+                found.changed.iter().chain(&new).map(|&row| parents[row]).chain(absentees.parents());
+            // An application that locks a parent to rewrite its children may have done so since they were read.
+            if !self.hold(connection, parent, written_under.collect()).await? {
+                break (found, new, absentees);
+            }
         };
-        let found = self.find(connection, node, &asked).await?;
-        let new = without(&everyone, &found.rows);
         let changed = self.note_found(node, found);
-        let written_under = changed.iter().chain(&new).map(|&row| parents[row]).collect();
         self.levels[node].parents = parents;
-        self.hold(connection, parent, written_under).await?;
-        if let Some(siblings) = siblings {
-            self.delete_absent(connection, node, parent, siblings).await?;
-        }
+        self.delete_absent(connection, node, parent, &absentees).await?;
         // Updates go first: they may free a unique value, such as a position, that a new sibling takes.
         self.update(connection, node, changed).await?;
         self.insert(connection, node, new).await

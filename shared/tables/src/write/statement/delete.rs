@@ -10,18 +10,31 @@ use super::matching::table;
 use crate::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use crate::sql::{Statement, all_of, compare, join};
 
-/// Deletes a node's rows `t`, and gives their number. `chosen` is the rest of that DELETE: any USING, and the WHERE.
-///
+/// Which of a node's rows `t` to delete.
+pub struct Chosen {
+    pub statement: Statement,
+    /// The rest of the DELETE: any USING, and the WHERE.
+    pub clauses: String,
+    /// A condition on the key that PostgreSQL does not test again for a row that it has had to wait for.
+    pub recheck: Option<String>,
+}
+
+pub struct Deleted {
+    pub rows: usize,
+    /// Those that fail the recheck. The caller must roll back if there are any.
+    pub wrongly: usize,
+}
+
 /// Their children go in the same statement, so that they are counted and no foreign key has to cascade. They go by
 /// the parents that were really deleted: one that another writer has just taken out of the condition keeps its own.
 pub async fn delete(
     connection: &mut PgConnection,
     plan: &Plan,
     node: usize,
-    (mut statement, chosen): (Statement, String),
+    Chosen { mut statement, clauses, recheck }: Chosen,
     tally: &mut Tally,
-) -> sqlx::Result<usize> {
-    let mut below = vec![(node, chosen)];
+) -> sqlx::Result<Deleted> {
+    let mut below = vec![(node, clauses)];
     for child in node + 1..plan.nodes.len() {
         let is_below = |parent: &usize| below.iter().any(|(doomed, _)| doomed == parent);
         if let Some(parent) = plan.nodes[child].parent.filter(is_below) {
@@ -31,22 +44,25 @@ pub async fn delete(
     let (mut deletes, mut counts) = (Vec::new(), Vec::new());
     for (doomed, chosen) in &below {
         let (own, links) = (&plan.nodes[*doomed], links(plan, *doomed));
-        let linked =
-            links.iter().enumerate().map(|(n, link)| format!("{} AS l{n}", stored(own, link.parent_column)));
-        deletes.push(format!(
-            "d{doomed} AS (DELETE FROM {} t {chosen} RETURNING {})",
-            table(own),
-            join(linked, ", ", "1")
-        ));
+        let linked = links
+            .iter()
+            .enumerate()
+            .map(|(n, link)| format!("{} AS \"link {n}\"", stored(own, link.parent_column)));
+        let key = own.staged_key().into_iter().filter(|_| *doomed == node && recheck.is_some());
+        let returned = join(linked.chain(key.map(|column| stored(own, column))), ", ", "1");
+        deletes.push(format!("d{doomed} AS (DELETE FROM {} t {chosen} RETURNING {returned})", table(own)));
         counts.push(format!("(SELECT count(*) FROM d{doomed})"));
     }
+    counts
+        .push(format!("(SELECT count(*) FROM d{node} t WHERE NOT {})", recheck.as_deref().unwrap_or("true")));
     let sql = format!("WITH {} SELECT {}", deletes.join(", "), counts.join(", "));
     let counts = statement.fetch(connection, sql).await?;
     for (at, (doomed, _)) in below.iter().enumerate() {
         tally.table(plan.nodes[*doomed].table.name.to_string()).deleted +=
             counts.try_get::<i64, _>(at)? as u64;
     }
-    Ok(counts.try_get::<i64, _>(0)? as usize)
+    let count = |at| counts.try_get::<i64, _>(at).map(|count| count as usize);
+    Ok(Deleted { rows: count(0)?, wrongly: count(below.len())? })
 }
 
 /// The WHERE for a child's rows whose parent this statement deletes.
@@ -54,7 +70,7 @@ fn under_deleted(plan: &Plan, child: usize, parent: usize, statement: &mut State
     let own = &plan.nodes[child];
     let own_links = links(plan, parent).into_iter().enumerate().filter(|(_, link)| link.child == child);
     let (ours, theirs): (Vec<_>, Vec<_>) =
-        own_links.map(|(n, link)| (stored(own, link.column), format!("d.l{n}"))).unzip();
+        own_links.map(|(n, link)| (stored(own, link.column), format!("d.\"link {n}\""))).unzip();
     let is_linked = format!("({}) IN (SELECT {} FROM d{parent} d)", ours.join(", "), theirs.join(", "));
     format!("WHERE {}", all_of(constants(own, statement).into_iter().chain([is_linked])))
 }

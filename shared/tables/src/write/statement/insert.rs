@@ -1,6 +1,7 @@
 //! Inserting a frame's new rows.
 
 use model::cells::{Cell, Cells};
+use model::options::Mode;
 use model::plan::Fill;
 use sqlx::PgConnection;
 
@@ -27,7 +28,8 @@ pub async fn insert(
     picks: &[usize],
 ) -> sqlx::Result<Inserted> {
     let outputs = Outputs::of(writer.plan, frame.node);
-    let predicate = predicate(&writer.plan.nodes[frame.node]);
+    let predicate =
+        predicate(&writer.plan.nodes[frame.node]).filter(|_| writer.options.mode() != Mode::Append);
     let only_counts = outputs.is_empty() && predicate.is_none();
     if only_counts && let Some(copy) = Copy::of(writer, frame, picks) {
         return Ok(Inserted { count: copy.run(connection).await?, ..Inserted::default() });

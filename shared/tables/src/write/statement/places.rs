@@ -4,10 +4,11 @@
 //! gives the planner its one plan, and the rest of the condition proves that the row is the one meant.
 
 use model::cells::{Cell, Cells};
+use model::plan::Fill;
 use sqlx::postgres::PgRow;
 
 use super::frame::Input;
-use super::matching::{equals, scope};
+use super::matching::{equals, predicate};
 use crate::sql::{self, Wire, all_of};
 
 /// By a frame's rows.
@@ -79,6 +80,15 @@ pub fn key_and_scope(input: &mut Input<'_>) -> String {
     } else {
         unindexed(conditions)
     }
+}
+
+fn scope(input: &mut Input<'_>) -> Vec<String> {
+    let node = input.node;
+    let columns = node.columns_where(Fill::is_scope).into_iter().map(|column| equals(input, column));
+    // A predicate's names are bare, and here `i` has columns too.
+    columns
+        .chain(predicate(node).map(|predicate| format!("(SELECT {predicate} FROM (SELECT t.*) t)")))
+        .collect()
 }
 
 /// In a form that no index can serve, and that no join can be made on.

@@ -60,9 +60,9 @@ fn is_near(one: &str, other: &str) -> bool {
         (Some((ours, one)), Some((theirs, other))) if ours == theirs => (one, other),
         _ => (one, other),
     };
-    let mut pair = [start(one), start(other)];
-    pair.sort_by_key(|name| name.chars().count());
-    let [short, long] = &pair;
+    let mut pair = [(start(one), one), (start(other), other)];
+    pair.sort_by_key(|(name, _)| name.chars().count());
+    let [(short, _), (long, written)] = &pair;
     let (shorter, longer) = (short.chars().count(), long.chars().count());
     let mut rest = long.chars();
     let is_shortened =
@@ -71,7 +71,15 @@ fn is_near(one: &str, other: &str) -> bool {
     2 * edits < longer
         || (edits == 1 && longer == 2)
         || (shorter >= 3 && (is_shortened || long.contains(short.as_str())))
-        || (shorter == 2 && long.ends_with(short.as_str()))
+        || (shorter == 2 && long.ends_with(short.as_str()) && ends_with_short_word(written))
+}
+
+/// Whether the last two letters are a word, as in `user_id` and `userId` but not `paid`.
+fn ends_with_short_word(name: &str) -> bool {
+    let mut backwards = name.trim_end_matches(|c: char| !c.is_alphanumeric()).chars().rev().skip(1);
+    let (Some(first), Some(before)) = (backwards.next(), backwards.next()) else { return true };
+    // A script without capitals marks no words.
+    !before.is_uppercase() && (!before.is_lowercase() || first.is_uppercase())
 }
 
 /// Comparing takes the product of the two lengths.
@@ -145,12 +153,18 @@ mod tests {
     #[test]
     fn only_a_near_name_is_suggested() {
         let columns = ["id", "name", "quantity", "public.orders"];
-        for (name, near) in
-            [("nmae", "name"), ("qty", "quantity"), ("Full name", "name"), ("orders", columns[3])]
-        {
+        for (name, near) in [
+            ("user_id", "id"),
+            ("userId", "id"),
+            ("USER ID", "id"),
+            ("nmae", "name"),
+            ("qty", "quantity"),
+            ("Full name", "name"),
+            ("orders", columns[3]),
+        ] {
             assert_eq!(nearest(name, columns), Some(near));
         }
-        for name in ["colour", "age", "x", "", "public.zones"] {
+        for name in ["colour", "age", "paid", "valid", "PAID", "x", "", "public.zones"] {
             assert_eq!(suggestion(name, columns), "", "{name}");
         }
     }

@@ -50,14 +50,16 @@ pub fn refuse_table(sample: &Chunk, layout: &Layout, plan: &Plan) -> Result<(), 
     Err(Notice::new("invalid_json", message))
 }
 
-/// Whether all fields have the same labels or length, and one of them is for a column of single values.
+/// Whether all fields have the same labels or length, and one of them is for a column of single values. A text
+/// column may hold a document, so it counts only where the labels are rows' numbers.
 fn is_by_column(fields: &Object<'_>, matcher: &Matcher, plan: &Plan) -> bool {
-    let takes_one_value = |name: &String| match matcher.meaning(name) {
+    let takes_one_value = |name: &String, counts_text: bool| match matcher.meaning(name) {
         Meaning::Known { columns, .. } => columns.iter().any(|to| {
             let kind = &plan.staged_type(0, to.column).kind;
             // `[1,5]` is also how a range is written.
             to.pointer.is_empty()
                 && !matches!(kind, Kind::Json | Kind::Array(_) | Kind::Range(_) | Kind::Other)
+                && (counts_text || !kind.is_text())
         }),
         Meaning::Unknown(_) => false,
     };
@@ -67,13 +69,20 @@ fn is_by_column(fields: &Object<'_>, matcher: &Matcher, plan: &Plan) -> bool {
     };
     let mut all = fields.values().map(labels);
     let Some(Some(first)) = all.next() else { return false };
-    // A lone field may be a document for a text column.
-    let is_counted = first.len() > 1 && first.iter().all(|label| label.parse::<u64>().is_ok());
+    let is_numbered = !first.is_empty() && first.iter().all(|label| label.parse::<u64>().is_ok());
+    let is_counted = is_numbered && first.len() > 1;
+    let has_rows = match fields.len() {
+        1 => {
+            fields[0].get().starts_with('{')
+                && first.iter().zip(0..).all(|(label, row)| label.parse() == Ok(row))
+        }
+        _ => is_numbered,
+    };
     let is_alike =
         |other: Vec<String>| other == first || (is_counted && other.iter().all(|l| l.parse::<u64>().is_ok()));
     (fields.len() > 1 || is_counted)
         && all.all(|other| other.is_some_and(is_alike))
-        && fields.keys().any(takes_one_value)
+        && fields.keys().any(|name| takes_one_value(name, has_rows))
 }
 
 fn object(json: &str) -> Option<Object<'_>> {

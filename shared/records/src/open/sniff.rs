@@ -46,12 +46,13 @@ pub fn refuse_markup(start: &str) -> Result<(), ReadError> {
     let has_tag =
         |tag: &&str| [">", " ", "\n", "\r"].iter().any(|end| start.contains(&format!("<{tag}{end}")));
     let (first, second) = (start.lines().next().unwrap_or_default(), start.lines().nth(1));
-    // A header may be `<ticker>,<date>`, and a title `<b>Report</b>`.
+    // A header may be `<ticker>,<date>`.
+    let body = below_titles(&start);
     let after_tag =
-        start.strip_prefix('<').and_then(|rest| rest.split_once('>')).map(|(_, after)| after.trim_start());
+        body.strip_prefix('<').and_then(|rest| rest.split_once('>')).map(|(_, after)| after.trim_start());
     let is_markup =
         ["<?xml", "<!doctype", "<html", "<style"].iter().any(|opening| start.starts_with(opening))
-            || (after_tag.is_some_and(|after| after.starts_with('<')) && start.contains("</"));
+            || (after_tag.is_some_and(|after| after.starts_with('<')) && body.contains("</"));
     // A header may also be `ID;PRICE`.
     let is_sylk_cell = |line: &str| {
         let place = line.strip_prefix("c;").and_then(|rest| rest.strip_prefix(['x', 'y']));
@@ -79,6 +80,28 @@ pub fn refuse_markup(start: &str) -> Result<(), ReadError> {
         "The file is {what}, whatever its name. Open it in a spreadsheet, and save it as .xlsx or CSV."
     );
     Err(ReadError::file("unsupported_file", message))
+}
+
+/// The text below any first lines such as `<b><i>Report</i></b>`, or all of it if it has no other line.
+fn below_titles(text: &str) -> &str {
+    const TITLE_TAGS: [&str; 23] = [
+        "a", "b", "big", "br", "center", "code", "em", "font", "h1", "h2", "h3", "h4", "i", "mark", "p", "s",
+        "small", "span", "strike", "strong", "sub", "sup", "u",
+    ];
+    let is_title_tag = |tag: &str| {
+        let name =
+            tag.trim_start_matches('/').split(|c: char| c.is_whitespace() || c == '/' || c == '>').next();
+        name.is_some_and(|name| name.is_empty() || TITLE_TAGS.contains(&name))
+    };
+    let mut rest = text;
+    while rest.starts_with('<') {
+        let (line, below) = rest.split_once(['\n', '\r']).unwrap_or((rest, ""));
+        if !line.split('<').skip(1).all(is_title_tag) {
+            break;
+        }
+        rest = below.trim_start();
+    }
+    if rest.is_empty() { text } else { rest }
 }
 
 /// UTF-16 with no byte order mark decodes as other encodings too, with a NUL beside each letter.

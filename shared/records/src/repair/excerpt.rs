@@ -1,5 +1,6 @@
 //! Records as the file has them, to show beside their rejects.
 
+use model::catalog::Kind;
 use model::chunk::Chunk;
 use model::layout::{Layout, Sheet};
 use serde::{Serialize, Serializer};
@@ -20,16 +21,21 @@ pub enum Excerpt {
 
 /// The chunk's records at these indexes, which rise.
 pub fn excerpts(chunk: &Chunk, layout: &Layout, indexes: &[u64]) -> Vec<Excerpt> {
-    pick(chunk, layout, indexes).iter().map(|pieces| Excerpt::of(pieces, layout)).collect()
+    pick(chunk, layout, indexes).iter().map(|pieces| Excerpt::of(pieces, layout, &[])).collect()
 }
 
 impl Excerpt {
-    pub(super) fn of(pieces: &[Piece<'_>], layout: &Layout) -> Self {
+    /// With the `kinds` of the columns that a sheet's fields fill, each field is as its column takes it.
+    pub(super) fn of(pieces: &[Piece<'_>], layout: &Layout, kinds: &[Option<Kind>]) -> Self {
         let Layout::Csv(sheet) = layout else { return Self::Text(pieces.iter().map(|p| p.text).collect()) };
         let mut unquoter = Unquoter::new(sheet.delimiter);
         let fields = |row: &Piece<'_>| {
             let fields = syntax::fields(row.text, sheet.delimiter);
-            fields.map(|field| (!field.is_empty()).then(|| unquoter.text(field).to_owned())).collect()
+            let text = |(place, field): (usize, &str)| {
+                let kind = kinds.get(place).and_then(Option::as_ref);
+                (!field.is_empty()).then(|| unquoter.text_for(field, kind).to_owned())
+            };
+            fields.enumerate().map(text).collect()
         };
         Self::Rows(pieces.iter().map(fields).collect())
     }

@@ -21,7 +21,11 @@ pub fn recognise(sheet: &mut Sheet, plan: &Plan) -> Vec<String> {
         plan.nodes.iter().any(|node| node.table.position(name).is_some() || node.fills.iter().any(names))
             && !sheet.header.iter().any(|field| field.strip_prefix('\'') == Some(name))
     };
-    let is_added = |name| place(name).is_some() && !is_data(name);
+    // Other programs add a `_line` too, but a sheet of rejects has both.
+    let has_both = place(LINE).is_some() && place(ERROR).is_some();
+    let is_ignored =
+        |name| !has_both && plan.nodes.iter().flat_map(|node| &node.ignore).any(|one| one == name);
+    let is_added = |name| place(name).is_some() && !is_data(name) && !is_ignored(name);
     // The file's own columns come first, whatever their names.
     let first = place(LINE).or(place(ERROR));
     let after = |name| place(name).filter(|&field| first.is_some_and(|first| field > first));

@@ -54,13 +54,15 @@ impl Fields {
             Some(field) if syntax::is_runaway(field) || syntax::is_misquoted(field) => {
                 Entry::Misfit((*field).to_owned())
             }
-            Some(field) => self.entry(field, unquoter.text(field), column, null),
+            Some(field) => self.entry(field, unquoter.text_for(field, column.kind.as_ref()), column, null),
             None if lines_up || column.name.is_empty() => Entry::Null,
             None => Entry::Misfit(String::new()),
         };
         let mut entries: Vec<_> = self.places.iter().zip(&self.columns).map(entry).collect();
         if !lines_up && let Some(last) = self.columns.iter().rposition(|column| !column.name.is_empty()) {
-            let rest = fields.iter().skip(self.places[last]).map(|field| unquoter.text(field).to_owned());
+            let mut kind = self.columns[last].kind.as_ref();
+            let rest = fields.iter().skip(self.places[last]);
+            let rest = rest.map(|field| unquoter.text_for(field, kind.take()).to_owned());
             entries[last..].fill_with(|| Entry::Null);
             entries[last] = Entry::Misfit(rest.collect::<Vec<_>>().join(" | "));
         }

@@ -4,6 +4,7 @@
 //! closing quote, as in `"Big" Jim`, the field's quotes are text too.
 
 use memchr::{memchr, memchr3};
+use model::catalog::Kind;
 use model::layout::Sheet;
 
 use crate::cut::scanner::Extent;
@@ -110,6 +111,13 @@ impl Unquoter {
     /// A field as a name in the header.
     pub fn name<'a>(&'a mut self, field: &'a str) -> &'a str {
         self.text(field.trim()).trim()
+    }
+
+    /// A field's text as it fills a column of this kind, if it fills any.
+    pub fn text_for<'a>(&'a mut self, field: &'a str, kind: Option<&Kind>) -> &'a str {
+        let kind = kind.filter(|_| self.is_workbook);
+        let text = self.text(field);
+        kind.map_or(text, |kind| crate::workbook::field::text_for(field, text, kind))
     }
 
     /// A field's text, which is shorter than the field only if quotes enclose it.

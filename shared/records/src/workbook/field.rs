@@ -78,6 +78,21 @@ pub fn text<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
     str::from_utf8(buffer).unwrap_or_default()
 }
 
+/// The text with which a field fills a column of this kind, given its [`text`]. A masked cell gives its code or
+/// its number.
+pub fn text_for<'a>(field: &'a str, text: &'a str, kind: &Kind) -> &'a str {
+    let Some((number, _)) = masked(field) else { return text };
+    let takes_code = match *kind {
+        Kind::Text { limit: Some(limit), .. } => text.chars().count() <= limit as usize,
+        Kind::ShortText(limit) => text.len() <= limit as usize,
+        _ if kind.is_text() => true,
+        _ if is_number(kind) || matches!(kind, Kind::Bool | Kind::Json) => false,
+        // Leading zeros count in a time or a string of bits.
+        _ => text.parse::<i64>() == number.parse(),
+    };
+    if takes_code { text } else { number }
+}
+
 /// A masked cell's number, and its code as escaped.
 fn masked(field: &str) -> Option<(&str, &str)> {
     field.strip_prefix('"')?.strip_prefix(char::from(Type::Masked as u8))?.strip_suffix('"')?.split_once(' ')
@@ -115,10 +130,7 @@ pub fn put(stage: &mut Stage<'_>, at: At, column: usize, field: &str, text: &str
         None if cell == Type::Boolean && *kind == Kind::Json => {
             Given::Json(if text == "TRUE" { "true" } else { "false" })
         }
-        None if is_number(kind) || matches!(kind, Kind::Bool | Kind::Json) => {
-            Given::Number(masked(field).map_or(text, |(number, _)| number))
-        }
-        None => Given::Number(text),
+        None => Given::Number(text_for(field, text, kind)),
     };
     stage.put(at, column, given);
 }

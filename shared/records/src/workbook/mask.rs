@@ -105,12 +105,43 @@ impl Section {
         })
     }
 
-    /// Whether it pads with zeros, or puts marks between the digits other than to group thousands.
+    /// Whether it pads with zeros, or puts marks between the digits, and is not an amount with a sign or a unit.
     fn is_code(&self) -> bool {
-        let groups = self.places.split(|place| !place.is_digit()).filter(|group| !group.is_empty());
-        let is_thousands =
-            self.places.windows(3).any(|three| three == [Place::Hash, Place::Hash, Place::Zero]);
-        let zeros = self.places.iter().filter(|place| **place == Place::Zero).count();
-        !self.is_quantity && (zeros > 1 || (groups.count() > 1 && !is_thousands))
+        let (Some(first), Some(last)) =
+            (self.places.iter().position(Place::is_digit), self.places.iter().rposition(Place::is_digit))
+        else {
+            return false;
+        };
+        let (before, after) = (literals(&self.places[..first]), literals(&self.places[last + 1..]));
+        let has_unit = after.starts_with(char::is_whitespace) && after.contains(char::is_alphabetic);
+        if self.is_quantity || has_unit || literals(&self.places).contains(is_currency) {
+            return false;
+        }
+        let digits = &self.places[first..=last];
+        if !digits.iter().all(Place::is_digit) {
+            return !groups_thousands(digits);
+        }
+        let has_label = before.contains(|c: char| c.is_alphanumeric() || c == '#');
+        let has_ending = after.starts_with(['-', '/']) && after.contains(char::is_alphanumeric);
+        let is_bare = before.trim().is_empty() && after.trim().is_empty();
+        digits.iter().filter(|place| **place == Place::Zero).count() > 1
+            && (has_label || has_ending || is_bare)
     }
+}
+
+fn literals(places: &[Place]) -> String {
+    places.iter().filter_map(|place| if let Place::Literal(c) = place { Some(*c) } else { None }).collect()
+}
+
+fn is_currency(c: char) -> bool {
+    matches!(c, '$' | '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}' | '￥')
+}
+
+/// As `# ###` and `##\,##\,##0` do. `000 000 000` and `0## ### ###` keep a leading zero, which no amount has.
+fn groups_thousands(digits: &[Place]) -> bool {
+    let groups: Vec<_> = digits.split(|place| !place.is_digit()).filter(|group| !group.is_empty()).collect();
+    let is_in_threes = matches!(&groups[..], [[_] | [Place::Hash, _] | [Place::Hash, _, _], rest @ ..]
+        if rest.iter().all(|group| group.len() == 3));
+    let has_units = digits.windows(3).any(|three| three == [Place::Hash, Place::Hash, Place::Zero]);
+    (is_in_threes || has_units) && literals(digits).chars().all(|c| c.is_whitespace() || ".,'’".contains(c))
 }

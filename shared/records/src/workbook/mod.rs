@@ -10,6 +10,7 @@ mod package;
 mod rows;
 mod totals;
 
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
@@ -104,7 +105,13 @@ impl Workbook {
             width: sheet.header.len(),
             drops_strays: options.ignores_unknown(),
         };
-        let rows = Rows::start(&self, options.sheet.as_deref().unwrap_or_default(), Some(frame), options)?;
+        // Until the header is bound, any named field may fill a column.
+        let columns = match &sheet.nodes[..] {
+            [] => (0..frame.width).filter(|&field| !sheet.header[field].is_empty()).collect(),
+            nodes => nodes.iter().flat_map(|draw| &draw.bindings).map(|binding| binding.field).collect(),
+        };
+        let name = options.sheet.as_deref().unwrap_or_default();
+        let rows = Rows::start(&self, name, Some(frame), &columns, options)?;
         let mut source = Source::of_text(Box::new(rows))?;
         source.skip_to_line(sheet.header_line + 1)?;
         Ok(self.scanner(source))
@@ -117,7 +124,8 @@ impl Workbook {
         evidence: Evidence<'_>,
         options: &Options,
     ) -> Result<(Sheet, Scanner), ReadError> {
-        let mut source = Source::of_text(Box::new(Rows::start(self, name, None, options)?))?;
+        let mut source =
+            Source::of_text(Box::new(Rows::start(self, name, None, &BTreeSet::new(), options)?))?;
         source.skip(crate::open::source::is_break)?;
         let search = Options { delimiter: Some(Sheet::CELLS.into()), ..options.clone() };
         let mut sheet =

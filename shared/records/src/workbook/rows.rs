@@ -1,5 +1,6 @@
 //! One sheet as delimited text, with each row on the line of its number.
 
+use std::collections::BTreeSet;
 use std::io::{self, Cursor, Read};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, PoisonError};
@@ -38,17 +39,18 @@ pub struct Rows {
 }
 
 impl Rows {
-    /// Waits for any earlier `Rows` of the workbook to be dropped.
+    /// Waits for any earlier `Rows` of the workbook to be dropped. `columns` are those that are imported.
     pub fn start(
         workbook: &Workbook,
         sheet: &str,
         frame: Option<Frame>,
+        columns: &BTreeSet<usize>,
         options: &Options,
     ) -> io::Result<Self> {
         let (sender, blocks) = sync_channel(1);
         let (book, sheet) = (Arc::clone(&workbook.book), sheet.to_owned());
         let (epoch, limits, null) = (workbook.epoch, workbook.limits, options.null.clone());
-        let (awaits_calculation, totals) = (workbook.awaits_calculation, workbook.totals.of(&sheet));
+        let (awaits_calculation, totals) = (workbook.awaits_calculation, workbook.totals.of(&sheet, columns));
         let width = frame.map_or(0, |frame| frame.width);
         let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
             let mut book = book.lock().unwrap_or_else(PoisonError::into_inner);
@@ -131,10 +133,11 @@ impl Writer {
             // As text, any cell can be what the `null` option names.
             match (shown, self.null.as_deref()) {
                 (Some(shown), null) if null == Some(&shown) => self.cell(cell.pos, Type::Text, &shown),
-                (Some(shown), _) if shown.parse::<i64>() == text.parse() => self.cell(cell.pos, kind, &shown),
+                (Some(shown), null) if null != Some(&text) || shown.parse::<i64>() == text.parse() => {
+                    self.cell(cell.pos, Type::Masked, &format!("{text} {shown}"))
+                }
                 (_, null) if null == Some(&text) => self.cell(cell.pos, Type::Text, &text),
-                (Some(shown), _) => self.cell(cell.pos, Type::Masked, &format!("{text} {shown}")),
-                (None, _) => self.cell(cell.pos, kind, &text),
+                _ => self.cell(cell.pos, kind, &text),
             }?;
             if self.text.len() >= BLOCK && !self.flush() {
                 return Ok(());

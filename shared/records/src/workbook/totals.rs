@@ -19,10 +19,16 @@ use crate::ReadError;
 pub struct Totals {
     /// The part of each sheet, by the sheet's name.
     sheets: HashMap<String, String>,
-    /// The tables with totals in each sheet's part.
+    /// The tables in each sheet's part.
     tables: HashMap<String, BTreeSet<String>>,
-    /// The cells of each table's totals.
-    cells: HashMap<String, Dimensions>,
+    /// The table in each part.
+    cells: HashMap<String, Table>,
+}
+
+struct Table {
+    range: Dimensions,
+    /// In its last row. A spreadsheet makes only one such row.
+    has_totals: bool,
 }
 
 impl Totals {
@@ -39,10 +45,10 @@ impl Totals {
         let mut totals = Self::default();
         for (index, name) in parts("/tables/", ".xml") {
             each(&mut archive, index, "table", ["ref", "totalsRowCount"], |[range, count]| {
-                totals.cells.extend(last_row(&range, &count).map(|cells| (file_name(name), cells)));
+                totals.cells.extend(table(&range, &count).map(|table| (file_name(name), table)));
             })?;
         }
-        if !totals.cells.is_empty() {
+        if totals.cells.values().any(|table| table.has_totals) {
             for (index, name) in parts("/worksheets/_rels/", ".rels") {
                 let tables = totals.tables.entry(file_name(name.trim_end_matches(".rels"))).or_default();
                 each(&mut archive, index, "Relationship", ["Target"], |[target]| {
@@ -65,10 +71,27 @@ impl Totals {
         Ok(totals)
     }
 
-    /// By their rows.
-    pub fn of(&self, sheet: &str) -> Vec<Dimensions> {
-        let tables = self.sheets.get(sheet).and_then(|part| self.tables.get(part)).into_iter().flatten();
-        let mut cells: Vec<_> = tables.filter_map(|table| self.cells.get(table).copied()).collect();
+    /// The cells to pass over, by their rows. The totals of a table in the imported `columns` take their whole
+    /// row, unless another table in those columns has a record there.
+    pub fn of(&self, sheet: &str, columns: &BTreeSet<usize>) -> Vec<Dimensions> {
+        let names = self.sheets.get(sheet).and_then(|part| self.tables.get(part)).into_iter().flatten();
+        let tables = names.filter_map(|name| self.cells.get(name));
+        let imported = tables.clone().filter(|Table { range, .. }| {
+            columns.range(range.start.1 as usize..).next().is_some_and(|&first| first <= range.end.1 as usize)
+        });
+        let mut whole: BTreeSet<_> =
+            imported.clone().filter(|table| table.has_totals).map(|table| table.range.end.0).collect();
+        for Table { range, has_totals } in imported {
+            let is_record = |row: &u32| *row < range.end.0 || (*row == range.end.0 && !has_totals);
+            while let Some(row) = whole.range(range.start.0..).next().copied().filter(is_record) {
+                whole.remove(&row);
+            }
+        }
+        let totals = |Table { range, .. }: &Table| match range.end.0 {
+            row if whole.contains(&row) => Dimensions { start: (row, 0), end: (row, u32::MAX) },
+            row => Dimensions { start: (row, range.start.1), end: range.end },
+        };
+        let mut cells: Vec<_> = tables.filter(|table| table.has_totals).map(totals).collect();
         cells.sort_by_key(|cells| cells.start);
         cells
     }
@@ -78,8 +101,8 @@ fn file_name(path: &str) -> String {
     path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase()
 }
 
-/// The last row of a range such as `A1:B4`, if the table has totals. A spreadsheet makes only one such row.
-fn last_row(range: &str, count: &str) -> Option<Dimensions> {
+/// From a range such as `A1:B4`, and a count of totals rows.
+fn table(range: &str, count: &str) -> Option<Table> {
     let place = |address: &str| {
         let address = address.replace('$', "").to_ascii_uppercase();
         let (letters, row) = address.split_at(address.find(|c: char| !c.is_ascii_uppercase())?);
@@ -88,8 +111,8 @@ fn last_row(range: &str, count: &str) -> Option<Dimensions> {
         Some((row.parse::<u32>().ok()?.checked_sub(1)?, column.checked_sub(1)?))
     };
     let (start, end) = range.split_once(':')?;
-    let (start, end) = (place(start)?, place(end)?);
-    (count.parse::<u32>().ok()? > 0).then_some(Dimensions { start: (end.0, start.1), end })
+    let range = Dimensions { start: place(start)?, end: place(end)? };
+    Some(Table { range, has_totals: count.parse::<u32>().is_ok_and(|count| count > 0) })
 }
 
 /// Gives these attributes of each such element in a part. One that is missing is empty.

@@ -162,6 +162,35 @@ fn any_error_value_costs_only_its_record() {
     assert_eq!(read.rows[0], ["1|bolt|1"]);
 }
 
+/// With a record whose name and qty are this number in this format.
+pub fn formatted(format: &str, number: &str) -> Vec<u8> {
+    let cell = format!(r#"<c s="1"><v>{number}</v></c>"#);
+    let file = with_rows(&format!("<row><c><v>2</v></c>{cell}{cell}</row>"));
+    let format = format.replace('"', "&quot;");
+    let code = format!(r#"<numFmt numFmtId="165" formatCode="{format}"/></numFmts>"#);
+    let file = changed(file, "xl/styles.xml", "</numFmts>", &code);
+    changed(file, "xl/styles.xml", "</cellXfs>", r#"<xf numFmtId="165"/></cellXfs>"#)
+}
+
+pub fn with_qty(kind: Kind) -> Reading {
+    let plan = flat(&[("id", Kind::Int4, named()), ("name", TEXT, named()), ("qty", kind, named())]);
+    Reading { plan, ..january() }
+}
+
+#[test]
+fn a_column_that_cannot_hold_a_code_gets_the_number() {
+    let qty = |kind, format, number| with_qty(kind).read(formatted(format, number)).rows[0][1].clone();
+    let varchar = |limit| Kind::Text { limit: Some(limit), padded: false };
+    assert_eq!(qty(varchar(10), "000-00-0000", "12345678"), "2|012-34-5678|12345678");
+    assert_eq!(qty(varchar(11), "000-00-0000", "12345678"), "2|012-34-5678|012-34-5678");
+    assert_eq!(qty(Kind::Other, "0000", "101"), "2|0101|0101");
+    assert_eq!(qty(Kind::Other, "00-00", "101"), "2|01-01|101");
+
+    let file = formatted(r#"0000"年"00"月"00"日""#, "20240325");
+    let plain = with_qty(Kind::Date).read("id,name,qty\n2,2024年03月25日,2024-03-25");
+    assert_eq!(with_qty(Kind::Date).read(file).rows[0].last(), plain.rows[0].last());
+}
+
 #[test]
 fn a_text_column_gets_the_code_that_a_format_spells() {
     let phone = r"[&lt;=9999999]###\-####;\(###\)\ ###\-####";
@@ -176,31 +205,50 @@ fn a_text_column_gets_the_code_that_a_format_spells() {
         (r"#\ ##0", "1234", "1234"),
         ("0&quot; kg&quot;", "5", "5"),
         ("#,##0.00", "1234", "1234"),
+        ("### ### ###", "1234567", "1234567"),
+        (r"#\ ###\ ###", "1234567", "1234567"),
+        ("# ###", "1234", "1234"),
+        (r"#\'###", "1234", "1234"),
+        (r#"00" kg""#, "5", "5"),
+        (r#"00"kg""#, "5", "5"),
+        (r#""$"00"#, "5", "5"),
+        (r#""R$ "00"#, "5", "5"),
+        ("+00", "5", "5"),
+        (r#""INV-"0000"#, "7", "INV-0007"),
+        ("000 000 000", "12345678", "012 345 678"),
     ] {
-        let cell = format!(r#"<c s="1"><v>{number}</v></c>"#);
-        let file = with_rows(&format!("<row><c><v>2</v></c>{cell}{cell}</row>"));
-        let code = format!(r#"<numFmt numFmtId="165" formatCode="{format}"/></numFmts>"#);
-        let file = changed(file, "xl/styles.xml", "</numFmts>", &code);
-        let file = changed(file, "xl/styles.xml", "</cellXfs>", r#"<xf numFmtId="165"/></cellXfs>"#);
-        assert_eq!(january().read(file).rows[0][1], format!("2|{shown}|{number}"));
+        assert_eq!(january().read(formatted(format, number)).rows[0][1], format!("2|{shown}|{number}"));
     }
+}
+
+/// With tables on the sheet Jan, each with its range and its count of totals rows.
+fn with_tables(file: Vec<u8>, tables: &[(&str, u8)]) -> Vec<u8> {
+    let (mut zip, mut links) = (ZipWriter::new_append(Cursor::new(file)).unwrap(), String::new());
+    for (place, (range, count)) in tables.iter().enumerate() {
+        zip.start_file(format!("xl/tables/t{place}.xml"), SimpleFileOptions::default()).unwrap();
+        write!(zip, r#"<table ref="{range}" totalsRowCount="{count}"/>"#).unwrap();
+        links += &format!(r#"<Relationship Target="{}/tables/t{place}.xml"/>"#, ["/xl", ".."][place % 2]);
+    }
+    zip.start_file("xl/worksheets/_rels/sheet1.xml.rels", SimpleFileOptions::default()).unwrap();
+    write!(zip, "<Relationships>{links}</Relationships>").unwrap();
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn totals_take_their_whole_row_unless_it_has_another_tables_record() {
+    let file = |tables| with_tables(with_rows("<row><c><v>7</v></c><c/><c><v>8</v></c></row>"), tables);
+    assert_eq!(january().read(file(&[("A1:B3", 1)])).rows[0], ["1|bolt|1"]);
+    assert_eq!(january().read(file(&[("A1:B3", 1), ("C1:C2", 0), ("E1:F9", 0)])).lines(), [2]);
+    assert_eq!(january().read(file(&[("A1:B3", 1), ("C1:C3", 0)])).lines(), [2, 3]);
+    assert_eq!(january().read(file(&[("E1:F3", 1)])).rows[0][1], "7|NULL|8");
+
+    let beside = Reading { plan: flat(&[("qty", Kind::Int4, named())]), ..january() };
+    assert_eq!(beside.with("unknown_columns", "ignore").read(file(&[("A1:B3", 1)])).rows[0], ["1", "8"]);
 }
 
 #[test]
 fn a_tables_totals_are_passed_over_on_its_own_sheet() {
-    let mut zip = ZipWriter::new_append(Cursor::new(with_rows("<row><c><v>7</v></c></row>"))).unwrap();
-    for (name, text) in [
-        ("xl/tables/t.xml", r#"<table ref="A1:C2" totalsRowCount="1"/>"#),
-        ("xl/tables/u.xml", r#"<table ref="A1:C3" totalsRowCount="0"/>"#),
-        (
-            "xl/worksheets/_rels/sheet1.xml.rels",
-            r#"<Relationships><Relationship Target="/xl/tables/t.xml"/><Relationship Target="../tables/u.xml"/></Relationships>"#,
-        ),
-    ] {
-        zip.start_file(name, SimpleFileOptions::default()).unwrap();
-        zip.write_all(text.as_bytes()).unwrap();
-    }
-    let file = zip.finish().unwrap().into_inner();
+    let file = with_tables(with_rows("<row><c><v>7</v></c></row>"), &[("A1:C2", 1), ("A1:C3", 0)]);
     assert_eq!(january().read(&file).lines(), [3]);
     assert_eq!(Reading::new(parts()).with("sheet", "Feb").read(&file).lines(), [2]);
 }

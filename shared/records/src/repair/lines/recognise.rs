@@ -28,15 +28,15 @@ pub enum Found {
 /// What rejects the file's first records are, if they are any. A table that is made to hold rejects takes them as data.
 pub fn find(records: &[Piece<'_>], plan: &Plan) -> Option<Found> {
     let matcher = Matcher::new(plan, 0, Format::Json);
-    let takes = |name: &&str| matches!(matcher.meaning(name), Meaning::Known { .. });
+    let holds_rejects =
+        matches!(matcher.meaning(RECORD), Meaning::Known { columns, .. } if !columns.is_empty());
     let mut origins =
         records.iter().filter(|piece| piece.text.contains(ORIGIN)).map(|p| Line::lenient(p.text).origin);
     if let Some(origin) = origins.find_map(|origin| origin) {
-        let is_data = takes(&RECORD) && origin.table != plan.root().table.name.to_string();
+        let is_data = holds_rejects && origin.table != plan.root().table.name.to_string();
         return (!is_data).then_some(if origin.rows { Found::Rows } else { Found::Json });
     }
-    let is_data = || ["index", "code", "message", RECORD].iter().all(takes);
-    (records.iter().any(|piece| is_bare(piece.text)) && !is_data()).then_some(Found::Bare)
+    (!holds_rejects && records.iter().any(|piece| is_bare(piece.text))).then_some(Found::Bare)
 }
 
 fn is_bare(text: &str) -> bool {

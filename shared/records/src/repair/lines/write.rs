@@ -89,7 +89,7 @@ impl RejectLines {
         };
         (origin.table, origin.read_with) = (self.table.clone(), note.settings());
         let excerpt = text.map(|text| match &self.layout {
-            Layout::Csv(_) => Excerpt::of(pieces, &self.layout),
+            Layout::Csv(_) => Excerpt::of(pieces, &self.layout, &self.kinds),
             Layout::Ndjson | Layout::Json => {
                 if serde_json::from_str::<IgnoredAny>(text).is_err() {
                     origin.faulty.push(Checksum::of("", text));
@@ -122,7 +122,7 @@ impl RejectLines {
         for (place, field) in
             rows.iter().flat_map(|row| syntax::fields(row.text, sheet.delimiter).enumerate())
         {
-            let text = unquoter.text(field);
+            let text = unquoter.text_for(field, self.kinds.get(place).and_then(Option::as_ref));
             let Some((name, kind)) = sheet.header.get(place).zip(self.kinds.get(place)) else {
                 origin.stray = sheet.is_workbook().then(|| text.to_owned());
                 continue;

@@ -8,6 +8,7 @@ use super::{Imported, saved};
 use crate::conventions::orders;
 use crate::nested::{flat_workouts, workouts};
 use crate::support::{Reading, TEXT, flat, from, named, parts, seeded};
+use crate::workbooks::{formatted, with_qty};
 
 fn import(reading: &Reading, file: impl AsRef<[u8]>) -> Imported {
     Imported::new(reading, file).unwrap()
@@ -70,6 +71,43 @@ fn conventions_and_a_workbooks_numbers_carry_over() {
     let open =
         import(&orders(), "id;total\n1;many\n").lines().replace("\"total\":\"many\"", "\"total\":\"1.500\"");
     assert_eq!(Imported::new(&orders(), open).err().unwrap().code, "ambiguous_decimal");
+}
+
+#[test]
+fn a_formatted_number_comes_back_as_its_column_took_it() {
+    let short = Kind::Text { limit: Some(8), padded: false };
+    for (kind, format, number) in [
+        (Kind::Numeric(None), r"0\.000", "1234"),
+        (Kind::Numeric(None), r"00\.00", "1234"),
+        (Kind::Int4, r#""-"00"#, "5"),
+        (Kind::Int8, "00000-0000", "10010001"),
+        (Kind::Int4, r#""INV-"0000"#, "7"),
+        (Kind::Json, r#""INV-"0000"#, "7"),
+        (Kind::Json, "0000", "7"),
+        (Kind::Bool, r#""No. "00"#, "1"),
+        (short, "00000-0000", "10010001"),
+    ] {
+        let (mut reading, file) = (with_qty(kind), formatted(format, number));
+        let original = import(&reading, file).all_refused();
+        assert_eq!(original.read.rows[0].len(), 2, "{format}");
+        reading.options.sheet = None;
+        for download in [original.lines(), original.sheet().unwrap()] {
+            assert_eq!(import(&reading, &download).read.rows, original.read.rows, "{download}");
+        }
+    }
+}
+
+#[test]
+fn a_record_column_is_enough_to_keep_rejects_as_data() {
+    let bare = r#"{"index":1,"line":2,"code":"check","column":null,"message":"m","record":{"id":1}}"#;
+    let columns = [("code", TEXT, named()), ("message", TEXT, named()), ("record", Kind::Json, named())];
+    let reading = |columns| Reading::new(flat(columns)).with("unknown_columns", "ignore");
+    assert_eq!(import(&reading(&columns), bare).read.rows[0], [r#"check|m|{"id":1}"#]);
+
+    let mut without = reading(&columns[..2]);
+    without.fails(bare, &["_reject_origin"]);
+    without.plan.nodes[0].ignore = vec!["index".into(), "record".into()];
+    without.fails(bare, &["_reject_origin"]);
 }
 
 #[test]

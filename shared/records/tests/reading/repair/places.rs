@@ -1,6 +1,7 @@
 //! A reject's place in its original, and a row's place in its group.
 
 use model::catalog::Kind;
+use model::layout::Layout;
 use model::plan::Fill;
 
 use super::{Imported, saved_again, sheet};
@@ -46,6 +47,18 @@ fn a_row_goes_by_its_index_wherever_it_stands_and_needs_one() {
     {
         steps().fails(file, &["_index", "position", "Download the rejects again"]);
     }
+}
+
+#[test]
+fn a_lone_line_column_that_the_target_ignores_is_the_files_own() {
+    let mut reading = steps();
+    reading.plan.nodes[0].ignore = vec!["_file".into(), "_line".into()];
+    let file = "_file,_line,name,minutes\na,7,mix,5\na,8,bake,long\n";
+    let imported = Imported::new(&reading, file).unwrap();
+    assert!(matches!(&imported.layout, Layout::Csv(sheet) if !sheet.is_partial));
+    assert_eq!(imported.read.rows[0], ["1|mix|5"]);
+    assert_eq!(reading.read(sheet(&reading, file).replace("long", "40")).rows[0], ["2|bake|40"]);
+    reading.fails("name,_line,_error\nbake,4,No.\n", &["_index"]);
 }
 
 #[test]

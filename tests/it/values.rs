@@ -1,6 +1,6 @@
 //! A value that Longshore reads equals PostgreSQL's own reading of the same text, and both refuse the same.
 
-use longshore_tests::Stack;
+use longshore_tests::{Stack, assert_counts, assert_failed};
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
@@ -195,5 +195,42 @@ fn strings_of_limited_length() {
         compare(&stack, sql_type, "UTC", "|abcd|abcde|abcd  |  a|éééé", |texts| {
             (0..texts.below(7)).map(|_| texts.pick("a|Z| | |é|語|🚢|,|'|\\|\n")).collect()
         });
+    }
+}
+
+#[test]
+fn a_presumed_point_that_later_records_disprove_writes_nothing() {
+    let stack = Stack::start("create table t (id int primary key, v numeric, n int)");
+    let load = |options: &str, first: &str, later: &[&str]| {
+        stack.sql("truncate t");
+        let values = [&[first][..], &["7,"; 1099], later].concat();
+        let records: String = values.iter().enumerate().map(|(id, rest)| format!("{id},{rest}\n")).collect();
+        stack.load(&format!("table=t&chunk_records=367{options}"), format!("id,v,n\n{records}"))
+    };
+    let (doubt, comma, grouped) = ("1.234,", "\"2,50\",", "\"1.234,50\",");
+
+    for (first, later, line) in
+        [("7,", &[doubt, comma, grouped][..], "line 1102 "), (doubt, &[comma], "line 2 ")]
+    {
+        let import = load("", first, later);
+        assert_failed(&import, &[line, "decimal=,"]);
+        assert_eq!(import["error"]["code"], "ambiguous_decimal");
+        assert_eq!(stack.count("t"), 0);
+    }
+    assert_counts(&load("&decimal=,", "7,", &[doubt, comma, grouped]), &[("inserted", 1103)]);
+    assert_eq!(stack.rows("select v::text from t where id = 1100"), ["1234"]);
+
+    // The point was given, no number is in doubt, the comma is a stray, or its record has another fault.
+    for (options, later) in [
+        ("&decimal=.", &[doubt, comma][..]),
+        ("", &["7.25,", comma]),
+        ("", &[doubt, "7.25,", "0.125,", comma]),
+        ("", &[&[doubt; 10][..], &[comma]].concat()),
+        ("", &[doubt, "\"2,50\",many"]),
+    ] {
+        assert_counts(
+            &load(options, "7,", later),
+            &[("inserted", 1099 + later.len() as u64), ("rejected", 1)],
+        );
     }
 }

@@ -68,6 +68,7 @@ async fn store(
     rejects::add(connection, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;
     tally.truncated = parsed.truncated;
+    tally.decimals = parsed.decimals;
     tally.spend("stage", started.elapsed());
     chunks::leave_tally(connection, import, &tally).await?;
     failpoint("stage.before_commit");

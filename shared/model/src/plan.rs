@@ -29,6 +29,9 @@ pub struct Plan {
     /// Settled with the layout, so that every cutter makes the same chunks.
     #[serde(default)]
     pub chunk_rows: Option<ChunkRows>,
+    /// Settled with the layout: the file is read with a decimal point that its first records did not prove.
+    #[serde(default)]
+    pub presumes_decimal: bool,
 }
 
 impl Plan {

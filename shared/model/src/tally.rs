@@ -7,6 +7,11 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::Notice;
+use crate::options::suggested;
+
+const MANY: u64 = 10;
+
 /// Records by outcome. `records` is the sum of the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
@@ -52,6 +57,67 @@ pub struct LookupCounts {
     pub missing: u64,
 }
 
+/// Proof outweighs its contradiction in one record, or in one for every ten.
+pub fn outweighs(proof: u64, contradiction: u64) -> bool {
+    (contradiction == 1 && proof > 1) || proof >= MANY * contradiction
+}
+
+/// Whether a decimal comma stands alone against many numbers such as `1.500`.
+pub fn is_slip(commas: u64, doubts: u64) -> bool {
+    commas == 1 && doubts >= MANY
+}
+
+/// The records that hold one kind of number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Witnesses {
+    records: u64,
+    first_line: Option<u64>,
+}
+
+impl Witnesses {
+    #[inline]
+    pub fn count(&mut self, holds_one: bool, line: Option<u64>) {
+        if holds_one {
+            *self += Self { records: 1, first_line: line };
+        }
+    }
+}
+
+impl AddAssign for Witnesses {
+    fn add_assign(&mut self, other: Self) {
+        self.records += other.records;
+        self.first_line = self.first_line.into_iter().chain(other.first_line).min();
+    }
+}
+
+/// What a file's numbers show of a decimal point that was only presumed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Decimals {
+    /// Staged with a number that a decimal comma would change.
+    pub doubts: Witnesses,
+    pub points: Witnesses,
+    pub commas: Witnesses,
+}
+
+impl Decimals {
+    /// Why a file that has all been staged must not be written, if it was read with the wrong mark.
+    pub fn disproof(&self) -> Option<Notice> {
+        let (doubt, comma) = (self.doubts.first_line?, self.commas.first_line?);
+        let commas = self.commas.records;
+        if outweighs(self.points.records, commas) || is_slip(commas, self.doubts.records) {
+            return None;
+        }
+        let message = format!(
+            "A number on line {doubt} can be read in two ways. The first records do not prove which, \
+             and line {comma} has a decimal comma or points between thousands. \
+             Give decimal=. if a point stands before the decimals, or decimal=, if a comma does."
+        );
+        Some(Notice::new("ambiguous_decimal", message).offer("decimal", suggested("decimal")))
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
@@ -66,6 +132,7 @@ pub struct Tally {
     pub lookups: BTreeMap<String, LookupCounts>,
     /// Values cut by `truncate_bytes`, by column.
     pub truncated: BTreeMap<String, u64>,
+    pub decimals: Decimals,
     /// The highest explicit id for each sequence. Those of a descending one are negated.
     pub highest_ids: BTreeMap<String, i64>,
     /// Time spent working, by task.
@@ -100,6 +167,9 @@ impl AddAssign for Tally {
         self.counts.skipped += other.counts.skipped;
         self.counts.superseded += other.counts.superseded;
         self.counts.rejected += other.counts.rejected;
+        self.decimals.doubts += other.decimals.doubts;
+        self.decimals.points += other.decimals.points;
+        self.decimals.commas += other.decimals.commas;
         for (name, theirs) in other.tables {
             let ours = self.table(name);
             ours.inserted += theirs.inserted;

@@ -46,9 +46,9 @@ impl Pass {
                 self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
             }
             self.apply(transitions::add_tallies(connection, &self.entry).await?);
-            if let Some(error) =
-                self.entry.options.too_many_rejects(self.entry.tally.counts.rejected, self.entry.total)
-            {
+            let Entry { options, tally, total, .. } = &self.entry;
+            let misread = tally.decimals.disproof().filter(|_| self.is_staging() && self.entry.is_staged());
+            if let Some(error) = misread.or_else(|| options.too_many_rejects(tally.counts.rejected, *total)) {
                 self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
             }
         }

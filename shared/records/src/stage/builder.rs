@@ -1,6 +1,7 @@
 //! Builds a batch one record at a time, whatever the file's format.
 
 use std::collections::BTreeMap;
+use std::mem::take;
 
 use model::Notice;
 use model::batch::{Batch, Record};
@@ -11,6 +12,7 @@ use model::names::shown;
 use model::options::Options;
 use model::plan::{Fill, Plan};
 use model::reject::{Code, Reject};
+use model::tally::Decimals;
 
 use crate::value::{Clue, Given, Values};
 
@@ -26,6 +28,7 @@ pub struct Parsed {
     pub rejects: Vec<Reject>,
     /// How many values `truncate_bytes` cut, by the column's name.
     pub truncated: BTreeMap<String, u64>,
+    pub decimals: Decimals,
 }
 
 /// A row of one node.
@@ -55,6 +58,8 @@ pub struct Stage<'p> {
     first_index: u64,
     /// The present record's first fault.
     reject: Option<Reject>,
+    /// It has a fault that the other `decimal` would not mend.
+    is_faulty: bool,
     /// The columns in which the present record's values were cut.
     cut: Vec<&'p String>,
     /// What sound records show of the conventions, each with its line.
@@ -73,15 +78,23 @@ impl<'p> Stage<'p> {
             ordinals: node.columns_where(|fill| *fill == Fill::Ordinal),
             key: node.staged_key(),
         });
+        let mut values = Values::new(options, layout)?;
+        values.conventions.is_watching = plan.presumes_decimal;
         Ok(Self {
             plan,
             row_line: None,
             rules: rules.collect(),
             widths: vec![0; plan.nodes.len()],
-            values: Values::new(options, layout)?,
-            parsed: Parsed { batch: Batch::new(plan), rejects: Vec::new(), truncated: BTreeMap::new() },
+            values,
+            parsed: Parsed {
+                batch: Batch::new(plan),
+                rejects: Vec::new(),
+                truncated: BTreeMap::new(),
+                decimals: Decimals::default(),
+            },
             first_index,
             reject: None,
+            is_faulty: false,
             cut: Vec::new(),
             clues: Vec::new(),
             earlier_clues: 0,
@@ -132,6 +145,9 @@ impl<'p> Stage<'p> {
 
     pub fn end_record(&mut self, at: At) {
         self.end_row(at);
+        if self.values.conventions.is_watching {
+            self.count_decimals(at);
+        }
         if let Some(reject) = self.reject.take() {
             self.parsed.batch.records[at.row].rejected = true;
             self.parsed.rejects.push(reject);
@@ -142,6 +158,20 @@ impl<'p> Stage<'p> {
         for column in self.cut.drain(..) {
             *self.parsed.truncated.entry(column.clone()).or_default() += 1;
         }
+    }
+
+    /// As in the first records, one that has another fault proves nothing.
+    fn count_decimals(&mut self, at: At) {
+        let (seen, is_faulty) = (take(&mut self.values.conventions.seen), take(&mut self.is_faulty));
+        let (line, decimals) = (self.parsed.batch.records[at.row].line, &mut self.parsed.decimals);
+        let lands = self.reject.is_none();
+        if is_faulty || self.reject.as_ref().is_some_and(|reject| reject.remedy.as_deref() != Some("decimal"))
+        {
+            return;
+        }
+        decimals.doubts.count(seen.doubt && lands, line);
+        decimals.points.count(seen.point, line);
+        decimals.commas.count(seen.comma, line);
     }
 
     /// Notes that the parent has this array. False if it already had.
@@ -222,6 +252,7 @@ impl<'p> Stage<'p> {
             Err(bad) => {
                 cells.put(at.row, Cell::Null);
                 let kind = rules.kinds[column];
+                self.is_faulty |= bad.remedy() != Some("decimal");
                 self.offering(bad.remedy(), |stage| {
                     stage.reject_value(at, column, bad.code(), || bad.message(given.text(), kind));
                 });
@@ -251,6 +282,7 @@ impl<'p> Stage<'p> {
 
     /// Blames a field that has no column, or with none, the row.
     pub fn reject(&mut self, at: At, field: Option<&str>, code: Code, message: impl FnOnce() -> String) {
+        self.is_faulty = true;
         if self.reject.is_none() {
             self.refuse(code, self.place_of(at, field), message());
         }

@@ -58,11 +58,12 @@ pub fn survey(
         plan.chunk_rows = Some(ChunkRows::of(supplied.iter().map(|columns| columns.len())));
     }
     let note = returned::note(&rows, &plan, &layout, options)?;
-    let unsure = settle::conventions(&chunk, is_whole, note, &plan, &layout, options)?;
+    let settled = settle::conventions(&chunk, is_whole, note, &plan, &layout, options)?;
+    plan.presumes_decimal = settled.is_presumed;
     if let (Layout::Csv(sheet), _) | (_, Some(Download::Rows(sheet))) = (&mut layout, &mut plan.download)
         && is_partial
     {
-        sheet.unsure_decimals = unsure;
+        sheet.unsure_decimals = settled.unsure;
     }
     Ok(Survey { layout, supplied, may_supply_more, plan, is_partial })
 }

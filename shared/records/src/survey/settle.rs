@@ -8,15 +8,21 @@ use model::layout::Layout;
 use model::names::shown;
 use model::options::{DecimalMark, Options, suggested};
 use model::plan::Plan;
+use model::tally::{is_slip, outweighs};
 
 use crate::repair::Note;
 use crate::stage::{Stage, read_into};
 use crate::value::{Clue, Shows, presumes_point};
 
-/// Proof outweighs its contradiction in one record, or in one for every so many.
-const OUTWEIGHS: usize = 10;
+#[derive(Default)]
+pub struct Settled {
+    /// A sheet's `unsure_decimals`.
+    pub unsure: Vec<Option<DecimalMark>>,
+    /// Nothing has proved the point by which the file is read, and later records may disprove it.
+    pub is_presumed: bool,
+}
 
-/// `is_whole` says that the sample is all of the file. Gives a sheet's `unsure_decimals`.
+/// `is_whole` says that the sample is all of the file.
 pub fn conventions(
     sample: &Chunk,
     is_whole: bool,
@@ -24,7 +30,7 @@ pub fn conventions(
     plan: &Plan,
     layout: &Layout,
     options: &mut Options,
-) -> Result<Vec<Option<DecimalMark>>, Notice> {
+) -> Result<Settled, Notice> {
     options.timezone = options.timezone.take().or(note.options.timezone);
     options.years_from = options.years_from.or(note.options.years_from);
 
@@ -41,7 +47,7 @@ pub fn conventions(
         options.date_order = case.verdict(note.options.date_order)?;
     }
     if options.decimal.is_some() {
-        return Ok(Vec::new());
+        return Ok(Settled::default());
     }
     let case = Case::new(&DECIMAL, &clues, is_whole, |shows| match shows {
         Shows::Decimal(mark) => Some(mark),
@@ -55,7 +61,10 @@ pub fn conventions(
     let in_use = options.decimal.or(presumes_point(layout).then_some(DecimalMark::Point));
     let others =
         [DecimalMark::Point, DecimalMark::Comma].map(Some).into_iter().filter(|&mark| mark != in_use);
-    Ok(others.chain((!is_proved).then_some(None)).collect())
+    Ok(Settled {
+        unsure: others.chain((!is_proved).then_some(None)).collect(),
+        is_presumed: presumes_point(layout) && !is_whole && !is_proved && note.options.decimal.is_none(),
+    })
 }
 
 struct Question {
@@ -121,8 +130,7 @@ impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
             [] => self.doubts.first().map_or(Ok(None), |&doubt| Err(self.unproved(doubt))),
             [(side, _)] => Ok(Some(*side)),
             [(side, most), (other, fewer), ..] => {
-                let is_stray = (fewer.len() == 1 && most.len() > 1) || most.len() >= OUTWEIGHS * fewer.len();
-                if is_stray || is_harmless {
+                if outweighs(most.len() as u64, fewer.len() as u64) || is_harmless {
                     return Ok(Some(*side));
                 }
                 Err(self.disputed((*side, most[0]), (*other, fewer[0])))
@@ -157,7 +165,7 @@ impl Case<'_, DecimalMark> {
             ([], Some(&doubt)) => Err(self.unproved(doubt)),
             ([], None) => Ok(points.first().map(|_| DecimalMark::Point)),
             // One slip of the finger must not make a whole column a thousand times larger.
-            ([(DecimalMark::Comma, proof)], _) if proof.len() == 1 && points.len() >= OUTWEIGHS => {
+            ([(DecimalMark::Comma, proof)], _) if is_slip(proof.len() as u64, points.len() as u64) => {
                 Err(self.disputed((DecimalMark::Point, points[0]), (DecimalMark::Comma, proof[0])))
             }
             _ => self.verdict(None),

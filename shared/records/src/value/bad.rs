@@ -88,9 +88,11 @@ pub enum Bad {
     #[error("has an m that may mean minutes or months. Write min or mon")]
     MinutesOrMonths,
     #[error(
-        "looks like {0}, but its characters would be stored and not the bytes that they spell. Write the bytes in hexadecimal after \\x or 0x"
+        "looks like hexadecimal digits, but its characters would be stored and not the bytes that they spell. Write the bytes in hexadecimal after \\x or 0x"
     )]
-    EncodedBytes(&'static str),
+    BareHex,
+    #[error("has an odd number of hexadecimal digits. Write two for each byte")]
+    OddHex,
     #[error("is not a range. Write it like [2024-03-01,2024-04-01), and a multirange's ranges in braces")]
     NotRange,
     #[error("does not have the {fields} fields of its type. Write them like (a,b)")]

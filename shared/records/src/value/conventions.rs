@@ -6,6 +6,7 @@ use model::options::{DateOrder, DecimalMark, Options};
 use super::calendar::Typed;
 use super::moment::Moment;
 use super::money::Amount;
+use super::presumed::Seen;
 use super::{Bad, count, figure};
 
 /// What a value shows: the one convention under which it can be read, or `None` if either would do.
@@ -28,6 +29,9 @@ pub struct Conventions {
     presumes_point: bool,
     /// Kept only while the conventions are being settled.
     clues: Option<Vec<Clue>>,
+    /// The point was only presumed, so what numbers show of it is noted in `seen`.
+    pub is_watching: bool,
+    pub seen: Seen,
 }
 
 /// Whether `1.500` has a decimal point unless the file proves otherwise.
@@ -41,7 +45,15 @@ pub fn presumes_point(layout: &Layout) -> bool {
 impl Conventions {
     pub fn new(options: &Options, layout: &Layout) -> Self {
         let Options { decimal, date_order, years_from, .. } = *options;
-        Self { decimal, date_order, years_from, presumes_point: presumes_point(layout), clues: None }
+        Self {
+            decimal,
+            date_order,
+            years_from,
+            presumes_point: presumes_point(layout),
+            clues: None,
+            is_watching: false,
+            seen: Seen::default(),
+        }
     }
 
     /// From now on, a value that depends on an open convention leaves a clue, and is not refused for it.

@@ -80,17 +80,18 @@ pub fn plain(text: &str, fields: u16, conventions: &mut Conventions) -> Result<S
     let parts = split(body).ok_or(Bad::NotInterval)?;
     let is_compact = !body.contains(char::is_whitespace);
     let mut written = Vec::new();
-    for (place, part) in parts.iter().enumerate() {
-        // Programs write 1.500s, and only the first of several parts could be in the thousands.
-        let may_group = place == 0 && !is_compact && verbose.is_none() && !part.unit.is_empty();
-        written.push(write(&parts, place, fields, may_group, conventions)?);
+    for place in 0..parts.len() {
+        written.push(write(&parts, place, fields, conventions)?);
     }
     let all_negative = verbose.is_none() && minus_covers_all(&parts, is_compact)?;
-    let signed = parts
+    let mut signed: Vec<_> = parts
         .iter()
         .zip(written)
-        .map(|(part, text)| [if all_negative { "-" } else { part.sign }, &text].concat());
-    Ok(signed.collect::<Vec<_>>().join(" ") + ago)
+        .map(|(part, text)| [if all_negative { "-" } else { part.sign }, &text].concat())
+        .collect();
+    // The server drops the fraction of a day that follows a clock.
+    signed.sort_by_key(|part| part.contains(':'));
+    Ok(signed.join(" ") + ago)
 }
 
 fn split_sign(text: &str) -> (&str, &str) {
@@ -143,15 +144,16 @@ fn split(mut rest: &str) -> Option<Vec<Part<'_>>> {
         let (figure, after) = unsigned.split_at(length.unwrap_or(unsigned.len()));
         let after = after.trim_start();
         let (unit, after) = after.split_at(after.find(|c: char| !c.is_alphabetic()).unwrap_or(after.len()));
+        let plural = ["(s)", "(S)"].iter().find_map(|ending| after.strip_prefix(ending));
+        let after = plural.filter(|_| !unit.is_empty()).unwrap_or(after);
         // An abbreviation may end with a dot.
         let dotted = after.strip_prefix('.').filter(|next| next.is_empty() || next.starts_with([' ', ',']));
         let after = dotted.unwrap_or(after).trim_start();
         if figure.is_empty() {
             return None;
         }
-        let comma = after.strip_prefix(',').filter(|_| !unit.is_empty());
-        parts.push(Part { sign, figure, unit, before_comma: comma.is_some() });
-        rest = comma.unwrap_or(after).trim_start();
+        parts.push(Part { sign, figure, unit, before_comma: after.starts_with(',') });
+        rest = after.strip_prefix([',', ';', ':']).filter(|_| !unit.is_empty()).unwrap_or(after).trim_start();
         rest = rest.strip_prefix("and ").unwrap_or(rest);
     }
     (rest.is_empty() && !parts.is_empty()).then_some(parts)
@@ -165,6 +167,10 @@ impl Part<'_> {
         find(&word).or_else(|| find(word.strip_suffix('s')?)).map(|&(name, _, size)| (name, size))
     }
 
+    fn is_zero(&self) -> bool {
+        !self.figure.contains(|c| matches!(c, '1'..='9'))
+    }
+
     fn size(&self) -> Option<Size> {
         self.known_unit().map(|(_, size)| size)
     }
@@ -175,7 +181,6 @@ fn write(
     parts: &[Part<'_>],
     place: usize,
     fields: u16,
-    may_group: bool,
     conventions: &mut Conventions,
 ) -> Result<String, Bad> {
     let (part, next) = (&parts[place], parts.get(place + 1));
@@ -183,7 +188,8 @@ fn write(
     if is_clock(part.figure) {
         let is_hours = part.size() == Some(Size::Hours)
             && (part.figure.matches(':').count() == 2 || !part.figure.contains(['.', ',']));
-        let is_sound = next.is_none() && (part.unit.is_empty() || is_hours);
+        let ends_time = parts[place + 1..].iter().all(|later| later.size() >= Some(Size::Days));
+        let is_sound = ends_time && (part.unit.is_empty() || is_hours);
         let lacks_hours =
             fields == MINUTE | SECOND && part.unit.is_empty() && part.figure.matches(':').count() == 1;
         let hours = if lacks_hours { "0:" } else { "" };
@@ -196,14 +202,16 @@ fn write(
         let is_days = next.is_some_and(|next| is_clock(next.figure));
         let is_pair = fields == DAY | HOUR
             && matches!(parts, [days, hours] if days.unit.is_empty() && hours.unit.is_empty());
+        let follows_minutes = previous.and_then(Part::known_unit).is_some_and(|(unit, _)| unit == "minute");
         let unit = match parts {
             _ if is_months => return Ok(part.figure.to_owned()),
             _ if is_digits(part.figure) && (is_days || (is_pair && place == 0)) => "day",
             [_, _] if is_pair && place == 1 => "hour",
+            _ if follows_minutes && next.is_none() && part.sign.is_empty() => "second",
             [_] => FIELDS.iter().find(|(bit, _)| fields & bit != 0).map_or("second", |(_, unit)| unit),
             _ => return Err(Bad::NotInterval),
         };
-        return Ok(format!("{} {unit}", number(part.figure, false, conventions)?));
+        return Ok(format!("{} {unit}", number(part.figure, conventions)?));
     }
     let (unit, _) = part.known_unit().ok_or(Bad::NotInterval)?;
     let may_be_months = previous.and_then(Part::size) == Some(Size::Years)
@@ -212,15 +220,19 @@ fn write(
     if part.unit.eq_ignore_ascii_case("m") && may_be_months {
         return Err(Bad::MinutesOrMonths);
     }
-    Ok(format!("{} {unit}", number(part.figure, may_group, conventions)?))
+    Ok(format!("{} {unit}", number(part.figure, conventions)?))
 }
 
-/// Only one that has two readings follows `decimal`, so that `1.5 hours` and `1,5 hours` suit any file.
-fn number(text: &str, may_group: bool, conventions: &mut Conventions) -> Result<String, Bad> {
+/// A point never groups, as programs write `1.500 s` in any locale. Only a comma with two readings follows `decimal`.
+fn number(text: &str, conventions: &mut Conventions) -> Result<String, Bad> {
     if text.contains('-') {
         return Err(Bad::NotInterval);
     }
-    if figure::is_ambiguous(text) && (may_group || text.contains(',')) {
+    if text.contains('.') {
+        return figure::plain(text, Point).ok_or(Bad::NotInterval);
+    }
+    if figure::is_ambiguous(text) {
+        conventions.seen.doubt = true;
         return conventions.number(text);
     }
     figure::plain(text, Point).or_else(|| figure::plain(text, Comma)).ok_or(Bad::NotInterval)
@@ -232,7 +244,9 @@ fn minus_covers_all(parts: &[Part<'_>], is_compact: bool) -> Result<bool, Bad> {
         [first, others @ ..] if first.sign != "-" || others.iter().any(|part| !part.sign.is_empty()) => {
             Ok(false)
         }
-        [] | [_] => Ok(false),
+        [] => Ok(false),
+        [_, others @ ..] if others.iter().all(Part::is_zero) => Ok(false),
+        [clock, ..] if is_clock(clock.figure) => Err(Bad::OpenSign),
         // Python's `-1 day, 23:48:00` is twelve minutes below zero.
         [days, clock] if days.before_comma && days.size() == Some(Size::Days) && is_clock(clock.figure) => {
             Ok(false)

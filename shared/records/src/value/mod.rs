@@ -12,6 +12,7 @@ mod literal;
 mod moment;
 mod money;
 mod number;
+mod presumed;
 mod time;
 
 use std::borrow::Cow;
@@ -110,6 +111,10 @@ impl Values {
             _ => whole,
         };
         let is_figure = || is_number(kind) && given.is_text();
+        if self.conventions.is_watching && is_figure() && text.bytes().any(|byte| matches!(byte, b'.' | b','))
+        {
+            self.watch(text, kind);
+        }
         let outcome = if !self.conventions.has_point() && is_figure() {
             self.put_figure(text, kind, cells, row)
         } else {

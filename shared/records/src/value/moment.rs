@@ -150,6 +150,7 @@ impl Cursor<'_> {
 /// A zone without the `GMT` before its offset or the name after it, as in `GMT+0100 (CET)`, `+0100 CET` and
 /// `+01:00[Europe/Paris]`. Empty for UTC.
 fn bare_zone(text: &[u8]) -> Option<&str> {
+    let is_spaced = text.starts_with(b" ");
     let text = str::from_utf8(text).ok()?.trim();
     let text = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')).unwrap_or(text);
     let is_utc = |name: &&str| text.get(..name.len()).is_some_and(|start| start.eq_ignore_ascii_case(name));
@@ -157,13 +158,28 @@ fn bare_zone(text: &[u8]) -> Option<&str> {
     let rest = text[utc.map_or(0, str::len)..].trim_start();
     let length = rest.find(|c: char| !c.is_ascii_digit() && !"+-−:".contains(c)).unwrap_or(rest.len());
     let (offset, name) = (&rest[..length], rest[length..].trim_start());
-    let is_enclosed =
-        [('(', ')'), ('[', ']')].iter().any(|&(open, close)| name.starts_with(open) && name.ends_with(close));
-    let is_abbreviation = (3..=5).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    // Joined to its time, as in `09:00-10:00 CET`, what looks like an offset may be the end of a span.
+    let is_apart = is_spaced || matches!(utc, Some("UTC" | "GMT"));
     match (utc, offset) {
         (None, "") => Some(text).filter(|name| !name.is_empty()),
         (Some(_), "") => (name.is_empty() || name == "[UTC]").then_some(""),
-        _ => (name.is_empty() || is_enclosed || is_abbreviation || name == offset.trim_end_matches("00"))
-            .then_some(offset),
+        _ => (name.is_empty() || is_zone_id(name) || (is_apart && may_name(name, offset))).then_some(offset),
     }
+}
+
+/// Such as `[Europe/Paris]`.
+fn is_zone_id(name: &str) -> bool {
+    let id = name.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+    id.is_some_and(|id| id == "UTC" || (id.contains('/') && TimeZone::get(id).is_ok()))
+}
+
+/// Whether what follows an offset can be its zone's name, and so says nothing more of the moment.
+fn may_name(name: &str, offset: &str) -> bool {
+    let is_enclosed =
+        [('(', ')'), ('[', ']')].iter().any(|&(open, close)| name.starts_with(open) && name.ends_with(close));
+    let is_abbreviation = (3..=5).contains(&name.len()) && name.bytes().all(|byte| byte.is_ascii_uppercase());
+    let words = name.replace('.', "").to_ascii_uppercase();
+    let moves_it =
+        words.split(|c: char| !c.is_alphabetic()).any(|word| matches!(word, "BC" | "BCE" | "AM" | "PM"));
+    (is_enclosed || is_abbreviation || name == offset.trim_end_matches("00")) && !moves_it
 }

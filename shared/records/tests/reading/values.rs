@@ -182,6 +182,91 @@ fn json_arrays_become_literals() {
     refused(Kind::Array(Box::new(Kind::Int4)), &["[1.5]", "1", "[1", "[[[[[[[1]]]]]]]"]);
 }
 
+const INTERVAL: Kind = Kind::Interval(u16::MAX);
+
+#[test]
+fn a_point_in_a_duration_never_groups() {
+    let open = || Reading::new(flat(&[("id", Kind::Int4, named()), ("v", INTERVAL, named())]));
+    for reading in [open(), open().with("decimal", ",")] {
+        let read = reading.read("id;v\n1;1.500 seconds\n2;2.250 s\n3;1.234.567 s\n4;1.234,5 s");
+        assert_eq!(read.rows[0], ["1|1.500 second", "2|2.250 second"]);
+    }
+    assert_eq!(open().with("decimal", ",").read("id;v\n1;1,500 s").rows[0], ["1|1.500 second"]);
+    open().fails("id;v\n1;1,500 s", &["decimal"]);
+}
+
+#[test]
+fn a_duration_with_one_reading_is_read() {
+    for (text, plain) in [
+        ("-1 day 00:00:00", "-1 day 00:00:00"),
+        ("-1 days 0 hours", "-1 day 0 hour"),
+        (
+            "-1 years 0 mons 0 days 0 hours 0 mins 0.00 secs",
+            "-1 year 0 month 0 day 0 hour 0 minute 0.00 second",
+        ),
+        ("2 day(s)", "2 day"),
+        ("1 day(s) 02:00:00", "1 day 02:00:00"),
+        ("2 hour(s) 5 minute(s)", "2 hour 5 minute"),
+        ("1h:30m", "1 hour 30 minute"),
+        ("01h:30m:15s", "01 hour 30 minute 15 second"),
+        ("1d:2h:3m", "1 day 2 hour 3 minute"),
+        ("02:30:00 1 day", "1 day 02:30:00"),
+        ("1 year; 2 months", "1 year 2 month"),
+        ("5 min 30", "5 minute 30 second"),
+    ] {
+        assert_eq!(
+            staged(INTERVAL, text).map(|bytes| String::from_utf8(bytes).unwrap()).as_deref(),
+            Some(plain)
+        );
+    }
+    refused(INTERVAL, &["-1 day 00:00:01", "-02:30:00 1 day", "02:30 5 min", "1h:30", "5 min 30 2", "2 (s)"]);
+}
+
+#[test]
+fn text_is_stored_as_its_bytes_unless_it_can_hardly_be_text() {
+    let uuid = "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11";
+    for text in [
+        "2024-03-25",
+        "12:30",
+        "12",
+        "cafe",
+        "10 20",
+        uuid,
+        "key=",
+        "[1,2]",
+        "0xyz",
+        "X'mas'",
+        "0123456789abcde",
+    ] {
+        assert_eq!(staged(Kind::Bytes, text), Some(text.into()), "{text}");
+    }
+    for text in ["0x00ff", "X'00ff'", r"\x00ff"] {
+        assert_eq!(staged(Kind::Bytes, text), Some(r"\x00ff".into()), "{text}");
+    }
+    refused(Kind::Bytes, &["0x0ff", "0123456789abcdef"]);
+}
+
+#[test]
+fn only_a_zones_name_is_dropped_after_an_offset() {
+    let kind = Kind::TimestampTz(None);
+    let at = |time: &str| staged(kind.clone(), &format!("2024-01-16 {time}"));
+    for time in ["09:30 +0100 CET", "09:30GMT+1 (Paris)", "09:30+01:00[Europe/Paris]", "08:30+00:00[UTC]"] {
+        assert_eq!(at(time).unwrap(), at("08:30").unwrap(), "{time}");
+    }
+    for time in [
+        "09:00-10:00 CET",
+        "09:00-10:00 (lunch)",
+        "09:00-10:00 [in/out]",
+        "09:30:00+01 BCE",
+        "09:30:00+01:00 (BC)",
+        "09:30 +01 BCE",
+        "09:30 GMT+1 (p.m.)",
+    ] {
+        assert_eq!(at(time), None, "{time}");
+    }
+    refused(Kind::TimeTz, &["09:00-10:00 CET"]);
+}
+
 proptest! {
     #![proptest_config(seeded())]
 

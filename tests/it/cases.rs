@@ -91,6 +91,7 @@ cases! {
     json_array_to_pg_array
     json_bare_nan
     json_by_column_indexed
+    json_by_column_labelled
     json_decimal_precision
     json_records_differ_in_keys
     last_duplicate_is_bad

@@ -16,7 +16,12 @@ use crate::stage::fields::{Matcher, Meaning};
 type Object<'a> = IndexMap<String, &'a RawValue>;
 
 /// Refuses a file that is one such object. In an array, any object is a record.
-pub fn refuse_table(sample: &Chunk, layout: &Layout, plan: &Plan) -> Result<(), Notice> {
+pub fn refuse_table(
+    sample: &Chunk,
+    layout: &Layout,
+    plan: &Plan,
+    filename: Option<&str>,
+) -> Result<(), Notice> {
     let only = Pieces::of(sample, layout).filter(|_| *layout == Layout::Ndjson && sample.records == 1);
     let Some(fields) = only.and_then(|mut pieces| object(pieces.next()?.text)) else { return Ok(()) };
     let matcher = Matcher::new(plan, 0, Format::Json);
@@ -30,7 +35,9 @@ pub fn refuse_table(sample: &Chunk, layout: &Layout, plan: &Plan) -> Result<(), 
         .is_some_and(|(name, names)| !is_known(name) && first_of(names, &|name| name.get().starts_with('"')))
         && fields.get("data").is_some_and(|rows| first_of(rows, &|row| row.get().starts_with('[')));
 
-    let holds = if is_by_column(&fields, &matcher, plan) {
+    let is_document =
+        filename.is_some_and(|name| name.to_lowercase().trim_end_matches(".gz").ends_with(".json"));
+    let holds = if is_by_column(&fields, &matcher, plan, is_document) {
         "each column's values under its name".to_owned()
     } else if is_split {
         "the columns' names apart from the rows".to_owned()
@@ -45,14 +52,15 @@ pub fn refuse_table(sample: &Chunk, layout: &Layout, plan: &Plan) -> Result<(), 
     };
     let message = format!(
         "The file is one JSON object that holds {holds}. Send an array with an object for each record, as a \
-         data frame saves with orient=\"records\". If the object is itself one record, put it between [ and ]."
+         data frame saves with orient=\"records\". If the object is itself one record, give format=ndjson."
     );
-    Err(Notice::new("invalid_json", message))
+    Err(Notice::new("invalid_json", message).offer("format", ["ndjson"]))
 }
 
 /// Whether all fields have the same labels or length, and one of them is for a column of single values. A text
-/// column may hold a document, so it counts only where the labels are rows' numbers.
-fn is_by_column(fields: &Object<'_>, matcher: &Matcher, plan: &Plan) -> bool {
+/// column may hold a document, so it counts only where the labels are rows' numbers, or the file is named as one
+/// document and not as lines.
+fn is_by_column(fields: &Object<'_>, matcher: &Matcher, plan: &Plan, is_document: bool) -> bool {
     let takes_one_value = |name: &String, counts_text: bool| match matcher.meaning(name) {
         Meaning::Known { columns, .. } => columns.iter().any(|to| {
             let kind = &plan.staged_type(0, to.column).kind;
@@ -76,7 +84,7 @@ fn is_by_column(fields: &Object<'_>, matcher: &Matcher, plan: &Plan) -> bool {
             fields[0].get().starts_with('{')
                 && first.iter().zip(0..).all(|(label, row)| label.parse() == Ok(row))
         }
-        _ => is_numbered,
+        _ => is_numbered || is_document && first.len() > 1,
     };
     let is_alike =
         |other: Vec<String>| other == first || (is_counted && other.iter().all(|l| l.parse::<u64>().is_ok()));

@@ -9,12 +9,12 @@ mod supplied;
 use model::key::Supplied;
 use model::layout::{Download, Layout};
 use model::limits::{ChunkRows, Limits};
-use model::options::Options;
+use model::options::{Format, Options};
 use model::plan::Plan;
 
 use crate::cut::framing::Pieces;
 use crate::sheet::Evidence;
-use crate::{Input, ReadError, sheet};
+use crate::{Input, ReadError, json, sheet};
 pub use outline::{Outline, outline};
 pub use returned::options_for_rejects;
 use sample::Sample;
@@ -40,6 +40,7 @@ pub fn survey(
     options: &mut Options,
     limits: &Limits,
 ) -> Result<Survey, ReadError> {
+    let is_told_ndjson = options.format == Some(Format::Ndjson);
     let evidence = Evidence { is_known: &sheet::known_names(plan), is_draft: false };
     let limits = &Limits { chunk_rows: Some(supplied::chunk_rows_at_worst(plan)), ..*limits };
     let Sample { mut layout, chunk, is_whole } = Sample::take(input, filename, evidence, options, limits)?;
@@ -50,6 +51,9 @@ pub fn survey(
         Layout::Ndjson | Layout::Json => plan.download = returned::download(&rows, &plan, options, limits)?,
     }
     let is_partial = returned::is_partial(&rows, &plan, &layout)?;
+    if !is_told_ndjson && !matches!(plan.download, Some(Download::Rows(_))) {
+        json::shape::refuse_table(&chunk, &layout, &plan, filename)?;
+    }
     let (supplied, may_supply_more) = match (&layout, &plan.download) {
         (Layout::Csv(sheet), _) | (_, Some(Download::Rows(sheet))) => (supplied::by_sheet(sheet), false),
         (json, _) => (supplied::by_json(&chunk, is_whole, &plan, json, options)?, !is_whole),

@@ -71,7 +71,6 @@ pub fn by_json(
                        Send CSV, or nest the children in arrays and use a target without group_by.";
         return Err(ReadError::file("group_by_needs_csv", message));
     }
-    crate::json::shape::refuse_table(sample, layout, plan)?;
     let parsed = crate::parse(sample, plan, layout, options)?;
     let supplied = in_batch(plan, &parsed.batch);
     // With no field to go by, no key is chosen, and whatever landed would be appended without a warning.

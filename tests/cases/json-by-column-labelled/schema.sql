@@ -1,0 +1,1 @@
+create table t (name text, city text);

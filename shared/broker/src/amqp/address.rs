@@ -39,14 +39,20 @@ impl Addresses {
 
 /// At least one. A comma parts them only where a scheme follows, as a password may hold one.
 pub fn split(mut urls: &str) -> Vec<&str> {
-    let starts_url = |text: &str| ["amqp://", "amqps://"].iter().any(|it| text.trim_start().starts_with(it));
     let mut all = Vec::new();
-    while let Some((at, _)) = urls.match_indices(',').find(|(at, _)| starts_url(&urls[at + 1..])) {
+    while let Some((at, _)) = urls.match_indices(',').find(|(at, _)| starts_url(urls[at + 1..].trim_start()))
+    {
         all.push(urls[..at].trim());
         urls = &urls[at + 1..];
     }
     all.push(urls.trim());
     all
+}
+
+fn starts_url(text: &str) -> bool {
+    ["amqp://", "amqps://"]
+        .iter()
+        .any(|it| text.get(..it.len()).is_some_and(|start| start.eq_ignore_ascii_case(it)))
 }
 
 pub struct Address {
@@ -98,6 +104,10 @@ fn read_authority(path: &str) -> Result<String, BrokerError> {
 }
 
 fn parse(url: &str) -> Result<AMQPUri, BrokerError> {
+    // A second URL, with its password, would pass for part of the virtual host or of the query, which are not secret.
+    if url.trim_start().char_indices().skip(1).any(|(at, _)| starts_url(&url.trim_start()[at..])) {
+        return Err(BrokerError::Url("separate the URLs with commas".into()));
+    }
     let mut uri: AMQPUri = url.parse().map_err(BrokerError::Url)?;
     uri.query.heartbeat.get_or_insert(HEARTBEAT_SECONDS);
     uri.query.connection_timeout.get_or_insert(CONNECT_MILLISECONDS);
@@ -120,6 +130,19 @@ mod tests {
             split("amqp://u:a,b@one, amqps://two,amqp://3"),
             ["amqp://u:a,b@one", "amqps://two", "amqp://3"]
         );
+    }
+
+    #[test]
+    fn urls_that_are_parted_otherwise_are_refused_unquoted() {
+        for first in ["amqp://one/host ", "amqp://one/host;", "amqp://one;", "amqps://one?cacertfile=a.pem "]
+        {
+            for scheme in ["amqp", "amqps", "AMQP"] {
+                let urls = format!("{first}{scheme}://me:hunter2@two/host");
+                let error = Addresses::new(&urls).err().unwrap().to_string();
+                assert!(error.contains("with commas") && !error.contains("hunter2"), "{error}");
+            }
+        }
+        assert_eq!(Addresses::new("amqp://one/amqp, AMQP://two/amqp").unwrap().all.len(), 2);
     }
 
     #[test]

@@ -7,6 +7,7 @@ Running it again with the same MESSAGE_ID imports nothing more, and prints the s
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -16,8 +17,10 @@ target, message_id, path = sys.argv[1:]
 # The records go in as text: json.loads would round long decimals.
 body = f'{{"target": {json.dumps(target)}, "records": {Path(path).read_text("utf-8")}}}'
 requests = os.environ.get("LONGSHORE_AMQP_PREFIX", "longshore") + ".requests"
+# One for each node of a cluster. A password may hold a comma too.
+urls = re.split(r"(?i),(?=\s*amqps?://)", os.environ["LONGSHORE_AMQP_URL"])
 
-with pika.BlockingConnection(pika.URLParameters(os.environ["LONGSHORE_AMQP_URL"])) as connection:
+with pika.BlockingConnection([pika.URLParameters(url.strip()) for url in urls]) as connection:
     channel = connection.channel()
     channel.confirm_delivery()
     replies = channel.queue_declare("", exclusive=True).method.queue

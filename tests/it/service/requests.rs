@@ -140,17 +140,18 @@ fn the_python_example_prints_its_import() {
     };
     let python =
         ["/usr/bin/python3", "python3"].into_iter().find(has_pika).expect("python3-pika is installed");
-    let run = |target| {
+    let run = |target, urls: &String| {
         let mut command = Command::new(python);
         command.arg(in_repository("examples/request.py")).args([target, "batch-1"]);
         command.arg(stack.file("people.json", r#"[{"id": 1, "name": "Ada"}]"#)).envs([
-            ("LONGSHORE_AMQP_URL", &stack.servers.amqp_url),
+            ("LONGSHORE_AMQP_URL", urls),
             ("LONGSHORE_AMQP_PREFIX", &stack.name),
             ("LONGSHORE_TOKEN", &a.token),
         ]);
         command.output().unwrap()
     };
-    let (refused, done) = (run("nowhere"), run("people"));
+    let url = &stack.servers.amqp_url;
+    let (refused, done) = (run("nowhere", url), run("people", &format!("{url},{url}")));
     assert!(!refused.status.success() && String::from_utf8_lossy(&refused.stderr).contains("nowhere"));
     assert!(done.status.success(), "{done:?}");
     assert_counts(&serde_json::from_slice(&done.stdout).unwrap(), &[("inserted", 1)]);

@@ -66,9 +66,7 @@ impl Store {
             .with_attributes(attributes);
         let mut pieces = self.read(bundle(original), range).await.map_err(CopyError::From)?;
         let copying = async {
-            while let Some(piece) =
-                pieces.try_next().await.map_err(|error| CopyError::From(StoreError::Objects(error)))?
-            {
+            while let Some(piece) = pieces.try_next().await.map_err(CopyError::From)? {
                 writer.put(piece).await.map_err(|error| CopyError::To(error.into()))?;
             }
             Ok(())

@@ -14,6 +14,8 @@ pub enum StoreError {
     /// A denial that is known not to pass. A missing object gets one where the bucket may not be listed.
     #[error("the store keeps denying access: {0}")]
     Denied(#[source] ObjectError),
+    #[error("a file in the store has lost its end; send the import again")]
+    Truncated,
     #[error("writing to the store failed")]
     Write(#[source] io::Error),
     #[error("writing to the store was interrupted")]
@@ -30,15 +32,16 @@ impl StoreError {
     /// Whether a setting is wrong, so that trying again would change nothing.
     pub fn is_lasting(&self) -> bool {
         match self {
-            Self::Url | Self::Directory { .. } | Self::Denied(_) => true,
+            Self::Url | Self::Directory { .. } | Self::Denied(_) | Self::Truncated => true,
             Self::Objects(error) => error.is_not_found(),
             Self::Write(_) | Self::Interrupted(_) => false,
         }
     }
 
-    /// Whether the object is missing, or cannot be told from a missing one.
+    /// Whether the object is missing, whole or in part, or cannot be told from a missing one.
     pub fn is_not_found(&self) -> bool {
-        matches!(self, Self::Objects(error) if error.is_not_found()) || matches!(self, Self::Denied(_))
+        matches!(self, Self::Objects(error) if error.is_not_found())
+            || matches!(self, Self::Denied(_) | Self::Truncated)
     }
 
     /// What a bucket has against Longshore for now, with the remedy.

@@ -40,7 +40,7 @@ impl Store {
     }
 
     pub async fn stream(&self, original: Uuid) -> Result<BoxStream<'static, io::Result<Bytes>>, StoreError> {
-        Ok(self.read(original, 0..u64::MAX).await?.err_into().boxed())
+        Ok(self.read_whole(original).await?.err_into().boxed())
     }
 
     /// Its reads block: use it inside `spawn_blocking`.

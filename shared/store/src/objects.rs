@@ -16,26 +16,66 @@ use crate::{ObjectError, READ_BYTES, Store, StoreError, probe};
 /// A new permission reaches S3's servers one by one, so a single comparison could mislead.
 const COMPARISONS: usize = 3;
 
+type Pieces<E> = BoxStream<'static, Result<Bytes, E>>;
+
 impl Store {
-    /// The bytes of `range` that the file has. They are read a piece at a time, so that a slow reader holds no request
-    /// open until it times out.
-    pub(crate) async fn read(
-        &self,
-        id: Uuid,
-        range: Range<u64>,
-    ) -> Result<BoxStream<'static, Result<Bytes, ObjectError>>, StoreError> {
-        let (mut ranges, mut offset) = (Vec::new(), 0);
+    pub(crate) async fn read_whole(&self, id: Uuid) -> Result<Pieces<ObjectError>, StoreError> {
+        let objects = self.measure(id).await?.into_iter();
+        Ok(self.fetch(objects.map(|(path, size)| (path, 0..size)).collect()))
+    }
+
+    /// All of `range`, or an error.
+    pub(crate) async fn read(&self, id: Uuid, range: Range<u64>) -> Result<Pieces<StoreError>, StoreError> {
+        // Only a range that may reach past the first object needs the objects' sizes.
+        let spans = if self.0.full_bytes().is_none_or(|full| range.end <= full) {
+            vec![(self.0.path(id, 0), range.clone())]
+        } else {
+            self.locate(id, &range).await?
+        };
+        let state = (self.clone(), self.fetch(spans), range);
+        let pieces = stream::try_unfold(state, move |(store, mut pieces, mut left)| async move {
+            match pieces.try_next().await {
+                Ok(Some(piece)) => {
+                    left.start += piece.len() as u64;
+                    Ok(Some((piece, (store, pieces, left))))
+                }
+                Ok(None) if left.is_empty() => Ok(None),
+                Ok(None) => Err(StoreError::Truncated),
+                // The sizes tell a short file, or a denial that lasts, from a fault that passes.
+                Err(error) => Err(store.locate(id, &left).await.err().unwrap_or(StoreError::Objects(error))),
+            }
+        });
+        Ok(pieces.boxed())
+    }
+
+    /// What each of the file's objects holds of `range`.
+    async fn locate(&self, id: Uuid, range: &Range<u64>) -> Result<Vec<(Path, Range<u64>)>, StoreError> {
+        let (mut spans, mut offset) = (Vec::new(), 0);
+        for (path, size) in self.measure(id).await? {
+            spans
+                .push((path, range.start.saturating_sub(offset)..size.min(range.end.saturating_sub(offset))));
+            offset += size;
+        }
+        if offset < range.end { Err(StoreError::Truncated) } else { Ok(spans) }
+    }
+
+    /// The file's objects, with their sizes.
+    async fn measure(&self, id: Uuid) -> Result<Vec<(Path, u64)>, StoreError> {
+        let mut objects = Vec::new();
         for number in 0.. {
             let path = self.0.path(id, number);
             let size = self.size(&path).await?;
-            ranges
-                .push((path, range.start.saturating_sub(offset)..size.min(range.end.saturating_sub(offset))));
-            offset += size;
+            objects.push((path, size));
             if !self.0.is_full(size) {
                 break;
             }
         }
-        let pieces = ranges.into_iter().flat_map(|(path, range)| {
+        Ok(objects)
+    }
+
+    /// A piece at a time, so that a slow reader holds no request open until it times out.
+    fn fetch(&self, spans: Vec<(Path, Range<u64>)>) -> Pieces<ObjectError> {
+        let pieces = spans.into_iter().flat_map(|(path, range)| {
             let end = range.end;
             range
                 .step_by(READ_BYTES)
@@ -46,7 +86,7 @@ impl Store {
             let objects = objects.clone();
             async move { objects.get_range(&path, piece).await }
         });
-        Ok(pieces.map_err(ObjectError).boxed())
+        pieces.map_err(ObjectError).boxed()
     }
 
     /// Without `s3:ListBucket`, a missing object is denied just as all are while the credentials lack their rights.

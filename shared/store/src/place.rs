@@ -64,7 +64,11 @@ impl Place {
 
     /// Whether an object of this size has all the parts that it can have.
     pub fn is_full(&self, bytes: u64) -> bool {
-        self.most_parts.is_some_and(|most| bytes == most as u64 * self.part_bytes as u64)
+        self.full_bytes() == Some(bytes)
+    }
+
+    pub fn full_bytes(&self) -> Option<u64> {
+        self.most_parts.map(|most| most as u64 * self.part_bytes as u64)
     }
 
     /// For content that must be one object.

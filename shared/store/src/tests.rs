@@ -179,6 +179,8 @@ async fn an_object_from_a_store_with_no_limit_on_parts_is_read_whole() {
     store.0.objects.put(&store.0.path(ID, 0), content(30).into()).await.unwrap();
     let pieces: Vec<_> = store.stream(ID).await.unwrap().try_collect().await.unwrap();
     assert_eq!(pieces.concat(), content(30));
+    let pieces: Vec<_> = store.read(ID, 10..28).await.unwrap().try_collect().await.unwrap();
+    assert_eq!(pieces.concat(), content(30)[10..28]);
 }
 
 #[test]
@@ -188,4 +190,29 @@ fn an_attachment_of_any_size_fits_in_one_object() {
     for bytes in [60 << 30, (1 << 40) + 1] {
         assert_eq!(u64::div_ceil(bytes, place.part_bytes_for(bytes) as u64), 10_000);
     }
+}
+
+#[tokio::test]
+async fn an_attachment_that_its_bundle_lacks_is_an_error_and_leaves_no_object() {
+    let (_home, directory) = open();
+    for store in [directory, tiny_bucket()] {
+        store.keep(bundle(ID), body(&content(8), 5), 8, false).await.unwrap();
+        let shelf = Store(Arc::new(Place::bucket(Arc::new(InMemory::new()), Path::default())));
+        for range in [6..10, 8..10, 9..11, 6..20, 15..20] {
+            let copied = store.copy_part(ID, range.clone(), &shelf, "a.png").await;
+            assert!(matches!(copied, Err(CopyError::From(StoreError::Truncated))), "{range:?}: {copied:?}");
+        }
+        assert!(sizes(&shelf).await.is_empty());
+        store.copy_part(ID, 5..8, &shelf, "a.png").await.unwrap();
+        assert_eq!(sizes(&shelf).await, [3]);
+    }
+}
+
+/// Sizing the file would fail on the missing object.
+#[tokio::test]
+async fn a_range_of_the_first_object_is_read_without_sizing_the_file() {
+    let store = tiny_bucket();
+    store.0.objects.put(&store.0.path(ID, 0), content(12).into()).await.unwrap();
+    let pieces: Vec<_> = store.read(ID, 2..12).await.unwrap().try_collect().await.unwrap();
+    assert_eq!(pieces.concat(), content(12)[2..]);
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use broker::{Broker, BrokerError};
+use broker::{Broker, BrokerError, is_direct_reply};
 use ledger::Entry;
 use ledger::outbox;
 use lifecycle::{Backoff, causes, failpoint};
@@ -98,7 +98,9 @@ async fn deliver_some(connection: &mut PgConnection, broker: &Broker) -> Result<
         match (&taken.letter, sent) {
             // A client's queue may be full, which must hold up nobody else.
             (Letter::Reply { to, .. }, Err(error)) => {
-                let will_retry = outbox::postpone(connection, taken).await?;
+                // A direct reply lasts only as long as its client's channel, so it is put off just once.
+                let is_spent = is_direct_reply(&to.queue) && taken.attempts > 0;
+                let will_retry = !is_spent && outbox::postpone(connection, taken).await?;
                 tracing::warn!(queue = to.queue, error = causes(&error), will_retry, "could not reply");
             }
             // So may a subscriber's. Any other fault is the broker's own, and would meet every letter.

@@ -18,7 +18,7 @@ use model::problem::Problem;
 use tokio::sync::watch;
 
 use amqp::Amqp;
-pub use amqp::probe;
+pub use amqp::{is_direct_reply, probe};
 pub use error::BrokerError;
 pub use loss::Suspicion;
 use memory::Memory;

@@ -8,6 +8,7 @@ mod cluster;
 mod commands;
 mod curl;
 mod denials;
+mod direct_replies;
 mod full_queues;
 mod history;
 mod idempotency;

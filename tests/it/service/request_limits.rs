@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::requester::{REFUSED, Requester, header, person, start};
 use crate::PEOPLE;
-use crate::watch::ALL_ROLES;
+use crate::watch::{ALL_ROLES, QUICK_POLL};
 
 #[test]
 fn a_client_with_too_much_parked_is_refused_and_others_are_not() {
@@ -58,6 +58,29 @@ fn the_refused_queue_keeps_to_its_limits_and_every_refusal_is_answered() {
     assert_eq!((&kept[0].body[..], header(&kept[2], "cut-from")), (body.as_bytes(), json!(400)));
     stranger.send("m5", &body);
     assert_eq!(stranger.amqp.take(REFUSED).body, body.as_bytes());
+}
+
+#[test]
+fn requests_that_are_refused_at_once_do_not_overfill_the_refused_queue() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve(ALL_ROLES, &[QUICK_POLL, ("LONGSHORE_MAX_REFUSED_REQUESTS", "1")]);
+    let stranger = Requester::with(&stack, "not-a-token");
+    stranger.send("m", person(1));
+    stranger.amqp.take(REFUSED);
+
+    // The lock lines up four parked requests, whose token is unknown.
+    let mut lock = stack.session();
+    lock.sql("begin; lock table longshore.tokens");
+    stack.sql(
+        "insert into longshore.parked (client, token_hash, message_id, body)
+         select 'c' || n, 'unknown', 'm', '{}' from generate_series(1, 4) n",
+    );
+    let waiting = "pg_locks where not granted and relation = 'longshore.tokens'::regclass
+                   and database = (select oid from pg_database where datname = current_database())";
+    until("all wait for the lock", || stack.count(waiting) >= 4);
+    lock.sql("rollback");
+    until("all are refused", || stack.count("longshore.parked") == 0);
+    assert_eq!(stranger.amqp.depth(REFUSED), 1);
 }
 
 /// As on a virtual host of RabbitMQ 4 whose default type is quorum.

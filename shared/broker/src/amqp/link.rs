@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use lapin::Confirmation;
 use lapin::options::BasicPublishOptions;
-use tokio::sync::watch;
+use tokio::sync::{Mutex, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::address::Addresses;
+use super::direct::is_direct_reply;
 use super::session::Session;
-use super::topology::Names;
+use super::topology::{Names, Route};
 use super::wire::Message;
 use super::{PATIENCE, within};
 use crate::BrokerError;
@@ -45,6 +46,8 @@ pub struct Link {
     pub names: Names,
     pub state: watch::Sender<State>,
     pub epochs: watch::Sender<u64>,
+    /// Held from counting the refused queue until the next request is on it.
+    pub refusing: Mutex<()>,
     pub closing: CancellationToken,
     pub closed: CancellationToken,
 }
@@ -56,21 +59,31 @@ impl Link {
             names,
             state: watch::Sender::new(State::Down("not connected yet".into())),
             epochs: watch::Sender::new(0),
+            refusing: Mutex::new(()),
             closing: CancellationToken::new(),
             closed: CancellationToken::new(),
         }
     }
 
-    /// Every failure is followed by a new epoch, so that callers need no timer to try again. The exception is someone
-    /// else's queue, full or on a node that is down: no repair helps it, and an epoch would have all work sent again.
+    /// Every failure is followed by a new epoch, so that callers need no timer to try again. The exceptions are a
+    /// direct reply, and someone else's queue, full or on a node that is down: no repair helps those, and an epoch
+    /// would have all work sent again.
     pub async fn publish(&self, message: Message<'_>) -> Result<(), BrokerError> {
         let (route, session) = (message.route, self.state.borrow().for_publishing()?);
+        let is_direct = route == Route::Replies && is_direct_reply(message.routing_key.as_str());
+        let publishing = async {
+            if is_direct {
+                session.connections.direct.send(self.addresses.current(), message).await
+            } else {
+                self.publish_in(&session, message).await
+            }
+        };
         let outcome = tokio::select! {
-            outcome = self.publish_in(&session, message) => outcome,
+            outcome = publishing => outcome,
             error = self.until(|state| state.for_publishing().err()) => Err(error),
         };
-        let is_theirs =
-            route.is_for_others() && matches!(outcome, Err(BrokerError::Refused | BrokerError::NodeDown));
+        let is_theirs = is_direct
+            || route.is_for_others() && matches!(outcome, Err(BrokerError::Refused | BrokerError::NodeDown));
         if outcome.is_err()
             && !is_theirs
             && let Ok(current) = self.state.borrow().for_publishing()

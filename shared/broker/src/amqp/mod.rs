@@ -1,6 +1,7 @@
 //! The RabbitMQ transport.
 
 mod address;
+mod direct;
 mod feed;
 mod frames;
 mod link;
@@ -28,6 +29,7 @@ use tokio::sync::watch;
 use tokio_util::sync::DropGuard;
 
 use crate::{Backlog, BrokerError, Queue, Quota, Request};
+pub use direct::is_direct_reply;
 use feed::Source;
 use link::Link;
 pub use receipt::Receipt;
@@ -82,6 +84,7 @@ impl Amqp {
         problem: &Problem,
         quota: Quota,
     ) -> Result<(), BrokerError> {
+        let _turn = self.link.refusing.lock().await;
         let ahead = self.count(Route::Refused).await?.ready;
         let most_bytes = quota.bytes_behind(ahead).ok_or(BrokerError::Full)?;
         self.link.publish(public::refused(request, problem, most_bytes)?).await

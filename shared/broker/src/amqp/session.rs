@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use futures::future::{join_all, try_join_all};
+use futures::future::{join, join_all, try_join_all};
 use futures::stream::{Stream, StreamExt, select_all};
 use lapin::options::ConfirmSelectOptions;
 use lapin::protocol::constants::REPLY_SUCCESS;
@@ -11,6 +11,7 @@ use lapin::{Channel, Connection, Event};
 use tokio_util::sync::CancellationToken;
 
 use super::address::Address;
+use super::direct::DirectReplies;
 use super::queues::{self, Place, Presence};
 use super::topology::{Names, Route};
 use super::{PARTING, within};
@@ -23,6 +24,8 @@ pub struct Connections {
     small_out: Connection,
     chunks_in: Connection,
     small_in: Connection,
+    /// Its connection may fail without the others being given up.
+    pub direct: DirectReplies,
     /// Cancelled once they have been given up.
     pub ended: CancellationToken,
 }
@@ -37,7 +40,14 @@ impl Connections {
             connect("consuming chunks"),
             connect("publishing chunks")
         )?;
-        Ok(Self { chunks_out, small_out, chunks_in, small_in, ended: CancellationToken::new() })
+        Ok(Self {
+            chunks_out,
+            small_out,
+            chunks_in,
+            small_in,
+            direct: DirectReplies::default(),
+            ended: CancellationToken::new(),
+        })
     }
 
     fn all(&self) -> [&Connection; 4] {
@@ -66,8 +76,9 @@ impl Connections {
 
     pub async fn close(&self) {
         self.ended.cancel();
-        join_all(self.all().map(|connection| within(PARTING, connection.close(REPLY_SUCCESS, "OK".into()))))
-            .await;
+        let goodbyes =
+            self.all().map(|connection| within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())));
+        join(join_all(goodbyes), self.direct.close()).await;
     }
 }
 

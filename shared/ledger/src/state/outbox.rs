@@ -16,7 +16,8 @@ const MOST_ATTEMPTS: i32 = 340;
 /// A letter on its way out.
 pub struct Taken {
     pub letter: Letter,
-    attempts: i32,
+    /// How often it has been put off.
+    pub attempts: i32,
     late_seconds: f64,
 }
 

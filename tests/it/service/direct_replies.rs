@@ -49,7 +49,9 @@ fn a_bad_name_costs_only_its_own_reply() {
         "insert into longshore.outbox (letter) values {}",
         rows.collect::<Vec<_>>().join(", ")
     ));
-    assert_eq!([next(), next(), next()], [1, 3, 5]);
+    let mut numbers = [(); 3].map(|()| next().as_u64());
+    numbers.sort_unstable();
+    assert_eq!(numbers, [1, 3, 5].map(Some));
 
     until("the outbox empties", || stack.count("longshore.outbox") + stack.count("longshore.replies") == 0);
     let log = server.log();

@@ -52,6 +52,10 @@ impl CutError {
                  S3 says that one is missing. Grant it, give every ingest the same LONGSHORE_STORE_URL, and upload the \
                  file again. If the original is there, restore it from its archive or allow its encryption key.",
             )),
+            Self::Store(StoreError::Truncated) => Some(Notice::new(
+                "original_missing",
+                "The end of the original is missing from the store. Upload the file again.",
+            )),
             Self::Store(error) if error.is_not_found() => Some(Notice::new(
                 "original_missing",
                 "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",

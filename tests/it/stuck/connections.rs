@@ -1,8 +1,8 @@
 //! Sessions that go silent, or that a pooler or the database turns away.
 
-use longshore_tests::{Proxy, Stack, assert_counts, until};
+use longshore_tests::{Proxy, Stack, assert_counts, until, until_some};
 
-use crate::watch::{ALL_ROLES, QUICK_POLL, until_blocked, until_waiting};
+use crate::watch::{ALL_ROLES, QUICK_POLL, until_blocked};
 use crate::{PEOPLE, people};
 
 #[test]
@@ -85,7 +85,11 @@ fn a_want_of_connections_is_not_called_a_want_of_consumers() {
     let id = stack.submit("table=people", people(3));
     stack.sql(&format!("alter role {login} connection limit 1"));
     let consumer = stack.spawn("consumer", &env);
-    let waiting = until_waiting(&stack, &id, "no_connection")["waiting"].to_string();
+    // The ingest is under the same limit, and answers 503 whenever its own connections are all in use.
+    let waiting = until_some("the import waits for a connection", || {
+        let import = stack.get(&format!("/v1/imports/{id}")).json();
+        (import["waiting"]["reason"] == "no_connection").then(|| import["waiting"].to_string())
+    });
     assert!(waiting.contains("CONNECTION LIMIT (1)"), "{waiting}");
     consumer.kill();
     stack.sql(&format!("drop role {login}"));

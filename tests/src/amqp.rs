@@ -3,8 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
+use futures::TryStreamExt;
 use futures::stream::select_all;
-use futures::{StreamExt, TryStreamExt};
 use lapin::message::Delivery;
 use lapin::options::{BasicGetOptions, BasicPublishOptions, ExchangeDeclareOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
@@ -159,13 +159,18 @@ impl Amqp {
             for &queue in queues {
                 let consumer = channel.basic_consume(
                     self.full_name(queue),
-                    "".into(),
+                    queue.into(),
                     Default::default(),
                     first.clone(),
                 );
                 consumers.push(consumer.await?.map_ok(move |delivery| (queue, Message::from(delivery))));
             }
-            let heard = select_all(consumers).take_until(tokio::time::sleep(time)).try_collect().await?;
+            tokio::time::sleep(time).await;
+            // A channel that is closed amid deliveries can hang until its connection times out.
+            for &queue in queues {
+                channel.basic_cancel(queue.into(), Default::default()).await?;
+            }
+            let heard = select_all(consumers).try_collect().await?;
             channel.close(200, "done".into()).await?;
             Ok(heard)
         })

@@ -119,7 +119,7 @@ pub fn inflict<'scope>(
 
 /// Delays the messages under way and sends each twice more, along with some from long ago.
 fn repeat(fleet: &Fleet, heard: &mut Vec<(&'static str, Message)>, seed: u64) -> usize {
-    // On a connection of its own: closing a channel amid deliveries can take the connection with it.
+    // A wiped broker has no queues until a process declares them.
     let fresh = until_some("the queues exist", || {
         fleet.stack.amqp().overhear(&["stage", "commit", "coordinate"], Duration::from_millis(400)).ok()
     });

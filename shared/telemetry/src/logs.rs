@@ -13,12 +13,16 @@ use tracing_subscriber::{EnvFilter, Layer};
 use crate::{Collector, traces};
 
 const DEFAULT_FILTER: &str = "warn,longshore=info,lapin=off,sqlx=error";
+/// Goes before an operator's filter, which may override it. lapin logs errors for answers that are expected, such as
+/// that a queue is yet to be declared.
+const QUIET_BROKER: &str = "lapin=off";
 /// The target of what no filter may hide.
 const FATAL: &str = "longshore::fatal";
 
 /// Starts the logs and, given a collector, the traces. Call it once.
 pub fn start(collector: Option<&Collector>) {
-    let asked = std::env::var("LONGSHORE_LOG").ok().filter(|text| !text.is_empty()).map(EnvFilter::try_new);
+    let asked = std::env::var("LONGSHORE_LOG").ok().filter(|text| !text.is_empty());
+    let asked = asked.map(|text| EnvFilter::try_new(format!("{QUIET_BROKER},{text}")));
     let (filter, mistake) = match asked.transpose() {
         Ok(filter) => (filter, None),
         Err(mistake) => (None, Some(mistake)),

@@ -49,6 +49,15 @@ fn a_warning_names_its_chunk_though_only_warnings_are_logged() {
 }
 
 #[test]
+fn a_first_start_logs_no_error_unless_the_filter_names_the_broker_library() {
+    for (filter, errors) in [("info", false), ("info,lapin=error", true)] {
+        let stack = Stack::migrated(PEOPLE);
+        let server = stack.serve(ALL_ROLES, &[("LONGSHORE_LOG", filter)]);
+        assert_eq!(lines(&server).iter().any(|line| line["level"] == "ERROR"), errors, "{}", server.log());
+    }
+}
+
+#[test]
 fn a_failure_to_start_is_json_whatever_the_filter() {
     let stack = Stack::migrated("select");
     for (name, value, remedy) in [

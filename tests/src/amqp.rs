@@ -133,7 +133,9 @@ impl Amqp {
         };
         let python =
             ["/usr/bin/python3", "python3"].into_iter().find(has_pika).expect("python3-pika is installed");
-        let mut script = "import functools, os, pika\n\
+        // Recent versions of pika refuse to write deeply nested headers, which other clients still send.
+        let mut script = "import functools, os, pika.data\n\
+            pika.data._MAX_FIELD_NESTING_DEPTH = 1000\n\
             channel = pika.BlockingConnection(pika.URLParameters(os.environ['URL'])).channel()\n\
             channel.confirm_delivery()\n"
             .to_owned();

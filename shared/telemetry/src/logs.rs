@@ -12,17 +12,14 @@ use tracing_subscriber::{EnvFilter, Layer};
 
 use crate::{Collector, traces};
 
-const DEFAULT_FILTER: &str = "warn,longshore=info,lapin=off,sqlx=error";
-/// Goes before an operator's filter, which may override it. lapin logs errors for answers that are expected, such as
-/// that a queue is yet to be declared.
-const QUIET_BROKER: &str = "lapin=off";
+const DEFAULT_FILTER: &str = "warn,longshore=info,sqlx=error";
 /// The target of what no filter may hide.
 const FATAL: &str = "longshore::fatal";
 
 /// Starts the logs and, given a collector, the traces. Call it once.
 pub fn start(collector: Option<&Collector>) {
     let asked = std::env::var("LONGSHORE_LOG").ok().filter(|text| !text.is_empty());
-    let asked = asked.map(|text| EnvFilter::try_new(format!("{QUIET_BROKER},{text}")));
+    let asked = asked.map(|text| EnvFilter::try_new(with_quiet_broker(&text)));
     let (filter, mistake) = match asked.transpose() {
         Ok(filter) => (filter, None),
         Err(mistake) => (None, Some(mistake)),
@@ -31,7 +28,8 @@ pub fn start(collector: Option<&Collector>) {
     let always = filter_fn(|about| about.target() == FATAL || about.is_span() && is_our_news(about));
     // In more detail, a library may print a frame, a header or a URL that holds a secret.
     let discreet = filter_fn(|about| is_ours(about) || *about.level() <= Level::INFO);
-    let filter = filter.unwrap_or_else(|| DEFAULT_FILTER.into()).or(always.with_max_level_hint(Level::INFO));
+    let filter = filter.unwrap_or_else(|| with_quiet_broker(DEFAULT_FILTER).into());
+    let filter = filter.or(always.with_max_level_hint(Level::INFO));
     let logs = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false);
     let logs = logs
         .with_writer(std::io::stderr)
@@ -62,6 +60,12 @@ pub fn start(collector: Option<&Collector>) {
 pub fn fatal(error: &(dyn Error + 'static)) {
     let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
     tracing::error!(target: FATAL, error = cause.map(tracing::field::display), "{error}");
+}
+
+/// lapin logs errors for answers that are expected, such as that a queue is yet to be declared. The filter comes last,
+/// so it may override this.
+fn with_quiet_broker(filter: &str) -> String {
+    format!("lapin=off,{filter}")
 }
 
 fn is_our_news(about: &Metadata<'_>) -> bool {

@@ -9,7 +9,8 @@ use lifecycle::{Backoff, Shutdown, causes, failpoint};
 use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
 use model::{ImportId, Notice};
-use tables::{Error, Fault};
+use postgres::Fault;
+use tables::Error;
 use telemetry::follow;
 use telemetry::metrics::{self, Retry};
 use tracing::{Instrument, info, warn};
@@ -162,7 +163,8 @@ async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Resu
 
 /// False if it could not: the database may be the very thing that is down.
 async fn note_retry(consumer: &Consumer, import: ImportId, error: &Error) -> bool {
-    let waiting = Waiting::new(WaitReason::Retry, format!("Trying again after: {}", tables::describe(error)));
+    let waiting =
+        Waiting::new(WaitReason::Retry, format!("Trying again after: {}", postgres::describe(error)));
     consumer
         .ledger
         .transact(async |db| progress::note_waiting(db, import, Some(&waiting)).await)

@@ -1,7 +1,8 @@
 //! How often a piece of work may fail, in each way that might pass, before its import does.
 
 use model::Notice;
-use tables::{Error, Fault};
+use postgres::Fault;
+use tables::Error;
 
 const ATTEMPTS: u32 = 3;
 /// With the pauses between them, a few seconds.
@@ -29,7 +30,14 @@ impl Tries {
             Fault::Conflict => return None,
             Fault::Attempt(notice) => (&mut self.attempts, ATTEMPTS, notice),
             Fault::RaisedConflict(notice) => (&mut self.raised_conflicts, RAISED_CONFLICTS, notice),
-            Fault::Outage => (&mut self.lost_sessions, LOST_SESSIONS, tables::lost_session(error)?),
+            Fault::Outage => (
+                &mut self.lost_sessions,
+                LOST_SESSIONS,
+                match error {
+                    Error::Database(error) => postgres::lost_session(error)?,
+                    _ => return None,
+                },
+            ),
         };
         *count += 1;
         (*count >= most).then_some(notice)

@@ -4,8 +4,8 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use lifecycle::causes;
 use model::problem::Problem;
+use postgres::Fault;
 use store::StoreError;
-use tables::Fault;
 
 /// The code of the one conflict that passes by itself.
 pub const STILL_UPLOADING: &str = "still_uploading";
@@ -59,7 +59,7 @@ impl From<sqlx::Error> for Refusal {
             fault => {
                 let cause = match fault {
                     Fault::Conflict => "Another transaction holds a lock that the request needs",
-                    _ if tables::is_out_of_connections(&error) => {
+                    _ if postgres::is_out_of_connections(&error) => {
                         "PostgreSQL has no connection left for Longshore"
                     }
                     _ => "The database is down or too busy",

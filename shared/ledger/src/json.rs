@@ -1,9 +1,9 @@
 //! JSON that is stored or read as text.
 
+use postgres::encoding::Lacking;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use sqlx::PgConnection;
-use tables::encoding::Lacking;
 
 pub fn to_text(value: &impl Serialize) -> sqlx::Result<String> {
     serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))

@@ -2,12 +2,13 @@
 
 use model::plan::Plan;
 use model::{ImportId, Notice, Params};
+use postgres::Fault;
+use postgres::fault::{refusal, said};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::fault::{refusal, said};
 use crate::sql::{Statement, qualified};
-use crate::{Error, Fault, scans};
+use crate::{Error, scans};
 
 /// `is_last_try` is as for a [`Writer`](crate::write::Writer).
 pub async fn call(

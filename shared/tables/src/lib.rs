@@ -4,8 +4,7 @@ mod actor;
 pub mod attachments;
 pub mod catalog;
 pub mod draft;
-pub mod encoding;
-mod fault;
+mod error;
 pub mod finalize;
 pub mod locks;
 mod lookup;
@@ -16,5 +15,4 @@ mod sql;
 pub mod staging;
 pub mod write;
 
-pub use fault::{Error, Fault, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable};
-pub use sql::quote;
+pub use error::Error;

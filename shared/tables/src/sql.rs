@@ -1,21 +1,14 @@
 //! Building statements: names are quoted here, and values only ever travel as parameters.
 
-use model::catalog::{Kind, Name, ValueType};
+use model::catalog::{Kind, ValueType};
 use model::cells::{Cell, Cells};
+pub use postgres::{qualified, quote};
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
 use sqlx::postgres::types::Oid;
 use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
 use sqlx::query::Query;
 use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Row, Type};
-
-pub fn quote(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
-}
-
-pub fn qualified(name: &Name) -> String {
-    format!("{}.{}", quote(&name.schema), quote(&name.name))
-}
 
 /// An expression without the quotes, brackets and casts to text that the catalog adds, to compare it with another.
 pub fn bare(sql: &str) -> String {

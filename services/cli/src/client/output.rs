@@ -78,7 +78,7 @@ pub fn note(text: &str) {
 pub fn report(error: &anyhow::Error) {
     let mut text = format!("error: {error}");
     if error.chain().len() > 1 {
-        text += &format!("\n  cause: {}", tables::describe(error.root_cause()));
+        text += &format!("\n  cause: {}", postgres::describe(error.root_cause()));
     }
     let _ = writeln!(io::stderr(), "{}", escaped_lines(text.trim_end()));
 }

@@ -55,9 +55,9 @@ pub fn judge(server: &Server, fleet: &Fleet, args: &DoctorArgs) -> Vec<Finding> 
     {
         if let Some(limit) = limit.filter(|&limit| wanted > limit) {
             findings.push(short(
-                format!("{} {} is limited to {limit}", kind.to_lowercase(), tables::quote(holder)),
+                format!("{} {} is limited to {limit}", kind.to_lowercase(), postgres::quote(holder)),
                 or_raise.clone(),
-                format!("ALTER {kind} {} CONNECTION LIMIT {ample};", tables::quote(holder)),
+                format!("ALTER {kind} {} CONNECTION LIMIT {ample};", postgres::quote(holder)),
             ));
         }
     }

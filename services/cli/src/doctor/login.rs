@@ -47,8 +47,8 @@ pub async fn open(given: Option<&str>, patience: Duration) -> Result<Database, B
 }
 
 fn refused(refusal: &PgDatabaseError, options: &PgConnectOptions, url: &Url) -> Finding {
-    let login = tables::quote(options.get_username());
-    let database = options.get_database().map_or(login.clone(), tables::quote);
+    let login = postgres::quote(options.get_username());
+    let database = options.get_database().map_or(login.clone(), postgres::quote);
     let sql = |how: &str, statement| Fix::sql(how, [statement]);
     // The routine tells causes apart whatever the server's language.
     let (code, fix) = match (refusal.code(), refusal.routine().unwrap_or_default()) {

@@ -67,14 +67,14 @@ fn migrate(access: &Access, server: &Server, url: &Url) -> Fix {
         }
         None => Fix::sql(
             "This login may not make it. Migrate as a login that may, or first, as an administrator",
-            [format!("CREATE SCHEMA longshore AUTHORIZATION {};", tables::quote(&server.login))],
+            [format!("CREATE SCHEMA longshore AUTHORIZATION {};", postgres::quote(&server.login))],
         ),
     }
 }
 
 fn grants(access: &Access, server: &Server) -> Vec<Finding> {
     let Some(owner) = &access.owner else { return Vec::new() };
-    let (login, owner) = (tables::quote(&server.login), tables::quote(owner));
+    let (login, owner) = (postgres::quote(&server.login), postgres::quote(owner));
     let tables = format!("{DML} on {} of its tables", access.closed_tables.len());
     let needs = [
         (access.lacks_usage, "USAGE", "USAGE ON SCHEMA".to_owned()),

@@ -12,7 +12,7 @@ const VERSIONS: RangeInclusive<u32> = 15..=18;
 pub const AS_ADMIN: &str = "As an administrator of the database";
 
 pub fn judge(server: &Server, url: &Url) -> Vec<Finding> {
-    let (login, database) = (tables::quote(&server.login), tables::quote(&server.database));
+    let (login, database) = (postgres::quote(&server.login), postgres::quote(&server.database));
     let check = Check::Database;
     // This outranks what is set for the role, the database or the server.
     let set = |setting: &str| {
@@ -57,7 +57,7 @@ pub fn judge(server: &Server, url: &Url) -> Vec<Finding> {
 }
 
 fn list<'a>(schemas: impl Iterator<Item = &'a String>) -> String {
-    let names: Vec<_> = schemas.map(|schema| tables::quote(schema)).collect();
+    let names: Vec<_> = schemas.map(|schema| postgres::quote(schema)).collect();
     if names.is_empty() { "public".to_owned() } else { names.join(", ") }
 }
 
@@ -73,7 +73,7 @@ fn unsafe_setting(Setting { name, is_on_command_line }: &Setting) -> Finding {
 }
 
 fn replicated(publication: &Publication, server: &Server) -> Finding {
-    let publication_name = tables::quote(&publication.name);
+    let publication_name = postgres::quote(&publication.name);
     let take_out = |what| Fix::sql(AS_ADMIN, [format!("ALTER PUBLICATION {publication_name} DROP {what};")]);
     let fix = match publication.reach {
         Reach::Schema => take_out("TABLES IN SCHEMA longshore"),

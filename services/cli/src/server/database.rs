@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Context;
 use ledger::{Ledger, schema};
 use lifecycle::{Backoff, causes};
-use tables::Fault;
+use postgres::Fault;
 
 use super::{MigrateArgs, database_url};
 
@@ -38,7 +38,7 @@ pub async fn await_schema(ledger: &Ledger) -> anyhow::Result<()> {
         let checked = async { schema::check(&mut ledger.connect().await?).await };
         match checked.await {
             Err(schema::SchemaError::Database(error))
-                if Fault::of(&error) == Fault::Outage && !tables::is_misconfigured(&error) =>
+                if Fault::of(&error) == Fault::Outage && !postgres::is_misconfigured(&error) =>
             {
                 tracing::warn!(error = causes(&error), "waiting for the database");
                 backoff.pause().await;

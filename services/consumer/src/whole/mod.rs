@@ -15,9 +15,10 @@ use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
 use model::{ImportId, Status};
+use postgres::Fault;
 use sqlx::PgConnection;
+use tables::Error;
 use tables::write::{Mirror, Writer};
-use tables::{Error, Fault};
 use telemetry::metrics::{self, Phase};
 
 use self::spool::{Spool, no_room};

@@ -9,8 +9,9 @@ use ledger::{Ledger, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
 use model::message::{Signal, Work};
+use postgres::Fault;
 use sqlx::PgConnection;
-use tables::{Error, Fault};
+use tables::Error;
 use telemetry::{follow, metrics, traces};
 use tracing::{Instrument, Span};
 

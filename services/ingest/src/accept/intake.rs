@@ -6,8 +6,8 @@ use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
 use model::{Notice, Params};
+use postgres::Fault;
 use sqlx::{Connection, PgConnection};
-use tables::Fault;
 use tables::resolve::{Mistake, Resolved};
 use uuid::Uuid;
 

@@ -79,6 +79,6 @@ impl Entry {
 
     /// The error that it must fail with, if some of its row cannot be read.
     pub fn damage(&self) -> Option<Notice> {
-        (!self.unreadable.is_empty()).then(|| tables::unreadable(&self.unreadable.join(", ")))
+        (!self.unreadable.is_empty()).then(|| postgres::unreadable(&self.unreadable.join(", ")))
     }
 }

@@ -90,7 +90,7 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
     if is_exact {
         return Ok(added);
     }
-    Ok(request_stop(connection, entry.id, Some(&tables::unreadable("the counts of a chunk")))
+    Ok(request_stop(connection, entry.id, Some(&postgres::unreadable("the counts of a chunk")))
         .await?
         .or(added))
 }

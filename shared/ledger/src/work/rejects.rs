@@ -2,8 +2,8 @@
 
 use model::ImportId;
 use model::reject::Reject;
+use postgres::encoding::Lacking;
 use sqlx::PgConnection;
-use tables::encoding::Lacking;
 
 type Row = (i64, Option<i64>, String, Option<String>, String, Option<String>, Option<String>);
 

@@ -1,13 +1,14 @@
 //! A target's `role` and `[settings]`.
 
 use model::names::{shown, suggestion};
+use postgres::Fault;
+use postgres::fault::refusal;
 use serde_json::Value;
 
 use super::columns::text_of;
 use super::{Advice, Mistake, Resolver, under};
-use crate::fault::refusal;
+use crate::actor;
 use crate::sql::quote;
-use crate::{Fault, actor};
 
 /// PostgreSQL's own settings that bear on neither Longshore's timeouts, plans and durability, nor how names and
 /// values are read.

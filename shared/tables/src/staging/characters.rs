@@ -5,9 +5,9 @@ use model::cells::{Cell, Cells};
 use model::names::shown;
 use model::plan::Plan;
 use model::reject::{Code, Reject};
+use postgres::encoding::{Lacking, is_narrow};
 use sqlx::PgConnection;
 
-use crate::encoding::{Lacking, is_narrow};
 use crate::sql::Wire;
 
 /// It comes before any value is sent, and takes those values out: one of them would fail its whole statement.

@@ -4,11 +4,11 @@ use model::catalog::Table;
 use model::plan::{Fill, Plan};
 use model::tally::Tally;
 use model::{ImportId, Notice};
+use postgres::fault::{records_fault, said};
 use sqlx::PgConnection;
 
 use super::statement::delete::{Chosen, constants, delete, is_link};
 use super::statement::frame::stored;
-use crate::fault::{records_fault, said};
 use crate::sql::{Statement, all_of, compare, qualified};
 use crate::{Error, scans};
 

@@ -3,9 +3,9 @@
 use model::catalog::{Check, ForeignKey, Index, Table};
 use model::plan::Fill;
 use model::reject::{Code, Reject};
+use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
 use sqlx::postgres::PgDatabaseError;
 
-use crate::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
 use crate::write::attempt::Attempt;
 
 /// The rule of one of the plan's own tables that a refusal names.

@@ -12,6 +12,7 @@ use std::time::Instant;
 
 use model::batch::Batch;
 use model::reject::Reject;
+use postgres::fault::{UNIQUE_VIOLATION, raised_conflict, records_fault};
 use sqlx::PgConnection;
 use sqlx::postgres::PgDatabaseError;
 
@@ -21,7 +22,6 @@ use self::screen::screen;
 use super::attempt::{Attempt, Stop};
 use super::statement::delete::is_link;
 use super::{Writer, Written};
-use crate::fault::{UNIQUE_VIOLATION, raised_conflict, records_fault};
 use crate::lookup::Lookups;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.

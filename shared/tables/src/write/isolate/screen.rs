@@ -5,10 +5,11 @@ use std::collections::HashMap;
 use model::catalog::{Check, ForeignKey, Index};
 use model::cells::Cell;
 use model::plan::Fill;
+use postgres::Fault;
 use sqlx::PgConnection;
 
 use super::explain::{Breach, Rule};
-use crate::Fault;
+
 use crate::sql::{self, all_of, compare, qualified, quote};
 use crate::write::attempt::level::Level;
 use crate::write::attempt::{Attempt, Write};

@@ -2,12 +2,12 @@
 
 use model::plan::{Fill, Node, Plan};
 use model::tally::Tally;
+use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use sqlx::postgres::PgDatabaseError;
 use sqlx::{PgConnection, Row};
 
 use super::frame::{links, stored};
 use super::matching::table;
-use crate::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use crate::sql::{Statement, all_of, compare, join};
 
 /// Which of a node's rows `t` to delete.

@@ -11,18 +11,9 @@ const CONFLICTS: [&str; 3] = [SERIALIZATION_FAILURE, "40P01", "55P03"];
 const SERIALIZATION_FAILURE: &str = "40001";
 const TOO_MANY_CONNECTIONS: &str = "53300";
 
-pub(crate) const RESTRICT_VIOLATION: &str = "23001";
-pub(crate) const FOREIGN_KEY_VIOLATION: &str = "23503";
-pub(crate) const UNIQUE_VIOLATION: &str = "23505";
-
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Database(#[from] sqlx::Error),
-    /// The import cannot go on.
-    #[error(transparent)]
-    Import(#[from] Notice),
-}
+pub const RESTRICT_VIOLATION: &str = "23001";
+pub const FOREIGN_KEY_VIOLATION: &str = "23503";
+pub const UNIQUE_VIOLATION: &str = "23505";
 
 /// What to do about an error that no single record is to blame for.
 #[derive(Debug, PartialEq)]
@@ -37,15 +28,6 @@ pub enum Fault {
     Attempt(Notice),
     /// Trying again would change nothing.
     Import(Notice),
-}
-
-impl Error {
-    pub fn fault(&self) -> Fault {
-        match self {
-            Self::Import(notice) => Fault::Import(notice.clone()),
-            Self::Database(error) => Fault::of(error),
-        }
-    }
 }
 
 impl Fault {
@@ -126,12 +108,12 @@ impl Fault {
     }
 }
 
-pub(crate) fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+pub fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     error.as_database_error()?.try_downcast_ref()
 }
 
 /// The server's refusal, if one of the records being written can have caused it.
-pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+pub fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     let refusal = refusal(error)?;
     let is_records = match refusal.code() {
         code if CONFLICTS.contains(&code) || ends_session(refusal) => false,
@@ -147,7 +129,7 @@ pub(crate) fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
 }
 
 /// The server's refusal, if it is a [`Fault::RaisedConflict`].
-pub(crate) fn raised_conflict(error: &sqlx::Error) -> Option<&PgDatabaseError> {
+pub fn raised_conflict(error: &sqlx::Error) -> Option<&PgDatabaseError> {
     refusal(error).filter(|refusal| is_raised_conflict(refusal) && !ends_session(refusal))
 }
 
@@ -161,7 +143,7 @@ fn is_raised_conflict(refusal: &PgDatabaseError) -> bool {
 ///
 /// A data exception quotes the value at fault, which a trigger, a policy or a function may have read from anyone's
 /// row. Other classes keep values to their detail. What a function raises itself is its author's choice.
-pub(crate) fn said(refusal: &PgDatabaseError) -> String {
+pub fn said(refusal: &PgDatabaseError) -> String {
     let message = refusal.message().trim_end_matches('.');
     let is_data_exception = refusal.code().starts_with("22") && !is_raised(refusal);
     if is_data_exception { without_values(message) } else { message.to_owned() }
@@ -177,7 +159,7 @@ fn without_values(message: &str) -> String {
     unquoted.split_once(": ").map(|(before, _)| format!("{before}: …")).unwrap_or(unquoted)
 }
 
-pub(crate) fn is_raised(refusal: &PgDatabaseError) -> bool {
+pub fn is_raised(refusal: &PgDatabaseError) -> bool {
     refusal.routine() == Some("exec_stmt_raise")
 }
 
@@ -196,8 +178,7 @@ pub fn is_out_of_connections(error: &sqlx::Error) -> bool {
 }
 
 /// The import's error for an outage that cost the session, should it turn out that the work itself brings it about.
-pub fn lost_session(error: &Error) -> Option<Notice> {
-    let Error::Database(error) = error else { return None };
+pub fn lost_session(error: &sqlx::Error) -> Option<Notice> {
     let is_lost = matches!(error, sqlx::Error::Io(_)) || refusal(error).is_some_and(ends_session);
     (is_lost && !is_out_of_connections(error)).then(|| {
         let message = format!(

@@ -8,11 +8,11 @@ use model::target::Missing;
 use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Row};
 
-use super::Writer;
+use super::bulk_delete::{Doomed, bulk_delete, refused};
+use super::frame::{Frame, Input, stored};
 use super::statement::delete::constants;
-use super::statement::frame::{Frame, Input, stored};
 use super::statement::matching::{predicate, table};
-use super::sweep::{Doomed, refused, sweep};
+use super::writer::Writer;
 use crate::lookup::{Meaning, Names};
 use crate::sql::{Statement, all_of, compare};
 use crate::{Error, actor, scans};
@@ -148,8 +148,8 @@ impl<'a> Mirror<'a> {
         let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
         let condition = all_of(self.roots().into_iter().chain([self.lacking()]));
         let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };
-        let swept = sweep(connection, plan, doomed, tally).await?;
-        if swept.cascaded != Some(0) {
+        let deleted = bulk_delete(connection, plan, doomed, tally).await?;
+        if deleted.cascaded != Some(0) {
             let taken = kept - self.kept_rows(connection).await?;
             if taken > 0 {
                 let cause =
@@ -157,7 +157,7 @@ impl<'a> Mirror<'a> {
                 return Err(refused(plan, 0, &cause).into());
             }
         }
-        Ok(self.limit(swept.rows + swept.cascaded.unwrap_or_default())?)
+        Ok(self.limit(deleted.rows + deleted.cascaded.unwrap_or_default())?)
     }
 
     /// The stored rows that the file has, where a cascade could take them.

@@ -1,55 +1,33 @@
 //! Writing a batch: all its records at once, in a fixed number of statements per table, and then, if the
 //! database refuses, all but the bad ones.
 //!
-//! `isolate` makes one `attempt` after another, each of which runs a few `statement`s for each table.
+//! `isolate` makes one `attempt` after another. Each builds a set of `changes` by the `rules`, and writes it with a
+//! few `statement`s for each table. The caller owns the transaction.
 
 mod attempt;
+mod bulk_delete;
+mod changes;
 mod children;
+mod frame;
 mod isolate;
 mod mirror;
+mod rules;
 mod statement;
-mod sweep;
+mod writer;
 
 use std::time::Instant;
 
-use model::ImportId;
 use model::batch::Batch;
-use model::options::Options;
-use model::plan::Plan;
-use model::reject::Reject;
-use model::result::RecordResult;
-use model::tally::Tally;
 use sqlx::PgConnection;
 
+pub use bulk_delete::remove;
+pub use isolate::Written;
 pub use mirror::Mirror;
-pub use sweep::remove;
+pub use writer::Writer;
 
 use crate::actor;
 use crate::lookup::Lookups;
 use crate::sql::integer;
-
-/// Writes one import's batches, inside a transaction that the caller owns.
-#[derive(Clone, Copy)]
-pub struct Writer<'a> {
-    pub plan: &'a Plan,
-    pub options: &'a Options,
-    pub import: ImportId,
-    /// Conflicts that functions raise have had their time to pass. One is now its record's fault.
-    pub is_last_try: bool,
-}
-
-#[derive(Default)]
-pub struct Written {
-    /// Counts all records but the rejects and orphans.
-    pub tally: Tally,
-    pub rejects: Vec<Reject>,
-    /// Empty without `returning`.
-    pub results: Vec<RecordResult>,
-    /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
-    pub orphans: Vec<(usize, Reject)>,
-    /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
-    clashes: Vec<(usize, Reject)>,
-}
 
 impl Writer<'_> {
     /// Writes these records of a batch. An error is never one record's fault.
@@ -80,7 +58,7 @@ impl Writer<'_> {
             let tried = records.len();
             written.orphans.clear();
             written.clashes.clear();
-            isolate::settle(connection, *self, batch, &lookups, records, &mut written).await?;
+            isolate::write(connection, *self, batch, &lookups, records, &mut written).await?;
             records = written.orphans.iter().chain(&written.clashes).map(|(record, _)| *record).collect();
             records.sort_unstable();
             if records.len() == tried {

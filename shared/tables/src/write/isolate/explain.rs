@@ -6,7 +6,7 @@ use model::reject::{Code, Reject};
 use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
 use sqlx::postgres::PgDatabaseError;
 
-use crate::write::attempt::Attempt;
+use crate::write::changes::ChangeSet;
 
 /// The rule of one of the plan's own tables that a refusal names.
 #[derive(Clone, Copy)]
@@ -18,7 +18,7 @@ pub enum Rule<'a> {
 }
 
 pub struct Breach<'a> {
-    attempt: &'a Attempt<'a>,
+    set: &'a ChangeSet<'a>,
     refusal: &'a PgDatabaseError,
     /// The node that was being written, if any was.
     pub node: Option<usize>,
@@ -26,20 +26,20 @@ pub struct Breach<'a> {
 }
 
 impl<'a> Breach<'a> {
-    pub fn new(attempt: &'a Attempt<'a>, refusal: &'a PgDatabaseError) -> Self {
-        let nodes = &attempt.writer.plan.nodes;
-        let mut written = attempt.writes.iter().rev().map(|write| write.level);
+    pub fn new(set: &'a ChangeSet<'a>, refusal: &'a PgDatabaseError) -> Self {
+        let nodes = &set.writer.plan.nodes;
+        let mut written = set.writes.iter().rev().map(|write| write.node);
         let last = written.clone().next();
         // A deferred constraint fails after later tables have been written.
         match written.find_map(|node| Some((node, rule(&nodes[node].table, refusal)?))) {
-            Some((node, rule)) => Self { attempt, refusal, node: Some(node), rule: Some(rule) },
-            None => Self { attempt, refusal, node: last, rule: None },
+            Some((node, rule)) => Self { set, refusal, node: Some(node), rule: Some(rule) },
+            None => Self { set, refusal, node: last, rule: None },
         }
     }
 
     /// Whether the row that is missing may yet come from the same file.
     pub fn makes_orphans(&self) -> bool {
-        let root = &self.attempt.writer.plan.root().table;
+        let root = &self.set.writer.plan.root().table;
         self.node == Some(0)
             && matches!(self.rule, Some(Rule::ForeignKey(key)) if key.references == root.name)
     }
@@ -51,7 +51,7 @@ impl<'a> Breach<'a> {
             Rule::Unique(index) => &index.columns,
             _ => return None,
         };
-        let fills = &self.attempt.writer.plan.nodes[self.node?].fills;
+        let fills = &self.set.writer.plan.nodes[self.node?].fills;
         let is_hidden = |fill: &Fill| matches!(fill, Fill::Closed | Fill::Generated);
         // An index on an expression lists no columns, and may draw on any.
         let hides = match columns.is_empty() {
@@ -63,7 +63,7 @@ impl<'a> Breach<'a> {
 
     /// `row` is the row to blame, in this breach's node, where it is known.
     pub fn reject(&self, record: usize, row: Option<usize>, detail: Option<&str>) -> Reject {
-        let (plan, batch, node) = (self.attempt.writer.plan, self.attempt.batch, self.node.unwrap_or(0));
+        let (plan, batch, node) = (self.set.writer.plan, self.set.batch, self.node.unwrap_or(0));
         let column = match self.rule {
             Some(Rule::NotNull(column)) => Some(column),
             Some(Rule::Check(check)) => only(&check.columns),
@@ -99,7 +99,7 @@ impl<'a> Breach<'a> {
 
     /// A new row whose key is taken, although no row was found for it.
     fn out_of_scope(&self, node: usize, index: &Index) -> Option<String> {
-        let own = &self.attempt.writer.plan.nodes[node];
+        let own = &self.set.writer.plan.nodes[node];
         let mut beyond = own.columns_where(Fill::is_scope);
         beyond.retain(|column| !index.columns.contains(column));
         (!beyond.is_empty() && own.key_index()?.name == index.name).then(|| {
@@ -118,8 +118,8 @@ impl<'a> Breach<'a> {
     }
 
     fn only_row(&self) -> Option<usize> {
-        let write = self.attempt.writes.last().filter(|write| Some(write.level) == self.node)?;
-        only(&write.picks).map(|pick| self.attempt.levels[write.level].frame.rows[pick])
+        let write = self.set.writes.last().filter(|write| Some(write.node) == self.node)?;
+        only(&write.picks).map(|pick| self.set.tables[write.node].frame.rows[pick])
     }
 
     fn code(&self) -> Code {

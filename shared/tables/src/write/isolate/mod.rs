@@ -5,23 +5,25 @@
 
 mod explain;
 mod queue;
-mod screen;
+mod violations;
 
 use std::collections::HashSet;
 use std::time::Instant;
 
 use model::batch::Batch;
 use model::reject::Reject;
+use model::result::RecordResult;
+use model::tally::Tally;
 use postgres::fault::{UNIQUE_VIOLATION, raised_conflict, records_fault};
 use sqlx::PgConnection;
 use sqlx::postgres::PgDatabaseError;
 
 use self::explain::Breach;
 use self::queue::Queue;
-use self::screen::screen;
-use super::attempt::{Attempt, Stop};
+use super::attempt::{self, Stop};
+use super::changes::ChangeSet;
 use super::statement::delete::is_link;
-use super::{Writer, Written};
+use super::writer::Writer;
 use crate::lookup::Lookups;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
@@ -30,8 +32,21 @@ const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
 const UNDO: &str = "ROLLBACK TO attempt";
 const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
 
+#[derive(Default)]
+pub struct Written {
+    /// Counts all records but the rejects and orphans.
+    pub tally: Tally,
+    pub rejects: Vec<Reject>,
+    /// Empty without `returning`.
+    pub results: Vec<RecordResult>,
+    /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
+    pub orphans: Vec<(usize, Reject)>,
+    /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
+    pub(super) clashes: Vec<(usize, Reject)>,
+}
+
 /// Gives each record an outcome, a reject or a place among the orphans.
-pub async fn settle(
+pub async fn write(
     connection: &mut PgConnection,
     writer: Writer<'_>,
     batch: &Batch,
@@ -43,10 +58,9 @@ pub async fn settle(
     let mut careful = !writer.options.is_ordered();
     while let Some(block) = queue.next_block() {
         let started = Instant::now();
-        let (levels, writes, tally) = Default::default();
-        let mut attempt = Attempt { writer, batch, lookups, careful, levels, writes, tally };
+        let mut set = ChangeSet::new(writer, batch, careful);
         sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
-        let outcome = attempt.run(connection, &block).await;
+        let outcome = attempt::run(connection, &mut set, lookups, &block).await;
         let was_deferred = outcome.is_ok();
         let stop = match outcome {
             Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
@@ -54,8 +68,8 @@ pub async fn settle(
         };
         match stop {
             None => {
-                written.results.extend(attempt.results());
-                written.tally += attempt.tally;
+                written.results.extend(set.results());
+                written.tally += set.into_tally();
                 queue.landed(block.len());
                 continue;
             }
@@ -80,7 +94,7 @@ pub async fn settle(
                     careful = true;
                 } else {
                     sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
-                    blame(connection, &attempt, refusal, was_deferred, &block, &mut queue, written).await?;
+                    blame(connection, &set, refusal, was_deferred, &block, &mut queue, written).await?;
                 }
             }
         }
@@ -98,36 +112,35 @@ fn may_be_race(writer: Writer<'_>, refusal: &PgDatabaseError) -> bool {
 
 async fn blame(
     connection: &mut PgConnection,
-    attempt: &Attempt<'_>,
+    set: &ChangeSet<'_>,
     refusal: &PgDatabaseError,
     was_deferred: bool,
     block: &[usize],
     queue: &mut Queue,
     written: &mut Written,
 ) -> sqlx::Result<()> {
-    let (plan, batch) = (attempt.writer.plan, attempt.batch);
-    let breach = Breach::new(attempt, refusal);
-    let screened = screen(connection, attempt, &breach).await?;
+    let (plan, batch) = (set.writer.plan, set.batch);
+    let breach = Breach::new(set, refusal);
+    let found = violations::find(connection, set, &breach).await?;
     let mut refuse = |record, reject| match refusal.code() {
         _ if breach.makes_orphans() => written.orphans.push((record, reject)),
         UNIQUE_VIOLATION if was_deferred => written.clashes.push((record, reject)),
         _ => written.rejects.push(reject),
     };
     let record_of = |row| batch.record_of(plan, breach.node.unwrap_or(0), row);
-    if screened.certain && !screened.culprits.is_empty() {
+    if found.certain && !found.culprits.is_empty() {
         let mut refused = HashSet::new();
-        for culprit in screened.culprits.iter().filter(|culprit| refused.insert(record_of(culprit.row))) {
+        for culprit in found.culprits.iter().filter(|culprit| refused.insert(record_of(culprit.row))) {
             let record = record_of(culprit.row);
             refuse(record, breach.reject(record, Some(culprit.row), culprit.detail.as_deref()));
         }
         queue.remove(&refused);
-    } else if block.len() > 1 && queue.suspect(screened.culprits.iter().map(|culprit| record_of(culprit.row)))
-    {
+    } else if block.len() > 1 && queue.suspect(found.culprits.iter().map(|culprit| record_of(culprit.row))) {
         queue.retried = false;
     } else if let Some(record) = queue.narrow(block) {
         refuse(
             record,
-            breach.reject(record, screened.culprits.first().map(|culprit| culprit.row), breach.detail()),
+            breach.reject(record, found.culprits.first().map(|culprit| culprit.row), breach.detail()),
         );
     }
     Ok(())

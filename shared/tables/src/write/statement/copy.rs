@@ -5,10 +5,10 @@ use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use sqlx::PgConnection;
 
-use super::frame::Frame;
 use super::matching::table;
 use crate::sql::quote;
-use crate::write::Writer;
+use crate::write::frame::Frame;
+use crate::write::writer::Writer;
 
 pub const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const JSONB_VERSION: &[u8] = &[1];
@@ -16,11 +16,11 @@ const JSONB_VERSION: &[u8] = &[1];
 /// An insert that COPY would carry out just as INSERT does.
 pub struct Copy<'a> {
     sql: String,
-    sources: Vec<Source<'a>>,
+    columns: Vec<Values<'a>>,
     picks: &'a [usize],
 }
 
-enum Source<'a> {
+enum Values<'a> {
     /// Each value follows these bytes.
     Cells(&'static [u8], &'a Cells),
     Constant(Vec<u8>),
@@ -37,19 +37,19 @@ impl<'a> Copy<'a> {
         if node.table.has_volatile_check {
             return None;
         }
-        let (mut names, mut sources) = (Vec::new(), Vec::new());
+        let (mut names, mut columns) = (Vec::new(), Vec::new());
         for ((column, fill), cells) in node.table.columns.iter().zip(&node.fills).zip(&frame.columns) {
             let kind = &column.value_type.kind;
             // COPY fills a column that has no default with NULL, and does not ask its domain.
             let can_be_left_out = !column.value_type.is_domain || column.default.is_some();
-            sources.push(match fill {
+            columns.push(match fill {
                 Fill::Generated => continue,
                 Fill::Closed if can_be_left_out => continue,
                 Fill::Closed => return None,
-                Fill::Constant(text) => Source::Constant(constant(text, kind)?),
-                Fill::ImportId => Source::Constant(constant(&writer.import.to_string(), kind)?),
+                Fill::Constant(text) => Values::Constant(constant(text, kind)?),
+                Fill::ImportId => Values::Constant(constant(&writer.import.to_string(), kind)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
-                    0 => Source::Cells(prefix(&column.value_type)?, cells),
+                    0 => Values::Cells(prefix(&column.value_type)?, cells),
                     absent if absent == picks.len() && can_be_left_out => continue,
                     _ => return None,
                 },
@@ -57,7 +57,7 @@ impl<'a> Copy<'a> {
             names.push(quote(&column.name));
         }
         let sql = format!("COPY {} ({}) FROM STDIN (FORMAT binary)", table(node), names.join(", "));
-        (!names.is_empty()).then_some(Self { sql, sources, picks })
+        (!names.is_empty()).then_some(Self { sql, columns, picks })
     }
 
     /// Gives the number of rows inserted.
@@ -69,18 +69,18 @@ impl<'a> Copy<'a> {
     }
 
     fn rows(&self) -> Vec<u8> {
-        let size = |source: &Source<'_>| match source {
-            Source::Cells(_, cells) => cells.as_bytes().len() / cells.len().max(1) + 2,
-            Source::Constant(value) => value.len() + 4,
+        let size = |values: &Values<'_>| match values {
+            Values::Cells(_, cells) => cells.as_bytes().len() / cells.len().max(1) + 2,
+            Values::Constant(value) => value.len() + 4,
         };
-        let mut bytes = Vec::with_capacity(self.picks.len() * self.sources.iter().map(size).sum::<usize>());
+        let mut bytes = Vec::with_capacity(self.picks.len() * self.columns.iter().map(size).sum::<usize>());
         bytes.extend_from_slice(SIGNATURE);
         for &row in self.picks {
-            bytes.extend_from_slice(&(self.sources.len() as u16).to_be_bytes());
-            for source in &self.sources {
-                let (prefix, value) = match source {
-                    Source::Cells(prefix, cells) => (*prefix, cells.get(row).value()),
-                    Source::Constant(value) => (&[][..], Some(&value[..])),
+            bytes.extend_from_slice(&(self.columns.len() as u16).to_be_bytes());
+            for values in &self.columns {
+                let (prefix, value) = match values {
+                    Values::Cells(prefix, cells) => (*prefix, cells.get(row).value()),
+                    Values::Constant(value) => (&[][..], Some(&value[..])),
                 };
                 let length = value.map_or(-1, |value| (prefix.len() + value.len()) as i32);
                 bytes.extend_from_slice(&length.to_be_bytes());

@@ -6,9 +6,9 @@ use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use sqlx::postgres::PgDatabaseError;
 use sqlx::{PgConnection, Row};
 
-use super::frame::{links, stored};
 use super::matching::table;
 use crate::sql::{Statement, all_of, compare, join};
+use crate::write::frame::{links, stored};
 
 /// Which of a node's rows `t` to delete.
 pub struct Chosen {

@@ -3,19 +3,19 @@
 //! The server spends a fraction of what it would on unpacking every value and probing row by row.
 
 use futures::TryStreamExt;
-use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use sqlx::PgConnection;
 
 use super::copy::SIGNATURE;
-use super::frame::{Frame, Outputs, stored};
-use super::matching::{predicate, table, updatable};
+use super::found::Found;
+use super::matching::{predicate, table};
 use super::places::Places;
-use super::probe::Found;
 use crate::sql::{Wire, all_of, integer};
-use crate::write::Writer;
+use crate::write::frame::{Frame, Outputs, stored};
+use crate::write::rules::{Verdict, compare_bytes, updatable};
+use crate::write::writer::Writer;
 
-/// A range is read whole if it can hold no more than this many rows for each one wanted.
+/// All of a range is read if it can hold no more than this many rows for each one wanted.
 const SPARSEST_RANGE: i128 = 3;
 const SAMPLE: usize = 40;
 
@@ -24,18 +24,18 @@ pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
     let node = &writer.plan.nodes[frame.node];
     let &[key] = node.matching.columns() else { return None };
     // A policy can fail while the COPY is planned, which would cost the session.
-    let is_whole = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
-    (node.table.columns[key].value_type.kind.is_integer() && is_whole).then_some(key)
+    let is_plain = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
+    (node.table.columns[key].value_type.kind.is_integer() && is_plain).then_some(key)
 }
 
-/// Also gives the rows that only the server can judge, which are not among the changed.
+/// The verdict is unknown for the rows that only the server can judge.
 pub async fn fetch(
     connection: &mut PgConnection,
     writer: Writer<'_>,
     frame: &Frame,
     picks: &[usize],
     key: usize,
-) -> sqlx::Result<(Found, Vec<usize>)> {
+) -> sqlx::Result<Found> {
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
     wanted.sort();
@@ -48,7 +48,7 @@ pub async fn fetch(
         let found = fetch.matches(connection, &sample).await?;
         let always_differs = |&differing: &usize| differing > SAMPLE / 4 && differing == found.rows.len();
         if let Some(telling) = found.differing.iter().position(always_differs) {
-            (fetch.compared, fetch.otherwise) = (vec![fetch.compared[telling]], Verdict::Doubtful);
+            (fetch.compared, fetch.otherwise) = (vec![fetch.compared[telling]], Verdict::Unknown);
         }
     }
     Ok(fetch.matches(connection, &wanted).await?.in_frame_order())
@@ -110,7 +110,7 @@ impl Fetch<'_> {
                 self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
             {
                 let new = self.frame.columns[column].get(row);
-                let verdict = judge(old, new, &node.table.columns[column].value_type.kind);
+                let verdict = compare_bytes(old, new, &node.table.columns[column].value_type.kind);
                 *differing += usize::from(verdict == Verdict::Differs);
                 worst = worst.max(verdict);
             }
@@ -139,25 +139,6 @@ fn chosen(wanted: &[(i64, usize)]) -> Option<String> {
     })
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Verdict {
-    Same,
-    /// The bytes differ, but may be two spellings of one stored value.
-    Doubtful,
-    Differs,
-}
-
-fn judge(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
-    match (kind, new) {
-        _ if new == old || new == Cell::Absent => Verdict::Same,
-        // NaN and the infinities, whose other bytes mean nothing.
-        (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Doubtful,
-        (Kind::Text { padded: true, .. }, _) => Verdict::Doubtful,
-        _ if kind.is_read_by_server() => Verdict::Doubtful,
-        _ => Verdict::Differs,
-    }
-}
-
 /// The fields of one row of a binary COPY, after their count.
 fn fields(row: &[u8]) -> impl Iterator<Item = Cell<'_>> {
     let mut rest = row.get(2..).unwrap_or_default();
@@ -182,23 +163,19 @@ struct Matches {
 }
 
 impl Matches {
-    fn in_frame_order(mut self) -> (Found, Vec<usize>) {
+    fn in_frame_order(mut self) -> Found {
         self.rows.sort();
-        let (mut found, mut doubtful) = (Found::default(), Vec::new());
+        let mut found = Found::default();
         for &(row, verdict, at) in &self.rows {
             found.rows.push(row);
             found.places.put(row, self.places.get(at));
-            match verdict {
-                Verdict::Same => {}
-                Verdict::Doubtful => doubtful.push(row),
-                Verdict::Differs => found.changed.push(row),
-            }
+            found.verdicts.push(verdict);
         }
         found.outputs = self
             .outputs
             .iter()
             .map(|cells| self.rows.iter().map(|&(.., at)| cells.get(at)).collect())
             .collect();
-        (found, doubtful)
+        found
     }
 }

@@ -6,10 +6,10 @@ use model::plan::Fill;
 use sqlx::PgConnection;
 
 use super::copy::Copy;
-use super::frame::{Frame, Input, Outputs};
 use super::matching::{predicate, table};
 use crate::sql::{self, quote};
-use crate::write::Writer;
+use crate::write::frame::{Frame, Input, Outputs};
+use crate::write::writer::Writer;
 
 #[derive(Default)]
 pub struct Inserted {

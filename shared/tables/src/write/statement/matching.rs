@@ -1,10 +1,10 @@
-//! The pieces of SQL that say which stored row `t` a row `i` stands for, and what may change in it.
+//! The pieces of SQL that say which stored row `t` a row `i` stands for.
 
 use model::key::Matching;
 use model::plan::{Fill, Node};
 
-use super::frame::{Input, stored};
 use crate::sql::{all_of, compare, join, qualified};
+use crate::write::frame::{Input, stored};
 
 pub fn table(node: &Node) -> String {
     qualified(&node.table.name)
@@ -62,13 +62,4 @@ pub fn stored_row(input: &mut Input<'_>) -> String {
         }
     }
     format!("FROM {} t WHERE {} {order} LIMIT 1", table(node), all_of(conditions))
-}
-
-/// The columns that an update sets.
-pub fn updatable(node: &Node) -> Vec<usize> {
-    let mut columns = node.columns_where(Fill::is_staged);
-    columns.retain(|column| {
-        !node.matching.columns().contains(column) && !node.table.columns[*column].identity_always
-    });
-    columns
 }

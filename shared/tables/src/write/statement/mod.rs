@@ -1,9 +1,9 @@
-//! The statements that find and change one table's rows. A `frame` holds the rows that they are given.
+//! The statements that find and change one table's rows.
 
 mod copy;
 pub mod delete;
-mod fetch;
-pub mod frame;
+pub mod fetch;
+pub mod found;
 pub mod insert;
 pub mod matching;
 pub mod places;

@@ -7,9 +7,9 @@ use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use sqlx::postgres::PgRow;
 
-use super::frame::Input;
 use super::matching::{equals, predicate};
 use crate::sql::{self, Wire, all_of};
+use crate::write::frame::Input;
 
 /// By a frame's rows.
 #[derive(Default)]

@@ -3,11 +3,12 @@
 use model::cells::Cells;
 use sqlx::PgConnection;
 
-use super::frame::{Frame, Input, Outputs, stored};
-use super::matching::{stored_row, table, updatable};
+use super::matching::{stored_row, table};
 use super::places::{Places, key_and_scope};
-use crate::sql::{self, quote};
-use crate::write::Writer;
+use crate::sql;
+use crate::write::frame::{Frame, Input, Outputs};
+use crate::write::rules::set_list;
+use crate::write::writer::Writer;
 
 pub struct Updated {
     /// The frame's rows that were written.
@@ -27,13 +28,7 @@ pub async fn update(
     are_locked: bool,
 ) -> sqlx::Result<Updated> {
     let mut input = Input::new(writer, frame, picks);
-    let node = input.node;
-    let assignments: Vec<_> = (updatable(node).into_iter())
-        .filter_map(|column| {
-            let value = input.value_or(column, &stored(node, column))?;
-            Some(format!("{} = {value}", quote(&node.table.columns[column].name)))
-        })
-        .collect();
+    let (node, assignments) = (input.node, set_list(&mut input));
     let mut condition = places.with_key(&mut input);
     let mut found_again = String::new();
     if are_locked {
@@ -47,9 +42,8 @@ pub async fn update(
     let outputs = Outputs::of(writer.plan, frame.node);
     let only_counts = outputs.is_empty() && !are_locked;
     let update = format!(
-        "UPDATE {} t SET {} FROM {} {found_again} WHERE {condition}",
+        "UPDATE {} t SET {assignments} FROM {} {found_again} WHERE {condition}",
         table(node),
-        assignments.join(", "),
         if only_counts { input.unnumbered_relation() } else { input.relation() },
     );
     if only_counts {

@@ -9,11 +9,9 @@ use postgres::Fault;
 use sqlx::PgConnection;
 
 use super::explain::{Breach, Rule};
-
 use crate::sql::{self, all_of, compare, qualified, quote};
-use crate::write::attempt::level::Level;
-use crate::write::attempt::{Attempt, Write};
-use crate::write::statement::frame::{Input, stored};
+use crate::write::changes::{ChangeSet, Changes, Write};
+use crate::write::frame::{Input, stored};
 use crate::write::statement::matching::{equals, table};
 
 pub struct Culprit {
@@ -23,22 +21,22 @@ pub struct Culprit {
 }
 
 #[derive(Default)]
-pub struct Screened {
+pub struct Violations {
     pub culprits: Vec<Culprit>,
     /// The database would refuse each of them. Otherwise they are suspects, and it must be asked.
     pub certain: bool,
 }
 
 /// May leave the transaction aborted: the caller rolls back to its savepoint afterwards.
-pub async fn screen(
+pub async fn find(
     connection: &mut PgConnection,
-    attempt: &Attempt<'_>,
+    set: &ChangeSet<'_>,
     breach: &Breach<'_>,
-) -> sqlx::Result<Screened> {
-    let (Some(node), Some(rule)) = (breach.node, breach.rule) else { return Ok(Screened::default()) };
-    let plan = attempt.writer.plan;
+) -> sqlx::Result<Violations> {
+    let (Some(node), Some(rule)) = (breach.node, breach.rule) else { return Ok(Violations::default()) };
+    let plan = set.writer.plan;
     let certain = match rule {
-        Rule::ForeignKey(key) if key.is_inexact => return Ok(Screened::default()),
+        Rule::ForeignKey(key) if key.is_inexact => return Ok(Violations::default()),
         // An orphan is tried again before it is rejected.
         _ if breach.makes_orphans() => true,
         _ if plan.nodes[node].table.has_before_trigger => false,
@@ -52,8 +50,8 @@ pub async fn screen(
         Rule::Unique(_) => false,
     };
     let mut culprits = Vec::new();
-    for write in attempt.writes.iter().filter(|write| write.level == node) {
-        let rows = Rows { attempt, level: &attempt.levels[node], write };
+    for write in set.writes.iter().filter(|write| write.node == node) {
+        let rows = Rows { set, table: &set.tables[node], write };
         let found = match rule {
             Rule::NotNull(column) => Ok(rows.null_in(column)),
             Rule::Check(check) => rows.breaking(connection, check).await,
@@ -63,34 +61,34 @@ pub async fn screen(
         match found {
             Ok(found) => culprits.extend(found),
             // The query needs grants that the write does not, and evaluates what the write never reached.
-            Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => return Ok(Screened::default()),
+            Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => return Ok(Violations::default()),
             Err(error) => return Err(error),
         }
     }
     culprits.sort_by_key(|culprit| culprit.row);
-    Ok(Screened { culprits, certain })
+    Ok(Violations { culprits, certain })
 }
 
 /// The rows of one statement.
 struct Rows<'a> {
-    attempt: &'a Attempt<'a>,
-    level: &'a Level,
+    set: &'a ChangeSet<'a>,
+    table: &'a Changes,
     write: &'a Write,
 }
 
 impl Rows<'_> {
     fn input<'p>(&'p self, picks: &'p [usize]) -> Input<'p> {
-        Input::new(self.attempt.writer, &self.level.frame, picks)
+        Input::new(self.set.writer, &self.table.frame, picks)
     }
 
     fn culprit(&self, pick: usize) -> Culprit {
-        Culprit { row: self.level.frame.rows[pick], detail: None }
+        Culprit { row: self.table.frame.rows[pick], detail: None }
     }
 
     fn has(&self, pick: usize, column: usize) -> bool {
-        let fill = &self.attempt.writer.plan.nodes[self.level.frame.node].fills[column];
+        let fill = &self.set.writer.plan.nodes[self.table.frame.node].fills[column];
         matches!(fill, Fill::Constant(_) | Fill::ImportId)
-            || self.level.frame.columns[column].get(pick) != Cell::Absent
+            || self.table.frame.columns[column].get(pick) != Cell::Absent
     }
 
     /// Only rows that bring all of a rule's values can be judged without being written.
@@ -104,9 +102,9 @@ impl Rows<'_> {
     }
 
     fn null_in(&self, column: usize) -> Vec<Culprit> {
-        let described = &self.attempt.writer.plan.nodes[self.level.frame.node].table.columns[column];
+        let described = &self.set.writer.plan.nodes[self.table.frame.node].table.columns[column];
         let is_null = |&pick: &usize| match self.has(pick, column) {
-            true => self.level.frame.columns[column].get(pick) == Cell::Null,
+            true => self.table.frame.columns[column].get(pick) == Cell::Null,
             false => !self.write.is_update && described.default.is_none(),
         };
         self.write.picks.iter().copied().filter(is_null).map(|pick| self.culprit(pick)).collect()
@@ -148,7 +146,7 @@ impl Rows<'_> {
         let values: Vec<_> = index.columns.iter().map(|&column| input.value(column)).collect();
         let mut held: Vec<_> = index.columns.iter().map(|&column| equals(&mut input, column)).collect();
         if self.write.is_update {
-            held.push(format!("NOT ({})", self.level.places.with_key(&mut input)));
+            held.push(format!("NOT ({})", self.table.places.with_key(&mut input)));
         }
         let sql = format!(
             "SELECT array_agg(n) FROM (
@@ -192,7 +190,7 @@ impl Rows<'_> {
         let mut is_kept = "false".to_owned();
         if self.write.is_update {
             let old: Vec<_> = key.columns.iter().map(|&column| stored(input.node, column)).collect();
-            let at = self.level.places.with_key(&mut input);
+            let at = self.table.places.with_key(&mut input);
             is_kept = format!(
                 "EXISTS (SELECT FROM {} t WHERE {at} AND {} OFFSET 0)",
                 table(input.node),

@@ -7,8 +7,8 @@ use model::cells::{Cell, Cells};
 use model::plan::{Fill, Node, Plan};
 use sqlx::postgres::PgRow;
 
+use super::writer::Writer;
 use crate::sql::{self, Statement, Wire, quote};
-use crate::write::Writer;
 
 /// Rows with their final values: names looked up, and links to their parents filled in.
 #[derive(Default)]

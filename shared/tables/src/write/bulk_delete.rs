@@ -7,8 +7,8 @@ use model::{ImportId, Notice};
 use postgres::fault::{records_fault, said};
 use sqlx::PgConnection;
 
+use super::frame::stored;
 use super::statement::delete::{Chosen, constants, delete, is_link};
-use super::statement::frame::stored;
 use crate::sql::{Statement, all_of, compare, qualified};
 use crate::{Error, scans};
 
@@ -24,7 +24,7 @@ pub struct Doomed<'a> {
     pub recheck: Option<String>,
 }
 
-pub struct Swept {
+pub struct Removed {
     /// The node's own.
     pub rows: u64,
     /// Those that the table's foreign keys to itself took along. None if the server does not count them.
@@ -33,20 +33,20 @@ pub struct Swept {
 }
 
 /// A refusal is the import's fault, as no record is involved.
-pub async fn sweep(
+pub async fn bulk_delete(
     connection: &mut PgConnection,
     plan: &Plan,
     doomed: Doomed<'_>,
     tally: &mut Tally,
-) -> Result<Swept, Error> {
+) -> Result<Removed, Error> {
     let mut cause = String::new();
     for _ in 0..ATTEMPTS {
-        sqlx::raw_sql("SAVEPOINT sweep").execute(&mut *connection).await?;
+        sqlx::raw_sql("SAVEPOINT bulk_delete").execute(&mut *connection).await?;
         match attempt(connection, plan, &doomed).await {
-            Ok(Some(mut swept)) => {
-                sqlx::raw_sql("RELEASE sweep").execute(connection).await?;
-                *tally += std::mem::take(&mut swept.tally);
-                return Ok(swept);
+            Ok(Some(mut removed)) => {
+                sqlx::raw_sql("RELEASE bulk_delete").execute(connection).await?;
+                *tally += std::mem::take(&mut removed.tally);
+                return Ok(removed);
             }
             Ok(None) => cause = "another writer keeps changing their keys".to_owned(),
             Err(error) => {
@@ -58,7 +58,7 @@ pub async fn sweep(
                 }
             }
         }
-        sqlx::raw_sql("ROLLBACK TO sweep; RELEASE sweep").execute(&mut *connection).await?;
+        sqlx::raw_sql("ROLLBACK TO bulk_delete; RELEASE bulk_delete").execute(&mut *connection).await?;
     }
     Err(refused(plan, doomed.node, &cause).into())
 }
@@ -68,7 +68,7 @@ async fn attempt(
     connection: &mut PgConnection,
     plan: &Plan,
     doomed: &Doomed<'_>,
-) -> sqlx::Result<Option<Swept>> {
+) -> sqlx::Result<Option<Removed>> {
     let (node, mut statement, mut tally) = (&plan.nodes[doomed.node], Statement::default(), Tally::default());
     let mut conditions = constants(node, &mut statement);
     conditions.push((doomed.condition)(&mut statement));
@@ -87,7 +87,7 @@ async fn attempt(
     let (after, counted) =
         (deleted_so_far(connection, &node.table).await?, tally.table(node.table.name.to_string()).deleted);
     let cascaded = before.zip(after).map(|(before, after)| after.abs_diff(before).saturating_sub(counted));
-    Ok(Some(Swept { rows: deleted.rows as u64, cascaded, tally }))
+    Ok(Some(Removed { rows: deleted.rows as u64, cascaded, tally }))
 }
 
 /// By this session, in a table that cascades to itself. No statement reports the rows that a cascade takes.
@@ -125,7 +125,7 @@ pub async fn remove(connection: &mut PgConnection, plan: &Plan, import: ImportId
                 value_type,
             )
         };
-        sweep(connection, plan, Doomed { node: place, condition: &marked, recheck: None }, &mut tally)
+        bulk_delete(connection, plan, Doomed { node: place, condition: &marked, recheck: None }, &mut tally)
             .await?;
     }
     Ok(tally)

@@ -1,0 +1,22 @@
+//! Why an attempt must be rolled back.
+
+use model::reject::{Code, Reject};
+
+#[derive(Debug)]
+pub enum Stop {
+    Database(sqlx::Error),
+    /// A row changed between being found and being written.
+    Raced,
+    /// Some record cannot land, for a reason that the database did not raise.
+    Unfit(Code, String),
+    /// These records cannot land, for such a reason.
+    Rejected(Vec<(usize, Reject)>),
+    /// These records turned out to be skipped, so the rows created for their names must go.
+    Skipped(Vec<usize>),
+}
+
+impl From<sqlx::Error> for Stop {
+    fn from(error: sqlx::Error) -> Self {
+        Self::Database(error)
+    }
+}

@@ -1,0 +1,122 @@
+//! The write rules: what an update sets, whether that changes a row, and so what happens to each row.
+//!
+//! No other file judges a row. A rule for a row goes in [`decide`], and one for a column in [`assignment`], from which
+//! both the UPDATE and the test for a change are made.
+
+use model::catalog::Kind;
+use model::cells::Cell;
+use model::options::Mode;
+use model::plan::{Fill, Node};
+
+use super::frame::{Input, Presence, stored};
+use crate::sql::{join, quote};
+
+/// What happens to one row of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Insert,
+    Update,
+    /// It is stored as it is.
+    Keep,
+    /// It is not written, and neither are its children.
+    Skip,
+}
+
+/// How a row compares with its stored row. Of its columns' verdicts, the last in this order is the row's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    Same,
+    Unknown,
+    Differs,
+}
+
+/// `stored` is None if the row has no stored row. The mode speaks of records, so children are always upserted.
+pub fn decide(node: &Node, mode: Mode, stored: Option<Verdict>) -> Change {
+    match (stored, node.parent.is_none().then_some(mode)) {
+        (None, Some(Mode::Update)) | (Some(_), Some(Mode::Insert)) => Change::Skip,
+        (None, _) => Change::Insert,
+        (Some(Verdict::Same), _) => Change::Keep,
+        // Only a row that is seen to be the same is left alone. One that has gone since makes its update miss.
+        (Some(Verdict::Unknown | Verdict::Differs), _) => Change::Update,
+    }
+}
+
+/// The columns that an update may set.
+pub fn updatable(node: &Node) -> Vec<usize> {
+    let mut columns = node.columns_where(Fill::is_staged);
+    columns.retain(|column| {
+        !node.matching.columns().contains(column) && !node.table.columns[*column].identity_always
+    });
+    columns
+}
+
+/// What an update gives one column, as SQL over the row `i` and the stored row `t`.
+struct Assignment {
+    column: usize,
+    value: String,
+    /// Where this is not true, the stored value stays.
+    condition: Option<String>,
+}
+
+/// None if the stored value stays in every row.
+fn assignment(input: &mut Input<'_>, column: usize) -> Option<Assignment> {
+    let condition = match input.presence(column) {
+        Presence::Never => return None,
+        Presence::Sometimes(has) => Some(has),
+        Presence::Always => None,
+    };
+    Some(Assignment { column, value: input.value(column), condition })
+}
+
+fn assignments(input: &mut Input<'_>) -> impl Iterator<Item = Assignment> {
+    updatable(input.node).into_iter().filter_map(|column| assignment(input, column))
+}
+
+fn provided(condition: Option<String>, then: String, otherwise: &str) -> String {
+    match condition {
+        Some(condition) => format!("CASE WHEN {condition} THEN {then} ELSE {otherwise} END"),
+        None => then,
+    }
+}
+
+/// What follows an UPDATE's SET.
+pub fn set_list(input: &mut Input<'_>) -> String {
+    let node = input.node;
+    let set = |Assignment { column, value, condition }| {
+        let name = quote(&node.table.columns[column].name);
+        format!("{name} = {}", provided(condition, value, &stored(node, column)))
+    };
+    join(assignments(input).map(set), ", ", "")
+}
+
+/// Whether updating `t` from `i` would change what it stores.
+pub fn differs(input: &mut Input<'_>) -> String {
+    let node = input.node;
+    let difference = |Assignment { column, value: new, condition }| {
+        let (old, value_type) = (stored(node, column), &node.table.columns[column].value_type);
+        let differs = match value_type.kind {
+            Kind::Text { padded: false, .. } => format!("{old} COLLATE \"C\" IS DISTINCT FROM {new}"),
+            Kind::Bool | Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Numeric(Some(_)) | Kind::Uuid => {
+                format!("{old} IS DISTINCT FROM {new}")
+            }
+            Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_) => format!("{old} IS DISTINCT FROM {new}"),
+            // These have no equality, or one that overlooks differences that are stored, such as 1.5 and 1.50.
+            _ => format!("record_image_ne(ROW({old}), ROW({new}::{}))", value_type.sql),
+        };
+        provided(condition, differs, "false")
+    };
+    format!("({})", join(assignments(input).map(difference), " OR ", "false"))
+}
+
+/// A shortcut for [`differs`], from the bytes of one column. It must agree with it, or else leave the row to it.
+pub fn compare_bytes(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
+    match (kind, new) {
+        _ if new == old || new == Cell::Absent => Verdict::Same,
+        // NaN and the infinities, whose other bytes mean nothing.
+        (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Unknown,
+        // The bytes may be two spellings of one stored value.
+        (Kind::Text { padded: true, .. }, _) => Verdict::Unknown,
+        _ if kind.is_read_by_server() => Verdict::Unknown,
+        _ => Verdict::Differs,
+    }
+}

@@ -9,6 +9,7 @@ mod beside_an_application;
 mod cases;
 mod chaos;
 mod cli;
+mod comparison;
 mod control;
 mod cuts;
 mod deaths;

@@ -5,7 +5,7 @@ use longshore_tests::{Process, Stack, assert_failed, until};
 use crate::watch::{IN_TENS, NO_POLL, assert_landed_once, audited, mixed_file};
 
 const ATOMIC: &str = "table=writes&mode=append&commit=atomic";
-const DIES_IN_ATOMIC: (&str, &str) = ("LONGSHORE_FAILPOINT", "whole.before_commit");
+const DIES_IN_ATOMIC: (&str, &str) = ("LONGSHORE_FAILPOINT", "single.before_commit");
 
 /// Replaces each consumer that dies, as a supervisor would, until the import fails. Gives the survivor.
 fn supervise(stack: &Stack, id: &str, env: &[(&str, &str)], mut watch: impl FnMut(&Process)) -> Process {

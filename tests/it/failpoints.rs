@@ -39,8 +39,8 @@ points! {
     stage_after_commit: "stage.after_commit", "consumer", NO_POLL, chunked;
     commit_before_commit: "commit.before_commit", "consumer", NO_POLL, chunked;
     commit_after_commit: "commit.after_commit", "consumer", NO_POLL, chunked;
-    whole_before_commit: "whole.before_commit", "consumer", NO_POLL, atomic;
-    whole_after_commit: "whole.after_commit", "consumer", NO_POLL, atomic;
+    single_before_commit: "single.before_commit", "consumer", NO_POLL, atomic;
+    single_after_commit: "single.after_commit", "consumer", NO_POLL, atomic;
     finalize_before_commit: "finalize.before_commit", "consumer", NO_POLL, chunked;
     finalize_after_commit: "finalize.after_commit", "consumer", NO_POLL, chunked;
     consumer_before_ack: "consumer.before_ack", "consumer", NO_POLL, chunked;

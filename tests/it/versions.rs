@@ -1,6 +1,10 @@
-//! A binary and a schema `longshore` that do not belong together.
+//! A binary that meets what another release wrote.
 
-use longshore_tests::{Servers, Stack};
+use longshore_tests::{Servers, Stack, assert_counts};
+
+use crate::recovery::ready_to_commit;
+use crate::watch::{ALL_ROLES, IN_TENS, QUICK_POLL, assert_landed_once, post, until_waiting};
+use crate::{PEOPLE, people};
 
 #[track_caller]
 fn assert_refuses(stack: &Stack, command: &str, words: &str) {
@@ -21,5 +25,43 @@ fn serve_and_migrate_refuse_a_later_or_a_different_migration() {
         let stack = Stack::migrated(&format!("update longshore.migrations set {change} where version = 1"));
         assert_refuses(&stack, "serve", words);
         assert_refuses(&stack, "migrate", words);
+    }
+}
+
+#[test]
+fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
+    let stack = Stack::migrated(&format!(
+        "{PEOPLE} create table others (like people including all);
+         create function newer() returns trigger language plpgsql as
+             $$ begin new.plan_version := 99; return new; end $$;
+         create trigger newer before insert on longshore.imports for each row
+             when (new.target like '%people') execute function newer()"
+    ));
+    stack.serve(ALL_ROLES, &[QUICK_POLL]);
+    let id = stack.submit("table=people", people(3));
+    assert_counts(&stack.load("table=others", people(3)), &[("inserted", 3)]);
+    let import = until_waiting(&stack, &id, "no_coordinator");
+    assert!(import["waiting"]["message"].as_str().unwrap().contains("newer release"), "{import}");
+    assert_eq!(import["status"], "queued");
+    post(&stack, &id, "cancel").assert_status(202);
+    assert_eq!(stack.wait(&id)["status"], "cancelled");
+    assert_eq!(stack.count("people"), 0);
+}
+
+#[test]
+fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
+    let plan = "update longshore.imports set plan_version = N";
+    let batch = "update longshore.staging set batch = set_byte(batch, length(batch) - 1, N)";
+    let atomic = format!("{IN_TENS}&commit=atomic");
+    for (query, change) in [(IN_TENS, plan), (IN_TENS, batch), (&atomic, batch)] {
+        let (stack, id) = ready_to_commit(query, QUICK_POLL);
+        stack.sql(&change.replace('N', "99"));
+        stack.serve("consumer", &[]);
+        let import = until_waiting(&stack, &id, "retry");
+        assert!(import["waiting"]["message"].as_str().unwrap().contains("newer release"), "{import}");
+        assert_eq!(stack.count("people"), 0);
+        // As if a consumer of that release had started.
+        stack.sql(&change.replace('N', "1"));
+        assert_landed_once(&stack, &id);
     }
 }

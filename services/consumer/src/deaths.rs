@@ -120,7 +120,7 @@ fn name(work: &Work) -> String {
     match work {
         Work::Stage(_, chunk) => format!("staging chunk {}", chunk.number),
         Work::Commit(_, Item::Chunk(number)) => format!("committing chunk {number}"),
-        Work::Commit(_, Item::Whole) => "committing the import".to_owned(),
+        Work::Commit(_, Item::SingleTransaction) => "committing the import".to_owned(),
         Work::Commit(_, Item::Finalize) => "finalizing the import".to_owned(),
     }
 }

@@ -10,14 +10,14 @@ use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
 use model::{ImportId, Notice};
 use postgres::Fault;
-use tables::Error;
 use telemetry::follow;
 use telemetry::metrics::{self, Retry};
 use tracing::{Instrument, info, warn};
 
 use crate::deaths::{Process, Suspect};
+use crate::error::Error;
 use crate::tries::Tries;
-use crate::{Consumer, commit, finalize, stage, whole};
+use crate::{Consumer, commit, finalize, single, stage};
 
 enum Verdict {
     Done,
@@ -56,8 +56,11 @@ pub async fn handle(consumer: Consumer, process: &Process, delivery: Delivery<Wo
                 unreadable.cause
             );
             let notice = Notice::new("unreadable_message", message);
-            if let Some(import) = unreadable.import {
-                fail(&consumer, import, &notice, &shutdown).await;
+            match unreadable.import {
+                // Its sender has the work in the ledger, and sends it again.
+                Some(import) if unreadable.is_newer => _ = note_retry(&consumer, import, &Error::Newer).await,
+                Some(import) => _ = fail(&consumer, import, &notice, &shutdown).await,
+                None => {}
             }
             (unreadable.import, Verdict::SetAside(notice))
         }
@@ -129,6 +132,11 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
             }
         };
         warn!(error = causes(&error), "the work failed");
+        if let Error::Newer = error {
+            // The safety net sends it again. Handed back, it would return ahead of work that this process can do.
+            note_retry(consumer, import, &error).await;
+            return Verdict::Done;
+        }
         let fault = error.fault();
         if let Fault::Import(notice) = &fault {
             return if fail(consumer, import, notice, shutdown).await {
@@ -156,7 +164,7 @@ async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Resu
         Work::Commit(import, Item::Chunk(number)) => {
             commit::chunk(&consumer, import, number, is_last_try).await
         }
-        Work::Commit(import, Item::Whole) => whole::commit(&consumer, import, is_last_try).await,
+        Work::Commit(import, Item::SingleTransaction) => single::commit(&consumer, import, is_last_try).await,
         Work::Commit(import, Item::Finalize) => finalize::finalize(&consumer, import, is_last_try).await,
     }
 }

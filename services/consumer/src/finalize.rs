@@ -7,10 +7,11 @@ use lifecycle::failpoint;
 use model::tally::Tally;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
-use tables::Error;
 use telemetry::metrics::{self, Phase};
 
-use crate::{Consumer, stopped};
+use crate::Consumer;
+use crate::error::Error;
+use crate::job::Job;
 
 pub async fn finalize(consumer: &Consumer, import: ImportId, is_last_try: bool) -> Result<(), Error> {
     let started = Instant::now();
@@ -28,10 +29,10 @@ async fn complete(
     import: ImportId,
     is_last_try: bool,
 ) -> Result<Option<Entry>, Error> {
-    let Some(entry) = gate::enter_alone(connection, import, Status::Finishing).await? else {
+    gate::exclude_others(connection, import).await?;
+    let Some(Job { entry, plan, .. }) = Job::enter(connection, import, Status::Finishing).await? else {
         return Ok(None);
     };
-    let (plan, _) = imports::plan(connection, import).await?;
     let (mut tally, called) = (Tally::default(), Instant::now());
     tables::finalize::call(connection, &plan, import, &entry.params, is_last_try).await?;
     tally.spend("finalize", called.elapsed());
@@ -40,7 +41,7 @@ async fn complete(
     if let Some(entry) = imports::lock(connection, import).await? {
         transitions::add_tallies(connection, &entry).await?;
     }
-    let ended = transitions::complete(connection, import).await?.ok_or_else(stopped)?;
+    let ended = transitions::complete(connection, import).await?.ok_or_else(Error::stopped)?;
     failpoint("finalize.before_commit");
     Ok(Some(ended))
 }

@@ -1,35 +1,27 @@
 //! Stages and commits chunks. A consumer keeps nothing between messages, so any number can run anywhere.
 
 mod commit;
+mod context;
 mod deaths;
 mod delivery;
+mod error;
 mod finalize;
+mod job;
+mod single;
 mod stage;
 mod tries;
-mod whole;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use broker::{Broker, Queue};
-use ledger::Ledger;
+use broker::Queue;
 use lifecycle::Shutdown;
-use model::Notice;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 
-#[derive(Clone)]
-pub struct Consumer {
-    /// With [`Consumer::connections`] connections.
-    pub ledger: Ledger,
-    pub broker: Broker,
-    pub concurrency: u16,
-    /// A longer commit is acked while it runs. The database's lock guards it from then on.
-    pub ack_after: Duration,
-}
+pub use context::Consumer;
 
 impl Consumer {
-    /// One for each slot, and one through which whole commits report their progress.
+    /// One for each slot, and one through which single transactions report their progress.
     pub fn connections(concurrency: u16) -> u32 {
         u32::from(concurrency) + 1
     }
@@ -59,16 +51,4 @@ impl Consumer {
         tasks.close();
         tasks.wait().await;
     }
-}
-
-fn internal(cause: impl std::fmt::Display) -> Notice {
-    Notice::new(
-        "internal",
-        format!("A consumer failed: {cause}. Retry the import, and report this if it recurs."),
-    )
-}
-
-/// Rolls back work that a cancel has overtaken. The cancel came first, so this never becomes the import's error.
-fn stopped() -> tables::Error {
-    Notice::new("stopped", "The import was asked to stop.").into()
 }

@@ -3,16 +3,17 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ledger::{Entry, chunks, gate, imports, rejects};
+use ledger::{Entry, chunks, rejects};
 use lifecycle::failpoint;
 use model::message::Work;
 use model::tally::Tally;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
-use tables::Error;
 use telemetry::metrics::{self, Phase};
 
-use crate::{Consumer, internal};
+use crate::Consumer;
+use crate::error::Error;
+use crate::job::Job;
 
 pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Result<(), Error> {
     let started = Instant::now();
@@ -34,20 +35,21 @@ async fn store(
 ) -> Result<Option<(Entry, Tally, Duration)>, Error> {
     let Work::Stage(_, chunk) = &*work else { return Ok(None) };
     let (number, bytes, started) = (chunk.number, chunk.bytes.len(), Instant::now());
-    let Some(entry) = gate::enter(connection, import, Status::Staging).await? else { return Ok(None) };
+    let Some(Job { entry, plan, layout }) = Job::enter(connection, import, Status::Staging).await? else {
+        return Ok(None);
+    };
     if !chunks::claim_staging(connection, import, number).await? {
         return Ok(None);
     }
-    let (plan, layout) = imports::plan(connection, import).await?;
     let (plan, options) = (Arc::new(plan), entry.options.clone());
     let parsing = tokio::task::spawn_blocking({
         let plan = plan.clone();
         move || match (&*work, layout) {
-            (Work::Stage(_, chunk), Some(layout)) => records::parse(chunk, &plan, &layout, &options),
-            _ => Err(internal("the import has no layout")),
+            (Work::Stage(_, chunk), Some(layout)) => Ok(records::parse(chunk, &plan, &layout, &options)?),
+            _ => Err(Error::Internal("the import has no layout".into())),
         }
     });
-    let mut parsed = parsing.await.map_err(internal)??;
+    let mut parsed = parsing.await.map_err(|panic| Error::Internal(panic.into()))??;
     let mut tally = Tally { chunks_staged: 1, staged: parsed.batch.records.len() as u64, ..Tally::default() };
     let parse_time = started.elapsed();
     tally.bytes_staged = bytes as u64;
@@ -64,7 +66,7 @@ async fn store(
         tables::staging::check(connection, &plan, &entry.options, &mut parsed.batch, &mut parsed.rejects)
             .await?;
     tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
-    chunks::stage(connection, import, number, &keys, &parsed.batch.encode().map_err(internal)?).await?;
+    chunks::stage(connection, import, number, &keys, &parsed.batch.encode()?).await?;
     rejects::add(connection, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;
     tally.truncated = parsed.truncated;

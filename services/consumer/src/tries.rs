@@ -2,7 +2,8 @@
 
 use model::Notice;
 use postgres::Fault;
-use tables::Error;
+
+use crate::error::Error;
 
 const ATTEMPTS: u32 = 3;
 /// With the pauses between them, a few seconds.
@@ -30,14 +31,10 @@ impl Tries {
             Fault::Conflict => return None,
             Fault::Attempt(notice) => (&mut self.attempts, ATTEMPTS, notice),
             Fault::RaisedConflict(notice) => (&mut self.raised_conflicts, RAISED_CONFLICTS, notice),
-            Fault::Outage => (
-                &mut self.lost_sessions,
-                LOST_SESSIONS,
-                match error {
-                    Error::Database(error) => postgres::lost_session(error)?,
-                    _ => return None,
-                },
-            ),
+            Fault::Outage => {
+                let Error::Database(error) = error else { return None };
+                (&mut self.lost_sessions, LOST_SESSIONS, postgres::lost_session(error)?)
+            }
         };
         *count += 1;
         (*count >= most).then_some(notice)

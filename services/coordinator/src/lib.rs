@@ -3,36 +3,15 @@
 //! Every step starts from the ledger and is guarded there, so any number of coordinators can run with no leader.
 
 mod agenda;
-mod duplicates;
+mod context;
+mod error;
 mod events;
-mod rescue;
 mod step;
 
-use std::time::Duration;
-
-use broker::Broker;
-use ledger::Ledger;
-use ledger::purge::{Receipt, Retention};
+use ledger::purge::Receipt;
 use lifecycle::{Shutdown, causes};
-use store::Store;
 
-#[derive(Clone)]
-pub struct Coordinator {
-    /// With [`Coordinator::CONNECTIONS`] connections.
-    pub ledger: Ledger,
-    pub broker: Broker,
-    /// How often the safety net looks for imports that have gone quiet.
-    pub poll: Duration,
-    /// None inside a command, which purges once, as it ends.
-    pub housekeeping: Option<Housekeeping>,
-}
-
-#[derive(Clone)]
-pub struct Housekeeping {
-    pub store: Store,
-    pub retention: Retention,
-    pub every: Duration,
-}
+pub use context::{Coordinator, Housekeeping};
 
 impl Coordinator {
     /// One for each import being stepped, the outbox, the safety net and the purge.

@@ -150,7 +150,8 @@ mod tests {
 
     #[tokio::test]
     async fn work_returns_until_it_is_acknowledged() {
-        let (broker, work) = (Broker::memory(), Work::Commit(ImportId::from_u128(7), Item::Whole));
+        let (broker, work) =
+            (Broker::memory(), Work::Commit(ImportId::from_u128(7), Item::SingleTransaction));
         let ready = async || broker.backlog(Queue::Commit).await.unwrap().ready;
         broker.send(&work).await.unwrap();
         assert_eq!(ready().await, 1);

@@ -60,6 +60,8 @@ pub struct Unreadable {
     /// Travels in a header, so it is known even when the body or the version is not.
     pub import: Option<ImportId>,
     pub cause: String,
+    /// A newer release sent it, and may be able to read it.
+    pub is_newer: bool,
 }
 
 /// Failures are only logged, since a lost answer means a redelivery. Dropping it requeues after a pause.

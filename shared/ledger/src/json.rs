@@ -1,8 +1,8 @@
 //! JSON that is stored or read as text.
 
 use postgres::encoding::Lacking;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error};
+use serde::{Deserialize, Deserializer, Serialize};
 use sqlx::PgConnection;
 
 pub fn to_text(value: &impl Serialize) -> sqlx::Result<String> {
@@ -11,6 +11,17 @@ pub fn to_text(value: &impl Serialize) -> sqlx::Result<String> {
 
 pub fn from_text<T: DeserializeOwned>(text: &str) -> sqlx::Result<T> {
     serde_json::from_str(text).map_err(|error| sqlx::Error::Decode(error.into()))
+}
+
+/// Refuses a field that the type lacks. For what says how to import, where a field that is passed over is a rule dropped.
+pub fn exactly<'de, T: Deserialize<'de>, D: Deserializer<'de>>(json: D) -> Result<T, D::Error> {
+    let mut unknown = None;
+    let value = serde_ignored::deserialize(json, |path| unknown = Some(path.to_string()))?;
+    unknown.map_or(Ok(value), |path| Err(D::Error::custom(format!("unknown field {path}"))))
+}
+
+pub fn exactly_from_text<T: DeserializeOwned>(text: &str) -> sqlx::Result<T> {
+    exactly(&mut serde_json::Deserializer::from_str(text)).map_err(|error| sqlx::Error::Decode(error.into()))
 }
 
 /// Those of these rows that can be read. A damaged one hides no other.

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::cells::{Cell, Cells};
 use crate::plan::{Fill, Plan};
-
-const VERSION: u8 = 1;
+use crate::version;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
@@ -53,8 +52,10 @@ impl Rows {
 
 #[derive(Debug, thiserror::Error)]
 pub enum BatchError {
-    #[error("the staged chunk is not in format {VERSION}; upgrade this process")]
-    Version,
+    #[error("a newer release staged the chunk")]
+    Newer,
+    #[error("the staged chunk is damaged: it has no version")]
+    Unversioned,
     #[error("the staged chunk is damaged: {0}")]
     Damaged(#[from] postcard::Error),
     #[error("the staged chunk is damaged: {0}")]
@@ -71,13 +72,18 @@ impl Batch {
     pub fn encode(&self) -> Result<Vec<u8>, BatchError> {
         let bytes = postcard::to_io(self, Vec::with_capacity(self.size() + 16 * self.records.len()))?;
         let mut packed = lz4_flex::compress_prepend_size(&bytes);
-        packed.push(VERSION);
+        packed.push(version::BATCH);
         Ok(packed)
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, BatchError> {
-        let packed = bytes.strip_suffix(&[VERSION]).ok_or(BatchError::Version)?;
-        Ok(postcard::from_bytes(&lz4_flex::decompress_size_prepended(packed)?)?)
+        match bytes {
+            [packed @ .., version::BATCH] => {
+                Ok(postcard::from_bytes(&lz4_flex::decompress_size_prepended(packed)?)?)
+            }
+            [.., version] if *version > version::BATCH => Err(BatchError::Newer),
+            _ => Err(BatchError::Unversioned),
+        }
     }
 
     /// The bytes that its values take.

@@ -41,8 +41,8 @@ impl Plan {
             if node.named_key.is_some() || node.parent.is_none() && has_key() {
                 return BTreeSet::new();
             }
-            let whole = node.table.unique_indexes().filter(|(_, index)| index.predicate.is_none());
-            let lacking = whole.map(|(_, index)| {
+            let full = node.table.unique_indexes().filter(|(_, index)| index.predicate.is_none());
+            let lacking = full.map(|(_, index)| {
                 index
                     .columns
                     .iter()
@@ -57,7 +57,7 @@ impl Plan {
         self.nodes.iter().zip(supplied).map(of_node).collect()
     }
 
-    /// Settles each node's matching, and gives the warning that the import should carry, if any.
+    /// Chooses each node's matching, and gives the warning that the import should carry, if any.
     pub fn choose_keys(&mut self, supplied: &Supplied, mode: Mode) -> Result<Option<Notice>, Notice> {
         for (node, supplied) in self.nodes.iter_mut().zip(supplied) {
             node.matching = match node.parent {

@@ -8,6 +8,7 @@ pub mod chunk;
 pub mod event;
 pub mod import;
 pub mod key;
+pub mod kind;
 pub mod layout;
 pub mod letter;
 pub mod limits;
@@ -21,6 +22,7 @@ pub mod reject;
 pub mod result;
 pub mod tally;
 pub mod target;
+pub mod version;
 
 pub use import::{Import, ImportId, Params, Status};
 pub use notice::{Notice, Remedy};

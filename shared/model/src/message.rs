@@ -24,8 +24,9 @@ impl Work {
 #[serde(rename_all = "snake_case")]
 pub enum Item {
     Chunk(u32),
-    /// Every chunk of the import.
-    Whole,
+    /// All of an import that is not committed chunk by chunk.
+    #[serde(rename = "whole")]
+    SingleTransaction,
     /// The target's `finalize`, after chunks that were committed one by one.
     Finalize,
 }

@@ -1,7 +1,8 @@
 //! A target resolved against the catalog: all that is needed to turn records into rows.
 //!
 //! An import's plan is recorded once, before its first chunk is cut, so every chunk is read the same way. Later
-//! releases read it for as long as the import is kept, so a new field here, in `catalog` or in `layout` needs a default.
+//! releases read it for as long as the import is kept, so a new field here, in `catalog` or in `layout` needs a default,
+//! and a new [`version::PLAN`](crate::version::PLAN).
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,6 @@ use crate::catalog::{Index, Name, Table, ValueType};
 use crate::key::Matching;
 use crate::layout::Download;
 use crate::limits::ChunkRows;
-use crate::options::{Mode, Options};
 use crate::target::{Absent, Missing};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -23,13 +23,13 @@ pub struct Plan {
     pub actor: Actor,
     /// The root's columns to report for each record.
     pub returning: Vec<usize>,
-    /// Settled with the layout, if the file's lines are rejects.
+    /// Recorded with the layout, if the file's lines are rejects.
     #[serde(default)]
     pub download: Option<Download>,
-    /// Settled with the layout, so that every cutter makes the same chunks.
+    /// Recorded with the layout, so that every cutter makes the same chunks.
     #[serde(default)]
     pub chunk_rows: Option<ChunkRows>,
-    /// Settled with the layout: the file is read with a decimal point that its first records did not prove.
+    /// Recorded with the layout: the file is read with a decimal point that its first records did not prove.
     #[serde(default)]
     pub presumes_decimal: bool,
 }
@@ -52,9 +52,9 @@ impl Plan {
         }
     }
 
-    /// Whether all chunks are committed as one work item, in one transaction.
-    pub fn commits_whole(&self, options: &Options) -> bool {
-        options.is_atomic() || options.mode() == Mode::Mirror || self.root().table.refers_to_itself()
+    /// Whether a record may need one from a later chunk, so that chunks cannot commit apart.
+    pub fn needs_single_transaction(&self) -> bool {
+        self.root().table.refers_to_itself()
     }
 }
 

@@ -27,14 +27,13 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// The records that have an outcome.
-    pub fn settled(&self) -> u64 {
+    pub fn with_outcome(&self) -> u64 {
         self.inserted + self.updated + self.unchanged + self.skipped + self.superseded + self.rejected
     }
 
     /// These counts for a file of `records`, with whatever has no outcome yet as `unapplied`.
     pub fn out_of(self, records: u64) -> Self {
-        Self { records, unapplied: records.saturating_sub(self.settled()), ..self }
+        Self { records, unapplied: records.saturating_sub(self.with_outcome()), ..self }
     }
 }
 

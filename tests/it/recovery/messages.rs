@@ -1,7 +1,7 @@
 //! Lost, reordered and garbled messages.
 
 use lapin::types::AMQPValue;
-use longshore_tests::{assert_counts, assert_failed, until};
+use longshore_tests::{Stack, assert_counts, assert_failed, until};
 
 use super::{ready_to_commit, ready_to_stage};
 use crate::watch::{IN_TENS, NO_POLL, QUICK_POLL, assert_landed_once};
@@ -50,16 +50,31 @@ fn a_chunk_may_arrive_after_all_the_others() {
 #[test]
 fn an_unreadable_message_is_set_aside_and_fails_its_import() {
     let (stack, _, id) = ready_to_stage(NO_POLL);
+    let message = with_header(&stack, "chunk", -1);
+    stack.serve("consumer", &[]);
+    assert_failed(&stack.wait(&id), &["chunk header", "same release"]);
+    assert_eq!(stack.amqp().take("dead").body, message);
+    assert_eq!(stack.count("people"), 0);
+}
+
+#[test]
+fn a_newer_releases_message_is_set_aside_and_its_import_goes_on() {
+    let (stack, _, id) = ready_to_stage(QUICK_POLL);
+    let message = with_header(&stack, "version", 99);
+    stack.serve("consumer", &[]);
+    assert_landed_once(&stack, &id);
+    assert_eq!(stack.amqp().take("dead").body, message);
+}
+
+/// Changes a header of the first chunk that waits to be staged, and gives its body.
+fn with_header(stack: &Stack, name: &str, value: i64) -> Vec<u8> {
     let amqp = stack.amqp();
     let mut message = amqp.take("stage");
     let mut headers = message.properties.headers().clone().unwrap();
-    headers.insert("version".into(), AMQPValue::LongLongInt(99));
+    headers.insert(name.into(), AMQPValue::LongLongInt(value));
     message.properties = message.properties.with_headers(headers);
     amqp.publish("stage", &message);
-    stack.serve("consumer", &[]);
-    assert_failed(&stack.wait(&id), &["version 99", "same release"]);
-    assert_eq!(amqp.take("dead").body, message.body);
-    assert_eq!(stack.count("people"), 0);
+    message.body
 }
 
 #[test]

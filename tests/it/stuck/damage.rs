@@ -12,6 +12,9 @@ fn a_damaged_import_fails_and_the_next_into_its_table_runs() {
         "update longshore.imports set options = '{\"mode\": 7}' where id = 'ID'",
         "update longshore.imports set tally = '[]', warnings = '7' where id = 'ID'",
         "update longshore.plans set plan = '{' where import_id = 'ID'",
+        // A rule that is passed over would give wrong rows.
+        "update longshore.imports set options = '{\"blank\": \"keep\"}' where id = 'ID'",
+        "update longshore.plans set plan = jsonb_set(plan::jsonb, '{nodes,0,newer}', '1') where import_id = 'ID'",
         "delete from longshore.plans where import_id = 'ID'",
         "insert into longshore.tallies (import_id, tally) values ('ID', '{\"staged\": \"many\"}')",
     ];
@@ -25,12 +28,12 @@ fn a_damaged_import_fails_and_the_next_into_its_table_runs() {
     stack.serve(ALL_ROLES, &[QUICK_POLL]);
     assert_counts(&stack.load("table=people", people(3)), &[("inserted", 3)]);
     let ends =
-        stack.rows("select status, error ->> 'code' from longshore.imports order by created_at limit 5");
-    assert_eq!(ends, ["failed|unreadable_import"; 5]);
+        stack.rows("select status, error ->> 'code' from longshore.imports order by created_at limit 7");
+    assert_eq!(ends, ["failed|unreadable_import"; 7]);
 }
 
 #[test]
-fn a_damaged_letter_or_report_hides_no_other() {
+fn a_damaged_message_or_report_hides_no_other() {
     let stack = Stack::start(&format!(
         "{PEOPLE} insert into longshore.outbox (letter) values ('7');
          insert into longshore.processes values (gen_random_uuid(), '7', now() + interval '1 hour')"

@@ -1,70 +1,78 @@
-//! Records that refer to a row of their own table which has not been written yet.
+//! Writing every chunk in turn, and then the orphans: records that refer to a later row of their own table.
 
 use model::Notice;
 use model::batch::Batch;
 use sqlx::PgConnection;
-use tables::Error;
 
-use super::Run;
-use crate::commit::load;
+use super::run::Run;
+use crate::error::Error;
+use crate::job::load;
 
 /// Records that wait for a later row of their table are written together once they fit in this much memory.
 const ORPHAN_BYTES: usize = 24 << 20;
 const ORPHAN_PASSES: u32 = 50;
 
 /// The records of one chunk that wait for a row of their own table.
-pub struct Orphans {
+struct Orphans {
     chunk: u32,
     records: Vec<usize>,
     bytes: usize,
 }
 
-impl Run<'_> {
-    /// Goes back and forth over the orphans until they fit in one batch, where even a cycle can land.
-    pub async fn place_orphans(
-        &mut self,
-        connection: &mut PgConnection,
-        mut waiting: Vec<Orphans>,
-    ) -> Result<(), Error> {
-        let count = |waiting: &[Orphans]| waiting.iter().map(|orphans| orphans.records.len()).sum::<usize>();
-        let (mut passes, mut before) = (0, usize::MAX);
-        while waiting.iter().map(|orphans| orphans.bytes).sum::<usize>() > ORPHAN_BYTES {
-            if passes == ORPHAN_PASSES || count(&waiting) == before {
-                let message = format!(
-                    "{} records refer to rows of their own table that are missing or come much later, which is more \
-                     than the limit of {} MiB. Add the missing rows, or sort the file with parents first.",
-                    count(&waiting),
-                    ORPHAN_BYTES >> 20
-                );
-                return Err(Notice::new("too_many_orphans", message).into());
-            }
-            (passes, before) = (passes + 1, count(&waiting));
-            for orphans in std::mem::take(&mut waiting).into_iter().rev() {
-                let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
-                waiting.extend(self.write_chunk(connection, orphans.chunk, &batch, orphans.records).await?);
-            }
-        }
-        waiting.sort_by_key(|orphans| orphans.chunk);
-        let mut together = Batch::new(self.writer.plan);
-        for orphans in waiting {
-            let batch = load(connection, self.entry.id, orphans.chunk).await?.batch;
-            orphans.records.into_iter().for_each(|record| together.append(self.writer.plan, &batch, record));
-        }
-        let left = self.write(connection, &together, (0..together.records.len()).collect()).await?;
-        self.reject(left.into_iter().map(|(_, reject)| reject).collect())
+pub async fn write_chunks(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
+    let mut waiting = Vec::new();
+    for number in 0..run.entry.chunks.unwrap_or_default() {
+        let loaded = load(connection, run.entry.id, number).await?;
+        run.tally += loaded.tally;
+        waiting.extend(write_chunk(connection, run, number, &loaded.batch, loaded.records).await?);
     }
+    place_orphans(connection, run, waiting).await
+}
 
-    /// Gives the records that must wait, if any.
-    pub async fn write_chunk(
-        &mut self,
-        connection: &mut PgConnection,
-        chunk: u32,
-        batch: &Batch,
-        records: Vec<usize>,
-    ) -> Result<Option<Orphans>, Error> {
-        let records: Vec<_> =
-            self.write(connection, batch, records).await?.into_iter().map(|(record, _)| record).collect();
-        let bytes = batch.size() * records.len() / batch.records.len().max(1);
-        Ok((!records.is_empty()).then_some(Orphans { chunk, records, bytes }))
+/// Goes back and forth over the orphans until they fit in one batch, where even a cycle can land.
+async fn place_orphans(
+    connection: &mut PgConnection,
+    run: &mut Run<'_>,
+    mut waiting: Vec<Orphans>,
+) -> Result<(), Error> {
+    let count = |waiting: &[Orphans]| waiting.iter().map(|orphans| orphans.records.len()).sum::<usize>();
+    let (mut passes, mut before) = (0, usize::MAX);
+    while waiting.iter().map(|orphans| orphans.bytes).sum::<usize>() > ORPHAN_BYTES {
+        if passes == ORPHAN_PASSES || count(&waiting) == before {
+            let message = format!(
+                "{} records refer to rows of their own table that are missing or come much later, which is more \
+                     than the limit of {} MiB. Add the missing rows, or sort the file with parents first.",
+                count(&waiting),
+                ORPHAN_BYTES >> 20
+            );
+            return Err(Notice::new("too_many_orphans", message).into());
+        }
+        (passes, before) = (passes + 1, count(&waiting));
+        for orphans in std::mem::take(&mut waiting).into_iter().rev() {
+            let batch = load(connection, run.entry.id, orphans.chunk).await?.batch;
+            waiting.extend(write_chunk(connection, run, orphans.chunk, &batch, orphans.records).await?);
+        }
     }
+    waiting.sort_by_key(|orphans| orphans.chunk);
+    let mut together = Batch::new(run.writer.plan);
+    for orphans in waiting {
+        let batch = load(connection, run.entry.id, orphans.chunk).await?.batch;
+        orphans.records.into_iter().for_each(|record| together.append(run.writer.plan, &batch, record));
+    }
+    let left = run.write(connection, &together, (0..together.records.len()).collect()).await?;
+    run.reject(left.into_iter().map(|(_, reject)| reject).collect())
+}
+
+/// Gives the records that must wait, if any.
+async fn write_chunk(
+    connection: &mut PgConnection,
+    run: &mut Run<'_>,
+    chunk: u32,
+    batch: &Batch,
+    records: Vec<usize>,
+) -> Result<Option<Orphans>, Error> {
+    let records: Vec<_> =
+        run.write(connection, batch, records).await?.into_iter().map(|(record, _)| record).collect();
+    let bytes = batch.size() * records.len() / batch.records.len().max(1);
+    Ok((!records.is_empty()).then_some(Orphans { chunk, records, bytes }))
 }

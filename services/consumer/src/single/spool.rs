@@ -1,9 +1,8 @@
-//! Holding a whole commit's rejects and results outside its transaction, which may be rolled back without them.
+//! Holding rejects and results outside a single transaction, which may be rolled back without them.
 
 use std::io::{self, BufReader, BufWriter, Seek};
 use std::marker::PhantomData;
 
-use model::Notice;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tempfile::SpooledTempFile;
@@ -30,11 +29,4 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
         file.rewind()?;
         Ok(serde_json::Deserializer::from_reader(BufReader::new(file)).into_iter().map(|items| Ok(items?)))
     }
-}
-
-pub fn no_room(error: io::Error) -> Notice {
-    let message = format!(
-        "A consumer could not use its temporary directory: {error}. Make room there, then retry the import."
-    );
-    Notice::new("temporary_file", message)
 }

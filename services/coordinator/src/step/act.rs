@@ -1,19 +1,29 @@
-//! Moving a locked import through its states, as far as one transaction can take it.
+//! Carrying out decisions on a locked import, as far as one transaction can take it.
 
-use ledger::{Entry, Ledger, gate, imports, transitions};
-use model::Status;
+use ledger::{Entry, Ledger, gate, imports, owners, transitions};
+use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
 use sqlx::PgConnection;
 
-use super::Next;
-use crate::rescue;
+use super::decide::{self, Action};
+use super::rescue;
 
+pub enum Next {
+    Nothing,
+    /// Look at this import again shortly: no message will say when its workers, or another process, have let go.
+    Soon,
+    /// The import that was waiting for this one.
+    Wake(ImportId),
+}
+
+/// A locked import, and what is left to do once the transaction has committed.
 pub struct Pass {
     pub entry: Entry,
     /// It had not ended before this pass.
     pub was_open: bool,
-    /// To send once the transaction has committed.
+    /// That can take a while, so it is done without the lock.
+    pub needs_duplicates: bool,
     pub items: Vec<Item>,
     /// The items may have been sent before.
     pub again: bool,
@@ -21,116 +31,107 @@ pub struct Pass {
 }
 
 impl Pass {
-    pub fn apply(&mut self, moved: Option<Entry>) {
-        if let Some(entry) = moved {
-            if entry.status != self.entry.status {
-                tracing::info!(status = %entry.status, "moved");
+    pub fn new(entry: Entry) -> Self {
+        let was_open = !entry.status.has_ended();
+        Self {
+            entry,
+            was_open,
+            needs_duplicates: false,
+            items: Vec::new(),
+            again: false,
+            next: Next::Nothing,
+        }
+    }
+
+    /// Takes a transition's answer. False if the import did not move.
+    pub fn apply(&mut self, moved: Option<Entry>) -> bool {
+        let Some(entry) = moved else { return false };
+        if entry.status != self.entry.status {
+            tracing::info!(status = %entry.status, "moved");
+        }
+        self.entry = entry;
+        true
+    }
+
+    pub async fn run(&mut self, ledger: &Ledger, db: &mut PgConnection) -> sqlx::Result<()> {
+        let (id, mut window) = (self.entry.id, None);
+        if self.was_open {
+            self.apply(transitions::add_tallies(db, &self.entry).await?);
+        }
+        loop {
+            let moved = match decide::next(&self.entry, window) {
+                Action::Wait => None,
+                Action::Fail(error) => transitions::request_stop(db, id, Some(&error)).await?,
+                Action::FindDuplicates => {
+                    self.needs_duplicates = true;
+                    None
+                }
+                Action::BeginCommitting { advances_sequences } => {
+                    self.take_turn(db, advances_sequences).await?
+                }
+                Action::MeasureWindow => {
+                    window = Some(ledger.fleet(db).await?.window());
+                    continue;
+                }
+                Action::Dispatch(items) => {
+                    let dispatched = self.entry.dispatched + items.len() as u32;
+                    self.items.extend(items);
+                    transitions::dispatch(db, id, dispatched).await?
+                }
+                Action::BeginFinishing => self.finish(db).await?,
+                Action::Complete => transitions::complete(db, id).await?,
+                Action::Stop => self.stop(db).await?,
+                Action::WakeSuccessor => {
+                    self.next =
+                        imports::head_of_lane(db, &self.entry).await?.map_or(Next::Nothing, Next::Wake);
+                    None
+                }
+            };
+            if !self.apply(moved) {
+                return Ok(());
             }
-            self.entry = entry;
         }
     }
 
-    fn is_staging(&self) -> bool {
-        // A removal has nothing to cut, so no ingest moves it on.
-        self.entry.stop.is_none() && self.entry.status <= Status::Staging
-    }
-
-    pub fn needs_duplicates_settled(&self) -> bool {
-        self.is_staging() && self.entry.is_staged() && !self.entry.duplicates_settled
-    }
-
-    pub async fn advance(&mut self, ledger: &Ledger, connection: &mut PgConnection) -> sqlx::Result<()> {
-        let id = self.entry.id;
-        if !self.entry.status.has_ended() {
-            if let Some(error) = self.entry.damage() {
-                self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
-            }
-            self.apply(transitions::add_tallies(connection, &self.entry).await?);
-            let Entry { options, tally, total, .. } = &self.entry;
-            let misread = tally.decimals.disproof().filter(|_| self.is_staging() && self.entry.is_staged());
-            if let Some(error) = misread.or_else(|| options.too_many_rejects(tally.counts.rejected, *total)) {
-                self.apply(transitions::request_stop(connection, id, Some(&error)).await?);
-            }
-        }
-        if self.is_staging() && self.entry.duplicates_settled {
-            self.take_turn(connection).await?;
-        }
-        if self.entry.is_in(Status::Committing) {
-            self.dispatch(ledger, connection).await?;
-        }
-        if self.entry.status == Status::Finishing && self.entry.sealed {
-            self.apply(transitions::complete(connection, id).await?);
-        }
-        if self.entry.stop.is_some() && !self.entry.status.has_ended() {
-            self.stop(connection).await?;
-        }
-        if let Some(lane) = self.entry.lane.as_ref().filter(|_| self.entry.status.has_ended()) {
-            self.next = imports::head_of_lane(connection, lane).await?.map_or(Next::Nothing, Next::Wake);
-        }
-        Ok(())
-    }
-
-    /// Begins committing, unless an earlier import of the same lane has yet to end.
-    async fn take_turn(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
-        let entry = &self.entry;
-        if imports::ahead_of(connection, entry).await?.is_some() {
-            if entry.owner.is_some() {
+    async fn take_turn(
+        &mut self,
+        db: &mut PgConnection,
+        advances_sequences: bool,
+    ) -> sqlx::Result<Option<Entry>> {
+        if owners::ahead_of(db, &self.entry).await?.is_some() {
+            if self.entry.owner.is_some() {
                 self.next = Next::Soon;
             }
             let message = "An earlier import into the same table, with the same params, has not ended yet.";
-            return rescue::note(
-                connection,
-                &mut self.entry,
-                Some(Waiting::new(WaitReason::EarlierImport, message)),
-            )
-            .await;
+            rescue::note(db, &mut self.entry, Some(Waiting::new(WaitReason::EarlierImport, message))).await?;
+            return Ok(None);
         }
-        if !entry.options.is_dry_run() && !entry.tally.highest_ids.is_empty() {
-            let (plan, _) = imports::plan(connection, entry.id).await?;
-            tables::sequences::advance(connection, &plan, &entry.tally).await?;
+        if advances_sequences {
+            let (plan, _) = imports::plan(db, self.entry.id).await?;
+            tables::sequences::advance(db, &plan, &self.entry.tally).await?;
         }
-        self.apply(transitions::begin_committing(connection, entry.id).await?);
-        Ok(())
+        transitions::begin_committing(db, self.entry.id).await
     }
 
-    /// Keeps the import's window of chunks in flight, and moves it on when all have been committed.
-    async fn dispatch(&mut self, ledger: &Ledger, connection: &mut PgConnection) -> sqlx::Result<()> {
-        let Entry { id, whole, dispatched, .. } = self.entry;
-        let (chunks, committed) = (self.entry.chunks.unwrap_or_default(), self.entry.tally.chunks_committed);
-        if !whole && committed == chunks {
-            self.apply(transitions::begin_finishing(connection, id).await?);
-            match imports::plan(connection, id).await?.0.finalize {
-                Some(_) => self.items.push(Item::Finalize),
-                None => self.apply(transitions::complete(connection, id).await?),
-            }
-            return Ok(());
+    async fn finish(&mut self, db: &mut PgConnection) -> sqlx::Result<Option<Entry>> {
+        self.apply(transitions::begin_finishing(db, self.entry.id).await?);
+        if imports::plan(db, self.entry.id).await?.0.finalize.is_none() {
+            return transitions::complete(db, self.entry.id).await;
         }
-        let wanted = match self.entry.options.concurrency {
-            _ if whole => 1,
-            _ if dispatched == chunks || chunks == 1 => chunks,
-            Some(window) => chunks.min(committed + window),
-            None => chunks.min(committed + ledger.fleet(connection).await?.window()),
-        };
-        if wanted > dispatched {
-            self.apply(transitions::dispatch(connection, id, wanted).await?);
-            self.items.extend(
-                (dispatched..wanted).map(|number| if whole { Item::Whole } else { Item::Chunk(number) }),
-            );
-        }
-        Ok(())
+        self.items.push(Item::Finalize);
+        Ok(None)
     }
 
-    /// Ends the import once no worker is inside its gate, so that its counts are exact and final.
-    async fn stop(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+    /// Only once no worker is inside the gate, so that the counts are exact and final.
+    async fn stop(&mut self, db: &mut PgConnection) -> sqlx::Result<Option<Entry>> {
         let id = self.entry.id;
-        if gate::try_close(connection, id).await? {
-            self.apply(transitions::add_tallies(connection, &self.entry).await?);
-            self.apply(transitions::stop(connection, id).await?);
-        } else {
-            gate::interrupt(connection, id).await?;
-            gate::evict_frozen(connection, id).await?;
-            self.next = Next::Soon;
+        if gate::try_close(db, id).await? {
+            self.apply(transitions::add_tallies(db, &self.entry).await?);
+            return transitions::stop(db, id).await;
         }
-        Ok(())
+        gate::interrupt(db, id).await?;
+        gate::evict_frozen(db, id).await?;
+        self.next = Next::Soon;
+        Ok(None)
     }
 }

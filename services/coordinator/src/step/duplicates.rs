@@ -5,9 +5,9 @@
 use std::io::{self, BufWriter, Read, Seek, Write};
 
 use ledger::{Entry, Ledger, chunks};
-use model::Notice;
-use tables::Error;
 use tempfile::SpooledTempFile;
+
+use crate::error::Error;
 
 const PILE_RECORDS: u64 = 500_000;
 /// The memory that all piles may take together before they spill to files.
@@ -17,7 +17,7 @@ const CHUNKS_AT_ONCE: u32 = 16;
 /// A key's digest, its chunk and its place there, as written to a pile.
 type Card = [u8; 24];
 
-pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
+pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
     let keys_rise = ledger.transact(async |db| chunks::keys_rise(db, entry.id).await).await?;
     if keys_rise {
         return Ok(());
@@ -49,15 +49,8 @@ pub async fn settle(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
     Ok(())
 }
 
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> io::Result<T> + Send + 'static,
-) -> Result<T, Notice> {
-    tokio::task::spawn_blocking(work).await.map_err(io::Error::other).flatten().map_err(|error| {
-        let message = format!(
-            "A coordinator could not use its temporary directory: {error}. Make room there, then retry."
-        );
-        Notice::new("temporary_file", message)
-    })
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(io::Error::other).flatten()
 }
 
 /// A bit for each record of a chunk.

@@ -1,6 +1,11 @@
 //! One look at an import: add up what workers have done, move it as far as it can go, and send the next work.
+//!
+//! `decide` says what it needs, and `act` carries that out.
 
-mod pass;
+mod act;
+mod decide;
+mod duplicates;
+mod rescue;
 
 use std::time::{Duration, Instant};
 
@@ -8,27 +13,20 @@ use broker::Suspicion;
 use ledger::{Ledger, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
+use model::import::{WaitReason, Waiting};
 use model::message::{Signal, Work};
 use postgres::Fault;
 use sqlx::PgConnection;
-use tables::Error;
 use telemetry::{follow, metrics, traces};
 use tracing::{Instrument, Span};
 
-use self::pass::Pass;
+pub use self::act::Next;
+use self::act::Pass;
+use crate::Coordinator;
+use crate::error::Error;
 use crate::events::Events;
-use crate::rescue;
-use crate::{Coordinator, duplicates};
 
 const ATTEMPTS: u32 = 3;
-
-pub enum Next {
-    Nothing,
-    /// Look at this import again shortly: no message will say when its workers, or another process, have let go.
-    Soon,
-    /// The import that was waiting for this one.
-    Wake(ImportId),
-}
 
 pub async fn step(
     coordinator: &Coordinator,
@@ -36,25 +34,25 @@ pub async fn step(
     import: ImportId,
     suspicion: Suspicion,
 ) -> Result<Next, Error> {
-    let mut settled_in = None;
+    let mut duplicates_took = None;
     let mut pass = loop {
         let ledger = &coordinator.ledger;
-        let moving = ledger.transact(async |db| advance(ledger, db, import, suspicion, settled_in).await);
+        let moving =
+            ledger.transact(async |db| advance(ledger, db, import, suspicion, duplicates_took).await);
         let Some(pass) = moving.await? else { return Ok(Next::Nothing) };
         let traceparent = pass.entry.traceparent.as_deref();
         if pass.was_open && pass.entry.status.has_ended() {
             telemetry::ended(&pass.entry.import(), traceparent);
         }
-        if !pass.needs_duplicates_settled() {
+        if !pass.needs_duplicates {
             break pass;
         }
-        // Outside the row's lock, as it can take a while.
         let started = Instant::now();
-        duplicates::settle(&coordinator.ledger, &pass.entry)
+        duplicates::find(&coordinator.ledger, &pass.entry)
             .instrument(follow!(traceparent, "settle", %import))
             .await?;
         failpoint("coordinator.after_duplicates");
-        settled_in = Some(started.elapsed());
+        duplicates_took = Some(started.elapsed());
     };
     if pass.again && !rescue::confirm_loss(coordinator, import, suspicion).await? {
         pass.items.clear();
@@ -92,9 +90,9 @@ async fn advance(
     connection: &mut PgConnection,
     import: ImportId,
     suspicion: Suspicion,
-    settled_in: Option<Duration>,
+    duplicates_took: Option<Duration>,
 ) -> sqlx::Result<Option<Pass>> {
-    let Some(entry) = imports::lock(connection, import).await? else { return Ok(None) };
+    let Some(mut entry) = imports::lock(connection, import).await? else { return Ok(None) };
     if entry.owner != ledger.owner() {
         // Nobody else is left to carry out a cancel.
         if entry.stop.is_some() {
@@ -102,13 +100,22 @@ async fn advance(
         }
         return Ok(None);
     }
-    traces::label(&Span::current(), entry.traceparent.as_deref());
-    let was_open = !entry.status.has_ended();
-    let mut pass = Pass { entry, was_open, items: Vec::new(), again: false, next: Next::Nothing };
-    if let Some(took) = settled_in {
-        pass.apply(transitions::settle_duplicates(connection, import, took).await?);
+    // A cancel is carried out even so, or an import that no process knows would hold up its lane for ever.
+    if entry.is_newer() && entry.stop.is_none() {
+        if suspicion > Suspicion::Quiet && entry.waiting.is_none() {
+            let message =
+                "A newer release of Longshore accepted this import. Run that release, or cancel it.";
+            rescue::note(connection, &mut entry, Some(Waiting::new(WaitReason::NoCoordinator, message)))
+                .await?;
+        }
+        return Ok(None);
     }
-    pass.advance(ledger, connection).await?;
+    traces::label(&Span::current(), entry.traceparent.as_deref());
+    let mut pass = Pass::new(entry);
+    if let Some(took) = duplicates_took {
+        pass.apply(transitions::note_duplicates_found(connection, import, took).await?);
+    }
+    pass.run(ledger, connection).await?;
     if pass.items.is_empty() && suspicion > Suspicion::None {
         pass.items = rescue::look(connection, &mut pass.entry, suspicion).await?;
         pass.again = !pass.items.is_empty();

@@ -7,6 +7,7 @@ use model::message::Item;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 
+use super::decide;
 use crate::Coordinator;
 
 /// Notes what holds the import up, and gives the work that may have been lost.
@@ -21,14 +22,7 @@ pub async fn look(
     gate::evict_frozen(connection, entry.id).await?;
     let workers = gate::workers(connection, entry.id).await?;
     explain(connection, entry, &workers).await?;
-    let may_be_lost = match suspicion {
-        // Chunks to stage are sent again by the ingest that cuts them.
-        _ if entry.status <= Status::Staging => false,
-        Suspicion::None | Suspicion::Quiet => false,
-        // A second copy of a whole commit would hold a consumer's slot for as long as the first runs.
-        Suspicion::Lost => workers.is_empty() || !entry.whole,
-        Suspicion::Stalled | Suspicion::Starved => workers.is_empty(),
-    };
+    let may_be_lost = decide::may_be_lost(entry, suspicion, !workers.is_empty());
     if may_be_lost { outstanding(connection, entry).await } else { Ok(Vec::new()) }
 }
 
@@ -88,7 +82,7 @@ async fn lock_in(connection: &mut PgConnection, workers: &[Vec<i32>]) -> sqlx::R
 pub async fn outstanding(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Vec<Item>> {
     Ok(match entry.status {
         Status::Finishing => vec![Item::Finalize],
-        _ if entry.whole => vec![Item::Whole],
+        _ if !entry.kind().is_per_chunk() => vec![Item::SingleTransaction],
         _ => chunks::uncommitted(connection, entry.id, entry.dispatched)
             .await?
             .into_iter()

@@ -53,7 +53,7 @@ pub async fn cancel(
             format!("The import has already ended, as {}.", entry.status),
         ));
     }
-    if entry.sealed {
+    if entry.has_committed {
         return Err(Refusal::new(
             409,
             "already_committed",

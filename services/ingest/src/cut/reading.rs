@@ -42,7 +42,10 @@ pub async fn settle(
     let survey = read_on_for_keys(ingest, original, survey, &options).await?;
     let mut reading = decide(survey, options)?;
     reading.warnings.extend(warning);
-    let moved = ingest.ledger.transact(async |db| transitions::begin_staging(db, id, &reading).await).await?;
+    let moved = ingest
+        .ledger
+        .transact(async |db| transitions::begin_staging(db, id, original, &reading).await)
+        .await?;
     lifecycle::failpoint("ingest.after_survey");
     Ok(moved.map(|entry| Settled {
         entry,

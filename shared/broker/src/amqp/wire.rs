@@ -8,12 +8,12 @@ use lapin::types::{AMQPValue, FieldTable, ShortString};
 use model::ImportId;
 use model::chunk::Chunk;
 use model::message::{Signal, Work};
+use model::version::MESSAGE as VERSION;
 use telemetry::traces;
 
 use super::topology::Route;
 use crate::{BrokerError, Unreadable};
 
-const VERSION: u64 = 1;
 const TRANSIENT: u8 = 1;
 pub const PERSISTENT: u8 = 2;
 /// All of a message's headers must fit in one frame.
@@ -156,13 +156,15 @@ fn read<T>(
     let import = header(properties, "import")
         .and_then(AMQPValue::as_long_string)
         .and_then(|text| ImportId::try_parse_ascii(text.as_bytes()).ok());
-    let message = number(properties, "version").and_then(|version| match version {
+    let version = number(properties, "version");
+    let is_newer = version.as_ref().is_ok_and(|&version| version > VERSION);
+    let message = version.and_then(|version| match version {
         VERSION => rest(import.ok_or("the message names no import")?),
         other => Err(format!(
             "the message has version {other} and this build reads {VERSION}; run one release in every process"
         )),
     });
-    message.map_err(|cause| Unreadable { import, cause })
+    message.map_err(|cause| Unreadable { import, cause, is_newer })
 }
 
 /// A header as other clients write one: its name in any case, its value as text or as bytes.
@@ -201,7 +203,7 @@ mod tests {
         for sent in [
             Work::Stage(IMPORT, chunk),
             Work::Commit(IMPORT, Item::Chunk(4)),
-            Work::Commit(IMPORT, Item::Whole),
+            Work::Commit(IMPORT, Item::SingleTransaction),
         ] {
             let message = work(&sent).unwrap();
             assert_eq!(read_work(&message.properties, &message.body).as_ref(), Ok(&sent));

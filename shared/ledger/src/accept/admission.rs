@@ -63,11 +63,11 @@ pub async fn accept(
          insert into longshore.imports as i (
              id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
              idempotency_key, fingerprint, traceparent, bytes, owner,
-             lane, once_key, warnings, total, chunks, whole, created_at, updated_at, moved_at
+             lane, once_key, warnings, total, chunks, whole, plan_version, created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
                 idempotency_key, fingerprint, traceparent, bytes, $4,
-                lane, once_key, warnings, nothing, nothing, removal_of is not null, at, at, at
+                lane, once_key, warnings, nothing, nothing, removal_of is not null, $5, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
               lateral (select case when original is null then 0 end as nothing) to_cut
          returning to_jsonb(i)",
@@ -76,6 +76,7 @@ pub async fn accept(
     .bind(to_text(&new.plan)?)
     .bind(new.id)
     .bind(owner)
+    .bind(model::version::PLAN as i32)
     .fetch_one(&mut *connection)
     .await?;
     outbox::announce(connection, &entry).await?;

@@ -62,9 +62,9 @@ fn sum(open: &[Entry], ingests: usize, now: Timestamp) -> Backlog {
         let still = now.duration_since(entry.updated_at).as_secs_f64();
         backlog.oldest_waiting_seconds = backlog.oldest_waiting_seconds.max(still);
     }
-    let going = || open.iter().filter(|entry| entry.stop.is_none() && !entry.sealed);
+    let going = || open.iter().filter(|entry| entry.stop.is_none() && !entry.has_committed);
     for entry in going() {
-        let committed = entry.tally.committed.max(entry.whole_progress);
+        let committed = entry.tally.committed.max(entry.uncommitted);
         backlog.records += entry.total.unwrap_or(entry.tally.staged).saturating_sub(committed);
         backlog.chunks += to_stage(entry) + to_commit(entry);
         backlog.slots_wanted += usable(entry, commit_slots(entry));
@@ -87,7 +87,7 @@ fn usable(entry: &Entry, slots: u64) -> u64 {
 /// None before it is the import's turn.
 fn commit_slots(entry: &Entry) -> u64 {
     match entry.status {
-        Status::Committing if entry.whole => 1,
+        Status::Committing if !entry.kind().is_per_chunk() => 1,
         Status::Committing => to_commit(entry).min(entry.options.concurrency.unwrap_or(fleet::WIDEST).into()),
         Status::Finishing => 1,
         _ => 0,
@@ -109,7 +109,6 @@ fn to_stage(entry: &Entry) -> u64 {
 
 fn to_commit(entry: &Entry) -> u64 {
     let chunks = u64::from(entry.tally.chunks_staged) + to_stage(entry);
-    let of_whole =
-        entry.total.and_then(|total| chunks.saturating_mul(entry.whole_progress).checked_div(total));
-    chunks.saturating_sub(of_whole.unwrap_or_default().max(entry.tally.chunks_committed.into()))
+    let written = entry.total.and_then(|total| chunks.saturating_mul(entry.uncommitted).checked_div(total));
+    chunks.saturating_sub(written.unwrap_or_default().max(entry.tally.chunks_committed.into()))
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use model::event::Event;
 use model::import::{Progress, Waiting};
+use model::kind::{ImportKind, Task};
 use model::options::Options;
 use model::tally::Tally;
 use model::{Import, ImportId, Notice, Params, Status};
@@ -25,6 +26,7 @@ pub struct Request {
 pub struct Entry {
     pub id: ImportId,
     pub revision: u64,
+    plan_version: u32,
     pub client: String,
     pub target: String,
     pub target_version: Option<i32>,
@@ -32,6 +34,7 @@ pub struct Entry {
     pub original: Option<Uuid>,
     pub bytes: u64,
     pub request: Request,
+    #[serde(deserialize_with = "crate::json::exactly")]
     pub options: Options,
     pub params: Params,
     pub retry_of: Option<ImportId>,
@@ -44,11 +47,17 @@ pub struct Entry {
     pub stop: Option<Status>,
     pub total: Option<u64>,
     pub chunks: Option<u32>,
-    pub duplicates_settled: bool,
-    pub whole: bool,
+    #[serde(rename = "duplicates_settled")]
+    pub duplicates_found: bool,
+    #[serde(rename = "whole")]
+    is_single_transaction: bool,
     pub dispatched: u32,
-    pub whole_progress: u64,
-    pub sealed: bool,
+    /// The records that a single transaction has written so far.
+    #[serde(rename = "whole_progress")]
+    pub uncommitted: u64,
+    /// Its single transaction has, so it is too late to stop it.
+    #[serde(rename = "sealed")]
+    pub has_committed: bool,
     pub tally: Tally,
     pub warnings: Vec<Notice>,
     pub waiting: Option<Waiting>,
@@ -65,6 +74,19 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn kind(&self) -> ImportKind {
+        let task = match self.removal_of {
+            Some(import) => Task::Remove { import },
+            None => Task::of_file(self.original.unwrap_or_default(), &self.options),
+        };
+        ImportKind::new(task, &self.options, self.is_single_transaction)
+    }
+
+    /// Whether only a newer release knows how to run it.
+    pub fn is_newer(&self) -> bool {
+        self.plan_version > model::version::PLAN
+    }
+
     /// Whether work for this status may still be done.
     pub fn is_in(&self, status: Status) -> bool {
         self.status == status && self.stop.is_none() && self.unreadable.is_empty()
@@ -93,8 +115,8 @@ impl Entry {
             progress: Progress {
                 total: self.total,
                 staged: tally.staged,
-                // What a whole commit has reported on its way is undone unless it reaches the tally.
-                committed: tally.committed.max(if ended { 0 } else { self.whole_progress }),
+                // What a single transaction has reported on its way is undone unless it reaches the tally.
+                committed: tally.committed.max(if ended { 0 } else { self.uncommitted }),
             },
             waiting: self.waiting.clone().filter(|_| !ended),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),

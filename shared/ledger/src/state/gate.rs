@@ -2,7 +2,7 @@
 //!
 //! Workers hold an import's gate shared, for one transaction. Ending the import takes it exclusively.
 
-use model::{ImportId, Status};
+use model::ImportId;
 use sqlx::PgConnection;
 
 use crate::pool::LONGEST_SILENCE;
@@ -13,25 +13,16 @@ fn key(id: ImportId) -> i64 {
     id.as_u64_pair().1 as i64
 }
 
-/// The import, if it is in this status and no stop has been asked for. It cannot end before this transaction does.
-pub async fn enter(
-    connection: &mut PgConnection,
-    id: ImportId,
-    status: Status,
-) -> sqlx::Result<Option<Entry>> {
+/// Gives the import, which cannot end before this transaction does.
+pub async fn enter(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     sqlx::query("select pg_advisory_xact_lock_shared($1)").bind(key(id)).execute(&mut *connection).await?;
     // A statement of its own, so that its snapshot is taken after the lock.
-    Ok(imports::get(connection, id).await?.filter(|entry| entry.is_in(status)))
+    imports::get(connection, id).await
 }
 
-/// As [`enter`], for work that only one may do at a time: others wait here, then find it done.
-pub async fn enter_alone(
-    connection: &mut PgConnection,
-    id: ImportId,
-    status: Status,
-) -> sqlx::Result<Option<Entry>> {
-    sqlx::query("select pg_advisory_xact_lock($1)").bind(!key(id)).execute(&mut *connection).await?;
-    enter(connection, id, status).await
+/// Before [`enter`], for work that only one may do at a time: others wait here, then find it done.
+pub async fn exclude_others(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
+    sqlx::query("select pg_advisory_xact_lock($1)").bind(!key(id)).execute(connection).await.map(drop)
 }
 
 /// False while any worker is inside.

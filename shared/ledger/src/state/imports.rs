@@ -10,8 +10,8 @@ use sqlx::query::QueryScalar;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::json::{from_text, readable};
-use crate::{Entry, owners};
+use crate::Entry;
+use crate::json::{exactly_from_text, readable};
 
 pub(crate) type Row = Json<Box<RawValue>>;
 pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Row, PgArguments>;
@@ -54,27 +54,16 @@ pub async fn plan(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<(
             .bind(id)
             .fetch_one(connection)
             .await?;
-    Ok((from_text(&plan)?, layout.as_deref().map(from_text).transpose()?))
+    Ok((exactly_from_text(&plan)?, layout.as_deref().map(exactly_from_text).transpose()?))
 }
 
-/// The first import of a lane that has not ended.
-pub async fn head_of_lane(connection: &mut PgConnection, lane: &str) -> sqlx::Result<Option<ImportId>> {
+/// The first import of its lane that has not ended.
+pub async fn head_of_lane(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
+    let Some(lane) = &entry.lane else { return Ok(None) };
     sqlx::query_scalar(
         "select id from longshore.imports where lane = $1 and finished_at is null order by created_at, id limit 1",
     )
     .bind(lane)
     .fetch_optional(connection)
     .await
-}
-
-/// The import that this one must wait for, if any. One whose owner has died is failed instead.
-pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
-    let Some(lane) = &entry.lane else { return Ok(None) };
-    while let Some(head) = head_of_lane(connection, lane).await?.filter(|&head| head != entry.id) {
-        match &get(connection, head).await? {
-            Some(first) if owners::end_if_abandoned(connection, first).await? => {}
-            _ => return Ok(Some(head)),
-        }
-    }
-    Ok(None)
 }

@@ -89,6 +89,17 @@ pub async fn end_if_abandoned(connection: &mut PgConnection, entry: &Entry) -> s
         && end(connection, entry.id, Some(&Notice::new("process_died", message))).await?)
 }
 
+/// The import that this one must wait for, if any. One whose owner has died is failed instead.
+pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
+    while let Some(head) = imports::head_of_lane(connection, entry).await?.filter(|&head| head != entry.id) {
+        match &imports::get(connection, head).await? {
+            Some(first) if end_if_abandoned(connection, first).await? => {}
+            _ => return Ok(Some(head)),
+        }
+    }
+    Ok(None)
+}
+
 /// Fails the imports of every other owner that has died.
 pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
     for entry in open(ledger).await?.iter().filter(|entry| entry.owner != ledger.owner()) {
@@ -122,7 +133,7 @@ async fn end(connection: &mut PgConnection, id: ImportId, error: Option<&Notice>
         return Ok(false);
     }
     transitions::add_tallies(connection, &entry).await?;
-    if entry.sealed {
+    if entry.has_committed {
         transitions::complete(connection, id).await?;
     } else {
         transitions::stop(connection, id).await?;

@@ -63,8 +63,8 @@ pub async fn note_resent(connection: &mut PgConnection, id: ImportId) -> sqlx::R
     sqlx::query(sql).bind(id).execute(connection).await.map(drop)
 }
 
-/// Reports how far a whole commit has come. False if it should stop.
-pub async fn note_whole_progress(
+/// Reports how far a single transaction has come. False if it should stop.
+pub async fn note_uncommitted(
     connection: &mut PgConnection,
     id: ImportId,
     records: u64,

@@ -73,8 +73,9 @@ impl Entry {
             }
         }
         unreadable.sort();
-        let entry = Self::deserialize(&mended).map_err(|error| sqlx::Error::Decode(error.into()))?;
-        Ok(Self { unreadable, ..entry })
+        let mut entry = Self::deserialize(&mended).map_err(|error| sqlx::Error::Decode(error.into()))?;
+        entry.unreadable = unreadable;
+        Ok(entry)
     }
 
     /// The error that it must fail with, if some of its row cannot be read.

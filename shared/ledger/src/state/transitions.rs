@@ -4,13 +4,15 @@
 
 use std::time::Duration;
 
+use model::kind::{ImportKind, Task};
 use model::layout::Layout;
 use model::options::Options;
 use model::plan::Plan;
 use model::tally::Tally;
-use model::{ImportId, Notice};
+use model::{ImportId, Notice, version};
 use sqlx::PgConnection;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::imports::{EntryQuery, one};
 use crate::json::{from_text, storable, to_ascii, to_text};
@@ -39,19 +41,26 @@ pub struct Reading {
     pub warnings: Vec<Notice>,
 }
 
-pub async fn begin_staging(connection: &mut PgConnection, id: ImportId, reading: &Reading) -> Moved {
+pub async fn begin_staging(
+    connection: &mut PgConnection,
+    id: ImportId,
+    original: Uuid,
+    reading: &Reading,
+) -> Moved {
+    let Reading { plan, options, .. } = reading;
+    let kind = ImportKind::new(Task::of_file(original, options), options, plan.needs_single_transaction());
     let query = update!(
-        "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null"
+        "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null,
+         plan_version = $5"
         where "status = 'queued' and stop is null"
     );
-    let whole = reading.plan.commits_whole(&reading.options);
     let warnings = storable(connection, Some(&reading.warnings)).await?;
-    let moved =
-        one(connection, query.bind(id).bind(Json(&reading.options)).bind(warnings).bind(whole)).await?;
+    let query = query.bind(id).bind(Json(options)).bind(warnings);
+    let moved = one(connection, query.bind(!kind.is_per_chunk()).bind(version::PLAN as i32)).await?;
     if moved.is_some() {
         let query =
             sqlx::query("update longshore.plans set plan = $2, layout = $3 where import_id = $1").bind(id);
-        query.bind(to_text(&reading.plan)?).bind(to_ascii(&reading.layout)?).execute(connection).await?;
+        query.bind(to_text(plan)?).bind(to_ascii(&reading.layout)?).execute(connection).await?;
     }
     Ok(moved)
 }
@@ -63,7 +72,7 @@ pub async fn finish_cutting(connection: &mut PgConnection, id: ImportId, records
 
 /// Adds the tallies that workers have left to those of a locked import.
 pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved {
-    // A whole commit has noted its progress as it went.
+    // A single transaction has noted its progress as it went.
     let query = sqlx::query_scalar(concat!(
         "with taken as (delete from longshore.tallies where import_id = $1 returning tally), noted as (",
         throughput::note!(
@@ -74,7 +83,7 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
         ") select tally::text from taken"
     ));
     let left: Vec<String> =
-        query.bind(entry.id).bind(entry.whole_progress as i64).fetch_all(&mut *connection).await?;
+        query.bind(entry.id).bind(entry.uncommitted as i64).fetch_all(&mut *connection).await?;
     if left.is_empty() || entry.unreadable.iter().any(|column| column == "tally") {
         return Ok(None);
     }
@@ -95,7 +104,7 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
         .or(added))
 }
 
-pub async fn settle_duplicates(connection: &mut PgConnection, id: ImportId, took: Duration) -> Moved {
+pub async fn note_duplicates_found(connection: &mut PgConnection, id: ImportId, took: Duration) -> Moved {
     let query = update!(
         "duplicates_settled = true, tally = jsonb_set(tally, '{micros,duplicates}', to_jsonb($2::bigint))"
         where "finished_at is null and not duplicates_settled"
@@ -122,11 +131,11 @@ pub async fn begin_finishing(connection: &mut PgConnection, id: ImportId) -> Mov
         .await
 }
 
-/// The last step of a whole commit's own transaction. It puts the import past cancelling.
-pub async fn seal(connection: &mut PgConnection, id: ImportId) -> Moved {
+/// The last step inside a single transaction. It puts the import past cancelling.
+pub async fn note_committed(connection: &mut PgConnection, id: ImportId) -> Moved {
     let query = update!("status = 'finishing', sealed = true" where "status = 'committing' and stop is null");
     let moved = one(connection, query.bind(id)).await?;
-    if let Some(removed) = moved.as_ref().and_then(|entry| entry.removal_of) {
+    if let Some(removed) = moved.as_ref().and_then(|entry| entry.kind().task.removal_of()) {
         sqlx::query("update longshore.imports set once_key = null where id = $1")
             .bind(removed)
             .execute(connection)

@@ -31,7 +31,7 @@ pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::
          where id = (
              select id from longshore.imports o
              where finished_at is null and status in ('queued', 'staging') and stop is null and original is not null
-               and not duplicates_settled and owner is not distinct from $2
+               and not duplicates_settled and owner is not distinct from $2 and plan_version <= $3
                and (chunks is null or chunks > (select count(*) from longshore.chunks where import_id = o.id))
                and (cutter_until is null or cutter_until < now())
              order by (select count(*) from busy where busy.client = o.client), created_at
@@ -39,7 +39,8 @@ pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::
          )
          returning to_jsonb(i)",
     );
-    imports::one(connection, query.bind(LEASE.as_secs_f64()).bind(owner)).await
+    imports::one(connection, query.bind(LEASE.as_secs_f64()).bind(owner).bind(model::version::PLAN as i32))
+        .await
 }
 
 /// Sets the lease to run out after this long. False if there is no more cutting to do.

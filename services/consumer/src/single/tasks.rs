@@ -1,0 +1,54 @@
+//! What each kind of import does inside its single transaction.
+
+use std::time::Instant;
+
+use model::kind::Task;
+use sqlx::PgConnection;
+use tables::write::Mirror;
+
+use super::chunks::write_chunks;
+use super::run::Run;
+use crate::error::Error;
+use crate::job::load;
+
+pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
+    let (plan, import) = (run.writer.plan, run.entry.id);
+    match run.entry.kind().task {
+        Task::Load { .. } => write_chunks(connection, run).await?,
+        Task::Mirror { .. } => mirror(connection, run).await?,
+        Task::Remove { import } => {
+            let started = Instant::now();
+            run.tally += tables::write::remove(connection, plan, import).await?;
+            run.tally.spend("delete", started.elapsed());
+        }
+    }
+    tables::catalog::ensure_unchanged(connection, plan).await?;
+    let started = Instant::now();
+    tables::finalize::call(connection, plan, import, &run.entry.params, run.writer.is_last_try).await?;
+    if plan.finalize.is_some() {
+        run.tally.spend("finalize", started.elapsed());
+    }
+    Ok(())
+}
+
+async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
+    let started = Instant::now();
+    let mut mirror = Mirror::begin(connection, run.writer).await?;
+    for number in 0..run.entry.chunks.unwrap_or_default() {
+        let batch = load(connection, run.entry.id, number).await?.batch;
+        mirror.keep(connection, &batch).await?;
+        run.report().await?;
+    }
+    mirror.guard(connection).await?;
+    run.tally.spend("delete", started.elapsed());
+    if mirror.deletes_last() {
+        write_chunks(connection, run).await?;
+    }
+    let started = Instant::now();
+    mirror.delete(connection, &mut run.tally).await?;
+    run.tally.spend("delete", started.elapsed());
+    if !mirror.deletes_last() {
+        write_chunks(connection, run).await?;
+    }
+    Ok(())
+}

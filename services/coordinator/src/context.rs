@@ -1,0 +1,26 @@
+//! What a coordinator works with.
+
+use std::time::Duration;
+
+use broker::Broker;
+use ledger::Ledger;
+use ledger::purge::Retention;
+use store::Store;
+
+#[derive(Clone)]
+pub struct Coordinator {
+    /// With [`Coordinator::CONNECTIONS`] connections.
+    pub ledger: Ledger,
+    pub broker: Broker,
+    /// How often the safety net looks for imports that have gone quiet.
+    pub poll: Duration,
+    /// None inside a command, which purges once, as it ends.
+    pub housekeeping: Option<Housekeeping>,
+}
+
+#[derive(Clone)]
+pub struct Housekeeping {
+    pub store: Store,
+    pub retention: Retention,
+    pub every: Duration,
+}

@@ -1,0 +1,21 @@
+//! Why a step failed.
+
+use model::Notice;
+use postgres::Fault;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error("A coordinator could not use its temporary directory: {0}. Make room there, then retry.")]
+    TemporaryFile(#[from] std::io::Error),
+}
+
+impl Error {
+    pub fn fault(&self) -> Fault {
+        match self {
+            Self::Database(error) => Fault::of(error),
+            Self::TemporaryFile(_) => Fault::Import(Notice::new("temporary_file", self.to_string())),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What an import needs next, from its row alone. Nothing here does I/O.
+
+use broker::Suspicion;
+use ledger::Entry;
+use model::message::Item;
+use model::{Notice, Status};
+
+#[derive(Debug, PartialEq)]
+pub enum Action {
+    /// Workers or an ingest have it, and will signal.
+    Wait,
+    Fail(Notice),
+    FindDuplicates,
+    /// Once no earlier import of its lane is open.
+    BeginCommitting {
+        advances_sequences: bool,
+    },
+    /// Learn how many chunks the consumers can take at once, and decide again.
+    MeasureWindow,
+    /// Send these after the items that have been dispatched so far.
+    Dispatch(Vec<Item>),
+    BeginFinishing,
+    Complete,
+    /// End it as was asked, once its workers have left.
+    Stop,
+    /// It has ended, so the next import of its lane may go on.
+    WakeSuccessor,
+}
+
+/// `window` is what [`Action::MeasureWindow`] gave, if it has been asked for.
+pub fn next(entry: &Entry, window: Option<u32>) -> Action {
+    match entry.status {
+        Status::Completed | Status::Failed | Status::Cancelled => Action::WakeSuccessor,
+        _ if entry.has_committed => Action::Complete,
+        _ if entry.stop.is_some() => Action::Stop,
+        Status::Queued | Status::Staging => failure(entry).map_or_else(|| after_staging(entry), Action::Fail),
+        Status::Committing => failure(entry).map_or_else(|| commit(entry, window), Action::Fail),
+        Status::Finishing => failure(entry).map_or(Action::Wait, Action::Fail),
+    }
+}
+
+fn failure(entry: &Entry) -> Option<Notice> {
+    let Entry { options, tally, total, .. } = entry;
+    let misread =
+        || tally.decimals.disproof().filter(|_| entry.status <= Status::Staging && entry.is_staged());
+    entry.damage().or_else(misread).or_else(|| options.too_many_rejects(tally.counts.rejected, *total))
+}
+
+/// An import with no file has no chunks, so it comes this way too.
+fn after_staging(entry: &Entry) -> Action {
+    if entry.duplicates_found {
+        Action::BeginCommitting {
+            advances_sequences: entry.kind().is_kept() && !entry.tally.highest_ids.is_empty(),
+        }
+    } else if entry.is_staged() {
+        Action::FindDuplicates
+    } else {
+        Action::Wait
+    }
+}
+
+/// Keeps a window of chunks in flight, until all have been committed.
+fn commit(entry: &Entry, window: Option<u32>) -> Action {
+    let (chunks, committed, sent) =
+        (entry.chunks.unwrap_or_default(), entry.tally.chunks_committed, entry.dispatched);
+    if !entry.kind().is_per_chunk() {
+        return if sent == 0 { Action::Dispatch(vec![Item::SingleTransaction]) } else { Action::Wait };
+    }
+    let wanted = match entry.options.concurrency.or(window) {
+        _ if committed == chunks => return Action::BeginFinishing,
+        _ if sent == chunks || chunks == 1 => chunks,
+        Some(window) => chunks.min(committed + window),
+        None => return Action::MeasureWindow,
+    };
+    if wanted > sent { Action::Dispatch((sent..wanted).map(Item::Chunk).collect()) } else { Action::Wait }
+}
+
+/// Whether the work that was dispatched for an open import may have to be sent again.
+pub fn may_be_lost(entry: &Entry, suspicion: Suspicion, has_workers: bool) -> bool {
+    match suspicion {
+        // Chunks to stage are sent again by the ingest that cuts them.
+        _ if entry.status <= Status::Staging => false,
+        Suspicion::None | Suspicion::Quiet => false,
+        // A second copy of a single transaction would hold a consumer's slot for as long as the first runs.
+        Suspicion::Lost => !has_workers || entry.kind().is_per_chunk(),
+        Suspicion::Stalled | Suspicion::Starved => !has_workers,
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,71 @@
+//! What an import does, and how it commits. The services match on this, and on none of the options behind it.
+
+use uuid::Uuid;
+
+use crate::ImportId;
+use crate::options::{Mode, Options};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ImportKind {
+    pub task: Task,
+    pub transactions: Transactions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// Writes the records of a file.
+    Load { original: Uuid },
+    /// Also deletes the rows that the file lacks.
+    Mirror { original: Uuid },
+    /// Deletes the rows that another import inserted.
+    Remove { import: ImportId },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transactions {
+    /// One for each chunk, side by side, and then one for `finalize`.
+    PerChunk,
+    /// One for everything, as one work item.
+    Single,
+    /// A single one that is rolled back.
+    DryRun,
+}
+
+impl Task {
+    pub fn of_file(original: Uuid, options: &Options) -> Self {
+        if options.mode() == Mode::Mirror { Self::Mirror { original } } else { Self::Load { original } }
+    }
+
+    /// The file to cut and stage, if there is one.
+    pub fn original(self) -> Option<Uuid> {
+        match self {
+            Self::Load { original } | Self::Mirror { original } => Some(original),
+            Self::Remove { .. } => None,
+        }
+    }
+
+    pub fn removal_of(self) -> Option<ImportId> {
+        if let Self::Remove { import } = self { Some(import) } else { None }
+    }
+}
+
+impl ImportKind {
+    /// `needs_single` is for a reason that the options do not show, such as the plan's.
+    pub fn new(task: Task, options: &Options, needs_single: bool) -> Self {
+        let transactions = match task {
+            _ if options.is_dry_run() => Transactions::DryRun,
+            Task::Load { .. } if !options.is_atomic() && !needs_single => Transactions::PerChunk,
+            Task::Load { .. } | Task::Mirror { .. } | Task::Remove { .. } => Transactions::Single,
+        };
+        Self { task, transactions }
+    }
+
+    pub fn is_per_chunk(self) -> bool {
+        self.transactions == Transactions::PerChunk
+    }
+
+    /// Whether what it writes is meant to stay.
+    pub fn is_kept(self) -> bool {
+        self.transactions != Transactions::DryRun
+    }
+}

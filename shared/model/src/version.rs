@@ -1,0 +1,11 @@
+//! The versions of what one process writes and another reads.
+//!
+//! Raise one when an older process would misread what is written now, and go on reading the earlier ones. A process
+//! leaves anything newer than its own to one that knows it.
+
+/// An import's plan, layout and options, and its kind.
+pub const PLAN: u32 = 1;
+/// A staged chunk.
+pub const BATCH: u8 = 1;
+/// A message between the services.
+pub const MESSAGE: u64 = 1;

@@ -9,7 +9,7 @@ use model::limits::Limits;
 use model::options::Options;
 use model::plan::{Field, Fill, Node, Plan};
 use model::reject::Reject;
-use records::{Cutter, Input, excerpts, parse, survey};
+use records::{Cutter, Input, RejectLines, detect, parse};
 
 pub const TEXT: Kind = Kind::Text { limit: None, padded: false };
 
@@ -46,16 +46,16 @@ pub fn check(file: &[u8], plan: &Plan, given: &[(&str, &str)]) {
 /// None for a file that is refused.
 fn read(file: &[u8], plan: &Plan, mut options: Options) -> Option<(Batch, Vec<Reject>)> {
     let (input, limits) = (|| -> Input { Box::new(Cursor::new(file.to_vec())) }, Limits::default());
-    let layout = survey(input(), None, plan, &mut options, &limits).ok()?.layout;
+    let layout = detect(input(), None, plan, &mut options, &limits).ok()?.layout;
     let (mut batch, mut rejects) = (Batch::new(plan), Vec::new());
     // A small gzip can hold millions of records.
     for chunk in Cutter::new(input(), &layout, &options, &limits).ok()? {
         let chunk = chunk.ok().filter(|chunk| chunk.first_index + u64::from(chunk.records) < 2000)?;
         let parsed = parse(&chunk, plan, &layout, &options).expect("a chunk that was cut can be parsed");
         (0..chunk.records as usize).for_each(|record| batch.append(plan, &parsed.batch, record));
-        let indexes: Vec<_> = parsed.rejects.iter().map(|reject| reject.index).collect();
-        let shown: Vec<_> = excerpts(&chunk, &layout, &indexes).iter().map(|e| e.to_json(&layout)).collect();
-        assert_eq!(shown.len(), indexes.len(), "every reject has its record");
+        let lines = RejectLines::new(plan, &layout, &options).lines(Some(&chunk), &parsed.rejects);
+        let count = lines.expect("rejects can be written").iter().filter(|&&byte| byte == b'\n').count();
+        assert_eq!(count, parsed.rejects.len(), "every reject has its line");
         rejects.extend(parsed.rejects);
     }
     Some((batch, rejects))

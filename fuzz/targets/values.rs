@@ -13,14 +13,14 @@ const CONVENTIONS: [&[(&str, &str)]; 3] = [
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let numbers = [Bool, Int2, Int8, Float4, Numeric(None), Numeric(Some((6, -2))), Money, Uuid];
     let times = [Date, Timestamp(Some(0)), TimestampTz(None), Time, TimeTz];
-    let wholes = [
+    let compounds = [
         Array(Box::new(Date)),
         Range(Box::new(TimestampTz(None))),
         Multirange(Box::new(Date)),
         Composite(vec![Time, TEXT, Array(Box::new(Money))]),
         Text { limit: Some(3), padded: true },
     ];
-    let kinds: Vec<_> = [Int4].into_iter().chain(numbers).chain(times).chain(wholes).collect();
+    let kinds: Vec<_> = [Int4].into_iter().chain(numbers).chain(times).chain(compounds).collect();
     let names: Vec<_> = (0..kinds.len()).map(|n| format!("c{n}")).collect();
     let field = format!(",\"{}\"", text.replace('"', "\"\""));
     let file = format!("{}\n1{}\n", names.join(","), field.repeat(kinds.len() - 1));

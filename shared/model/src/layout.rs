@@ -1,13 +1,14 @@
-//! How a file is laid out: settled once, from its start, so that no two chunks read differently.
+//! How a file is laid out: detected once, from its start, so that no two chunks read differently.
 
 use serde::{Deserialize, Serialize};
 
 use crate::options::{DecimalMark, Format};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(from = "Stored", into = "Stored")]
 pub enum Layout {
     Csv(Sheet),
+    Workbook(Sheet),
     Ndjson,
     Json,
 }
@@ -15,10 +16,53 @@ pub enum Layout {
 impl Layout {
     pub fn format(&self) -> Format {
         match self {
-            Self::Csv(sheet) if sheet.is_workbook() => Format::Xlsx,
+            Self::Workbook(_) => Format::Xlsx,
             Self::Csv(_) => Format::Csv,
             Self::Ndjson => Format::Ndjson,
             Self::Json => Format::Json,
+        }
+    }
+
+    pub fn sheet(&self) -> Option<&Sheet> {
+        if let Self::Csv(sheet) | Self::Workbook(sheet) = self { Some(sheet) } else { None }
+    }
+
+    pub fn sheet_mut(&mut self) -> Option<&mut Sheet> {
+        if let Self::Csv(sheet) | Self::Workbook(sheet) = self { Some(sheet) } else { None }
+    }
+
+    /// Whether `1.500` has a decimal point unless the file proves otherwise.
+    pub fn presumes_point(&self) -> bool {
+        self.sheet().is_none_or(|sheet| sheet.delimiter == b',')
+    }
+}
+
+/// A layout as every release has it in the ledger, where a workbook is CSV with [`Sheet::CELLS`] as its delimiter.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Stored {
+    Csv(Sheet),
+    Ndjson,
+    Json,
+}
+
+impl From<Stored> for Layout {
+    fn from(stored: Stored) -> Self {
+        match stored {
+            Stored::Csv(sheet) if sheet.delimiter == Sheet::CELLS => Self::Workbook(sheet),
+            Stored::Csv(sheet) => Self::Csv(sheet),
+            Stored::Ndjson => Self::Ndjson,
+            Stored::Json => Self::Json,
+        }
+    }
+}
+
+impl From<Layout> for Stored {
+    fn from(layout: Layout) -> Self {
+        match layout {
+            Layout::Csv(sheet) | Layout::Workbook(sheet) => Self::Csv(sheet),
+            Layout::Ndjson => Self::Ndjson,
+            Layout::Json => Self::Json,
         }
     }
 }
@@ -28,12 +72,16 @@ impl Layout {
 #[serde(rename_all = "snake_case")]
 pub enum Download {
     Json,
-    /// The rows of this sheet.
+    /// The rows of this sheet, whose cells have types as a workbook's do.
     Rows(Sheet),
 }
 
 impl Download {
     pub fn sheet(&self) -> Option<&Sheet> {
+        if let Self::Rows(sheet) = self { Some(sheet) } else { None }
+    }
+
+    pub fn sheet_mut(&mut self) -> Option<&mut Sheet> {
         if let Self::Rows(sheet) = self { Some(sheet) } else { None }
     }
 }
@@ -73,10 +121,6 @@ impl Sheet {
     /// The delimiter between a workbook's cells. No option can name it, so no text file has it.
     pub const CELLS: u8 = 0;
 
-    pub fn is_workbook(&self) -> bool {
-        self.delimiter == Self::CELLS
-    }
-
     /// How many fields a row should have.
     pub fn row_width(&self) -> usize {
         self.header.len() + usize::from(self.spare_delimiter)
@@ -106,4 +150,33 @@ pub struct Draw {
 pub struct Binding {
     pub field: usize,
     pub column: usize,
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn stored(delimiter: u8) -> Value {
+        json!({"csv": {
+            "delimiter": delimiter, "header_line": 1, "header": ["id"], "spare_delimiter": false,
+            "must_be_empty": [], "reject_fields": null, "is_partial": false, "index_field": null,
+            "row_field": null, "unsure_decimals": [], "nodes": [],
+        }})
+    }
+
+    #[test]
+    fn a_layout_is_stored_as_earlier_builds_stored_it() {
+        for (json, format) in [
+            (stored(0), Format::Xlsx),
+            (stored(b';'), Format::Csv),
+            (json!("ndjson"), Format::Ndjson),
+            (json!("json"), Format::Json),
+        ] {
+            let layout: Layout = serde_json::from_value(json.clone()).unwrap();
+            assert_eq!(layout.format(), format);
+            assert_eq!(serde_json::to_value(layout).unwrap(), json);
+        }
+    }
 }

@@ -32,12 +32,6 @@ impl ReadError {
         Self::File(Notice::new(code, message))
     }
 
-    pub(crate) fn broken_gzip(cause: &std::io::Error) -> Self {
-        let message =
-            format!("The gzip file is cut off or damaged ({cause}). Compress it and send it again.");
-        Self::file("invalid_gzip", message)
-    }
-
     pub(crate) fn decompressed_too_large(limits: &Limits) -> Self {
         let message = format!(
             "Decompressed, the file is past the limit of {} bytes. \
@@ -65,22 +59,6 @@ impl ReadError {
         Notice::new("invalid_encoding", message).offer("encoding", others).into()
     }
 
-    pub(crate) fn ambiguous_header(first: u64, second: u64) -> Self {
-        let message = format!(
-            "The header could be on line {first} or on line {second}. Say which with header_row={first} or \
-             header_row={second}."
-        );
-        Notice::new("ambiguous_header", message).offer("header_row", [first, second]).into()
-    }
-
-    pub(crate) fn no_header_on(line: u64) -> Self {
-        let message = format!(
-            "There is no header on line {line}: it is empty, or past the end of the file. \
-             Correct header_row, which counts every line from 1."
-        );
-        Notice::new("missing_header", message).ask_for("header_row").into()
-    }
-
     pub(crate) fn record_too_large(line: u64, limits: &Limits) -> Self {
         let message = format!(
             "The record that starts on line {line} is past the limit of {} bytes. Look there for a quote \
@@ -96,30 +74,5 @@ impl ReadError {
             limits.columns
         );
         Self::file("too_many_columns", message)
-    }
-
-    pub(crate) fn too_deep(line: u64, limits: &Limits) -> Self {
-        let message = format!(
-            "The record that starts on line {line} is past the limit of {} levels of nesting. \
-             Flatten it, or raise LONGSHORE_MAX_NESTING.",
-            limits.nesting
-        );
-        Self::file("nesting_too_deep", message)
-    }
-
-    pub(crate) fn unclosed_quote(line: u64) -> Self {
-        let message = format!(
-            "The record that starts on line {line} opens a quote that is never closed. Close it, and \
-             double any quote inside a quoted field. If the file was cut off, send it again."
-        );
-        Self::file("unclosed_quote", message)
-    }
-
-    pub(crate) fn broken_array(line: u64, why: &str) -> Self {
-        let message = format!(
-            "The JSON array is broken on line {line}: {why}. Fix it, or send the file again if it was cut \
-             off. For one record on each line, give format=ndjson."
-        );
-        Notice::new("invalid_json", message).offer("format", ["ndjson"]).into()
     }
 }

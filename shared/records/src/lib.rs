@@ -1,30 +1,32 @@
-//! Reads files, in the order of an import's steps.
+//! Reads files. A record takes these steps, none of which knows a format:
 //!
-//! - `open` makes text of the bytes.
-//! - [`survey()`] settles the layout from a file's start.
-//! - A [`Cutter`] cuts it on record boundaries.
-//! - [`parse`] stages any one chunk as typed rows, reading each field through `value`.
-//! - `repair` gives the rejects back, and reads them again.
+//! 1. `open` unpacks the file, and gives its text, or its bytes in a file that can seek.
+//! 2. `layout` finds the format, the header and the conventions from the first records: [`detect`].
+//! 3. `cut` puts records into chunks: [`Cutter`].
+//! 4. `fields` matches each field with its columns, and builds a chunk's rows: [`parse`].
+//! 5. `value` makes of each field what PostgreSQL would store.
+//! 6. `rejects` writes those that failed, with the marks in `repair`, so that they can be fixed and sent again.
 //!
-//! What depends on the format is in `sheet`, `workbook` and `json`.
+//! To add a format, give it a folder in `formats` that implements `reader::FormatReader`, and name it in
+//! `formats/mod.rs`. What must be recorded of its files is a variant of `model::layout::Layout`.
 
+mod chunks;
 mod cut;
 mod error;
-mod json;
+mod fields;
+mod formats;
+mod layout;
 mod open;
+mod reader;
+mod rejects;
 mod repair;
-mod sheet;
-mod stage;
-mod survey;
 mod value;
-mod workbook;
 
-pub use cut::Cutter;
+pub use chunks::{Cutter, note_supplied, parse};
 pub use error::ReadError;
-pub use repair::lines::RejectLines;
-pub use repair::{Excerpt, RejectSheet, excerpts};
-pub use stage::{Parsed, parse};
-pub use survey::{Outline, Survey, note_supplied, options_for_rejects, outline, survey};
+pub use fields::Parsed;
+pub use layout::{detect, options_for_rejects, outline};
+pub use open::Input;
+pub use reader::{Detected, Outline};
+pub use rejects::{RejectLines, RejectSheet};
 pub use value::{staged_form, unmistakable};
-
-pub type Input = Box<dyn std::io::Read + Send>;

@@ -52,15 +52,16 @@ pub async fn list(
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     let layout = layout.filter(|_| entry.original.is_some());
     let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
-    let source = layout.map(|layout| Source { ingest, client: caller.client, entry, layout, limit });
+    let request = layout.map(|layout| RejectsRequest { ingest, client: caller.client, entry, layout, limit });
     Ok(match format {
         Format::Ndjson => {
-            let body = if let Some(source) = source { ndjson(source, &plan).await? } else { Body::empty() };
+            let body =
+                if let Some(request) = request { ndjson(request, &plan).await? } else { Body::empty() };
             ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
         }
         Format::Csv => {
-            let body = match source {
-                Some(source) => csv(source, &plan).await?,
+            let body = match request {
+                Some(request) => csv(request, &plan).await?,
                 None => RejectSheet::empty().into(),
             };
             let kind = "text/csv; charset=utf-8".to_owned();
@@ -86,36 +87,36 @@ impl FromStr for Format {
     }
 }
 
-async fn ndjson(source: Source, plan: &Plan) -> Answer<Body> {
-    let lines = RejectLines::new(plan, &source.layout, &source.entry.options);
-    let download = source.turn().await?;
-    let chunks = match source.chunks().await {
+async fn ndjson(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
+    let lines = RejectLines::new(plan, &request.layout, &request.entry.options);
+    let download = request.turn().await?;
+    let chunks = match request.chunks().await {
         // The lines and reasons are worth having without their records.
         Err(error) if error.is_not_found() => stream::empty().boxed(),
         chunks => chunks?,
     };
-    Ok(download.body(Reader::new(source, chunks).write(move |chunk, found| Ok(lines.lines(chunk, found)?))))
+    Ok(download.body(Reader::new(request, chunks).write(move |chunk, found| Ok(lines.lines(chunk, found)?))))
 }
 
-async fn csv(source: Source, plan: &Plan) -> Answer<Body> {
+async fn csv(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
     let refusal = |notice| Refusal::of(409, notice);
-    let mut sheet = RejectSheet::new(plan, &source.layout, &source.entry.options).map_err(refusal)?;
+    let mut sheet = RejectSheet::new(plan, &request.layout, &request.entry.options).map_err(refusal)?;
     // A later reject could have a field that the header lacks.
-    if sheet.lacks_header() && !source.entry.status.has_ended() {
+    if sheet.lacks_header() && !request.entry.status.has_ended() {
         let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
         return Err(refusal(Notice::new("still_running", detail).offer("format", ["ndjson"])));
     }
-    let download = source.turn().await?;
+    let download = request.turn().await?;
     if sheet.lacks_header() {
-        let mut reader = Reader::new(source.clone(), source.chunks().await?);
+        let mut reader = Reader::new(request.clone(), request.chunks().await?);
         while let Some(found) = reader.next().await? {
             if let Some(chunk) = reader.chunk.as_ref().filter(|_| !found.is_empty()) {
-                sheet.learn(chunk, &found, &source.ingest.limits).map_err(refusal)?;
+                sheet.learn(chunk, &found, &request.ingest.limits).map_err(refusal)?;
             }
         }
     }
-    let (header, chunks) = (sheet.header(), source.chunks().await?);
-    let rows = Reader::new(source, chunks).write(move |chunk, found| Ok(sheet.rows(chunk, found).into()));
+    let (header, chunks) = (sheet.header(), request.chunks().await?);
+    let rows = Reader::new(request, chunks).write(move |chunk, found| Ok(sheet.rows(chunk, found).into()));
     Ok(download.body(stream::iter([Ok(header.into())]).chain(rows)))
 }
 
@@ -142,7 +143,7 @@ impl From<Unread> for Refusal {
 type Chunks = BoxStream<'static, Result<Chunk, ReadError>>;
 
 #[derive(Clone)]
-struct Source {
+struct RejectsRequest {
     ingest: Ingest,
     /// The one that asks.
     client: String,
@@ -151,14 +152,10 @@ struct Source {
     limit: u64,
 }
 
-impl Source {
+impl RejectsRequest {
     async fn turn(&self) -> Answer<Download> {
-        let is_workbook = matches!(&self.layout, Layout::Csv(sheet) if sheet.is_workbook());
-        self.ingest
-            .0
-            .turns
-            .download(&self.client, if is_workbook { Weight::Workbook } else { Weight::Text })
-            .await
+        let weight = if matches!(self.layout, Layout::Workbook(_)) { Weight::Workbook } else { Weight::Text };
+        self.ingest.0.turns.download(&self.client, weight).await
     }
 
     async fn chunks(&self) -> Result<Chunks, StoreError> {
@@ -171,7 +168,7 @@ impl Source {
 
 /// Walks the rejects and the original side by side.
 struct Reader {
-    source: Source,
+    request: RejectsRequest,
     chunks: Chunks,
     /// The one that holds the last rejects given, unless it cannot be read.
     chunk: Option<Chunk>,
@@ -181,8 +178,8 @@ struct Reader {
 }
 
 impl Reader {
-    fn new(source: Source, chunks: Chunks) -> Self {
-        Self { left: source.limit, source, chunks, chunk: None, page: VecDeque::new(), after: 0 }
+    fn new(request: RejectsRequest, chunks: Chunks) -> Self {
+        Self { left: request.limit, request, chunks, chunk: None, page: VecDeque::new(), after: 0 }
     }
 
     fn write(
@@ -199,9 +196,9 @@ impl Reader {
     /// The next rejects that share a chunk: none, for a chunk that has none. It cuts one chunk at most.
     async fn next(&mut self) -> Result<Option<Vec<Reject>>, Unread> {
         if self.page.is_empty() && self.left > 0 {
-            let (id, after, most) = (self.source.entry.id, self.after, self.left.min(PAGE));
+            let (id, after, most) = (self.request.entry.id, self.after, self.left.min(PAGE));
             let reading =
-                self.source.ingest.ledger.transact(async |db| rejects::page(db, id, after, most).await);
+                self.request.ingest.ledger.transact(async |db| rejects::page(db, id, after, most).await);
             self.page = reading.await?.into();
             self.left -= self.page.len() as u64;
             self.after = self.page.back().map_or(self.after, |last| last.index);

@@ -117,8 +117,8 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
             return Err(ReadError::File(damage).into());
         }
         let warning = attachments::upload(ingest, &entry).await?;
-        let Some(settled) = reading::settle(ingest, entry, warning).await? else { return Ok(()) };
-        window::send_all(ingest, settled, busy).await
+        let Some(prepared) = reading::prepare(ingest, entry, warning).await? else { return Ok(()) };
+        window::send_all(ingest, prepared, busy).await
     };
     let error = tokio::select! {
         outcome = cutting => match outcome {

@@ -13,13 +13,13 @@ use model::message::Work;
 use model::{ImportId, Status};
 
 use super::CutError;
-use super::reading::{self, Settled};
+use super::reading::{self, Prepared};
 use crate::Ingest;
 
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(
     ingest: &Ingest,
-    Settled { entry, layout, limits }: Settled,
+    Prepared { entry, layout, limits }: Prepared,
     busy: impl Fn() -> usize,
 ) -> Result<(), CutError> {
     let import = entry.id;

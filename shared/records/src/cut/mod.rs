@@ -1,7 +1,9 @@
-//! From text to chunks: the scanner finds each record, and the cutter frames runs of them.
+//! From an opened file to chunks. A format of text gives a [`Syntax`], and the [`Scanner`] does the rest.
 
-mod cutter;
-pub mod framing;
-pub mod scanner;
+mod chunks;
+mod pieces;
+mod scanner;
 
-pub use cutter::Cutter;
+pub use chunks::Cut;
+pub use pieces::{Extent, Piece, pieces};
+pub use scanner::{Scanner, Syntax};

@@ -1,11 +1,8 @@
-//! Telling what a file is from its start and its name.
-
-use std::path::Path;
+//! Refusing what cannot be imported, by how it starts.
 
 use model::Notice;
-use model::options::Format;
 
-use crate::ReadError;
+use crate::error::ReadError;
 
 const EXPORT: &str = "Send CSV, an .xlsx workbook, NDJSON or a JSON array";
 const RESAVE: &str = "Save it as CSV with the encoding UTF-8";
@@ -116,19 +113,4 @@ pub fn refuse_wide(start: &str) -> Result<(), ReadError> {
          Give encoding={label}, or save the file again as UTF-8."
     );
     Err(Notice::new("invalid_encoding", message).offer("encoding", [label]).into())
-}
-
-/// The content decides where it is plain, and otherwise the name.
-pub fn format(start: &str, filename: Option<&str>) -> Format {
-    let name = filename.unwrap_or_default().to_lowercase();
-    let extension = Path::new(name.trim_end_matches(".gz")).extension().and_then(|end| end.to_str());
-    let mut marks = start.bytes().filter(|byte| !byte.is_ascii_whitespace());
-    match (marks.next(), marks.next(), extension) {
-        (Some(b'{'), Some(b'"' | b'}'), _) => Format::Ndjson,
-        (Some(b'['), Some(b'{' | b']'), _) => Format::Json,
-        (_, _, Some("csv" | "tsv")) => Format::Csv,
-        (Some(b'['), _, Some("json")) => Format::Json,
-        (_, _, Some("ndjson" | "jsonl" | "json")) | (None | Some(b'{'), ..) => Format::Ndjson,
-        _ => Format::Csv,
-    }
 }

@@ -5,7 +5,9 @@ use std::io::{self, BufReader, Cursor, Read};
 use flate2::bufread::MultiGzDecoder;
 use model::limits::Limits;
 
-use crate::{Input, ReadError};
+use crate::error::ReadError;
+
+pub type Input = Box<dyn Read + Send>;
 
 const GZIP: &[u8] = b"\x1f\x8b";
 /// Up to this size any ratio is harmless, and a sheet's empty rows reach a high one.
@@ -81,7 +83,12 @@ impl Read for Gzip {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.decoder.read(buffer).map_err(|error| {
             let is_the_stores = error.get_ref().is_some_and(|cause| cause.is::<ReadError>());
-            if is_the_stores { error } else { io::Error::other(ReadError::broken_gzip(&error)) }
+            if is_the_stores {
+                return error;
+            }
+            let message =
+                format!("The gzip file is cut off or damaged ({error}). Compress it and send it again.");
+            io::Error::other(ReadError::file("invalid_gzip", message))
         })?;
         self.bytes += length as u64;
         if self.bytes > self.limits.decompressed_bytes {

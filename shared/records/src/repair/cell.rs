@@ -4,6 +4,7 @@ use model::catalog::Kind;
 use model::options::{DecimalMark, Options};
 
 use super::escape::{ABSENT, MISFIT, escape, guard, passes_for_value};
+use super::note::Note;
 use crate::value::{is_number, is_swappable};
 
 pub enum Entry {
@@ -21,6 +22,17 @@ pub struct Column {
     pub name: String,
     /// Of the table's column that it fills.
     pub kind: Option<Kind>,
+}
+
+/// A row of a sheet of rejects, but for its reason.
+#[derive(Default)]
+pub struct RejectRow {
+    pub entries: Vec<Entry>,
+    pub line: Option<u64>,
+    pub index: Option<u64>,
+    pub place: String,
+    /// The note that it came with, if it has been rejected before.
+    pub own: Note,
 }
 
 impl Entry {

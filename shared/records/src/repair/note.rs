@@ -3,7 +3,9 @@
 //! The records that proved a convention were not rejected, so the rejects alone may prove nothing.
 
 use model::Notice;
+use model::layout::{Download, Layout};
 use model::options::{DecimalMark, Options, suggested};
+use model::plan::Plan;
 
 const OPENING: &str = " [read with ";
 const DOUBT: &str = "?";
@@ -18,7 +20,9 @@ pub struct Note {
 
 impl Note {
     /// How an import read a record. `own` is the note that the record came with, if any.
-    pub fn of(options: &Options, own: &Self, unsure: &[Option<DecimalMark>]) -> Self {
+    pub fn of(options: &Options, own: &Self, layout: &Layout, plan: &Plan) -> Self {
+        let sheet = layout.sheet().or(plan.download.as_ref().and_then(Download::sheet));
+        let unsure = sheet.map_or(&[][..], |sheet| &sheet.unsure_decimals);
         let mut note = Self { options: options.clone(), doubts_decimal: false };
         if options.decimal.is_none() || own.is_among(unsure) {
             (note.options.decimal, note.doubts_decimal) = (own.options.decimal, own.doubts_decimal);

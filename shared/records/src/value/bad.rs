@@ -5,7 +5,7 @@ use model::names::shown;
 use model::options::{DateOrder, DecimalMark};
 use model::reject::Code;
 
-use super::{figure, is_number};
+use super::figure::{self, is_number};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Bad {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::Bad;
+use super::bad::Bad;
 
 /// So many hexadecimal digits in a row are hardly a word or a number.
 const DIGEST: usize = 16;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use jiff::civil::Date;
 
-use super::Bad;
+use super::bad::Bad;
 
 #[rustfmt::skip]
 const MONTHS: [&str; 12] = [

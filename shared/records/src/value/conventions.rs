@@ -1,13 +1,13 @@
 //! Reading by the import's `decimal` and `date_order`, and noting what each value says of them.
 
-use model::layout::Layout;
 use model::options::{DateOrder, DecimalMark, Options};
 
+use super::bad::Bad;
 use super::calendar::Typed;
 use super::moment::Moment;
 use super::money::Amount;
 use super::presumed::Seen;
-use super::{Bad, count, figure};
+use super::{count, figure};
 
 /// What a value shows: the one convention under which it can be read, or `None` if either would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,30 +26,23 @@ pub struct Conventions {
     decimal: Option<DecimalMark>,
     date_order: Option<DateOrder>,
     years_from: Option<u32>,
+    /// Whether `1.500` has a decimal point, while `decimal` is open.
     presumes_point: bool,
-    /// Kept only while the conventions are being settled.
+    /// Kept only while the conventions are being detected.
     clues: Option<Vec<Clue>>,
     /// The point was only presumed, so what numbers show of it is noted in `seen`.
     pub is_watching: bool,
     pub seen: Seen,
 }
 
-/// Whether `1.500` has a decimal point unless the file proves otherwise.
-pub fn presumes_point(layout: &Layout) -> bool {
-    match layout {
-        Layout::Csv(sheet) => sheet.delimiter == b',',
-        Layout::Ndjson | Layout::Json => true,
-    }
-}
-
 impl Conventions {
-    pub fn new(options: &Options, layout: &Layout) -> Self {
+    pub fn new(options: &Options, presumes_point: bool) -> Self {
         let Options { decimal, date_order, years_from, .. } = *options;
         Self {
             decimal,
             date_order,
             years_from,
-            presumes_point: presumes_point(layout),
+            presumes_point,
             clues: None,
             is_watching: false,
             seen: Seen::default(),

@@ -1,6 +1,6 @@
 //! Numbers that stand for a date, but do not say from when they count or in what unit.
 
-use super::Bad;
+use super::bad::Bad;
 
 /// What a number in a date column most likely is.
 #[cold]

@@ -3,8 +3,9 @@
 
 use model::options::DecimalMark::{Comma, Point};
 
+use super::bad::Bad;
 use super::conventions::Conventions;
-use super::{Bad, figure};
+use super::figure;
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Size {
@@ -105,8 +106,8 @@ fn is_digits(text: &str) -> bool {
 
 /// `h:mm` or `h:mm:ss`, and perhaps a fraction.
 fn is_clock(text: &str) -> bool {
-    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
-    (2..=3).contains(&whole.split(':').count()) && whole.split(':').all(is_digits) && is_digits(fraction)
+    let (clock, fraction) = text.split_once(['.', ',']).unwrap_or((text, "0"));
+    (2..=3).contains(&clock.split(':').count()) && clock.split(':').all(is_digits) && is_digits(fraction)
 }
 
 /// ISO 8601. The server checks it, but takes no sign before the P.

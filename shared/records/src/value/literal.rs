@@ -2,11 +2,12 @@
 
 use model::catalog::Kind;
 
-use super::array::{from_json, input_text, write_quoted};
-use super::{Bad, Values, trim};
+use super::array::{ReadPart, from_json, write_quoted};
+use super::bad::Bad;
+use super::given::trim;
 
 /// The literal again, in a form that leaves the server nothing to guess or drop.
-pub fn rewrite(values: &mut Values, text: &str, kind: &Kind) -> Result<Vec<u8>, Bad> {
+pub fn rewrite(values: &mut impl ReadPart, text: &str, kind: &Kind) -> Result<Vec<u8>, Bad> {
     let mut copier = Copier { values, rest: text, out: Vec::new(), malformed: Bad::NotRange };
     // An array's literal may start with its bounds, as in `[0:1]={1,2}`.
     let has_braces = text.starts_with('{') || (text.starts_with('[') && text.ends_with('}'));
@@ -21,14 +22,14 @@ pub fn rewrite(values: &mut Values, text: &str, kind: &Kind) -> Result<Vec<u8>, 
     if copier.rest.is_empty() { Ok(copier.out) } else { Err(copier.malformed) }
 }
 
-struct Copier<'a> {
-    values: &'a mut Values,
+struct Copier<'a, V> {
+    values: &'a mut V,
     rest: &'a str,
     out: Vec<u8>,
     malformed: Bad,
 }
 
-impl<'a> Copier<'a> {
+impl<'a, V: ReadPart> Copier<'a, V> {
     /// The server checks the braces and the bounds.
     fn array(&mut self, kind: &Kind) -> Result<(), Bad> {
         self.malformed = Bad::NotArray;
@@ -93,7 +94,7 @@ impl<'a> Copier<'a> {
     fn part(&mut self, text: &str, kind: &Kind) -> Result<(), Bad> {
         if kind.can_be_misread() {
             let text = if kind.is_text() { text } else { trim(text) };
-            write_quoted(&input_text(self.values, text, kind)?, &mut self.out);
+            write_quoted(&self.values.input_text(text, kind)?, &mut self.out);
         } else {
             write_quoted(text.as_bytes(), &mut self.out);
         }

@@ -7,6 +7,7 @@ mod calendar;
 mod conventions;
 mod count;
 mod figure;
+mod given;
 mod interval;
 mod literal;
 mod moment;
@@ -20,44 +21,18 @@ use std::borrow::Cow;
 use model::Notice;
 use model::catalog::Kind;
 use model::cells::{Cell, Cells};
-use model::layout::Layout;
 use model::options::Options;
 
-use crate::json::syntax::text_of;
+use array::ReadPart;
 use bad::Bad;
 pub use calendar::{is_month, is_swappable};
 use conventions::Conventions;
-pub use conventions::{Clue, Shows, presumes_point};
-pub use figure::is_ambiguous;
+pub use conventions::{Clue, Shows};
+pub use figure::{is_ambiguous, is_number};
+use given::trim;
+pub use given::{Given, text_of};
+use moment::DAY;
 use time::Clock;
-
-/// A value as the file has it.
-#[derive(Clone, Copy)]
-pub enum Given<'a> {
-    Bare(&'a str),
-    /// The text that stood between quotes.
-    Quoted(&'a str),
-    /// A valid JSON value, as written.
-    Json(&'a str),
-    /// A number of Longshore's own making, to which no convention applies.
-    Number(&'a str),
-}
-
-impl<'a> Given<'a> {
-    /// Whether a person may have typed it, so that `decimal` applies.
-    fn is_text(self) -> bool {
-        matches!(self, Self::Bare(_) | Self::Quoted(_))
-            || matches!(self, Self::Json(json) if json.starts_with('"'))
-    }
-
-    /// For a message.
-    pub fn text(self) -> &'a str {
-        match self {
-            Self::Json(json) => json.strip_prefix('"').and_then(|s| s.strip_suffix('"')).unwrap_or(json),
-            Self::Bare(text) | Self::Quoted(text) | Self::Number(text) => text,
-        }
-    }
-}
 
 pub struct Values {
     pub conventions: Conventions,
@@ -69,9 +44,9 @@ pub struct Values {
 }
 
 impl Values {
-    pub fn new(options: &Options, layout: &Layout) -> Result<Self, Notice> {
+    pub fn new(options: &Options, presumes_point: bool) -> Result<Self, Notice> {
         let clock = Clock::new(options.timezone.as_deref())?;
-        let conventions = Conventions::new(options, layout);
+        let conventions = Conventions::new(options, presumes_point);
         Ok(Self { conventions, null: options.null.clone(), clock, bytes: Vec::new(), digits: Vec::new() })
     }
 
@@ -92,7 +67,7 @@ impl Values {
             Given::Quoted(text) if kind.is_text() => Some(text),
             Given::Bare(text) if kind.is_text() => self.unless_null(text),
             Given::Bare(text) | Given::Quoted(text) => self.unless_null(trim(text)).filter(|t| !t.is_empty()),
-            Given::Number(text) => Some(text),
+            Given::Exact(text) => Some(text),
             Given::Json(json) if *kind == Kind::Json => Some(json),
             Given::Json(json) if matches!(kind, Kind::Array(_)) && json.starts_with('{') => {
                 return Err(Bad::NotArray);
@@ -102,13 +77,13 @@ impl Values {
                 self.unless_null(if kind.is_text() { &unescaped } else { trim(&unescaped) })
             }
         };
-        let Some(whole) = text else {
+        let Some(uncut) = text else {
             cells.put(row, Cell::Null);
             return Ok(false);
         };
         let text = match truncate_bytes {
-            Some(most) if kind.is_text() => &whole[..whole.floor_char_boundary(most as usize)],
-            _ => whole,
+            Some(most) if kind.is_text() => &uncut[..uncut.floor_char_boundary(most as usize)],
+            _ => uncut,
         };
         let is_figure = || is_number(kind) && given.is_text();
         if self.conventions.is_watching && is_figure() && text.bytes().any(|byte| matches!(byte, b'.' | b','))
@@ -129,7 +104,14 @@ impl Values {
             }
         };
         outcome.map_err(|bad| bad.in_view_of(text, kind))?;
-        Ok(text.len() < whole.len())
+        Ok(text.len() < uncut.len())
+    }
+
+    #[inline(never)]
+    fn watch(&mut self, text: &str, kind: &Kind) {
+        if let Some(with_comma) = self.conventions.seen.note(text, kind) {
+            self.conventions.seen.comma |= self.read(&with_comma, kind).is_ok();
+        }
     }
 
     /// Puts a number that may have a decimal comma or grouped thousands.
@@ -187,9 +169,36 @@ impl Values {
     }
 }
 
+impl ReadPart for Values {
+    fn input_text<'a>(&'a mut self, text: &'a str, kind: &Kind) -> Result<Cow<'a, [u8]>, Bad> {
+        let written = match *kind {
+            Kind::Bool => boolean(text)?.to_string(),
+            Kind::Int2 => number::integer::<i16>(text)?.to_string(),
+            Kind::Int4 => number::integer::<i32>(text)?.to_string(),
+            Kind::Int8 => number::integer::<i64>(text)?.to_string(),
+            Kind::Date => match self.clock.date(self.conventions.moment(text)?)? {
+                i32::MIN | i32::MAX => text.to_owned(),
+                days => time::written(i64::from(days) * DAY, "")?,
+            },
+            Kind::Timestamp(digits) => {
+                time::written(self.clock.timestamp(self.conventions.moment(text)?, digits)?, "")?
+            }
+            Kind::TimestampTz(digits) => {
+                time::written(self.clock.timestamptz(self.conventions.moment(text)?, digits)?, "+00")?
+            }
+            Kind::Uuid => uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.to_string(),
+            Kind::Float4 | Kind::Float8 | Kind::Numeric(_) => {
+                return self.read(text, kind).map(|_| Cow::Borrowed(text.as_bytes()));
+            }
+            _ => return self.read(text, kind).map(Cow::Borrowed),
+        };
+        Ok(Cow::Owned(written.into_bytes()))
+    }
+}
+
 /// What would be staged for a value that is written as PostgreSQL prints it. `None` if it cannot be read.
 pub fn staged_form(text: &str, kind: &Kind) -> Option<Vec<u8>> {
-    Values::new(&Options::default(), &Layout::Json).ok()?.read(text, kind).ok().map(Vec::from)
+    Values::new(&Options::default(), true).ok()?.read(text, kind).ok().map(Vec::from)
 }
 
 /// A param or a constant as text that leaves PostgreSQL nothing to guess or drop, or else what is wrong with it.
@@ -199,24 +208,12 @@ pub fn unmistakable(text: &str, kind: &Kind) -> Result<String, String> {
     if !kind.can_be_misread() {
         return without_nul(text).map(str::to_owned).map_err(|bad| bad.message(text, kind));
     }
-    let mut values = Values::new(&Options::default(), &Layout::Json).map_err(|notice| notice.message)?;
-    match array::input_text(&mut values, text, kind) {
+    let mut values = Values::new(&Options::default(), true).map_err(|notice| notice.message)?;
+    match values.input_text(text, kind) {
         Ok(read) => Ok(String::from_utf8_lossy(&read).into_owned()),
         Err(Bad::OpenDateOrder | Bad::ShortYear) => Err(Bad::NotMoment.message(text, kind)),
         Err(bad) => Err(bad.message(text, kind)),
     }
-}
-
-/// Whether `decimal` applies to it. It never does inside an array, a range or a composite type.
-#[inline]
-pub fn is_number(kind: &Kind) -> bool {
-    kind.is_integer() || matches!(kind, Kind::Float4 | Kind::Float8 | Kind::Numeric(_) | Kind::Money)
-}
-
-#[inline]
-fn trim(text: &str) -> &str {
-    let plain = |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_graphic);
-    if plain(text.as_bytes().first()) && plain(text.as_bytes().last()) { text } else { text.trim() }
 }
 
 #[inline]

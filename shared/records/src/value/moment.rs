@@ -3,7 +3,7 @@
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 
-use super::Bad;
+use super::bad::Bad;
 
 /// PostgreSQL counts from here.
 pub const EPOCH: DateTime = jiff::civil::date(2000, 1, 1).at(0, 0, 0, 0);

@@ -1,6 +1,6 @@
 //! Amounts for `money`, whose own input function skips a comma wherever it stands.
 
-use super::Bad;
+use super::bad::Bad;
 
 const MINUSES: [char; 3] = ['-', '−', '–'];
 
@@ -37,14 +37,14 @@ impl<'a> Amount<'a> {
 /// Writes an amount such as `-$1,234.50` or `(12)` as a plain number.
 pub fn plain(text: &str, out: &mut Vec<u8>) -> Result<(), Bad> {
     let Amount { negative, in_dollars, number } = Amount::parse(text)?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let commas_group_thousands = whole.split_once(',').is_none_or(|(first, rest)| {
+    let (integral, fraction) = number.split_once('.').unwrap_or((number, ""));
+    let commas_group_thousands = integral.split_once(',').is_none_or(|(first, rest)| {
         // Alone, 1,500 may be one and a half.
         (in_dollars || number.contains('.'))
             && (1..=3).contains(&first.len())
             && rest.split(',').all(|group| group.len() == 3)
     });
-    let mut digits = whole.bytes().filter(|&byte| byte != b',').chain(fraction.bytes()).peekable();
+    let mut digits = integral.bytes().filter(|&byte| byte != b',').chain(fraction.bytes()).peekable();
     if !commas_group_thousands || digits.peek().is_none() || !digits.all(|d| d.is_ascii_digit()) {
         return Err(Bad::NotMoney);
     }

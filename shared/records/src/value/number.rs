@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::str::FromStr;
 
-use super::Bad;
+use super::bad::Bad;
 
 // The limits and the signs of PostgreSQL's `numeric`.
 const MOST_WHOLE_DIGITS: i64 = 131_072;
@@ -17,7 +17,7 @@ const MINUS_INFINITY: [u16; 4] = [0, 0, 0xf000, 32];
 /// A number as written.
 struct Decimal<'a> {
     negative: bool,
-    whole: &'a [u8],
+    integral: &'a [u8],
     fraction: &'a [u8],
     exponent: i64,
 }
@@ -27,24 +27,24 @@ impl<'a> Decimal<'a> {
     fn parse(text: &'a str) -> Option<Self> {
         let digits =
             |bytes: &'a [u8]| bytes.split_at(bytes.iter().take_while(|b| b.is_ascii_digit()).count());
-        let (whole, rest) = digits(text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes());
+        let (integral, rest) = digits(text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes());
         let (fraction, rest) = rest.strip_prefix(b".").map_or((&[][..], rest), digits);
         let exponent: i32 = match rest {
             [] => 0,
             [b'e' | b'E', exponent @ ..] => str::from_utf8(exponent).ok()?.parse().ok()?,
             _ => return None,
         };
-        let sound = whole.len() + fraction.len() > 0 && exponent.unsigned_abs() <= MOST_EXPONENT;
-        sound.then(|| Self { negative: text.starts_with('-'), whole, fraction, exponent: exponent.into() })
+        let sound = integral.len() + fraction.len() > 0 && exponent.unsigned_abs() <= MOST_EXPONENT;
+        sound.then(|| Self { negative: text.starts_with('-'), integral, fraction, exponent: exponent.into() })
     }
 
     fn digits(&self) -> impl Iterator<Item = u8> {
-        self.whole.iter().chain(self.fraction).map(|digit| digit - b'0')
+        self.integral.iter().chain(self.fraction).map(|digit| digit - b'0')
     }
 
     /// How many of its digits stand before the point.
     fn point(&self) -> i64 {
-        self.whole.len() as i64 + self.exponent
+        self.integral.len() as i64 + self.exponent
     }
 
     /// Such as `1.23457E+11`, which is how spreadsheets show an id of twelve digits or more.
@@ -73,7 +73,7 @@ fn whole_valued(text: &str) -> Result<i64, Bad> {
     if number.digits().skip(before).any(|digit| digit != 0) {
         return Err(Bad::NotInteger);
     }
-    let zeros = before.saturating_sub(number.whole.len() + number.fraction.len());
+    let zeros = before.saturating_sub(number.integral.len() + number.fraction.len());
     if number.is_abbreviated(text) {
         return Err(Bad::Abbreviated);
     }
@@ -113,7 +113,7 @@ pub fn numeric(
     }
     digits.clear();
     digits.extend(number.digits().skip_while(|&digit| digit == 0));
-    let mut point = number.point() - (number.whole.len() + number.fraction.len() - digits.len()) as i64;
+    let mut point = number.point() - (number.integral.len() + number.fraction.len() - digits.len()) as i64;
     let scale = size.map_or(number.fraction.len() as i64 - number.exponent, |(_, scale)| scale.into());
     round(digits, &mut point, scale);
     if digits.is_empty() {

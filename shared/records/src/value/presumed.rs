@@ -3,8 +3,8 @@
 use model::catalog::Kind;
 use model::options::DecimalMark::{Comma, Point};
 
+use super::figure;
 use super::money::Amount;
-use super::{Values, figure};
 
 /// What the present record has held.
 #[derive(Clone, Copy, Default)]
@@ -15,40 +15,37 @@ pub struct Seen {
     pub comma: bool,
 }
 
-impl Values {
-    /// Notes what a number that has a point or a comma shows.
-    #[inline(never)]
-    pub(super) fn watch(&mut self, text: &str, kind: &Kind) {
+impl Seen {
+    /// Notes what a number that has a point or a comma shows. One that needs a decimal comma comes back in plain
+    /// form, as it counts only if it fits its column.
+    pub(super) fn note(&mut self, text: &str, kind: &Kind) -> Option<String> {
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let text = match kind {
             Kind::Money => match Amount::parse(text) {
                 Ok(Amount { in_dollars: true, number, .. })
                     if !number.contains('.') && figure::plain(number, Point).is_some() =>
                 {
-                    return;
+                    return None;
                 }
                 amount => amount.map_or(text, |amount| amount.number),
             },
             _ => text.strip_prefix('-').unwrap_or(text),
         };
-        let seen = &mut self.conventions.seen;
         // A whole column may be like this, so it is judged without being copied.
-        if let Some((whole, fraction)) = text.split_once('.')
-            && is_digits(whole)
+        if let Some((integral, fraction)) = text.split_once('.')
+            && is_digits(integral)
             && is_digits(fraction)
         {
-            let may_group = fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
-            *(if may_group { &mut seen.doubt } else { &mut seen.point }) = true;
-            return;
+            let may_group =
+                fraction.len() == 3 && (1..=3).contains(&integral.len()) && !integral.starts_with('0');
+            *(if may_group { &mut self.doubt } else { &mut self.point }) = true;
+            return None;
         }
         match (figure::plain(text, Point), figure::plain(text, Comma)) {
-            (Some(point), Some(comma)) => seen.doubt |= point != comma,
-            (Some(_), None) => seen.point = true,
-            (None, Some(comma)) => {
-                let fits = self.read(&comma, kind).is_ok();
-                self.conventions.seen.comma |= fits;
-            }
-            (None, None) => {}
+            (Some(point), Some(comma)) => self.doubt |= point != comma,
+            (Some(_), None) => self.point = true,
+            (None, comma) => return comma,
         }
+        None
     }
 }

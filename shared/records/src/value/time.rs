@@ -8,7 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use model::Notice;
 use model::names::shown;
 
-use super::Bad;
+use super::bad::Bad;
 use super::moment::{DAY, EPOCH, Moment, SECOND, Zone};
 
 const EPOCH_IN_UNIX_SECONDS: i64 = 946_684_800;

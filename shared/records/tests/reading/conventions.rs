@@ -1,4 +1,4 @@
-//! Numbers and dates as people type them, and how `decimal` and `date_order` are settled.
+//! Numbers and dates as people type them, and how `decimal` and `date_order` are detected.
 
 use model::batch::Batch;
 use model::catalog::Kind;
@@ -128,8 +128,8 @@ fn a_later_value_is_rejected_and_never_reread() {
     }
 }
 
-fn grouped(whole: u32, by: &str) -> String {
-    let digits = whole.to_string();
+fn grouped(integral: u32, by: &str) -> String {
+    let digits = integral.to_string();
     let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(by)
 }
@@ -146,9 +146,9 @@ proptest! {
     ) {
         let (decimal, other) = if comma { (",", ".") } else { (".", ",") };
         let (mut typed, mut plain) = (Vec::new(), Vec::new());
-        for (whole, shift, fraction, day, month, hour) in rows {
-            let whole = whole >> (shift * 3);
-            let number = |by, point| grouped(whole, by) + if fraction.is_empty() { "" } else { point } + &fraction;
+        for (integral, shift, fraction, day, month, hour) in rows {
+            let integral = integral >> (shift * 3);
+            let number = |by, point| grouped(integral, by) + if fraction.is_empty() { "" } else { point } + &fraction;
             let (first, second) = if day_first { (day, month) } else { (month, day) };
             let half = if hour < 12 { "AM" } else { "PM" };
             let time = if twelve_hours { format!("{}:05 {half}", (hour + 11) % 12 + 1) } else { format!("{hour}:05") };

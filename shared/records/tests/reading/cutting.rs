@@ -1,6 +1,6 @@
 use std::io::Read;
 
-use longshore_records::{ReadError, survey};
+use longshore_records::{ReadError, detect};
 use model::limits::{CHUNK_BYTES, Limits};
 use model::options::Options;
 use proptest::collection::vec;
@@ -48,9 +48,9 @@ fn by_csv_core(mut input: &[u8]) -> Vec<Vec<String>> {
 }
 
 fn reads_alike(reading: Reading, file: &str, chunk_records: u32, read_size: usize) {
-    let whole = reading.attempt(file.as_bytes()).map(|(outcome, _)| outcome);
+    let uncut = reading.attempt(file.as_bytes()).map(|(outcome, _)| outcome);
     let cut = Reading { read_size, ..reading }.with("chunk_records", &chunk_records.to_string());
-    assert_eq!(whole, cut.attempt(file.as_bytes()).map(|(outcome, _)| outcome));
+    assert_eq!(uncut, cut.attempt(file.as_bytes()).map(|(outcome, _)| outcome));
 }
 
 proptest! {
@@ -150,7 +150,7 @@ fn an_endless_record_stops_at_the_limit() {
     for start in ["id\n\"", "{\"id\":\"", "[{\"id\":\""] {
         let input = Box::new(start.as_bytes().chain(std::io::repeat(b'x')));
         let limits = Limits { record_bytes: 200_000, ..Limits::default() };
-        let error = survey(input, None, &parts(), &mut Options::default(), &limits).unwrap_err();
+        let error = detect(input, None, &parts(), &mut Options::default(), &limits).unwrap_err();
         assert!(error.to_string().contains("LONGSHORE_MAX_RECORD_BYTES"), "{error}");
     }
 }
@@ -192,7 +192,7 @@ fn a_failing_store_is_not_the_files_fault() {
         }
     }
     let input = Box::new(b"id\n1\n".chain(Down));
-    let result = survey(input, None, &parts(), &mut Options::default(), &Limits::default());
+    let result = detect(input, None, &parts(), &mut Options::default(), &Limits::default());
     assert!(matches!(result, Err(ReadError::Io(_))));
 }
 

@@ -4,7 +4,7 @@ use std::io::{Cursor, ErrorKind, Read, Write};
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use longshore_records::{ReadError, survey};
+use longshore_records::{ReadError, detect};
 use model::limits::Limits;
 use model::options::{Format, Options};
 
@@ -44,17 +44,17 @@ fn a_character_may_straddle_blocks() {
 
 #[test]
 fn gzip_cut_off_anywhere_fails() {
-    let whole = gzip(b"id,name\n1,a\n2,b\n");
-    for length in 2..whole.len() {
-        Reading::new(parts()).fails(&whole[..length], &["cut off"]);
+    let packed = gzip(b"id,name\n1,a\n2,b\n");
+    for length in 2..packed.len() {
+        Reading::new(parts()).fails(&packed[..length], &["cut off"]);
     }
-    Reading::new(parts()).fails(gzip(&whole), &["twice"]);
+    Reading::new(parts()).fails(gzip(&packed), &["twice"]);
 }
 
 #[test]
 fn the_name_inside_gz_hints_at_the_format() {
     let (input, mut options) = (Box::new(Cursor::new(gzip(b"[1]"))), Options::default());
-    survey(input, Some("A.JSON.GZ"), &parts(), &mut options, &Limits::default()).unwrap();
+    detect(input, Some("A.JSON.GZ"), &parts(), &mut options, &Limits::default()).unwrap();
     assert_eq!(options.format, Some(Format::Json));
 }
 
@@ -68,17 +68,17 @@ fn a_store_that_fails_under_gzip_is_not_the_files_fault() {
     }
     for length in [4, 14] {
         let input = Box::new(Cursor::new(gzip(b"id\n1\n2\n3\n")).take(length).chain(Down));
-        let result = survey(input, None, &parts(), &mut Options::default(), &Limits::default());
+        let result = detect(input, None, &parts(), &mut Options::default(), &Limits::default());
         assert!(matches!(result, Err(ReadError::Io(_))), "{result:?}");
     }
 }
 
 #[test]
-fn a_bomb_of_good_records_is_refused_by_the_survey() {
+fn a_bomb_of_good_records_is_refused_from_its_first_records() {
     let records = format!("1,{}\n", "x".repeat(1000)).repeat(500);
     let bomb = Cursor::new([gzip(b"id,name\n"), gzip(records.as_bytes()).repeat(1000)].concat());
     let limits = Limits { compression_ratio: 20, ..Limits::default() };
-    let result = survey(Box::new(bomb), None, &parts(), &mut Options::default(), &limits);
+    let result = detect(Box::new(bomb), None, &parts(), &mut Options::default(), &limits);
     assert!(result.unwrap_err().to_string().contains("LONGSHORE_MAX_COMPRESSION_RATIO"));
 }
 

@@ -5,7 +5,7 @@ mod places;
 
 use std::io::Cursor;
 
-use longshore_records::{ReadError, RejectLines, RejectSheet, survey};
+use longshore_records::{ReadError, RejectLines, RejectSheet, detect};
 use model::Notice;
 use model::catalog::Kind;
 use model::chunk::Chunk;
@@ -32,7 +32,7 @@ struct Imported {
 impl Imported {
     fn new(reading: &Reading, file: impl AsRef<[u8]>) -> Result<Self, Notice> {
         let (mut options, input) = (reading.options.clone(), Box::new(Cursor::new(file.as_ref().to_vec())));
-        let found = match survey(input, None, &reading.plan, &mut options, &reading.limits) {
+        let found = match detect(input, None, &reading.plan, &mut options, &reading.limits) {
             Err(ReadError::File(notice)) => return Err(notice),
             found => found.unwrap(),
         };
@@ -157,8 +157,8 @@ fn the_originals_conventions_carry_over() {
     assert_eq!(orders().read(&fixed).batch, expected);
     assert_eq!(orders().read(fixed.replace(';', ",")).batch, expected);
 
-    let unsettled = sheet(&orders(), "id\ttotal\nx\t1.500\n").replace("\nx,", "\n2,");
-    orders().fails(unsettled, &["1.500", "decimal"]);
+    let undecided = sheet(&orders(), "id\ttotal\nx\t1.500\n").replace("\nx,", "\n2,");
+    orders().fails(undecided, &["1.500", "decimal"]);
 }
 
 #[test]

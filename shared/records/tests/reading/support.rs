@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
-use longshore_records::{Cutter, Input, ReadError, excerpts, parse, survey};
+use longshore_records::{Cutter, Input, ReadError, RejectLines, detect, parse};
 use model::Notice;
 use model::batch::Batch;
 use model::catalog::{Column, Kind, Table, ValueType};
@@ -11,8 +11,9 @@ use model::key::{Matching, Supplied};
 use model::limits::Limits;
 use model::options::Options;
 use model::plan::{Field, Fill, Node, Plan};
-use model::reject::Reject;
+use model::reject::{Code, Reject};
 use proptest::test_runner::{Config, RngSeed};
+use serde_json::value::RawValue;
 
 pub const TEXT: Kind = Kind::Text { limit: None, padded: false };
 
@@ -73,7 +74,7 @@ pub struct Outcome {
     pub rejects: Vec<Reject>,
     pub truncated: BTreeMap<String, u64>,
     pub supplied: Supplied,
-    /// Each record's excerpt.
+    /// Each record, as a download of rejects would show it.
     pub records: Vec<String>,
     /// For each node, the rows of accepted records. `-` is absent.
     pub rows: Vec<Vec<String>>,
@@ -106,7 +107,7 @@ impl Reading {
             ReadError::Io(error) => panic!("{error}"),
         };
         let (plan, mut options) = (&self.plan, self.options.clone());
-        let found = survey(input(), None, plan, &mut options, &self.limits).map_err(notice)?;
+        let found = detect(input(), None, plan, &mut options, &self.limits).map_err(notice)?;
         let layout = serde_json::from_value(serde_json::to_value(found.layout).unwrap()).unwrap();
         let cutter = Cutter::new(input(), &layout, &options, &self.limits).map_err(notice)?;
         let chunks = cutter.collect::<Result<Vec<_>, _>>().map_err(notice)?;
@@ -119,9 +120,11 @@ impl Reading {
             for (column, count) in parsed.truncated {
                 *all.truncated.entry(column).or_default() += count;
             }
-            let indexes: Vec<_> = parsed.batch.records.iter().map(|record| record.index).collect();
-            all.records
-                .extend(excerpts(chunk, &layout, &indexes).iter().map(|e| e.to_json(&layout).to_string()));
+            let reject = |record| Reject::new(record, Code::InvalidValue, None, String::new());
+            let rejects: Vec<_> = parsed.batch.records.iter().map(reject).collect();
+            let lines = RejectLines::new(plan, &layout, &options).lines(Some(chunk), &rejects).unwrap();
+            let lines = serde_json::Deserializer::from_slice(&lines).into_iter::<BTreeMap<&str, &RawValue>>();
+            all.records.extend(lines.map(|line| line.unwrap()["record"].to_string()));
         }
         all.rows = (0..plan.nodes.len()).map(|node| self.rows(&all.batch, node)).collect();
         Ok((all, chunks))

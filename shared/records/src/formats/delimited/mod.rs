@@ -1,0 +1,97 @@
+//! Delimited text, such as CSV.
+
+use model::catalog::Kind;
+use model::layout::{Layout, Sheet};
+use model::limits::Limits;
+use model::names::shown;
+use model::options::Options;
+
+use super::sheet::{self, Dialect, RowSyntax, SheetReader, syntax};
+use crate::cut::{Cut, Scanner};
+use crate::error::ReadError;
+use crate::open::TextWindow;
+use crate::reader::{Evidence, FormatReader};
+use crate::value::Given;
+
+pub fn detect(
+    mut file: TextWindow,
+    evidence: Evidence<'_>,
+    options: &mut Options,
+    limits: &Limits,
+) -> Result<(Layout, Box<dyn Cut>), ReadError> {
+    let delimiter = sheet::locate::<Text>(&mut file, options, evidence)?;
+    let mut scanner = Scanner::new(file, RowSyntax::<Text>::ungrouped(delimiter), limits);
+    let sheet = sheet::read_header(&mut scanner, delimiter)?.ok_or_else(|| {
+        ReadError::file(
+            "empty_file",
+            "The file is empty. A CSV file needs at least a header that names its columns.",
+        )
+    })?;
+    sheet::record_header_row(&sheet, options)?;
+    options.delimiter = Some(delimiter.into());
+    Ok((Layout::Csv(sheet), Box::new(scanner)))
+}
+
+pub fn reader(sheet: &Sheet) -> impl FormatReader {
+    SheetReader { sheet, scan }
+}
+
+fn scan(
+    mut file: TextWindow,
+    sheet: &Sheet,
+    _: &Options,
+    limits: &Limits,
+) -> Result<Scanner<RowSyntax<Text>>, ReadError> {
+    file.skip_to_line(sheet.header_line)?;
+    let mut scanner = Scanner::new(file, RowSyntax::of(sheet), limits);
+    scanner.peek()?.into_iter().for_each(|header| scanner.pass(header));
+    Ok(scanner)
+}
+
+/// Fields of text, in which a quote is doubled.
+struct Text;
+
+impl Dialect for Text {
+    const HAS_CELLS: bool = false;
+
+    /// It is shorter than the field only if quotes enclose it.
+    #[inline]
+    fn unquote<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
+        let opened = &field[1..];
+        if let Some(inner) = opened.strip_suffix('"').filter(|inner| !inner.contains('"')) {
+            return inner;
+        }
+        buffer.clear();
+        let mut rest = opened;
+        while let Some(quote) = rest.bytes().position(|byte| byte == b'"') {
+            buffer.extend_from_slice(&rest.as_bytes()[..quote]);
+            rest = &rest[quote + 1..];
+            match rest.strip_prefix('"') {
+                Some(after) => {
+                    buffer.push(b'"');
+                    rest = after;
+                }
+                None if rest.trim_start().is_empty() => {}
+                None => return field,
+            }
+        }
+        buffer.extend_from_slice(rest.as_bytes());
+        // Only quotes were taken out, so it is still UTF-8.
+        str::from_utf8(buffer).unwrap_or_default()
+    }
+
+    #[inline]
+    fn given<'a>(field: &'a str, text: &'a str, _: &Kind) -> Result<Given<'a>, String> {
+        if text.len() < field.len() {
+            Ok(Given::Quoted(text))
+        } else if syntax::is_misquoted(field) {
+            Err(format!(
+                "The field {} has a lone quote between its outer ones. Put quotes around the whole value, \
+                 and double each quote inside it.",
+                shown(field)
+            ))
+        } else {
+            Ok(Given::Bare(field))
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Binding the header's fields to the plan's columns.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use model::Notice;
+use model::key::Supplied;
+use model::layout::{Binding, Draw, Sheet};
+use model::names::{Likeness, fold, nearest_first, shown, suggestion};
+use model::options::{Options, suggested};
+use model::plan::{Fill, Node, Plan};
+
+use super::returned::recognise;
+use super::syntax;
+use crate::cut::Piece;
+use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
+
+/// How many records must end with a spare delimiter for it to be the file's habit.
+const HABIT_ROWS: usize = 20;
+const UNKNOWN_SHOWN: usize = 5;
+
+/// Completes the layout, given the file's first rows.
+pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
+    detect_spare_delimiters(sheet, rows);
+    let names = recognise(sheet, plan);
+    bind_names(sheet, &names, rows, plan, options)
+}
+
+/// As `bind`, given the name to match for each field.
+pub fn bind_names(
+    sheet: &mut Sheet,
+    names: &[String],
+    rows: &[Piece<'_>],
+    plan: &Plan,
+    options: &Options,
+) -> Result<(), Notice> {
+    let mut binder = Binder::new(names);
+    let mut nodes =
+        (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
+    let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
+    if !matched {
+        return Err(binder.nothing_matches(plan, sheet.header_line));
+    }
+    for (place, (node, draw)) in plan.nodes.iter().zip(&nodes).enumerate() {
+        // Without group_by, a flat file may hold the parents alone.
+        if place == 0 || !draw.bindings.is_empty() || !plan.root().group_by.is_empty() {
+            binder.require_sources(node, draw)?;
+        }
+    }
+    if !options.ignores_unknown() {
+        binder.refuse_unknown(plan.root(), &nodes[0])?;
+        sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
+        refuse_nameless_values(sheet, rows)?;
+    }
+    find_evidence(plan, &mut nodes);
+    sheet.nodes = nodes;
+    Ok(())
+}
+
+pub fn supplied(sheet: &Sheet) -> Supplied {
+    sheet.nodes.iter().map(|draw| draw.bindings.iter().map(|binding| binding.column).collect()).collect()
+}
+
+/// All but the last of them become columns with no name.
+fn detect_spare_delimiters(sheet: &mut Sheet, rows: &[Piece<'_>]) {
+    let spare = |row: &Piece<'_>| {
+        let mut extra = syntax::fields(row.text, sheet.delimiter).skip(sheet.header.len());
+        extra.try_fold(0, |count, field| syntax::is_empty(field).then_some(count + 1))
+    };
+    let counts: Vec<Option<usize>> = rows.iter().take(HABIT_ROWS).map(spare).collect();
+    if let Some(&Some(count @ 1..)) = counts.first()
+        && counts.iter().all(|&other| other == Some(count))
+    {
+        sheet.header.resize(sheet.header.len() + count - 1, String::new());
+        sheet.spare_delimiter = true;
+    }
+}
+
+struct Binder<'a> {
+    header: &'a [String],
+    /// The named fields that no node has used or ignored so far, each with the reason if there is one.
+    unknown: BTreeMap<usize, Option<String>>,
+    /// The names that the plan would take.
+    names: Vec<String>,
+}
+
+impl<'a> Binder<'a> {
+    fn new(header: &'a [String]) -> Self {
+        let unknown = (0..header.len()).filter(|&f| !header[f].is_empty()).map(|f| (f, None)).collect();
+        Self { header, unknown, names: Vec::new() }
+    }
+
+    fn draw(&mut self, plan: &Plan, place: usize) -> Result<Draw, Notice> {
+        let (node, matcher) = (&plan.nodes[place], Matcher::flat(plan, place));
+        let mut claims = Vec::new();
+        for (field, name) in self.header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+            match matcher.meaning(name) {
+                Meaning::Known { columns, .. } if columns.is_empty() => _ = self.unknown.remove(&field),
+                Meaning::Known { columns, .. } => claims.extend(columns.into_iter().map(|to| (field, to))),
+                Meaning::Unknown(Some(why)) => self.explain(field, why),
+                Meaning::Unknown(None) => {}
+            }
+        }
+        claims.sort_by_key(|(_, to)| (to.column, Reverse(to.likeness)));
+        let mut draw = Draw::default();
+        for rivals in claims.chunk_by(|a, b| a.1.column == b.1.column) {
+            let (field, to) = &rivals[0];
+            let (winner, column) = (shown(&self.header[*field]), shown(&node.table.columns[to.column].name));
+            for (rival, its) in &rivals[1..] {
+                if its.likeness == to.likeness {
+                    let rival = shown(&self.header[*rival]);
+                    let message = format!(
+                        "Fields {winner} and {rival} both fill column {column}. Rename or remove one."
+                    );
+                    return Err(Notice::new("duplicate_column", message));
+                }
+                self.explain(*rival, format!("field {winner} already fills column {column}"));
+            }
+            self.unknown.remove(field);
+            draw.bindings.push(Binding { field: *field, column: to.column });
+        }
+        draw.bindings.sort_by_key(|binding| binding.field);
+        let group_by = node.group_by.iter().map(|name| self.group_field(name));
+        draw.group_by = group_by.collect::<Result<BTreeSet<_>, _>>()?.into_iter().collect();
+        self.names.extend(matcher.names);
+        Ok(draw)
+    }
+
+    fn explain(&mut self, field: usize, why: String) {
+        self.unknown.entry(field).and_modify(|reason| _ = reason.get_or_insert(why));
+    }
+
+    fn group_field(&mut self, name: &str) -> Result<usize, Notice> {
+        let alike = (0..self.header.len()).filter(|&field| fold(&self.header[field]) == fold(name));
+        let field = alike.min_by_key(|&field| Reverse(Likeness::of(&self.header[field], name)));
+        let field = field.ok_or_else(|| self.missing(name, "group_by names", "group_by"))?;
+        self.unknown.remove(&field);
+        Ok(field)
+    }
+
+    fn require_sources(&self, node: &Node, draw: &Draw) -> Result<(), Notice> {
+        for (column, fill) in node.fills.iter().enumerate() {
+            if let Fill::Field(field) = fill
+                && let Some(from) = &field.from
+                && draw.bindings.iter().all(|binding| binding.column != column)
+            {
+                let name = &node.table.columns[column].name;
+                let purpose = format!("fills column {}", shown(name));
+                // `map` reaches only the root's columns.
+                if node.parent.is_some() {
+                    return Err(self.missing(from, &purpose, "the target's from"));
+                }
+                let option = format!("map.{name}");
+                let notice = self.missing(from, &purpose, &format!("{option} or the target's from"));
+                let fields = self.header.iter().map(String::as_str).filter(|field| !field.is_empty());
+                return Err(notice.offer(&option, nearest_first(from, fields)));
+            }
+        }
+        Ok(())
+    }
+
+    fn missing(&self, name: &str, purpose: &str, setting: &str) -> Notice {
+        let nearest = suggestion(name, self.header.iter().map(String::as_str));
+        let message = format!(
+            "The header has no field {}, which {purpose}.{nearest} Add the field, or correct {setting}.",
+            shown(name)
+        );
+        Notice::new("missing_field", message)
+    }
+
+    fn causes(&self) -> String {
+        let cause = |(&field, why): (&usize, &Option<String>)| {
+            fields::unknown(&self.header[field], why.as_deref(), &self.names) + " "
+        };
+        let causes: String = self.unknown.iter().take(UNKNOWN_SHOWN).map(cause).collect();
+        match self.unknown.len().saturating_sub(UNKNOWN_SHOWN) {
+            0 => causes,
+            more => format!("{causes}{more} more cannot be used either. "),
+        }
+    }
+
+    fn unknown_fields(&self) -> Vec<&str> {
+        self.unknown.keys().map(|&field| self.header[field].as_str()).collect()
+    }
+
+    fn refuse_unknown(&self, root: &Node, draw: &Draw) -> Result<(), Notice> {
+        if self.unknown.is_empty() {
+            return Ok(());
+        }
+        let notice = Notice::new("unknown_column", self.causes() + UNKNOWN_REMEDY);
+        let filled: Vec<_> = draw.bindings.iter().map(|binding| binding.column).collect();
+        Err(offer_maps(notice.offer("unknown_columns", ["ignore"]), root, &filled, &self.unknown_fields()))
+    }
+
+    fn nothing_matches(&self, plan: &Plan, line: u64) -> Notice {
+        let message = format!(
+            "Nothing on line {line} names a column of {}, so unknown_columns=ignore would leave nothing to \
+             import. {}Start the file with a header of column names, name each column's field with \
+             map.COLUMN, or give header_row or delimiter.",
+            plan.root().table.name,
+            self.causes()
+        );
+        let notice = Notice::new("no_matching_columns", message).ask_for("header_row");
+        offer_maps(
+            notice.offer("delimiter", suggested("delimiter")),
+            plan.root(),
+            &[],
+            &self.unknown_fields(),
+        )
+    }
+}
+
+fn refuse_nameless_values(sheet: &Sheet, rows: &[Piece<'_>]) -> Result<(), Notice> {
+    for row in rows {
+        let fields: Vec<_> = syntax::fields(row.text, sheet.delimiter).collect();
+        // In a row of the wrong width the values may have shifted, which is that record's fault.
+        if fields.len() == sheet.header.len()
+            && let Some(field) = sheet.must_be_empty.iter().find(|&&field| !syntax::is_empty(fields[field]))
+        {
+            let message = format!(
+                "Field {} has no name in the header, but has a value on line {}. \
+                 Name it, or drop it with unknown_columns=ignore.",
+                field + 1,
+                row.line
+            );
+            return Err(Notice::new("unknown_column", message).offer("unknown_columns", ["ignore"]));
+        }
+    }
+    Ok(())
+}
+
+/// A child shows in its own fields and its descendants', though not in those that its ancestors also read.
+fn find_evidence(plan: &Plan, nodes: &mut [Draw]) {
+    let read = |draw: &Draw| draw.bindings.iter().map(|binding| binding.field).collect::<BTreeSet<_>>();
+    let parent = |node: &usize| plan.nodes[*node].parent;
+    let mut below: Vec<_> = nodes.iter().map(read).collect();
+    for node in (1..nodes.len()).rev() {
+        let all = std::mem::take(&mut below[node]);
+        let above: BTreeSet<_> =
+            std::iter::successors(parent(&node), parent).flat_map(|a| read(&nodes[a])).collect();
+        let own: Vec<_> = all.difference(&above).copied().collect();
+        // Without group_by, a name that a child shares with its parent is the parent's alone.
+        let shared = own.is_empty() && !plan.root().group_by.is_empty();
+        nodes[node].evidence = if shared { all.iter().copied().collect() } else { own };
+        below[parent(&node).unwrap_or_default()].extend(all);
+    }
+}

@@ -1,0 +1,87 @@
+//! The reader of any format whose records are rows.
+
+use model::Notice;
+use model::chunk::Chunk;
+use model::layout::Sheet;
+use model::limits::Limits;
+use model::options::Options;
+use model::plan::Plan;
+
+use super::dialect::Dialect;
+use super::reject_rows::{Fields, kinds};
+use super::rows::RowReader;
+use super::scan::RowSyntax;
+use super::{bind, group, marks, reject_lines, returned, syntax};
+use crate::cut::{Cut, Scanner};
+use crate::error::ReadError;
+use crate::fields::Stage;
+use crate::open::TextWindow;
+use crate::reader::{Detected, FormatReader, Outline, RejectRows, Sample};
+use crate::repair::{self, Note, RejectLine};
+
+/// Gives a scanner at the first record of a file that has just been opened.
+type Scan<D> = fn(TextWindow, &Sheet, &Options, &Limits) -> Result<Scanner<RowSyntax<D>>, ReadError>;
+
+pub struct SheetReader<'a, D> {
+    pub sheet: &'a Sheet,
+    pub scan: Scan<D>,
+}
+
+impl<D: Dialect> FormatReader for SheetReader<'_, D> {
+    fn outline(&self, _: &Chunk) -> Outline {
+        let named = self.sheet.header.iter().filter(|name| !name.is_empty());
+        Outline { fields: named.map(|name| (name.clone(), None)).collect() }
+    }
+
+    fn holds_rejects(&self, _: &Chunk, plan: &Plan) -> bool {
+        let mut sheet = self.sheet.clone();
+        returned::recognise(&mut sheet, plan);
+        sheet.reject_fields.is_some()
+    }
+
+    fn bind(
+        &self,
+        sample: &Sample,
+        found: &mut Detected,
+        options: &Options,
+        _: &Limits,
+    ) -> Result<Note, ReadError> {
+        let Some(sheet) = found.layout.sheet_mut() else { return Ok(Note::default()) };
+        let rows: Vec<_> = syntax::rows(&sample.chunk, sheet.delimiter).collect();
+        bind::bind(sheet, &rows, &found.plan, options)?;
+        if sheet.is_partial && sheet.index_field.is_none() {
+            repair::require_places(&found.plan)?;
+        }
+        (found.supplied, found.is_partial) = (bind::supplied(sheet), sheet.is_partial);
+        Ok(Note::join(rows.iter().map(|row| marks::note::<D>(sheet, row.text)), options)?)
+    }
+
+    fn cut(&self, file: TextWindow, options: &Options, limits: &Limits) -> Result<Box<dyn Cut>, ReadError> {
+        Ok(Box::new((self.scan)(file, self.sheet, options, limits)?))
+    }
+
+    fn read(&self, chunk: &Chunk, _: &Options, stage: &mut Stage<'_>) {
+        let mut reader = RowReader::<D>::new(self.sheet, stage);
+        group::each_record::<D>(chunk, self.sheet, |rows| {
+            reader.record(rows);
+            true
+        });
+    }
+
+    fn reject_lines(
+        &self,
+        chunk: &Chunk,
+        indexes: &[u64],
+        plan: &Plan,
+        options: &Options,
+    ) -> Vec<RejectLine> {
+        let (sheet, kinds) = (self.sheet, kinds(plan, self.sheet));
+        group::pick::<D, _>(chunk, sheet, indexes, |rows, index| {
+            reject_lines::line::<D>(sheet, &kinds, options, rows, index)
+        })
+    }
+
+    fn reject_rows(&self, plan: &Plan, options: &Options) -> Result<Box<dyn RejectRows>, Notice> {
+        Ok(Box::new(Fields::<D>::new(plan, self.sheet, options)))
+    }
+}

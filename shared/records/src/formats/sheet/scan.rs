@@ -1,0 +1,70 @@
+//! Finding a file's rows, of which the first is the header.
+
+use model::layout::Sheet;
+use model::limits::Limits;
+
+use super::dialect::{Dialect, Unquoter};
+use super::group::Grouper;
+use super::syntax;
+use crate::cut::{Extent, Scanner, Syntax};
+use crate::error::ReadError;
+use crate::open::TextWindow;
+
+pub struct RowSyntax<D> {
+    delimiter: u8,
+    grouper: Option<Grouper<D>>,
+}
+
+impl<D: Dialect> RowSyntax<D> {
+    pub fn of(sheet: &Sheet) -> Self {
+        Self { delimiter: sheet.delimiter, grouper: Grouper::new(sheet, sheet.group_by()) }
+    }
+
+    pub fn ungrouped(delimiter: u8) -> Self {
+        Self { delimiter, grouper: None }
+    }
+}
+
+impl<D: Dialect> Syntax for RowSyntax<D> {
+    fn measure(&self, text: &TextWindow) -> Result<Option<Extent>, ReadError> {
+        Ok(syntax::row(text.rest().as_bytes(), self.delimiter))
+    }
+
+    fn unended(&self, line: u64) -> ReadError {
+        let message = format!(
+            "The record that starts on line {line} opens a quote that is never closed. Close it, and \
+             double any quote inside a quoted field. If the file was cut off, send it again."
+        );
+        ReadError::file("unclosed_quote", message)
+    }
+
+    fn admit(&self, row: &str, line: u64, limits: &Limits) -> Result<bool, ReadError> {
+        let is_blank = syntax::is_blank(row, self.delimiter);
+        if !is_blank && syntax::is_wider(row, self.delimiter, limits.columns) {
+            return Err(ReadError::too_many_columns(line, limits));
+        }
+        Ok(!is_blank)
+    }
+
+    fn continues(&mut self, row: &str) -> bool {
+        self.grouper.as_mut().is_some_and(|grouper| grouper.continues(row))
+    }
+}
+
+/// Leaves the scanner at the first record. `None` if there is no row.
+pub fn read_header<D: Dialect>(
+    scanner: &mut Scanner<RowSyntax<D>>,
+    delimiter: u8,
+) -> Result<Option<Sheet>, ReadError> {
+    let Some(extent) = scanner.peek()? else { return Ok(None) };
+    let (header_line, text) = (scanner.text.line(), &scanner.text.rest()[..extent.length]);
+    if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != delimiter) {
+        let message = "The file starts with binary data instead of a header. \
+                       Send CSV, NDJSON or a JSON array, with the encoding UTF-8.";
+        return Err(ReadError::file("unsupported_file", message));
+    }
+    let mut unquoter = Unquoter::<D>::new();
+    let header = syntax::fields(text, delimiter).map(|name| unquoter.name(name).to_owned()).collect();
+    scanner.pass(extent);
+    Ok(Some(Sheet { delimiter, header_line, header, ..Sheet::default() }))
+}

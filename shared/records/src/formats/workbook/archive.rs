@@ -1,0 +1,23 @@
+//! What the parts that read a workbook's archive share.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::BufReader;
+
+use model::Notice;
+
+pub type Archive<'a> = zip::ZipArchive<BufReader<&'a File>>;
+pub type Book = calamine::Xlsx<BufReader<File>>;
+
+pub const BLOCK: usize = 64 << 10;
+pub const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
+pub const DAMAGED: &str = "damaged_workbook";
+
+pub fn damaged(cause: impl Display) -> Notice {
+    // The cause may quote the file.
+    let cause: String = cause.to_string().chars().filter(|c| !c.is_control()).take(200).collect();
+    let message = format!(
+        "The workbook is cut off or damaged ({cause}). Open it in a spreadsheet, save it as .xlsx, and send it again."
+    );
+    Notice::new(DAMAGED, message)
+}

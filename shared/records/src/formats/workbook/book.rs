@@ -1,0 +1,53 @@
+//! An open workbook, and what holds for all its sheets.
+
+use std::io::BufReader;
+use std::sync::{Arc, Mutex};
+
+use calamine::{Reader, SheetType};
+use model::Notice;
+use model::limits::Limits;
+use model::options::{Format, Options};
+
+use super::archive::{Book, damaged};
+use super::cell::Epoch;
+use super::package;
+use super::totals::Totals;
+use crate::error::ReadError;
+use crate::open::TextWindow;
+
+pub struct Workbook {
+    pub book: Arc<Mutex<Book>>,
+    pub sheets: Vec<calamine::Sheet>,
+    pub epoch: Epoch,
+    pub awaits_calculation: bool,
+    pub totals: Totals,
+    pub limits: Limits,
+}
+
+impl Workbook {
+    pub fn open(original: TextWindow, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
+        let file = package::spool(original, limits)?;
+        if options.format.is_some_and(|format| format != Format::Xlsx) {
+            let message = "The file is a workbook, but format says otherwise. Give format=xlsx, or none.";
+            return Err(Notice::new("unsupported_file", message).offer("format", ["xlsx"]).into());
+        }
+        let awaits_calculation = package::awaits_calculation(&file)?;
+        let totals = Totals::find(&file)?;
+        let mut book = Book::new(BufReader::new(file)).map_err(damaged)?;
+        let application = book.workbook_properties().ok().and_then(|properties| properties.application);
+        let epoch = match application {
+            _ if book.has_1904_epoch() => Epoch::Mac1904,
+            Some(name) if name.contains("LibreOffice") => Epoch::LibreOffice1900,
+            _ => Epoch::Excel1900,
+        };
+        let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+        Ok(Self {
+            sheets: sheets.cloned().collect(),
+            book: Arc::new(Mutex::new(book)),
+            epoch,
+            awaits_calculation,
+            totals,
+            limits: *limits,
+        })
+    }
+}

@@ -1,0 +1,64 @@
+//! Writing rejects as NDJSON.
+
+use model::chunk::Chunk;
+use model::layout::Layout;
+use model::options::{DecimalMark, Options};
+use model::plan::Plan;
+use model::reject::Reject;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::formats;
+use crate::repair::{Note, Origin, RejectLine};
+
+#[derive(Serialize)]
+struct Written<'a> {
+    index: u64,
+    line: Option<u64>,
+    code: &'a str,
+    column: Option<&'a str>,
+    message: &'a str,
+    record: Option<Box<RawValue>>,
+    #[serde(rename = "_reject_origin")]
+    origin: Origin,
+}
+
+pub struct RejectLines {
+    plan: Plan,
+    layout: Layout,
+    options: Options,
+}
+
+impl RejectLines {
+    /// `options` are those that the import used.
+    pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Self {
+        Self { plan: plan.clone(), layout: layout.clone(), options: options.clone() }
+    }
+
+    /// The lines of these rejects, which are in the chunk, if it could be read, and in file order.
+    pub fn lines(&self, chunk: Option<&Chunk>, rejects: &[Reject]) -> serde_json::Result<Vec<u8>> {
+        let indexes: Vec<_> = rejects.iter().map(|reject| reject.index).collect();
+        let (reader, mut bytes) = (formats::reader(&self.layout), Vec::new());
+        let lines =
+            reader.reject_lines(chunk.unwrap_or(&Chunk::default()), &indexes, &self.plan, &self.options);
+        for (reject, RejectLine { record, mut origin, own }) in rejects.iter().zip(lines) {
+            let &Reject { index, line, ref code, ref column, ref message, .. } = reject;
+            (origin.table, origin.read_with) =
+                (self.plan.root().table.name.to_string(), self.note(&own).settings());
+            let written = Written { index, line, code, column: column.as_deref(), message, record, origin };
+            serde_json::to_writer(&mut bytes, &written)?;
+            bytes.push(b'\n');
+        }
+        Ok(bytes)
+    }
+
+    /// An open `decimal` is told too, as the NDJSON would otherwise be read by its own presumption.
+    fn note(&self, own: &Note) -> Note {
+        let mut note = Note::of(&self.options, own, &self.layout, &self.plan);
+        if note.options.decimal.is_none() {
+            note.doubts_decimal |= !self.layout.presumes_point();
+            note.options.decimal = (!note.doubts_decimal).then_some(DecimalMark::Point);
+        }
+        note
+    }
+}

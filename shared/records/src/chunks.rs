@@ -25,8 +25,7 @@ pub struct Cutter {
 impl Cutter {
     /// `input` is the file from its start.
     pub fn new(input: Input, layout: &Layout, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
-        let records =
-            formats::reader(layout).cut(TextWindow::open(input, options, limits)?, options, limits)?;
+        let records = formats::reader(layout).cut(TextWindow::open(input, options, limits)?, options)?;
         Ok(Self { rest: Some(records), chunk_records: options.chunk_records(), number: 0, index: 1 })
     }
 }

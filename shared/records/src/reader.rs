@@ -12,7 +12,7 @@ use crate::cut::Cut;
 use crate::error::ReadError;
 use crate::fields::Stage;
 use crate::open::TextWindow;
-use crate::repair::{Column, Note, RejectLine, RejectRow};
+use crate::repair::{Column, Note, Reading, RejectLine, RejectRow};
 
 /// Reads a file whose layout has been detected. `indexes` are those of a chunk's records, and rise.
 pub trait FormatReader {
@@ -23,25 +23,18 @@ pub trait FormatReader {
 
     /// Matches the first records with the plan in `found`, and completes it. Gives what they say, if they are
     /// rejects, of how their original was read.
-    fn bind(
-        &self,
-        sample: &Sample,
-        found: &mut Detected,
-        options: &Options,
-        limits: &Limits,
-    ) -> Result<Note, ReadError>;
+    fn bind(&self, sample: &Sample, found: &mut Detected, options: &Options) -> Result<Note, ReadError>;
 
     /// The records of a file that has just been opened.
-    fn cut(&self, file: TextWindow, options: &Options, limits: &Limits) -> Result<Box<dyn Cut>, ReadError>;
+    fn cut(&self, file: TextWindow, options: &Options) -> Result<Box<dyn Cut>, ReadError>;
 
     /// Hands the chunk's fields to the stage. Bytes that no cutter wrote give no record.
     fn read(&self, chunk: &Chunk, options: &Options, stage: &mut Stage<'_>);
 
     /// One for each index, even if the chunk lacks its record.
-    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], plan: &Plan, options: &Options)
-    -> Vec<RejectLine>;
+    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine>;
 
-    fn reject_rows(&self, plan: &Plan, options: &Options) -> Result<Box<dyn RejectRows>, Notice>;
+    fn reject_rows(&self, reading: &Reading) -> Result<Box<dyn RejectRows>, Notice>;
 }
 
 /// A format's records as the rows of a sheet of rejects.
@@ -61,15 +54,19 @@ pub trait RejectRows: Send + Sync {
     }
 }
 
-/// What tells a header from other rows.
+/// What tells a file's format, and its header from other rows.
 #[derive(Clone, Copy)]
 pub struct Evidence<'a> {
+    pub filename: Option<&'a str>,
     pub is_known: &'a dyn Fn(&str) -> bool,
     /// A draft is checked by a person, and its file may call the columns anything, so doubt is no error.
     pub is_draft: bool,
 }
 
-/// A file's first records, and as much of its layout as needs no plan.
+/// As much of a file's layout as needs no plan, and its records.
+pub type Opened = (Layout, Box<dyn Cut>);
+
+/// A file's first records.
 pub struct Sample {
     pub layout: Layout,
     pub chunk: Chunk,
@@ -77,6 +74,7 @@ pub struct Sample {
     pub is_all: bool,
     pub filename: Option<String>,
     pub is_format_given: bool,
+    pub limits: Limits,
 }
 
 /// What a file's first records say of it.

@@ -18,7 +18,7 @@ pub trait Cut: Send {
 impl<S: Syntax> Cut for Scanner<S> {
     fn fill(&mut self, chunk: &mut Chunk, most: u32) -> Result<bool, ReadError> {
         let (mut last_line, mut record_line, mut record_start) = (0, 0, 0);
-        let (limit, mut rows) = (self.limits.chunk_rows, 0);
+        let (limit, mut rows) = (self.text.limits.chunk_rows, 0);
         let is_nested = limit.is_some_and(|limit| limit.is_nested);
         while let Some(extent) = self.peek()? {
             let (line, text) = (self.text.line(), &self.text.rest()[..extent.length]);
@@ -35,11 +35,11 @@ impl<S: Syntax> Cut for Scanner<S> {
                 }
                 chunk.records += 1;
                 (record_line, record_start) = (line, start);
-            } else if start + text.len() - record_start > self.limits.record_bytes {
+            } else if start + text.len() - record_start > self.text.limits.record_bytes {
                 let message = format!(
                     "The group of rows that starts on line {record_line} is past the limit of {} bytes. \
                      Check the target's group_by, or raise LONGSHORE_MAX_RECORD_BYTES.",
-                    self.limits.record_bytes
+                    self.text.limits.record_bytes
                 );
                 return Err(ReadError::file("record_too_large", message));
             }

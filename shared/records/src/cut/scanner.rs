@@ -41,14 +41,13 @@ pub trait Syntax: Send {
 pub struct Scanner<S> {
     pub text: TextWindow,
     pub(super) syntax: S,
-    pub(super) limits: Limits,
     /// The piece at the start of the window, once it has been admitted.
     next: Option<Extent>,
 }
 
 impl<S: Syntax> Scanner<S> {
-    pub fn new(text: TextWindow, syntax: S, limits: &Limits) -> Self {
-        Self { text, syntax, limits: *limits, next: None }
+    pub fn new(text: TextWindow, syntax: S) -> Self {
+        Self { text, syntax, next: None }
     }
 
     /// Moves to the next piece that is not blank, and stays there until it is passed.
@@ -59,7 +58,11 @@ impl<S: Syntax> Scanner<S> {
                 break;
             }
             let extent = self.measure()?;
-            match self.syntax.admit(&self.text.rest()[..extent.length], self.text.line(), &self.limits)? {
+            match self.syntax.admit(
+                &self.text.rest()[..extent.length],
+                self.text.line(),
+                &self.text.limits,
+            )? {
                 true => self.next = Some(extent),
                 false => self.pass(extent),
             }
@@ -76,8 +79,8 @@ impl<S: Syntax> Scanner<S> {
         loop {
             let (length, is_last, line) = (self.text.rest().len(), self.text.reaches_end(), self.text.line());
             let extent = self.syntax.measure(&self.text)?;
-            if extent.map_or(length, |extent| extent.length) > self.limits.record_bytes {
-                return Err(ReadError::record_too_large(line, &self.limits));
+            if extent.map_or(length, |extent| extent.length) > self.text.limits.record_bytes {
+                return Err(ReadError::record_too_large(line, &self.text.limits));
             }
             match extent {
                 Some(extent) if is_last || extent.length < length => return Ok(extent),

@@ -8,13 +8,11 @@ mod sheet;
 mod workbook;
 
 use model::layout::Layout;
-use model::limits::Limits;
 use model::options::{Format, Options};
 
-use crate::cut::Cut;
 use crate::error::ReadError;
 use crate::open::{TextWindow, is_break, refuse_markup};
-use crate::reader::{Evidence, FormatReader};
+use crate::reader::{Evidence, FormatReader, Opened};
 
 pub fn reader(layout: &Layout) -> Box<dyn FormatReader + '_> {
     match layout {
@@ -25,25 +23,23 @@ pub fn reader(layout: &Layout) -> Box<dyn FormatReader + '_> {
     }
 }
 
-/// As much of a file's layout as needs no plan, and its records. What is worked out goes into `options`.
+/// Finds a file's format and header, and writes what it worked out into `options`.
 pub fn detect(
     mut file: TextWindow,
-    filename: Option<&str>,
     evidence: Evidence<'_>,
     options: &mut Options,
-    limits: &Limits,
-) -> Result<(Layout, Box<dyn Cut>), ReadError> {
+) -> Result<Opened, ReadError> {
     if options.format != Some(Format::Csv) {
         refuse_markup(file.rest())?;
     }
     if workbook::claims(&file, options) {
-        return workbook::detect(file, evidence, options, limits);
+        return workbook::detect(file, evidence, options);
     }
     // The rest are text.
     file.skip(is_break)?;
     (options.sheet, options.encoding) = (None, Some(file.encoding().to_owned()));
-    match json::claims(file.rest(), filename, options) {
-        Some(json) => json::detect(json, file, limits),
-        None => delimited::detect(file, evidence, options, limits),
+    match json::claims(file.rest(), evidence.filename, options) {
+        Some(json) => json::detect(json, file),
+        None => delimited::detect(file, evidence, options),
     }
 }

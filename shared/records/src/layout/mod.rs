@@ -26,11 +26,11 @@ pub fn detect(
     options: &mut Options,
     limits: &Limits,
 ) -> Result<Detected, ReadError> {
-    let evidence = Evidence { is_known: &known_names(plan), is_draft: false };
+    let evidence = Evidence { filename, is_known: &known_names(plan), is_draft: false };
     // Until its fields are known, the file may fill any column.
     let most_fields = |node: &Node| node.columns_where(|fill| matches!(fill, Fill::Field(_))).len();
     let limits = &Limits { chunk_rows: Some(ChunkRows::of(plan.nodes.iter().map(most_fields))), ..*limits };
-    let sample = sample::take(input, filename, evidence, options, limits)?;
+    let sample = sample::take(input, evidence, options, limits)?;
     let mut found = Detected {
         layout: sample.layout.clone(),
         supplied: Vec::new(),
@@ -38,7 +38,7 @@ pub fn detect(
         plan: Plan { chunk_rows: limits.chunk_rows, presumes_decimal: false, ..plan.clone() },
         is_partial: false,
     };
-    let note = formats::reader(&sample.layout).bind(&sample, &mut found, options, limits)?;
+    let note = formats::reader(&sample.layout).bind(&sample, &mut found, options)?;
     if !found.may_supply_more {
         found.plan.chunk_rows = Some(ChunkRows::of(found.supplied.iter().map(|columns| columns.len())));
     }
@@ -49,7 +49,7 @@ pub fn detect(
 /// The names of the table's `columns` help to find the header.
 pub fn outline(input: Input, filename: Option<&str>, columns: &[String]) -> Result<Outline, ReadError> {
     let columns: HashSet<_> = columns.iter().map(|name| fold(name)).collect();
-    let evidence = Evidence { is_known: &|name| columns.contains(&fold(name)), is_draft: true };
-    let sample = sample::take(input, filename, evidence, &mut Options::default(), &Limits::default())?;
+    let evidence = Evidence { filename, is_known: &|name| columns.contains(&fold(name)), is_draft: true };
+    let sample = sample::take(input, evidence, &mut Options::default(), &Limits::default())?;
     Ok(formats::reader(&sample.layout).outline(&sample.chunk))
 }

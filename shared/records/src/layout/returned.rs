@@ -42,9 +42,9 @@ fn rejects_in(
     options: &Options,
     limits: &Limits,
 ) -> Result<Option<Sample>, ReadError> {
-    let evidence = Evidence { is_known: &known_names(plan), is_draft: false };
+    let evidence = Evidence { filename: None, is_known: &known_names(plan), is_draft: false };
     let holds_rejects = |sample: &Sample| formats::reader(&sample.layout).holds_rejects(&sample.chunk, plan);
-    match sample::take(input, None, evidence, &mut options.clone(), limits) {
+    match sample::take(input, evidence, &mut options.clone(), limits) {
         Err(ReadError::File(_)) => Ok(None),
         sample => Ok(Some(sample?).filter(holds_rejects)),
     }

@@ -13,16 +13,16 @@ const SAMPLE_RECORDS: u32 = 1000;
 
 pub fn take(
     input: Input,
-    filename: Option<&str>,
     evidence: Evidence<'_>,
     options: &mut Options,
     limits: &Limits,
 ) -> Result<Sample, ReadError> {
     let file = TextWindow::open(input, options, limits)?;
-    let (layout, mut records) = formats::detect(file, filename, evidence, options, limits)?;
+    let (layout, mut records) = formats::detect(file, evidence, options)?;
     let is_format_given = options.format.replace(layout.format()).is_some();
     let mut chunk = Chunk { first_index: 1, ..Chunk::default() };
     let is_all = !records.fill(&mut chunk, SAMPLE_RECORDS)?;
     records.refuse_bomb()?;
-    Ok(Sample { layout, chunk, is_all, filename: filename.map(str::to_owned), is_format_given })
+    let filename = evidence.filename.map(str::to_owned);
+    Ok(Sample { layout, chunk, is_all, filename, is_format_given, limits: *limits })
 }

@@ -23,6 +23,7 @@ enum Beyond {
 }
 
 pub struct TextWindow {
+    pub limits: Limits,
     input: Unpacked,
     decoder: Decoder,
     /// The last block, as read and as decoded.
@@ -38,7 +39,8 @@ impl TextWindow {
     pub fn open(input: Input, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
         let named = options.encoding.as_ref().and_then(|label| Encoding::for_label(label.as_bytes()));
         // The decoder follows a byte order mark, if there is one.
-        let mut window = Self::new(Unpacked::open(input, limits)?, named.unwrap_or(UTF_8).new_decoder())?;
+        let decoder = named.unwrap_or(UTF_8).new_decoder();
+        let mut window = Self::new(Unpacked::open(input, limits)?, decoder, *limits)?;
         sniff::refuse_binary(&window.bytes)?;
         sniff::refuse_wide(&window.text)?;
         // A program that took the mark for text writes a second one.
@@ -47,12 +49,13 @@ impl TextWindow {
     }
 
     /// For text of Longshore's own making.
-    pub fn of_text(input: Input) -> Result<Self, ReadError> {
-        Self::new(Unpacked::Plain(input), UTF_8.new_decoder_without_bom_handling())
+    pub fn of_text(input: Input, limits: Limits) -> Result<Self, ReadError> {
+        Self::new(Unpacked::Plain(input), UTF_8.new_decoder_without_bom_handling(), limits)
     }
 
-    fn new(input: Unpacked, decoder: Decoder) -> Result<Self, ReadError> {
+    fn new(input: Unpacked, decoder: Decoder, limits: Limits) -> Result<Self, ReadError> {
         let mut window = Self {
+            limits,
             input,
             decoder,
             bytes: Vec::with_capacity(BLOCK),

@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::formats;
-use crate::repair::{Note, Origin, RejectLine};
+use crate::repair::{Note, Origin, Reading, RejectLine};
 
 #[derive(Serialize)]
 struct Written<'a> {
@@ -23,28 +23,23 @@ struct Written<'a> {
     origin: Origin,
 }
 
-pub struct RejectLines {
-    plan: Plan,
-    layout: Layout,
-    options: Options,
-}
+pub struct RejectLines(Reading);
 
 impl RejectLines {
     /// `options` are those that the import used.
     pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Self {
-        Self { plan: plan.clone(), layout: layout.clone(), options: options.clone() }
+        Self(Reading::new(plan, layout, options))
     }
 
     /// The lines of these rejects, which are in the chunk, if it could be read, and in file order.
     pub fn lines(&self, chunk: Option<&Chunk>, rejects: &[Reject]) -> serde_json::Result<Vec<u8>> {
         let indexes: Vec<_> = rejects.iter().map(|reject| reject.index).collect();
-        let (reader, mut bytes) = (formats::reader(&self.layout), Vec::new());
-        let lines =
-            reader.reject_lines(chunk.unwrap_or(&Chunk::default()), &indexes, &self.plan, &self.options);
+        let (reader, mut bytes) = (formats::reader(&self.0.layout), Vec::new());
+        let lines = reader.reject_lines(chunk.unwrap_or(&Chunk::default()), &indexes, &self.0);
         for (reject, RejectLine { record, mut origin, own }) in rejects.iter().zip(lines) {
             let &Reject { index, line, ref code, ref column, ref message, .. } = reject;
             (origin.table, origin.read_with) =
-                (self.plan.root().table.name.to_string(), self.note(&own).settings());
+                (self.0.plan.root().table.name.to_string(), self.note(&own).settings());
             let written = Written { index, line, code, column: column.as_deref(), message, record, origin };
             serde_json::to_writer(&mut bytes, &written)?;
             bytes.push(b'\n');
@@ -54,9 +49,9 @@ impl RejectLines {
 
     /// An open `decimal` is told too, as the NDJSON would otherwise be read by its own presumption.
     fn note(&self, own: &Note) -> Note {
-        let mut note = Note::of(&self.options, own, &self.layout, &self.plan);
+        let mut note = self.0.note(own);
         if note.options.decimal.is_none() {
-            note.doubts_decimal |= !self.layout.presumes_point();
+            note.doubts_decimal |= !self.0.layout.presumes_point();
             note.options.decimal = (!note.doubts_decimal).then_some(DecimalMark::Point);
         }
         note

@@ -12,13 +12,11 @@ use crate::fields::added::{ADDED, ERROR, LINE};
 use crate::formats;
 use crate::reader::RejectRows;
 use crate::repair::escape::{escape, guard};
-use crate::repair::{Column, Entry, Note, RejectRow};
+use crate::repair::{Column, Entry, Note, Reading, RejectRow};
 use crate::value::{is_ambiguous, is_number};
 
 pub struct RejectSheet {
-    plan: Plan,
-    layout: Layout,
-    options: Options,
+    reading: Reading,
     rows: Box<dyn RejectRows>,
     delimiter: char,
     /// How many of `ADDED` it has.
@@ -28,21 +26,15 @@ pub struct RejectSheet {
 impl RejectSheet {
     /// `options` are those that the import used.
     pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Result<Self, Notice> {
-        let rows = formats::reader(layout).reject_rows(plan, options)?;
+        let reading = Reading::new(plan, layout, options);
+        let rows = formats::reader(layout).reject_rows(&reading)?;
         // Where people save semicolons, their spreadsheets expect them.
         let delimiter = if layout.sheet().is_some_and(|sheet| sheet.delimiter == b';') { ';' } else { ',' };
         // Where the table has both of the first two, only a third tells a sheet of rejects from its data.
         let is_column = |name: &&str| plan.nodes.iter().any(|node| node.table.position(name).is_some());
         let has_index = plan.root().fills.contains(&Fill::Ordinal) || [LINE, ERROR].iter().all(is_column);
         let added = if plan.root().group_by.is_empty() { 2 + usize::from(has_index) } else { ADDED.len() };
-        Ok(Self {
-            plan: plan.clone(),
-            layout: layout.clone(),
-            options: options.clone(),
-            rows,
-            delimiter,
-            added,
-        })
+        Ok(Self { reading, rows, delimiter, added })
     }
 
     /// Whether every reject must be shown to `learn` before the header is written.
@@ -101,28 +93,21 @@ impl RejectSheet {
         let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
         let place = if row.place.is_empty() { row.place } else { escape(&row.place) };
         let added = [number(row.line), escape(&(message + &note.written())), number(row.index), place];
-        let cells = row
-            .entries
-            .into_iter()
-            .zip(self.rows.columns())
-            .map(|(entry, column)| entry.cell(column, &note.options));
+        let cells = row.entries.into_iter().zip(self.rows.columns());
+        let cells = cells.map(|(entry, column)| entry.cell(column, &note.options));
         self.write_row(cells.chain(added.into_iter().take(self.added)), out);
     }
 
     /// An open `decimal` is told only where a value of the row depends on it.
     fn note(&self, row: &RejectRow) -> Note {
-        let mut note = Note::of(&self.options, &row.own, &self.layout, &self.plan);
+        let mut note = self.reading.note(&row.own);
         if note.options.decimal.is_some() {
             return note;
         }
-        let presumes = self.layout.presumes_point() && !note.doubts_decimal;
+        let presumes = self.reading.layout.presumes_point() && !note.doubts_decimal;
         note.doubts_decimal = false;
-        let numbers = row
-            .entries
-            .iter()
-            .zip(self.rows.columns())
-            .filter(|(_, c)| c.kind.as_ref().is_some_and(is_number));
-        for (entry, _) in numbers {
+        let entries = row.entries.iter().zip(self.rows.columns());
+        for (entry, _) in entries.filter(|(_, column)| column.kind.as_ref().is_some_and(is_number)) {
             match entry {
                 Entry::Text(text) if is_ambiguous(text.trim()) && (text.contains(',') || !presumes) => {
                     note.doubts_decimal = true;

@@ -7,6 +7,6 @@ mod origin;
 mod places;
 
 pub use cell::{Column, Entry, RejectRow};
-pub use note::Note;
+pub use note::{Note, Reading};
 pub use origin::{Checksum, Origin, RejectLine};
 pub use places::{number, require_places};

@@ -11,6 +11,29 @@ const OPENING: &str = " [read with ";
 const DOUBT: &str = "?";
 const NAMES: [&str; 4] = ["decimal", "date_order", "years_from", "timezone"];
 
+/// How an import read its file.
+pub struct Reading {
+    pub plan: Plan,
+    pub layout: Layout,
+    pub options: Options,
+}
+
+impl Reading {
+    pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Self {
+        Self { plan: plan.clone(), layout: layout.clone(), options: options.clone() }
+    }
+
+    /// How it read a record. `own` is the note that the record came with, if any.
+    pub fn note(&self, own: &Note) -> Note {
+        let sheet = self.layout.sheet().or(self.plan.download.as_ref().and_then(Download::sheet));
+        let mut note = Note { options: self.options.clone(), doubts_decimal: false };
+        if note.options.decimal.is_none() || sheet.is_some_and(|sheet| own.is_among(&sheet.unsure_decimals)) {
+            (note.options.decimal, note.doubts_decimal) = (own.options.decimal, own.doubts_decimal);
+        }
+        note
+    }
+}
+
 #[derive(Default)]
 pub struct Note {
     pub options: Options,
@@ -19,17 +42,6 @@ pub struct Note {
 }
 
 impl Note {
-    /// How an import read a record. `own` is the note that the record came with, if any.
-    pub fn of(options: &Options, own: &Self, layout: &Layout, plan: &Plan) -> Self {
-        let sheet = layout.sheet().or(plan.download.as_ref().and_then(Download::sheet));
-        let unsure = sheet.map_or(&[][..], |sheet| &sheet.unsure_decimals);
-        let mut note = Self { options: options.clone(), doubts_decimal: false };
-        if options.decimal.is_none() || own.is_among(unsure) {
-            (note.options.decimal, note.doubts_decimal) = (own.options.decimal, own.doubts_decimal);
-        }
-        note
-    }
-
     /// Whether it tells one of these decimal marks, where `None` is doubt.
     pub fn is_among(&self, marks: &[Option<DecimalMark>]) -> bool {
         (self.doubts_decimal || self.options.decimal.is_some()) && marks.contains(&self.options.decimal)

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use super::bad::Bad;
 
 // The limits and the signs of PostgreSQL's `numeric`.
-const MOST_WHOLE_DIGITS: i64 = 131_072;
+const MOST_INTEGRAL_DIGITS: i64 = 131_072;
 const MOST_SCALE: i64 = 16_383;
 const MOST_EXPONENT: u32 = i32::MAX as u32 / 2;
 const NEGATIVE: u16 = 0x4000;
@@ -63,11 +63,11 @@ pub fn as_exact(text: &str) -> Cow<'_, str> {
 
 #[inline]
 pub fn integer<T: TryFrom<i64>>(text: &str) -> Result<T, Bad> {
-    text.parse().or_else(|_| whole_valued(text))?.try_into().map_err(|_| Bad::OutOfRange)
+    text.parse().or_else(|_| integer_valued(text))?.try_into().map_err(|_| Bad::OutOfRange)
 }
 
 /// Such as `13.0` or `1e3`.
-fn whole_valued(text: &str) -> Result<i64, Bad> {
+fn integer_valued(text: &str) -> Result<i64, Bad> {
     let number = Decimal::parse(text).ok_or(Bad::NotInteger)?;
     let before = number.point().max(0) as usize;
     if number.digits().skip(before).any(|digit| digit != 0) {
@@ -123,7 +123,7 @@ pub fn numeric(
     {
         return Err(Bad::Overflow { precision, scale });
     }
-    if point > MOST_WHOLE_DIGITS || scale > MOST_SCALE {
+    if point > MOST_INTEGRAL_DIGITS || scale > MOST_SCALE {
         return Err(Bad::OutOfRange);
     }
 

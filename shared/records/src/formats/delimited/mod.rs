@@ -2,25 +2,23 @@
 
 use model::catalog::Kind;
 use model::layout::{Layout, Sheet};
-use model::limits::Limits;
 use model::names::shown;
 use model::options::Options;
 
 use super::sheet::{self, Dialect, RowSyntax, SheetReader, syntax};
-use crate::cut::{Cut, Scanner};
+use crate::cut::Scanner;
 use crate::error::ReadError;
 use crate::open::TextWindow;
-use crate::reader::{Evidence, FormatReader};
+use crate::reader::{Evidence, FormatReader, Opened};
 use crate::value::Given;
 
 pub fn detect(
     mut file: TextWindow,
     evidence: Evidence<'_>,
     options: &mut Options,
-    limits: &Limits,
-) -> Result<(Layout, Box<dyn Cut>), ReadError> {
+) -> Result<Opened, ReadError> {
     let delimiter = sheet::locate::<Text>(&mut file, options, evidence)?;
-    let mut scanner = Scanner::new(file, RowSyntax::<Text>::ungrouped(delimiter), limits);
+    let mut scanner = Scanner::new(file, RowSyntax::<Text>::ungrouped(delimiter));
     let sheet = sheet::read_header(&mut scanner, delimiter)?.ok_or_else(|| {
         ReadError::file(
             "empty_file",
@@ -36,14 +34,9 @@ pub fn reader(sheet: &Sheet) -> impl FormatReader {
     SheetReader { sheet, scan }
 }
 
-fn scan(
-    mut file: TextWindow,
-    sheet: &Sheet,
-    _: &Options,
-    limits: &Limits,
-) -> Result<Scanner<RowSyntax<Text>>, ReadError> {
+fn scan(mut file: TextWindow, sheet: &Sheet, _: &Options) -> Result<Scanner<RowSyntax<Text>>, ReadError> {
     file.skip_to_line(sheet.header_line)?;
-    let mut scanner = Scanner::new(file, RowSyntax::of(sheet), limits);
+    let mut scanner = Scanner::new(file, RowSyntax::of(sheet));
     scanner.peek()?.into_iter().for_each(|header| scanner.pass(header));
     Ok(scanner)
 }

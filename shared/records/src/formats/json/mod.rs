@@ -16,7 +16,6 @@ use std::path::Path;
 use model::Notice;
 use model::chunk::Chunk;
 use model::layout::{Download, Layout};
-use model::limits::Limits;
 use model::options::{Format, Options};
 use model::plan::Plan;
 
@@ -24,8 +23,8 @@ use crate::cut::Cut;
 use crate::error::ReadError;
 use crate::fields::Stage;
 use crate::open::TextWindow;
-use crate::reader::{Detected, FormatReader, Outline, RejectRows, Sample};
-use crate::repair::{self, Note, RejectLine};
+use crate::reader::{Detected, FormatReader, Opened, Outline, RejectRows, Sample};
+use crate::repair::{self, Note, Reading, RejectLine};
 pub use scan::Json;
 
 /// The option decides, or else the content where it is plain, and otherwise the name.
@@ -48,13 +47,13 @@ pub fn claims(start: &str, filename: Option<&str>, options: &Options) -> Option<
     }
 }
 
-pub fn detect(json: Json, file: TextWindow, limits: &Limits) -> Result<(Layout, Box<dyn Cut>), ReadError> {
+pub fn detect(json: Json, file: TextWindow) -> Result<Opened, ReadError> {
     if json == Json::Lines && file.rest().lines().next().is_some_and(|line| line.trim() == "{") {
         let message = "The file is a JSON object spread over several lines. Send an array of records, \
                        or one record on each line.";
         return Err(ReadError::file("invalid_json", message));
     }
-    Ok((if json == Json::Lines { Layout::Ndjson } else { Layout::Json }, json.scan(file, limits)))
+    Ok((if json == Json::Lines { Layout::Ndjson } else { Layout::Json }, json.scan(file)))
 }
 
 impl FormatReader for Json {
@@ -68,15 +67,9 @@ impl FormatReader for Json {
         download::find(&self.records(sample).collect::<Vec<_>>(), plan).is_some()
     }
 
-    fn bind(
-        &self,
-        sample: &Sample,
-        found: &mut Detected,
-        options: &Options,
-        limits: &Limits,
-    ) -> Result<Note, ReadError> {
+    fn bind(&self, sample: &Sample, found: &mut Detected, options: &Options) -> Result<Note, ReadError> {
         let records: Vec<_> = self.records(&sample.chunk).collect();
-        found.plan.download = download::detect(&records, &found.plan, options, limits)?;
+        found.plan.download = download::detect(&records, &found.plan, options, &sample.limits)?;
         let (plan, first) = (&found.plan, records.first().map(|first| first.text));
         found.is_partial = plan.download.is_some() || first.is_some_and(|first| bind::was_sheet(first, plan));
         if found.is_partial && plan.download.is_none() {
@@ -96,9 +89,8 @@ impl FormatReader for Json {
             (found.supplied, found.may_supply_more) = (parsed.supplied(plan), !sample.is_all);
             // With no field to go by, no key is chosen, and whatever landed would be appended without a warning.
             let some_may_land = options.ignores_unknown() || !sample.is_all;
-            if let Some(first) =
-                first.filter(|_| some_may_land && found.supplied.iter().all(|columns| columns.is_empty()))
-            {
+            let fills_nothing = found.supplied.iter().all(|columns| columns.is_empty());
+            if let Some(first) = first.filter(|_| some_may_land && fills_nothing) {
                 return Err(bind::nothing_matches(first, &parsed, plan).into());
             }
         }
@@ -106,8 +98,8 @@ impl FormatReader for Json {
         Ok(Note::join(lines.map(|line| download::Line::lenient(line.text).note()), options)?)
     }
 
-    fn cut(&self, file: TextWindow, _: &Options, limits: &Limits) -> Result<Box<dyn Cut>, ReadError> {
-        Ok(self.scan(file, limits))
+    fn cut(&self, file: TextWindow, _: &Options) -> Result<Box<dyn Cut>, ReadError> {
+        Ok(self.scan(file))
     }
 
     fn read(&self, chunk: &Chunk, options: &Options, stage: &mut Stage<'_>) {
@@ -121,11 +113,11 @@ impl FormatReader for Json {
         }
     }
 
-    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], plan: &Plan, _: &Options) -> Vec<RejectLine> {
-        self.pick(chunk, indexes).map(|(index, record)| rejects::line(record, index, plan)).collect()
+    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine> {
+        self.pick(chunk, indexes).map(|(index, record)| rejects::line(record, index, &reading.plan)).collect()
     }
 
-    fn reject_rows(&self, plan: &Plan, options: &Options) -> Result<Box<dyn RejectRows>, Notice> {
-        Ok(Box::new(rejects::JsonRows::new(*self, plan, options)?))
+    fn reject_rows(&self, reading: &Reading) -> Result<Box<dyn RejectRows>, Notice> {
+        Ok(Box::new(rejects::JsonRows::new(*self, reading)?))
     }
 }

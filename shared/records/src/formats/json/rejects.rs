@@ -4,7 +4,6 @@ use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Download;
 use model::limits::Limits;
-use model::options::Options;
 use model::plan::Plan;
 use serde::de::IgnoredAny;
 use serde_json::value::{RawValue, to_raw_value};
@@ -16,7 +15,7 @@ use crate::cut::Piece;
 use crate::formats::sheet::Fields;
 use crate::formats::workbook::field::Cells;
 use crate::reader::RejectRows;
-use crate::repair::{Checksum, Column, Entry, Note, Origin, RejectLine, RejectRow};
+use crate::repair::{Checksum, Column, Entry, Note, Origin, Reading, RejectLine, RejectRow};
 
 /// A record is itself, on one line, and a broken line is a string.
 pub fn line(record: Option<Piece<'_>>, index: u64, plan: &Plan) -> RejectLine {
@@ -53,10 +52,11 @@ pub struct JsonRows {
 }
 
 impl JsonRows {
-    pub fn new(json: Json, plan: &Plan, options: &Options) -> Result<Self, Notice> {
+    pub fn new(json: Json, reading: &Reading) -> Result<Self, Notice> {
+        let Reading { plan, options, .. } = reading;
         let shape = match &plan.download {
             Some(Download::Rows(sheet)) => {
-                Shape::Rows(Fields::new(plan, sheet, options), Converter::new(sheet, options))
+                Shape::Rows(Fields::new(sheet, reading), Converter::new(sheet, options))
             }
             _ => Shape::Objects(Keys::new(plan)?),
         };
@@ -65,19 +65,14 @@ impl JsonRows {
 
     fn record(&self, Piece { text, line }: Piece<'_>, index: u64) -> Vec<RejectRow> {
         let null = self.null.as_deref();
+        let row = |entries, index, own| {
+            vec![RejectRow { entries, line: Some(line), index, own, place: String::new() }]
+        };
         let entries = match &self.shape {
             Shape::Objects(keys) if !self.is_download => {
-                let entries = keys.entries(text, null);
-                return vec![RejectRow {
-                    entries,
-                    line: Some(line),
-                    index: Some(index),
-                    ..RejectRow::default()
-                }];
+                return row(keys.entries(text, null), Some(index), Note::default());
             }
-            Shape::Objects(keys) => {
-                Line::open(text, false).ok().map(|(record, _)| keys.entries(record, null))
-            }
+            Shape::Objects(keys) => Line::open(text, false).ok().map(|(json, _)| keys.entries(json, null)),
             Shape::Rows(fields, converter) => match converter.rows(text) {
                 Ok(rows) => return fields.record(&pieces(&rows, line), index),
                 Err(_) => None,
@@ -86,8 +81,7 @@ impl JsonRows {
         let returned = Line::lenient(text);
         let record = returned.record.map_or(text, RawValue::get);
         let entries = entries.unwrap_or_else(|| Entry::misfit(record, self.columns().len()));
-        let index = returned.origin.as_ref().and_then(|origin| origin.index);
-        vec![RejectRow { entries, line: Some(line), index, own: returned.note(), ..RejectRow::default() }]
+        row(entries, returned.origin.as_ref().and_then(|origin| origin.index), returned.note())
     }
 }
 

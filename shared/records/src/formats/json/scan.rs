@@ -19,8 +19,8 @@ pub enum Json {
 }
 
 impl Json {
-    pub fn scan(self, file: TextWindow, limits: &Limits) -> Box<dyn Cut> {
-        Box::new(Scanner::new(file, JsonSyntax { json: self, place: Place::Before }, limits))
+    pub fn scan(self, file: TextWindow) -> Box<dyn Cut> {
+        Box::new(Scanner::new(file, JsonSyntax { json: self, place: Place::Before }))
     }
 
     pub fn records(self, chunk: &Chunk) -> impl Iterator<Item = Piece<'_>> {

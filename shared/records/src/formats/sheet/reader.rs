@@ -3,7 +3,6 @@
 use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Sheet;
-use model::limits::Limits;
 use model::options::Options;
 use model::plan::Plan;
 
@@ -17,10 +16,10 @@ use crate::error::ReadError;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, FormatReader, Outline, RejectRows, Sample};
-use crate::repair::{self, Note, RejectLine};
+use crate::repair::{self, Note, Reading, RejectLine};
 
 /// Gives a scanner at the first record of a file that has just been opened.
-type Scan<D> = fn(TextWindow, &Sheet, &Options, &Limits) -> Result<Scanner<RowSyntax<D>>, ReadError>;
+type Scan<D> = fn(TextWindow, &Sheet, &Options) -> Result<Scanner<RowSyntax<D>>, ReadError>;
 
 pub struct SheetReader<'a, D> {
     pub sheet: &'a Sheet,
@@ -39,13 +38,7 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
         sheet.reject_fields.is_some()
     }
 
-    fn bind(
-        &self,
-        sample: &Sample,
-        found: &mut Detected,
-        options: &Options,
-        _: &Limits,
-    ) -> Result<Note, ReadError> {
+    fn bind(&self, sample: &Sample, found: &mut Detected, options: &Options) -> Result<Note, ReadError> {
         let Some(sheet) = found.layout.sheet_mut() else { return Ok(Note::default()) };
         let rows: Vec<_> = syntax::rows(&sample.chunk, sheet.delimiter).collect();
         bind::bind(sheet, &rows, &found.plan, options)?;
@@ -56,8 +49,8 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
         Ok(Note::join(rows.iter().map(|row| marks::note::<D>(sheet, row.text)), options)?)
     }
 
-    fn cut(&self, file: TextWindow, options: &Options, limits: &Limits) -> Result<Box<dyn Cut>, ReadError> {
-        Ok(Box::new((self.scan)(file, self.sheet, options, limits)?))
+    fn cut(&self, file: TextWindow, options: &Options) -> Result<Box<dyn Cut>, ReadError> {
+        Ok(Box::new((self.scan)(file, self.sheet, options)?))
     }
 
     fn read(&self, chunk: &Chunk, _: &Options, stage: &mut Stage<'_>) {
@@ -68,20 +61,14 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
         });
     }
 
-    fn reject_lines(
-        &self,
-        chunk: &Chunk,
-        indexes: &[u64],
-        plan: &Plan,
-        options: &Options,
-    ) -> Vec<RejectLine> {
-        let (sheet, kinds) = (self.sheet, kinds(plan, self.sheet));
+    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine> {
+        let (sheet, kinds) = (self.sheet, kinds(&reading.plan, self.sheet));
         group::pick::<D, _>(chunk, sheet, indexes, |rows, index| {
-            reject_lines::line::<D>(sheet, &kinds, options, rows, index)
+            reject_lines::line::<D>(sheet, &kinds, &reading.options, rows, index)
         })
     }
 
-    fn reject_rows(&self, plan: &Plan, options: &Options) -> Result<Box<dyn RejectRows>, Notice> {
-        Ok(Box::new(Fields::<D>::new(plan, self.sheet, options)))
+    fn reject_rows(&self, reading: &Reading) -> Result<Box<dyn RejectRows>, Notice> {
+        Ok(Box::new(Fields::<D>::new(self.sheet, reading)))
     }
 }

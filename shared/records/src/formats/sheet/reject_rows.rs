@@ -5,7 +5,6 @@ use std::marker::PhantomData;
 use model::catalog::Kind;
 use model::chunk::Chunk;
 use model::layout::Sheet;
-use model::options::Options;
 use model::plan::Plan;
 
 use super::dialect::{Dialect, Unquoter};
@@ -14,7 +13,7 @@ use crate::cut::Piece;
 use crate::fields::added::{ERROR, LINE};
 use crate::reader::RejectRows;
 use crate::repair::escape::{ABSENT, MISFIT, unescape};
-use crate::repair::{Column, Entry, RejectRow};
+use crate::repair::{Column, Entry, Reading, RejectRow};
 
 pub struct Fields<D> {
     columns: Vec<Column>,
@@ -37,7 +36,7 @@ pub fn kinds(plan: &Plan, sheet: &Sheet) -> Vec<Option<Kind>> {
 }
 
 impl<D: Dialect> Fields<D> {
-    pub fn new(plan: &Plan, sheet: &Sheet, options: &Options) -> Self {
+    pub fn new(sheet: &Sheet, Reading { plan, options, .. }: &Reading) -> Self {
         let named = sheet.header.iter().zip(kinds(plan, sheet));
         let columns = named.map(|(name, kind)| Column { name: name.clone(), kind });
         // An earlier round's lines and errors give way to this one's.

@@ -1,6 +1,6 @@
 //! An open workbook, and what holds for all its sheets.
 
-use std::io::BufReader;
+use std::io::{BufReader, Seek};
 use std::sync::{Arc, Mutex};
 
 use calamine::{Reader, SheetType};
@@ -8,7 +8,7 @@ use model::Notice;
 use model::limits::Limits;
 use model::options::{Format, Options};
 
-use super::archive::{Book, damaged};
+use super::archive::{Archive, Book, damaged};
 use super::cell::Epoch;
 use super::package;
 use super::totals::Totals;
@@ -25,14 +25,17 @@ pub struct Workbook {
 }
 
 impl Workbook {
-    pub fn open(original: TextWindow, options: &Options, limits: &Limits) -> Result<Self, ReadError> {
-        let file = package::spool(original, limits)?;
+    pub fn open(original: TextWindow, options: &Options) -> Result<Self, ReadError> {
+        let limits = original.limits;
+        let mut file = package::spool(original, &limits)?;
         if options.format.is_some_and(|format| format != Format::Xlsx) {
             let message = "The file is a workbook, but format says otherwise. Give format=xlsx, or none.";
             return Err(Notice::new("unsupported_file", message).offer("format", ["xlsx"]).into());
         }
-        let awaits_calculation = package::awaits_calculation(&file)?;
-        let totals = Totals::find(&file)?;
+        let mut archive = Archive::new(BufReader::new(&file)).map_err(damaged)?;
+        let awaits_calculation = package::awaits_calculation(&mut archive)?;
+        let totals = Totals::find(&mut archive)?;
+        file.rewind()?;
         let mut book = Book::new(BufReader::new(file)).map_err(damaged)?;
         let application = book.workbook_properties().ok().and_then(|properties| properties.application);
         let epoch = match application {
@@ -47,7 +50,7 @@ impl Workbook {
             epoch,
             awaits_calculation,
             totals,
-            limits: *limits,
+            limits,
         })
     }
 }

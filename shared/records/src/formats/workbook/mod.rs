@@ -13,14 +13,12 @@ mod rows;
 mod totals;
 
 use model::layout::{Layout, Sheet};
-use model::limits::Limits;
 use model::options::{Format, Options};
 
 use super::sheet::{self, SheetReader};
-use crate::cut::Cut;
 use crate::error::ReadError;
 use crate::open::TextWindow;
-use crate::reader::{Evidence, FormatReader};
+use crate::reader::{Evidence, FormatReader, Opened};
 use book::Workbook;
 
 /// Whether a file that has just been opened is for [`detect`] to read or refuse.
@@ -28,13 +26,8 @@ pub fn claims(file: &TextWindow, options: &Options) -> bool {
     options.format == Some(Format::Xlsx) || package::is_container(file.first_bytes())
 }
 
-pub fn detect(
-    file: TextWindow,
-    evidence: Evidence<'_>,
-    options: &mut Options,
-    limits: &Limits,
-) -> Result<(Layout, Box<dyn Cut>), ReadError> {
-    let workbook = Workbook::open(file, options, limits)?;
+pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -> Result<Opened, ReadError> {
+    let workbook = Workbook::open(file, options)?;
     let name = choice::choose(&workbook, evidence, options)?;
     let (sheet, _) = choice::header(&workbook, name, evidence, options)?;
     sheet::record_header_row(&sheet, options)?;
@@ -49,8 +42,6 @@ pub fn detect(
 pub fn reader(sheet: &Sheet) -> impl FormatReader {
     SheetReader {
         sheet,
-        scan: |file, sheet, options, limits| {
-            rows::records(&Workbook::open(file, options, limits)?, sheet, options)
-        },
+        scan: |file, sheet, options| rows::records(&Workbook::open(file, options)?, sheet, options),
     }
 }

@@ -1,11 +1,11 @@
 //! The zip archive around a workbook, and the other files that come in such a wrapping.
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Seek};
+use std::io::{BufReader, BufWriter, Read};
 
 use model::Notice;
 use model::limits::Limits;
-use zip::{ZipArchive, ZipWriter};
+use zip::ZipWriter;
 
 use super::archive::{Archive, BLOCK, ENCRYPTED, damaged};
 use super::inspect::inspect;
@@ -42,7 +42,7 @@ pub fn spool(original: TextWindow, limits: &Limits) -> Result<File, ReadError> {
     }
     let mut file = original.into_file()?;
     let packed = file.metadata()?.len();
-    let mut archive = ZipArchive::new(BufReader::new(&file)).map_err(damaged)?;
+    let mut archive = Archive::new(BufReader::new(&file)).map_err(damaged)?;
     let names = names(&archive);
     refuse_strangers(&mut archive, &names)?;
     inspect(&mut archive, &names, packed, limits)?;
@@ -50,7 +50,6 @@ pub fn spool(original: TextWindow, limits: &Limits) -> Result<File, ReadError> {
     if !archive.has_duplicate_names() && archive.validate_header_consistency().is_err() {
         file = repack(&mut archive, &names, packed)?;
     }
-    file.rewind()?;
     Ok(file)
 }
 
@@ -76,13 +75,11 @@ fn repack(archive: &mut Archive<'_>, names: &[String], mut room: u64) -> Result<
 }
 
 /// Whether the workbook asks to be calculated when it is opened, as a script's does. The archive has been inspected.
-pub fn awaits_calculation(mut file: &File) -> Result<bool, ReadError> {
-    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+pub fn awaits_calculation(archive: &mut Archive<'_>) -> Result<bool, Notice> {
     let mut xml = Vec::new();
     if let Ok(mut part) = archive.by_name("xl/workbook.xml") {
         part.read_to_end(&mut xml).map_err(damaged)?;
     }
-    file.rewind()?;
     let has = |text: &str| memchr::memmem::find(&xml, text.as_bytes()).is_some();
     Ok(has(r#"fullCalcOnLoad="1""#) || has(r#"fullCalcOnLoad="true""#))
 }

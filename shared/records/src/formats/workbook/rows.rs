@@ -98,7 +98,7 @@ impl Rows {
     fn scan(self, syntax: RowSyntax<Cells>, limits: &Limits) -> Result<RowScanner, ReadError> {
         // The rows keep to the limit already, but for the field that marks a stray value.
         let limits = Limits { columns: limits.columns.saturating_add(1), ..*limits };
-        Ok(Scanner::new(TextWindow::of_text(Box::new(self))?, syntax, &limits))
+        Ok(Scanner::new(TextWindow::of_text(Box::new(self), limits)?, syntax))
     }
 }
 

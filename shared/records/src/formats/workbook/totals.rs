@@ -1,18 +1,15 @@
 //! The totals rows that a workbook's tables declare. calamine tells of them only after loading a sheet whole.
 
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::{BufReader, Seek};
+use std::io::BufReader;
 
 use calamine::Dimensions;
 use model::Notice;
 use quick_xml::XmlVersion;
 use quick_xml::events::Event;
-use zip::ZipArchive;
 
 use super::archive::{Archive, damaged};
 use super::package;
-use crate::error::ReadError;
 
 /// Parts are known by their file names.
 #[derive(Default)]
@@ -33,9 +30,8 @@ struct Table {
 
 impl Totals {
     /// The archive has been inspected.
-    pub fn find(mut file: &File) -> Result<Self, ReadError> {
-        let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
-        let names = package::names(&archive);
+    pub fn find(archive: &mut Archive<'_>) -> Result<Self, Notice> {
+        let names = package::names(archive);
         let parts = |folder: &'static str, ending: &'static str| {
             let is_such = move |name: &str| {
                 name.contains(folder) && name.ends_with(ending) && !name.contains("/media/")
@@ -44,30 +40,29 @@ impl Totals {
         };
         let mut totals = Self::default();
         for (index, name) in parts("/tables/", ".xml") {
-            each(&mut archive, index, "table", ["ref", "totalsRowCount"], |[range, count]| {
+            each(archive, index, "table", ["ref", "totalsRowCount"], |[range, count]| {
                 totals.cells.extend(table(&range, &count).map(|table| (file_name(name), table)));
             })?;
         }
         if totals.cells.values().any(|table| table.has_totals) {
             for (index, name) in parts("/worksheets/_rels/", ".rels") {
                 let tables = totals.tables.entry(file_name(name.trim_end_matches(".rels"))).or_default();
-                each(&mut archive, index, "Relationship", ["Target"], |[target]| {
+                each(archive, index, "Relationship", ["Target"], |[target]| {
                     tables.extend(Some(file_name(&target)).filter(|table| totals.cells.contains_key(table)));
                 })?;
             }
             let mut targets = HashMap::new();
             for (index, _) in parts("_rels/", "/workbook.xml.rels") {
-                each(&mut archive, index, "Relationship", ["Id", "Target"], |[id, target]| {
+                each(archive, index, "Relationship", ["Id", "Target"], |[id, target]| {
                     targets.insert(id, file_name(&target));
                 })?;
             }
             for (index, _) in parts("", "/workbook.xml") {
-                each(&mut archive, index, "sheet", ["name", "id"], |[name, id]| {
+                each(archive, index, "sheet", ["name", "id"], |[name, id]| {
                     totals.sheets.extend(targets.remove(&id).map(|part| (name, part)));
                 })?;
             }
         }
-        file.rewind()?;
         Ok(totals)
     }
 

@@ -8,7 +8,8 @@
 //! 6. `rejects` writes those that failed, with the marks in `repair`, so that they can be fixed and sent again.
 //!
 //! To add a format, give it a folder in `formats` that implements `reader::FormatReader`, and name it in
-//! `formats/mod.rs`. What must be recorded of its files is a variant of `model::layout::Layout`.
+//! `formats/mod.rs`. What must be recorded of its files is a variant of `model::layout::Layout`, and
+//! `open/sniff.rs` must stop refusing them.
 
 mod chunks;
 mod cut;

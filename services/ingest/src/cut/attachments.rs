@@ -8,7 +8,7 @@ use model::{Notice, Status};
 use store::{CopyError, Store};
 use uuid::Uuid;
 
-use super::CutError;
+use super::error::CutError;
 use crate::Ingest;
 
 const AT_ONCE: usize = 8;

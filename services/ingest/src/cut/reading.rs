@@ -13,7 +13,7 @@ use model::{Notice, Remedy, Status};
 use records::{Cutter, Detected, Input, ReadError};
 use uuid::Uuid;
 
-use super::CutError;
+use super::error::CutError;
 use crate::Ingest;
 
 /// An import in staging, and how its original is cut.

@@ -12,7 +12,7 @@ use lifecycle::{causes, failpoint};
 use model::message::Work;
 use model::{ImportId, Status};
 
-use super::CutError;
+use super::error::CutError;
 use super::reading::{self, Prepared};
 use crate::Ingest;
 

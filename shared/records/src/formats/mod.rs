@@ -1,6 +1,6 @@
 //! The formats, one in each folder but `sheet`, which is what those with rows under a header share.
 //!
-//! No other module names a format.
+//! This file is where they are registered: the steps reach a format only through its two functions.
 
 mod delimited;
 mod json;

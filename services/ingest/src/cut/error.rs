@@ -1,0 +1,60 @@
+//! Why cutting stopped, and whether trying again may help.
+
+use model::Notice;
+use postgres::Fault;
+use records::ReadError;
+use store::StoreError;
+use telemetry::metrics::Retry;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CutError {
+    #[error(transparent)]
+    Read(#[from] ReadError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// In the target's store.
+    #[error(transparent)]
+    Attachments(StoreError),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+}
+
+impl CutError {
+    /// The import's error, unless trying again may help.
+    pub fn failure(&self) -> Option<Notice> {
+        match self {
+            Self::Read(ReadError::File(notice)) => Some(notice.clone()),
+            Self::Store(StoreError::Denied(_)) => Some(Notice::new(
+                "original_missing",
+                "The store denies the original, though it serves other objects: without s3:ListBucket, that is how \
+                 S3 says that one is missing. Grant it, give every ingest the same LONGSHORE_STORE_URL, and upload the \
+                 file again. If the original is there, restore it from its archive or allow its encryption key.",
+            )),
+            Self::Store(StoreError::Truncated) => Some(Notice::new(
+                "original_missing",
+                "The end of the original is missing from the store. Upload the file again.",
+            )),
+            Self::Store(error) if error.is_not_found() => Some(Notice::new(
+                "original_missing",
+                "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",
+            )),
+            Self::Attachments(error) => error.is_lasting().then(|| Notice::new(
+                "attachment_store",
+                "The target's store refused the attachments. Check its bucket or directory and that the ingest may \
+                 write there (s3:PutObject), then retry the import. The ingest's log has the cause.",
+            )),
+            Self::Database(error) => match Fault::of(error) {
+                Fault::Import(notice) => Some(notice),
+                _ => None,
+            },
+            Self::Read(ReadError::Io(_)) | Self::Store(_) => None,
+        }
+    }
+
+    pub fn retry(&self) -> Option<Retry> {
+        match self {
+            Self::Database(error) => Fault::of(error).retry(),
+            _ => self.failure().is_none().then_some(Retry::Store),
+        }
+    }
+}

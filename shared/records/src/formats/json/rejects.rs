@@ -41,7 +41,7 @@ pub fn line(record: Option<Piece<'_>>, index: u64, plan: &Plan) -> RejectLine {
 enum Shape {
     Objects(Keys),
     /// A sheet's rows that came back in NDJSON.
-    Rows(Fields<Cells>, Converter),
+    Rows(Fields<Cells>, Box<Converter>),
 }
 
 pub struct JsonRows {
@@ -56,7 +56,7 @@ impl JsonRows {
         let Reading { plan, options, .. } = reading;
         let shape = match &plan.download {
             Some(Download::Rows(sheet)) => {
-                Shape::Rows(Fields::new(sheet, reading), Converter::new(sheet, options))
+                Shape::Rows(Fields::new(sheet, reading), Box::new(Converter::new(sheet, options)))
             }
             _ => Shape::Objects(Keys::new(plan)?),
         };

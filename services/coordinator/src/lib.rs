@@ -27,7 +27,7 @@ impl Coordinator {
         let Some(Housekeeping { store, retention, every }) = &self.housekeeping else { return };
         loop {
             tokio::time::sleep(*every).await;
-            match ledger::purge::purge(&self.ledger, store, *retention).await {
+            match purge::run(&self.ledger, store, *retention).await {
                 Ok(receipt) if receipt == Receipt::default() => {}
                 Ok(receipt) => tracing::info!(?receipt, "purged"),
                 Err(error) => tracing::warn!(error = causes(&error), "could not purge"),

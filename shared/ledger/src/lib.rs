@@ -11,11 +11,13 @@ pub mod purge;
 mod report;
 pub mod schema;
 mod state;
+pub mod sweep;
+pub mod throughput;
 mod work;
 
 pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
 pub use pool::{Ledger, Usage};
-pub use report::{backlog, causes, checkup, events, fleet, history, throughput};
+pub use report::{backlog, causes, checkup, fleet, history};
 pub use state::entry::{Entry, Request};
-pub use state::{gate, imports, outbox, owners, progress, transitions};
+pub use state::{events, gate, imports, outbox, owners, progress, transitions};
 pub use work::{attempts, chunks, cutting, objects, rejects, results};

@@ -10,7 +10,6 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::deadline::unless_silent;
-use crate::fleet::{self, Fleet, Process};
 use crate::owners::Owner;
 
 /// How long a frozen process can hold a transaction, and so its locks.
@@ -38,7 +37,7 @@ pub struct Ledger {
     /// How long a transaction may hear nothing.
     deadline: Duration,
     last_silence: LastSilence,
-    owner: Option<Owner>,
+    pub(crate) owner: Option<Owner>,
 }
 
 impl Ledger {
@@ -74,18 +73,6 @@ impl Ledger {
     /// Whose imports this process works on: `None` in `serve`.
     pub fn owner(&self) -> Option<Uuid> {
         self.owner.map(|owner| owner.id)
-    }
-
-    /// The processes that work on the same imports as this one.
-    pub async fn fleet(&self, connection: &mut PgConnection) -> sqlx::Result<Fleet> {
-        let Some(Owner { consumer_slots, .. }) = self.owner else { return fleet::alive(connection).await };
-        Ok(Fleet(vec![Process {
-            ingest: true,
-            coordinator: true,
-            consumer_slots,
-            broker_up: true,
-            ..Process::default()
-        }]))
     }
 
     pub fn usage(&self) -> Usage {

@@ -36,7 +36,7 @@ pub async fn migrate(connection: &mut PgConnection) -> Result<(), SchemaError> {
         .await?;
     match compare(&mut transaction).await {
         Err(SchemaError::Older) => {}
-        settled => return settled,
+        verdict => return verdict,
     }
     // IF NOT EXISTS would ask for the right to create schemas even where an administrator has made this one.
     sqlx::raw_sql(

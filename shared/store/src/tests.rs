@@ -197,14 +197,14 @@ async fn an_attachment_that_its_bundle_lacks_is_an_error_and_leaves_no_object() 
     let (_home, directory) = open();
     for store in [directory, tiny_bucket()] {
         store.keep(bundle(ID), body(&content(8), 5), 8, false).await.unwrap();
-        let shelf = Store(Arc::new(Place::bucket(Arc::new(InMemory::new()), Path::default())));
+        let destination = Store(Arc::new(Place::bucket(Arc::new(InMemory::new()), Path::default())));
         for range in [6..10, 8..10, 9..11, 6..20, 15..20] {
-            let copied = store.copy_part(ID, range.clone(), &shelf, "a.png").await;
+            let copied = store.copy_part(ID, range.clone(), &destination, "a.png").await;
             assert!(matches!(copied, Err(CopyError::From(StoreError::Truncated))), "{range:?}: {copied:?}");
         }
-        assert!(sizes(&shelf).await.is_empty());
-        store.copy_part(ID, 5..8, &shelf, "a.png").await.unwrap();
-        assert_eq!(sizes(&shelf).await, [3]);
+        assert!(sizes(&destination).await.is_empty());
+        store.copy_part(ID, 5..8, &destination, "a.png").await.unwrap();
+        assert_eq!(sizes(&destination).await, [3]);
     }
 }
 

@@ -121,7 +121,7 @@ impl InProcess {
     pub async fn stop(&self) -> anyhow::Result<()> {
         owners::end_own(&self.ledger).await?;
         self.shutdown.cancel();
-        let purged = ledger::purge::purge(&self.ledger, &self.store, self.retention).await;
+        let purged = purge::run(&self.ledger, &self.store, self.retention).await;
         let parting = async {
             self.services.wait().await;
             self.ledger.close().await;

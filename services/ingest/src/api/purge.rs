@@ -3,7 +3,8 @@
 use axum::Json;
 use axum::extract::State;
 use ledger::events::{self, Audit, AuditKind};
-use ledger::purge::{PurgeError, Receipt};
+use ledger::purge::Receipt;
+use purge::PurgeError;
 use serde_json::json;
 
 use super::extract::{Admin, Query};
@@ -22,7 +23,7 @@ use crate::refusal::{Answer, Refusal};
 )]
 pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin, query: Query) -> Answer<Json<Receipt>> {
     query.finish()?;
-    let receipt = ledger::purge::purge(&ingest.ledger, &ingest.store, ingest.retention).await;
+    let receipt = purge::run(&ingest.ledger, &ingest.store, ingest.retention).await;
     let receipt = receipt.map_err(|error| match error {
         PurgeError::Database(error) => Refusal::from(error),
         PurgeError::Store(error) => error.into(),

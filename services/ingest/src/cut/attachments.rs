@@ -33,14 +33,14 @@ pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, Cu
         return Ok(None);
     }
 
-    let shelf = Store::open(&attachments.store).map_err(CutError::Attachments)?;
-    let copies = stream::iter(claimed).map(|object| copy(&ingest.store, original, &shelf, object));
+    let destination = Store::open(&attachments.store).map_err(CutError::Attachments)?;
+    let copies = stream::iter(claimed).map(|object| copy(&ingest.store, original, &destination, object));
     copies.buffer_unordered(AT_ONCE).try_collect().await.map(|()| None)
 }
 
-async fn copy(originals: &Store, original: Uuid, shelf: &Store, object: Claimed) -> Result<(), CutError> {
+async fn copy(originals: &Store, original: Uuid, destination: &Store, object: Claimed) -> Result<(), CutError> {
     let range = object.start as u64..(object.start + object.bytes) as u64;
-    originals.copy_part(original, range, shelf, &object.key).await.map_err(|error| match error {
+    originals.copy_part(original, range, destination, &object.key).await.map_err(|error| match error {
         CopyError::From(error) => CutError::Store(error),
         CopyError::To(error) => CutError::Attachments(error),
     })?;

@@ -25,7 +25,7 @@ pub async fn forget(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()>
 }
 
 /// Takes objects that are due for deletion. They are forgotten only if the transaction commits.
-pub(crate) async fn take_expired(
+pub async fn take_expired(
     connection: &mut PgConnection,
     most: u32,
     only_in_process: bool,

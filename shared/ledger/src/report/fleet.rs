@@ -9,6 +9,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+use crate::Ledger;
 use crate::json::readable;
 
 /// How often a process reports.
@@ -88,6 +89,15 @@ impl Fleet {
             }
             lack => Ok(lack),
         }
+    }
+}
+
+impl Ledger {
+    /// The processes that work on the same imports as this one.
+    pub async fn fleet(&self, connection: &mut PgConnection) -> sqlx::Result<Fleet> {
+        let Some(owner) = self.owner else { return alive(connection).await };
+        let everything = Process { ingest: true, coordinator: true, broker_up: true, ..Process::default() };
+        Ok(Fleet(vec![Process { consumer_slots: owner.consumer_slots, ..everything }]))
     }
 }
 

@@ -3,7 +3,5 @@
 pub mod backlog;
 pub mod causes;
 pub mod checkup;
-pub mod events;
 pub mod fleet;
 pub mod history;
-pub mod throughput;

@@ -1,6 +1,7 @@
 //! An import's row: reading it, moving it, and announcing its moves.
 
 pub(crate) mod entry;
+pub mod events;
 pub mod gate;
 pub mod imports;
 pub mod outbox;

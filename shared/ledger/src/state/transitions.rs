@@ -173,7 +173,7 @@ async fn ended(connection: &mut PgConnection, query: EntryQuery<'_>) -> Moved {
     let moved = one(connection, query).await?;
     if let Some(entry) = &moved {
         outbox::announce(connection, entry).await?;
-        crate::objects::note_end(connection, entry).await?;
+        crate::sweep::make_due(connection, &entry.target, &entry.tally).await?;
     }
     Ok(moved)
 }

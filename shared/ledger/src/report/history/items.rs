@@ -5,7 +5,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
-use super::Listing;
 use crate::Entry;
 use crate::state::salvage::{Fields, columns, fallible};
 
@@ -16,18 +15,7 @@ pub struct Item {
     pub unreadable: Vec<String>,
 }
 
-impl Item {
-    pub(super) fn read(listing: Listing, id: Uuid, json: &str) -> Self {
-        let (mut fields, unreadable) = match listing {
-            Listing::Imports => import(json),
-            Listing::Events => event(json),
-        };
-        fields.insert("id".to_owned(), json!(id));
-        Self { id, fields, unreadable }
-    }
-}
-
-fn event(json: &str) -> (Fields, Vec<String>) {
+pub fn event(json: &str) -> (Fields, Vec<String>) {
     let (mut row, mut unreadable) = columns(json);
     match row.get("created_at").map(Timestamp::deserialize) {
         Some(Ok(time)) => drop(row.insert("created_at".to_owned(), json!(time))),
@@ -40,7 +28,7 @@ fn event(json: &str) -> (Fields, Vec<String>) {
     (fields.collect(), unreadable)
 }
 
-fn import(json: &str) -> (Fields, Vec<String>) {
+pub fn import(json: &str) -> (Fields, Vec<String>) {
     let Ok(entry) = Entry::salvage(json) else { return (Fields::new(), vec!["row".to_owned()]) };
     let Value::Object(mut fields) = json!(entry.import()) else { return Default::default() };
     for (column, _, made_from_it) in fallible() {

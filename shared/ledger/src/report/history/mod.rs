@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use model::ImportId;
+use serde_json::json;
 use sqlx::{PgConnection, Postgres, QueryBuilder};
 use uuid::Uuid;
 
@@ -67,6 +68,15 @@ impl Listing {
             Self::Imports => "concat_ws(' ', id, client, target, filename, params, error)",
             Self::Events => "concat_ws(' ', import_id, type, actor, client, target, detail)",
         }
+    }
+
+    fn read(self, id: Uuid, json: &str) -> Item {
+        let (mut fields, unreadable) = match self {
+            Self::Imports => items::import(json),
+            Self::Events => items::event(json),
+        };
+        fields.insert("id".to_owned(), json!(id));
+        Item { id, fields, unreadable }
     }
 
     /// The first column of the index to read, as the migration has it, and its value.
@@ -144,7 +154,7 @@ pub async fn page(
                 if items.len() == limit {
                     return Ok(Page { items, next: Some(read_to) });
                 }
-                items.push(Item::read(listing, id, &json));
+                items.push(listing.read(id, &json));
             }
             read_to = Cursor { time, id };
         }

@@ -1,15 +1,11 @@
-//! Deleting what has outlived its retention, a bounded batch in each transaction.
-
-mod sweep;
+//! Deleting the rows that have outlived their retention. Each step takes one batch, and says whether any was due.
 
 use std::time::Duration;
 
 use model::ImportId;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, PgConnection};
-use store::{Store, StoreError};
-
-use crate::{Ledger, uploads};
+use uuid::Uuid;
 
 const IMPORTS_AT_ONCE: i64 = 100;
 /// A staged chunk takes a megabyte or two.
@@ -34,40 +30,8 @@ pub struct Receipt {
     pub files: u64,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum PurgeError {
-    #[error(transparent)]
-    Database(#[from] sqlx::Error),
-    #[error(transparent)]
-    Store(#[from] StoreError),
-}
-
-/// Inside a command, it leaves alone whatever `serve` made or may need.
-pub async fn purge(ledger: &Ledger, store: &Store, retention: Retention) -> Result<Receipt, PurgeError> {
-    let mut receipt = Receipt::default();
-    let in_process = ledger.owner().is_some();
-    let takes_shared = !in_process || !ledger.transact(is_served).await?;
-    loop {
-        let purging = ledger.transact(async |db| {
-            Ok::<_, PurgeError>(
-                staging(db, retention, in_process, &mut receipt).await?
-                    || imports(db, retention, in_process, &mut receipt).await?
-                    || takes_shared && events(db, retention, &mut receipt).await?
-                    || files(db, store, in_process, &mut receipt).await?,
-            )
-        });
-        let found_some = purging.await?;
-        if !found_some {
-            ledger.transact(crate::throughput::forget_old).await?;
-            if takes_shared {
-                receipt.files += sweep::sweep(ledger).await?;
-            }
-            return Ok(receipt);
-        }
-    }
-}
-
-async fn is_served(connection: &mut PgConnection) -> sqlx::Result<bool> {
+/// Whether `serve` has used this ledger.
+pub async fn is_served(connection: &mut PgConnection) -> sqlx::Result<bool> {
     let query = sqlx::query_scalar(
         "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
     );
@@ -88,7 +52,7 @@ async fn delete_some(
     Ok(sqlx::query(AssertSqlSafe(sql)).bind(imports).bind(most).execute(connection).await?.rows_affected())
 }
 
-async fn staging(
+pub async fn staging(
     connection: &mut PgConnection,
     retention: Retention,
     only_in_process: bool,
@@ -123,18 +87,20 @@ async fn staging(
     Ok(true)
 }
 
-async fn events(
-    connection: &mut PgConnection,
-    retention: Retention,
-    receipt: &mut Receipt,
-) -> sqlx::Result<bool> {
-    let events = crate::events::purge(connection, retention.imports).await?;
-    receipt.events += events;
-    Ok(events > 0)
+pub async fn events(connection: &mut PgConnection, retention: Retention, receipt: &mut Receipt) -> sqlx::Result<bool> {
+    let query = sqlx::query(
+        "delete from longshore.events where ctid = any (array(
+             select ctid from longshore.events where created_at <= now() - make_interval(secs => $1)
+             order by created_at limit $2 for update skip locked
+         ))",
+    );
+    let deleted = query.bind(retention.imports.as_secs_f64()).bind(ROWS_AT_ONCE).execute(connection).await?;
+    receipt.events += deleted.rows_affected();
+    Ok(deleted.rows_affected() > 0)
 }
 
 /// An import that holds a `once` key stays, or a second would be let in.
-async fn imports(
+pub async fn imports(
     connection: &mut PgConnection,
     retention: Retention,
     only_in_process: bool,
@@ -171,23 +137,8 @@ async fn imports(
     Ok(true)
 }
 
-async fn files(
-    connection: &mut PgConnection,
-    store: &Store,
-    only_in_process: bool,
-    receipt: &mut Receipt,
-) -> Result<bool, PurgeError> {
-    let expired = uploads::take_expired(connection, 20, only_in_process).await?;
-    for &file in &expired {
-        // A retry shares the original of the import that it repeats.
-        let in_use = sqlx::query_scalar("select exists (select from longshore.imports where original = $1)")
-            .bind(file);
-        let in_use: bool = in_use.fetch_one(&mut *connection).await?;
-        if !in_use {
-            store.delete(file).await?;
-            crate::parts::forget(connection, file).await?;
-            receipt.files += 1;
-        }
-    }
-    Ok(!expired.is_empty())
+/// A retry shares the original of the import that it repeats.
+pub async fn is_in_use(connection: &mut PgConnection, original: Uuid) -> sqlx::Result<bool> {
+    let query = sqlx::query_scalar("select exists (select from longshore.imports where original = $1)");
+    query.bind(original).fetch_one(connection).await
 }

@@ -1,7 +1,5 @@
 //! The audit log: what became of imports, and who changed what.
 
-use std::time::Duration;
-
 use model::{ImportId, Status};
 use serde_json::{Value, json};
 use sqlx::PgConnection;
@@ -9,8 +7,6 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::Entry;
-
-const PURGED_AT_ONCE: i64 = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AuditKind {
@@ -108,15 +104,4 @@ pub(crate) async fn record_import(connection: &mut PgConnection, entry: &Entry) 
     let actor = if is_submitted { entry.client.as_str() } else { "" };
     let (client, target) = (&entry.client, Some(entry.target.as_str()));
     record(connection, Audit { kind, actor, client, target, import: Some(entry.id), detail }).await
-}
-
-/// Deletes one batch of the events that are older than `retention`, and says how many.
-pub(crate) async fn purge(connection: &mut PgConnection, retention: Duration) -> sqlx::Result<u64> {
-    let query = sqlx::query(
-        "delete from longshore.events where ctid = any (array(
-             select ctid from longshore.events where created_at <= now() - make_interval(secs => $1)
-             order by created_at limit $2 for update skip locked
-         ))",
-    );
-    Ok(query.bind(retention.as_secs_f64()).bind(PURGED_AT_ONCE).execute(connection).await?.rows_affected())
 }

@@ -69,7 +69,7 @@ pub async fn read(connection: &mut PgConnection) -> sqlx::Result<Throughput> {
 }
 
 /// Deletes the steps that are no longer shown.
-pub(crate) async fn forget_old(connection: &mut PgConnection) -> sqlx::Result<()> {
+pub async fn forget_old(connection: &mut PgConnection) -> sqlx::Result<()> {
     let query = sqlx::query(concat!(
         "delete from longshore.throughput where ctid = any (array(
              select ctid from longshore.throughput where step < ",

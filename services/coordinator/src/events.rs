@@ -8,7 +8,7 @@ use broker::{Broker, BrokerError, is_direct_reply};
 use ledger::Entry;
 use ledger::outbox;
 use lifecycle::{Backoff, causes, failpoint};
-use model::letter::Letter;
+use model::outbox::OutboxMessage;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tokio::sync::Notify;
@@ -17,11 +17,11 @@ use crate::Coordinator;
 
 const THROTTLE: Duration = Duration::from_millis(500);
 const FORGET_AFTER: Duration = Duration::from_secs(600);
-const LETTERS_AT_ONCE: u32 = 100;
+const MESSAGES_AT_ONCE: u32 = 100;
 
 #[derive(Default)]
 pub struct Events {
-    mail: Notify,
+    posted: Notify,
     told: Mutex<HashMap<ImportId, Told>>,
 }
 
@@ -42,9 +42,9 @@ enum DeliveryError {
 impl Events {
     pub async fn tell(&self, broker: &Broker, entry: &Entry) {
         if self.is_progress_due(entry)
-            && let Ok(letter) = outbox::event(entry)
+            && let Ok(message) = outbox::event(entry)
         {
-            let _ = broker.publish(&letter).await;
+            let _ = broker.publish(&message).await;
         }
     }
 
@@ -52,7 +52,7 @@ impl Events {
         let mut told = self.told.lock().unwrap_or_else(PoisonError::into_inner);
         if entry.status.has_ended() || !told.contains_key(&entry.id) {
             // Its `queued` event or its last one is in the outbox.
-            self.mail.notify_one();
+            self.posted.notify_one();
             told.retain(|id, told| *id != entry.id && told.at.elapsed() < FORGET_AFTER);
         }
         let is_news = |told: &Told| {
@@ -66,7 +66,7 @@ impl Events {
     }
 
     pub async fn deliver_outbox(&self, coordinator: &Coordinator) {
-        // The letters are for RabbitMQ.
+        // The messages are for RabbitMQ.
         if coordinator.ledger.owner().is_some() {
             return;
         }
@@ -76,9 +76,9 @@ impl Events {
                 coordinator.ledger.transact(async |db| deliver_some(db, &coordinator.broker).await);
             let delivered = if coordinator.broker.is_up() { delivering.await } else { Ok(0) };
             match delivered {
-                Ok(LETTERS_AT_ONCE) => {}
+                Ok(MESSAGES_AT_ONCE) => {}
                 Ok(_) => tokio::select! {
-                    () = self.mail.notified() => backoff = Backoff::default(),
+                    () = self.posted.notified() => backoff = Backoff::default(),
                     Ok(()) = epochs.changed() => {}
                     () = tokio::time::sleep(coordinator.poll) => {}
                 },
@@ -92,19 +92,19 @@ impl Events {
 }
 
 async fn deliver_some(connection: &mut PgConnection, broker: &Broker) -> Result<u32, DeliveryError> {
-    let letters = outbox::take(connection, LETTERS_AT_ONCE).await?;
-    let sends = letters.iter().map(|taken| broker.publish(&taken.letter));
-    for (taken, sent) in letters.iter().zip(futures::future::join_all(sends).await) {
-        match (&taken.letter, sent) {
+    let messages = outbox::take(connection, MESSAGES_AT_ONCE).await?;
+    let sends = messages.iter().map(|taken| broker.publish(&taken.message));
+    for (taken, sent) in messages.iter().zip(futures::future::join_all(sends).await) {
+        match (&taken.message, sent) {
             // A client's queue may be full, which must hold up nobody else.
-            (Letter::Reply { to, .. }, Err(error)) => {
+            (OutboxMessage::Reply { to, .. }, Err(error)) => {
                 // A direct reply lasts only as long as its client's channel, so it is put off just once.
                 let is_spent = is_direct_reply(&to.queue) && taken.attempts > 0;
                 let will_retry = !is_spent && outbox::postpone(connection, taken).await?;
                 tracing::warn!(queue = to.queue, error = causes(&error), will_retry, "could not reply");
             }
-            // So may a subscriber's. Any other fault is the broker's own, and would meet every letter.
-            (Letter::Event { routing_key, id, .. }, Err(BrokerError::Refused)) => {
+            // So may a subscriber's. Any other fault is the broker's own, and would meet every message.
+            (OutboxMessage::Event { routing_key, id, .. }, Err(BrokerError::Refused)) => {
                 outbox::postpone(connection, taken).await?;
                 tracing::warn!(
                     routing_key,
@@ -115,8 +115,8 @@ async fn deliver_some(connection: &mut PgConnection, broker: &Broker) -> Result<
             (_, sent) => sent?,
         }
     }
-    if !letters.is_empty() {
+    if !messages.is_empty() {
         failpoint("outbox.after_publish");
     }
-    Ok(letters.len() as u32)
+    Ok(messages.len() as u32)
 }

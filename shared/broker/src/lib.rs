@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use futures::StreamExt;
 use model::ImportId;
-use model::letter::Letter;
+use model::outbox::OutboxMessage;
 use model::message::{Signal, Work};
 use model::problem::Problem;
 use tokio::sync::watch;
@@ -107,9 +107,9 @@ impl Broker {
     }
 
     /// Returns once the broker has confirmed it, whether or not anyone listens.
-    pub async fn publish(&self, letter: &Letter) -> Result<(), BrokerError> {
+    pub async fn publish(&self, message: &OutboxMessage) -> Result<(), BrokerError> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.publish(letter).await,
+            Transport::Amqp(amqp) => amqp.publish(message).await,
             Transport::Memory(_) => Ok(()),
         }
     }

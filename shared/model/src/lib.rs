@@ -10,7 +10,7 @@ pub mod import;
 pub mod key;
 pub mod kind;
 pub mod layout;
-pub mod letter;
+pub mod outbox;
 pub mod limits;
 pub mod message;
 pub mod names;

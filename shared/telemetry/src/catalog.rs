@@ -60,6 +60,6 @@ metrics! { GAUGES:
     BACKLOG_SLOTS_WANTED "longshore_backlog_slots_wanted" "Consumer slots that could be busy now, in the whole system.";
     BACKLOG_OLDEST "longshore_backlog_oldest_waiting_seconds" "The longest that any open import has gone without moving.";
     BACKLOG_PARKED "longshore_backlog_parked_requests" "AMQP requests that wait their turn in the ledger.";
-    OUTBOX_LETTERS "longshore_outbox_letters" "Events and replies that have yet to reach the broker.";
+    OUTBOX_MESSAGES "longshore_outbox_letters" "Events and replies that have yet to reach the broker.";
     OUTBOX_LAG "longshore_outbox_lag_seconds" "How late the oldest event or reply is.";
 }

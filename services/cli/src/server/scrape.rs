@@ -85,7 +85,7 @@ fn set_backlog((backlog, outbox): &Reading) {
         (names::BACKLOG_SLOTS_WANTED, backlog.slots_wanted as f64),
         (names::BACKLOG_OLDEST, backlog.oldest_waiting_seconds),
         (names::BACKLOG_PARKED, backlog.parked_requests as f64),
-        (names::OUTBOX_LETTERS, outbox.letters as f64),
+        (names::OUTBOX_MESSAGES, outbox.messages as f64),
         (names::OUTBOX_LAG, outbox.lag_seconds),
     ] {
         metric.gauge(NO_LABELS).set(value);

@@ -4,7 +4,7 @@ use broker::{BrokerError, Request};
 use ledger::Entry;
 use ledger::outbox;
 use lifecycle::{causes, failpoint};
-use model::letter::Letter;
+use model::outbox::OutboxMessage;
 use model::problem::Problem;
 
 use super::{Setback, body, is_passing};
@@ -21,7 +21,7 @@ const MOST_MARKS: usize = 32;
 /// Once this succeeds, the reply has been sent or is owed by the ledger.
 pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>) -> Result<(), Setback> {
     let reply_to = body::reply_to(request, &ingest.broker).ok().flatten();
-    let letter = match (outcome, reply_to) {
+    let message = match (outcome, reply_to) {
         (Ok(_), None) => None,
         (Ok(entry), Some(to)) => {
             ingest.ledger.transact(async |db| outbox::reply_at_end(db, entry.id, &to).await).await?
@@ -34,8 +34,8 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
             to.map(|to| outbox::problem(to, &problem)).transpose()?
         }
     };
-    match letter {
-        Some(letter) => send(ingest, &letter).await,
+    match message {
+        Some(message) => send(ingest, &message).await,
         None => Ok(()),
     }
 }
@@ -59,11 +59,11 @@ async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result
 }
 
 /// At once if the broker takes it, and otherwise through the outbox.
-async fn send(ingest: &Ingest, letter: &Letter) -> Result<(), Setback> {
-    if ingest.broker.publish(letter).await.is_ok() {
+async fn send(ingest: &Ingest, message: &OutboxMessage) -> Result<(), Setback> {
+    if ingest.broker.publish(message).await.is_ok() {
         return Ok(());
     }
-    match ingest.ledger.transact(async |db| outbox::post(db, letter).await).await.map_err(Refusal::from) {
+    match ingest.ledger.transact(async |db| outbox::post(db, message).await).await.map_err(Refusal::from) {
         Err(refusal) if is_passing(&refusal) => return Err(Setback::Passing(refusal.0)),
         Err(Refusal(problem)) => tracing::warn!(code = problem.code, "a reply can be neither sent nor kept"),
         Ok(()) => {}

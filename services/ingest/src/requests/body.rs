@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use broker::{Broker, NotText, Request};
-use model::letter::ReplyTo;
+use model::outbox::ReplyTo;
 use model::names::{shown, suggestion};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -22,7 +22,7 @@ use std::time::Duration;
 use lapin::options::QueueDeclareOptions;
 use lapin::types::FieldTable;
 use model::ImportId;
-use model::letter::Letter;
+use model::outbox::OutboxMessage;
 use model::message::{Signal, Work};
 use model::problem::Problem;
 use tokio::sync::watch;
@@ -74,8 +74,8 @@ impl Amqp {
         self.link.publish(wire::signal(signal)).await
     }
 
-    pub async fn publish(&self, letter: &Letter) -> Result<(), BrokerError> {
-        self.link.publish(public::letter(letter)?).await
+    pub async fn publish(&self, message: &OutboxMessage) -> Result<(), BrokerError> {
+        self.link.publish(public::outgoing(message)?).await
     }
 
     pub async fn refuse(

@@ -3,7 +3,7 @@
 use lapin::BasicProperties;
 use lapin::message::Delivery;
 use lapin::types::{AMQPValue, FieldTable, ShortString};
-use model::letter::Letter;
+use model::outbox::OutboxMessage;
 use model::problem::Problem;
 
 use super::frames::{DELIVERY_COUNT, NOT_TEXT, REQUEST_HEADERS};
@@ -74,16 +74,16 @@ pub fn renewed(delivery: &Delivery) -> Message<'_> {
     Message { route: Route::Requests, routing_key: "".into(), properties, body: delivery.data[..].into() }
 }
 
-pub fn letter(letter: &Letter) -> Result<Message<'_>, BrokerError> {
+pub fn outgoing(message: &OutboxMessage) -> Result<Message<'_>, BrokerError> {
     let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-    let (route, routing_key, body) = match letter {
-        Letter::Event { routing_key, id, body } => {
+    let (route, routing_key, body) = match message {
+        OutboxMessage::Event { routing_key, id, body } => {
             properties = properties
                 .with_message_id(short("id", id)?)
                 .with_content_type("application/cloudevents+json".into());
             (Route::Events, routing_key, body)
         }
-        Letter::Reply { to, is_problem, body } => {
+        OutboxMessage::Reply { to, is_problem, body } => {
             let content_type = if *is_problem { "application/problem+json" } else { "application/json" };
             properties = properties.with_content_type(content_type.into());
             if let Some(id) = &to.correlation_id {
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn an_overlong_routing_key_is_an_error() {
-        let event = Letter::Event { routing_key: "k".repeat(256), id: "1".into(), body: "{}".into() };
-        assert!(matches!(letter(&event), Err(BrokerError::TooLong("routing key"))));
+        let event = OutboxMessage::Event { routing_key: "k".repeat(256), id: "1".into(), body: "{}".into() };
+        assert!(matches!(outgoing(&event), Err(BrokerError::TooLong("routing key"))));
     }
 }

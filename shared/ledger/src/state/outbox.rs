@@ -1,7 +1,7 @@
 //! Messages that must reach the broker at least once, written with the change that they tell of.
 
 use model::ImportId;
-use model::letter::{Letter, ReplyTo};
+use model::outbox::{OutboxMessage, ReplyTo};
 use model::problem::Problem;
 use serde::Serialize;
 use sqlx::PgConnection;
@@ -13,9 +13,9 @@ use crate::{Entry, imports};
 /// For a reply: about a day's worth.
 const MOST_ATTEMPTS: i32 = 340;
 
-/// A letter on its way out.
+/// A message on its way out.
 pub struct Taken {
-    pub letter: Letter,
+    pub message: OutboxMessage,
     /// How often it has been put off.
     pub attempts: i32,
     late_seconds: f64,
@@ -25,28 +25,29 @@ pub struct Taken {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Lag {
     /// Events and replies that the broker has yet to take.
-    pub letters: u64,
+    #[serde(rename = "letters")]
+    pub messages: u64,
     /// How late the oldest is. An event that is put off for a full queue stays late; a reply does not.
     pub lag_seconds: f64,
 }
 
-pub fn event(entry: &Entry) -> sqlx::Result<Letter> {
+pub fn event(entry: &Entry) -> sqlx::Result<OutboxMessage> {
     let event = entry.event();
-    Ok(Letter::Event { routing_key: event.routing_key(), body: to_text(&event)?, id: event.id })
+    Ok(OutboxMessage::Event { routing_key: event.routing_key(), body: to_text(&event)?, id: event.id })
 }
 
-fn reply(to: ReplyTo, entry: &Entry) -> sqlx::Result<Letter> {
-    Ok(Letter::Reply { to, is_problem: false, body: to_text(&entry.import())? })
+fn reply(to: ReplyTo, entry: &Entry) -> sqlx::Result<OutboxMessage> {
+    Ok(OutboxMessage::Reply { to, is_problem: false, body: to_text(&entry.import())? })
 }
 
-pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<Letter> {
-    Ok(Letter::Reply { to, is_problem: true, body: to_text(problem)? })
+pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<OutboxMessage> {
+    Ok(OutboxMessage::Reply { to, is_problem: true, body: to_text(problem)? })
 }
 
 /// Tells subscribers that an import was queued, or has ended. At its end, those who wait for a reply get it.
 pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<()> {
     crate::events::record_import(connection, entry).await?;
-    // An in-process import has no broker, so its letters might never leave.
+    // An in-process import has no broker, so its messages might never leave.
     if entry.owner.is_none() {
         post(connection, &event(entry)?).await?;
     }
@@ -60,9 +61,9 @@ pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sq
     Ok(())
 }
 
-pub async fn post(connection: &mut PgConnection, letter: &Letter) -> sqlx::Result<()> {
+pub async fn post(connection: &mut PgConnection, message: &OutboxMessage) -> sqlx::Result<()> {
     let query = sqlx::query("insert into longshore.outbox (letter) values ($1)");
-    query.bind(Json(letter)).execute(connection).await.map(drop)
+    query.bind(Json(message)).execute(connection).await.map(drop)
 }
 
 /// Arranges a reply for the import's end. If it has ended, gives that reply for the caller to send.
@@ -70,7 +71,7 @@ pub async fn reply_at_end(
     connection: &mut PgConnection,
     import: ImportId,
     to: &ReplyTo,
-) -> sqlx::Result<Option<Letter>> {
+) -> sqlx::Result<Option<OutboxMessage>> {
     // The lock keeps the import from ending between this look and the commit.
     let entry = imports::lock(connection, import).await?.ok_or(sqlx::Error::RowNotFound)?;
     if entry.status.has_ended() {
@@ -84,11 +85,11 @@ pub async fn lag(connection: &mut PgConnection) -> sqlx::Result<Lag> {
     let sql =
         "select count(*), greatest(extract(epoch from now() - min(least(due_at, late_since))), 0)::float8
                from longshore.outbox";
-    let (letters, lag_seconds): (i64, f64) = sqlx::query_as(sql).fetch_one(connection).await?;
-    Ok(Lag { letters: letters.unsigned_abs(), lag_seconds })
+    let (messages, lag_seconds): (i64, f64) = sqlx::query_as(sql).fetch_one(connection).await?;
+    Ok(Lag { messages: messages.unsigned_abs(), lag_seconds })
 }
 
-/// Takes the oldest letters that are due. They are gone only if the transaction commits.
+/// Takes the oldest messages that are due. They are gone only if the transaction commits.
 pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<Taken>> {
     let query = sqlx::query_as(
         "with taken as (
@@ -100,10 +101,10 @@ pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<
          select letter::text, attempts, extract(epoch from now() - since)::float8 from taken order by id",
     );
     let rows: Vec<(String, i32, f64)> = query.bind(i64::from(most)).fetch_all(&mut *connection).await?;
-    let mut letters = Vec::new();
+    let mut messages = Vec::new();
     for (text, attempts, late_seconds) in rows {
         match from_text(&text) {
-            Ok(letter) => letters.push(Taken { letter, attempts, late_seconds }),
+            Ok(message) => messages.push(Taken { message, attempts, late_seconds }),
             Err(_) => {
                 tracing::warn!("a row of longshore.outbox cannot be read; it is put off for an hour");
                 let sql = "insert into longshore.outbox (letter, due_at) values ($1::jsonb, now() + interval '1 hour')";
@@ -111,13 +112,13 @@ pub async fn take(connection: &mut PgConnection, most: u32) -> sqlx::Result<Vec<
             }
         }
     }
-    Ok(letters)
+    Ok(messages)
 }
 
-/// Puts a letter back for later: a second at first, then up to five minutes. False once it is given up, which an
+/// Puts a message back for later: a second at first, then up to five minutes. False once it is given up, which an
 /// event never is.
 pub async fn postpone(connection: &mut PgConnection, taken: &Taken) -> sqlx::Result<bool> {
-    let is_event = matches!(taken.letter, Letter::Event { .. });
+    let is_event = matches!(taken.message, OutboxMessage::Event { .. });
     if !is_event && taken.attempts >= MOST_ATTEMPTS {
         return Ok(false);
     }
@@ -127,6 +128,6 @@ pub async fn postpone(connection: &mut PgConnection, taken: &Taken) -> sqlx::Res
                  now() - make_interval(secs => $3))",
     );
     let query =
-        query.bind(Json(&taken.letter)).bind(taken.attempts).bind(is_event.then_some(taken.late_seconds));
+        query.bind(Json(&taken.message)).bind(taken.attempts).bind(is_event.then_some(taken.late_seconds));
     query.execute(connection).await.map(|_| true)
 }

@@ -15,7 +15,7 @@ export const hasEnded = (item) => !PHASES.includes(item.status);
 export const isDryRun = (item) => item.options.dry_run === true;
 
 /** Whether it commits everything or nothing. @param {Import} item */
-export const isWhole = ({ options, removal_of }) =>
+export const isAllOrNothing = ({ options, removal_of }) =>
   options.commit === "atomic" || options.mode === "mirror" || options.dry_run === true || removal_of !== null;
 
 /** @param {Listed} item */

@@ -3,15 +3,15 @@
 import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { deletedRows, hasEnded, isDryRun, isWhole, linkTo, nameOf } from "../core/imports.js";
+import { deletedRows, hasEnded, isDryRun, isAllOrNothing, linkTo, nameOf } from "../core/imports.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
-import { Errand } from "../parts/errand.js";
+import { ButtonRequest } from "../parts/button-request.js";
 import { icon } from "../parts/icons.js";
 import { losses } from "./counts.js";
 
 export class Actions {
-  errand = new Errand();
+  request = new ButtonRequest();
   #isCancelling = false;
   /** A key for each different request, so that asking again after a lost answer makes nothing twice. */
   #keys = new Map();
@@ -26,8 +26,8 @@ export class Actions {
 
   /** @param {Import} item */
   view(item) {
-    const { busy } = this.errand;
-    const save = () => this.errand.run(() => download(`${importPath(item.id)}/original`, {}, nameOf(item)));
+    const { busy } = this.request;
+    const save = () => this.request.run(() => download(`${importPath(item.id)}/original`, {}, nameOf(item)));
     return h(
       "div.actions",
       {},
@@ -81,12 +81,12 @@ export class Actions {
 
   /** @param {Import} item */
   async #cancel(item) {
-    const text = isWhole(item)
+    const text = isAllOrNothing(item)
       ? "Its work so far is dropped, and nothing is changed."
       : "Records that it has committed stay in the database. The rest are not written.";
     const question = { title: "Cancel this import?", text, action: "Cancel import" };
     if (!isDryRun(item) && !(await confirm(this.#signal, question))) return;
-    await this.errand.run(async () => {
+    await this.request.run(async () => {
       await request(`${importPath(item.id)}/cancel`, { method: "POST" });
       this.#isCancelling = true;
     });
@@ -96,7 +96,7 @@ export class Actions {
   #followUp(item, action, query) {
     const asked = JSON.stringify([action, query]);
     if (!this.#keys.has(asked)) this.#keys.set(asked, newKey());
-    return this.errand.run(async () => {
+    return this.request.run(async () => {
       const call = { method: "POST", query, key: this.#keys.get(asked), signal: this.#signal };
       location.hash = linkTo((await request(`${importPath(item.id)}/${action}`, call)).id);
     });

@@ -26,7 +26,7 @@ export function importPage(visit, id) {
   /** @param {Import} item @returns {import("../parts/options.js").Again} */
   const again = (item) => ({
     label: "Retry with these options",
-    busy: actions.errand.busy,
+    busy: actions.request.busy,
     mayGive: targets.mayGive({ name: item.target }),
     apply: (options) => actions.retry(item, options),
   });
@@ -51,7 +51,7 @@ export function importPage(visit, id) {
       title: `${nameOf(item)}: ${item.status}`,
       body: [
         h("div.top", {}, heading(item), actions.view(item)),
-        actions.errand.view(),
+        actions.request.view(),
         error(item),
         waiting(item, me),
         warnings(item),

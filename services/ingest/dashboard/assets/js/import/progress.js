@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
-import { PHASES, doneInPhase, elapsed, hasEnded, isDryRun, isWhole } from "../core/imports.js";
+import { PHASES, doneInPhase, elapsed, hasEnded, isDryRun, isAllOrNothing } from "../core/imports.js";
 import { outage } from "../core/poll.js";
 import { waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
@@ -25,7 +25,7 @@ export function waiting(item, me) {
 function reached(item) {
   if (item.status === "completed") return PHASES.length;
   if (!hasEnded(item)) return PHASES.indexOf(item.status);
-  if (item.error?.code === "finalize_failed" && !isWhole(item)) return PHASES.indexOf("finishing");
+  if (item.error?.code === "finalize_failed" && !isAllOrNothing(item)) return PHASES.indexOf("finishing");
   return PHASES.indexOf(item.timings_ms.committing === undefined ? "staging" : "committing");
 }
 

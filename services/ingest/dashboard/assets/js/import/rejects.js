@@ -5,7 +5,7 @@ import { h } from "../core/dom.js";
 import { hasEnded, nameOf } from "../core/imports.js";
 import { poll } from "../core/poll.js";
 import { button } from "../parts/controls.js";
-import { Errand } from "../parts/errand.js";
+import { ButtonRequest } from "../parts/button-request.js";
 import { icon } from "../parts/icons.js";
 import { card, loading } from "../parts/layout.js";
 import { refusal } from "../parts/notice.js";
@@ -30,7 +30,7 @@ export class Rejects {
   /** @type {Causes | null} */
   #causes = null;
   #error = "";
-  #errand = new Errand();
+  #request = new ButtonRequest();
   #remedy = new Remedy("cause");
 
   /** @param {import("./follower.js").Follower} follower @param {AbortSignal} signal */
@@ -54,10 +54,10 @@ export class Rejects {
     if (item.counts.rejected === 0) return null;
     const stem = nameOf(item).replace(/(\.\w+)?(\.gz)?$/, "");
     const save = (/** @type {string} */ format) => () =>
-      this.#errand.run(() =>
+      this.#request.run(() =>
         download(`${importPath(item.id)}/rejects`, { query: { format } }, `${stem}-rejects.${format}`),
       );
-    const { busy } = this.#errand;
+    const { busy } = this.#request;
     const { items = [], more, csv, once } = this.#causes ?? {};
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
     return card(
@@ -72,7 +72,7 @@ export class Rejects {
           "aria-label": "Download NDJSON",
         }),
       ),
-      this.#errand.view(),
+      this.#request.view(),
       this.#error ? refusal(this.#error) : this.#causes ? h("ul.causes", {}, items.map(cause)) : loading(),
       hasEnded(item) && this.#remedy.view({ options }, again),
       h("p.hint", {}, more && "Only the commonest causes are shown. ", advice(item, once)),

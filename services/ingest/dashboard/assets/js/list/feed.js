@@ -71,6 +71,6 @@ export class Feed {
 
 /** The API drops a time's trailing zeros, and a Date would drop its microseconds. @param {string} time */
 function sortable(time) {
-  const [whole, fraction = ""] = time.replace("Z", "").split(".");
-  return `${whole}.${fraction.padEnd(9, "0")}`;
+  const [seconds, fraction = ""] = time.replace("Z", "").split(".");
+  return `${seconds}.${fraction.padEnd(9, "0")}`;
 }

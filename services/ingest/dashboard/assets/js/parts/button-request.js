@@ -3,7 +3,7 @@ import { Problem } from "../core/problem.js";
 import { refusal } from "./notice.js";
 
 /** What a button asks of the server: one at a time, and a failure stays on show until the next. */
-export class Errand {
+export class ButtonRequest {
   busy = false;
   #error = "";
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Letter {
+pub enum OutboxMessage {
     /// A structured CloudEvent, for the events exchange.
     Event { routing_key: String, id: String, body: String },
     /// The ended import, or else a problem. The broker drops it if there is no such queue.

@@ -3,7 +3,6 @@
 mod actor;
 pub mod attachments;
 pub mod catalog;
-pub mod draft;
 mod error;
 pub mod finalize;
 pub mod locks;
@@ -16,3 +15,4 @@ pub mod staging;
 pub mod write;
 
 pub use error::Error;
+pub use sql::bare;

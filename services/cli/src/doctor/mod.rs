@@ -8,6 +8,7 @@ mod login;
 mod quote;
 mod rabbitmq;
 mod report;
+mod review;
 mod schema;
 mod server;
 mod settings;

@@ -2,11 +2,11 @@
 
 use model::target::Target;
 use tables::resolve::Advice;
-use tables::resolve::review::{Flaw, review};
 
 use super::database::Database;
 use super::finding::{Check, Finding, Fix};
 use super::quote::word;
+use super::review::{Flaw, review};
 use super::stores;
 
 pub async fn stored(database: &mut Database) -> Vec<Finding> {

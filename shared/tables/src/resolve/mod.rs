@@ -1,13 +1,12 @@
 //! From a target to a plan: every name is checked against the catalog.
 
 mod actor;
-mod advice;
+pub mod advice;
 mod attachments;
 mod columns;
 mod findings;
 mod grants;
 mod lookups;
-pub mod review;
 mod tree;
 
 use std::collections::HashMap;
@@ -21,7 +20,7 @@ use model::target::Target;
 use sqlx::PgConnection;
 
 pub use self::findings::{Advice, Mistake, Path, Warning};
-pub(crate) use self::tree::table_spellings;
+pub use self::tree::table_spellings;
 use crate::catalog;
 use crate::staging::read_constant;
 

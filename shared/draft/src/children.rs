@@ -4,14 +4,14 @@ use std::cmp::Reverse;
 
 use model::catalog::{ForeignKey, Table};
 use model::names::fold;
+use tables::catalog;
 
-use super::sources::Source;
-use super::{Drafter, Field, Section};
-use crate::catalog;
+use crate::drafter::Drafter;
+use crate::section::{ColumnSource, Field, Section};
 
 impl Drafter<'_> {
     /// Pairs each array with the referring table that is most like it, by name or by fields.
-    pub(super) async fn nested_children(&mut self, section: &mut Section) -> sqlx::Result<()> {
+    pub async fn nested_children(&mut self, section: &mut Section) -> sqlx::Result<()> {
         for (field, inner) in section.spare.clone() {
             let Some(mut inner) = inner else { continue };
             let holds_scalars = inner.fields.is_empty();
@@ -34,14 +34,14 @@ impl Drafter<'_> {
     }
 
     /// A flat file has one row for each child if its spare fields give a referring table all that it needs.
-    pub(super) async fn flat_child(&mut self, root: &mut Section) -> sqlx::Result<()> {
+    pub async fn flat_child(&mut self, root: &mut Section) -> sqlx::Result<()> {
         let key = root.key().unwrap_or_default();
         let group_by: Vec<_> =
             key.iter().filter_map(|&c| root.sources[c].field()).map(str::to_owned).collect();
         let likeness = |child: &Section| {
             let mut columns = child.table.columns.iter().zip(&child.sources);
             let lacks =
-                columns.any(|(c, source)| c.not_null && c.default.is_none() && *source == Source::None);
+                columns.any(|(c, source)| c.not_null && c.default.is_none() && *source == ColumnSource::None);
             (!lacks && taken(child) > 1).then_some((true, taken(child)))
         };
         if !group_by.is_empty()
@@ -79,7 +79,7 @@ impl Drafter<'_> {
 }
 
 fn taken(section: &Section) -> usize {
-    section.sources.iter().filter_map(Source::field).count()
+    section.sources.iter().filter_map(ColumnSource::field).count()
 }
 
 /// Of several foreign keys, the one whose columns come first.

@@ -1,4 +1,4 @@
-//! All that is amiss with a stored target today, for `doctor`: what resolving it finds, and what only shows later.
+//! All that is amiss with a stored target today: what resolving it finds, and what only shows later.
 
 mod indexes;
 mod login;
@@ -7,8 +7,7 @@ use model::attachments::Attachments;
 use model::options::{self, Options};
 use model::target::Target;
 use sqlx::PgConnection;
-
-use super::{Advice, Mistake, Resolved, Warning, resolve, table_spellings};
+use tables::resolve::{Advice, Mistake, Resolved, Warning, resolve, table_spellings};
 
 #[derive(Debug)]
 pub struct Flaw {

@@ -4,10 +4,10 @@ use model::catalog::{Column, Name};
 use model::names::nearest;
 use model::target::Target;
 
-use super::Section;
-use super::sources::{Lookup, Source};
+use crate::drafter::Lookup;
+use crate::section::{ColumnSource, Section};
 
-pub(super) fn target(root: &Section, lookups: &[Lookup]) -> String {
+pub fn target(root: &Section, lookups: &[Lookup]) -> String {
     let name = Target::inferred(String::new(), &root.table.name.name).name;
     let heading =
         format!("# Check this draft, then run: longshore target apply FILE\nname = {}\n", string(&name));
@@ -19,7 +19,7 @@ pub(super) fn target(root: &Section, lookups: &[Lookup]) -> String {
 fn section(prefix: &str, own: &Section) -> String {
     let table = &own.table;
     let mut text = format!("table = {}\n{}{}", sql_name(&table.name), parent(own), matching(own));
-    let params: Vec<_> = (0..own.sources.len()).filter(|&c| own.sources[c] == Source::Param).collect();
+    let params: Vec<_> = (0..own.sources.len()).filter(|&c| own.sources[c] == ColumnSource::Param).collect();
     if !params.is_empty() {
         text += "# The file has no field for these, so each request gives them: --param NAME=VALUE.\n";
         text += &format!("params = {}\n", list(&table.names_of(&params)));
@@ -50,7 +50,7 @@ fn section(prefix: &str, own: &Section) -> String {
     text
 }
 
-/// The link, where the catalog alone would not settle it.
+/// The link, where the catalog alone would not decide it.
 fn parent(own: &Section) -> String {
     let rivals = |to: &Name| own.table.foreign_keys.iter().filter(|key| key.references == *to).count();
     let Some(link) = own.link.as_ref().filter(|link| rivals(&link.references) > 1) else {
@@ -77,20 +77,20 @@ fn matching(own: &Section) -> String {
     }
 }
 
-fn column(column: &Column, source: &Source) -> String {
+fn column(column: &Column, source: &ColumnSource) -> String {
     let required = if column.not_null && column.default.is_none() { ", required" } else { "" };
     let (name, about) = (key(&column.name), format!("{}{required}", column.value_type.sql));
     let by_name = |field| format!("{name} = {{ from = {} }} # {about}", string(field));
     let rule = match source {
-        Source::Link => return comment(&format!("{name}: the link to the parent")),
-        Source::Generated => return comment(&format!("{name}: computed by the database")),
-        Source::Named(field) => return comment(&by_name(field)),
-        Source::None => return comment(&(by_name(&column.name) + "; no field in the file")),
-        Source::From(field) => format!("from = {}", string(field)),
-        Source::Lookup { from, lookup } => format!("from = {}, lookup = {}", string(from), string(lookup)),
-        Source::Param => format!("param = {}", string(&column.name)),
-        Source::Ordinal => "ordinal = true".into(),
-        Source::ImportId => "import_id = true".into(),
+        ColumnSource::Link => return comment(&format!("{name}: the link to the parent")),
+        ColumnSource::Generated => return comment(&format!("{name}: computed by the database")),
+        ColumnSource::Named(field) => return comment(&by_name(field)),
+        ColumnSource::None => return comment(&(by_name(&column.name) + "; no field in the file")),
+        ColumnSource::From(field) => format!("from = {}", string(field)),
+        ColumnSource::Lookup { from, lookup } => format!("from = {}, lookup = {}", string(from), string(lookup)),
+        ColumnSource::Param => format!("param = {}", string(&column.name)),
+        ColumnSource::Ordinal => "ordinal = true".into(),
+        ColumnSource::ImportId => "import_id = true".into(),
     };
     format!("{name} = {{ {rule} }} {}", comment(&about))
 }
@@ -109,7 +109,7 @@ fn lookup(lookup: &Lookup) -> String {
 
 fn sql_name(name: &Name) -> String {
     let is_plain = [&name.schema, &name.name].iter().all(|part| !part.contains(['.', '"']));
-    string(&if is_plain { name.to_string() } else { crate::sql::qualified(name) })
+    string(&if is_plain { name.to_string() } else { postgres::qualified(name) })
 }
 
 /// A JSON string is also a TOML one.

@@ -2,9 +2,8 @@
 
 use model::plan::{Fill, Node};
 use sqlx::PgConnection;
-
-use crate::resolve::advice::{missing_index, quoted, serves};
-use crate::resolve::{Advice, Warning};
+use tables::resolve::advice::{missing_index, quoted, serves};
+use tables::resolve::{Advice, Warning};
 
 pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sqlx::Result<Vec<Warning>> {
     // A partitioned index is invalid while a partition lacks its part, which REINDEX does not add.
@@ -24,7 +23,7 @@ pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sql
         let message = format!(
             "Index {name} is invalid: its build failed, or still runs. It slows writes, and serves no search or key."
         );
-        Warning { code: "invalid_index", advice: Advice::run(message, statements) }
+        Warning { code: "invalid_index", advice: Advice { message, statements } }
     };
     Ok(indexes.into_iter().map(warning).collect())
 }
@@ -32,8 +31,8 @@ pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sql
 pub fn of_import_id(node: &Node) -> Option<Warning> {
     let mark = node.fills.iter().position(|fill| *fill == Fill::ImportId)?;
     let is_constant = |column: &&usize| matches!(node.fills[**column], Fill::Constant(_));
-    let mut whole = node.table.indexes.iter().filter(|index| serves(index, &node.table, &[mark]));
-    if whole.any(|index| index.columns.iter().find(|column| !is_constant(column)) == Some(&mark)) {
+    let mut usable = node.table.indexes.iter().filter(|index| serves(index, &node.table, &[mark]));
+    if usable.any(|index| index.columns.iter().find(|column| !is_constant(column)) == Some(&mark)) {
         return None;
     }
     let column = quoted(&node.table, &[mark]);

@@ -2,9 +2,8 @@
 
 use model::plan::Plan;
 use sqlx::PgConnection;
-
-use crate::resolve::{Advice, Warning};
-use crate::sql::{qualified, quote};
+use tables::resolve::{Advice, Warning};
+use postgres::{qualified, quote};
 
 /// The login reads the catalog itself, whoever then writes.
 pub async fn closed_schemas(
@@ -52,5 +51,5 @@ pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> s
 
 fn lacking(message: String, statements: Vec<String>) -> Option<Warning> {
     (!statements.is_empty())
-        .then(|| Warning { code: "missing_grant", advice: Advice::run(message, statements) })
+        .then(|| Warning { code: "missing_grant", advice: Advice { message, statements } })
 }

@@ -1,14 +1,11 @@
 //! Wiring the services to their settings: in `serve`, or inside a client command.
 
-mod backlog;
 mod database;
 pub mod database_url;
-mod health;
 mod in_process;
 mod observed;
 mod originals;
 mod roles;
-mod scrape;
 mod serve;
 mod settings;
 

@@ -8,7 +8,7 @@ use axum::middleware::{from_fn, map_request_with_state};
 use axum::serve::ListenerExt;
 use broker::Broker;
 use ingest::Ingest;
-use ledger::fleet::Process;
+use health::{Health, Pools};
 use lifecycle::Shutdown;
 use telemetry::Collector;
 use telemetry::scrape::Registry;
@@ -17,9 +17,7 @@ use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
 use super::database::{await_schema, open_ledger};
-use super::health::Health;
 use super::roles::Roles;
-use super::scrape::{Pools, Scrape};
 use super::{ServeArgs, database_url, observed};
 
 /// Whatever goes wrong is logged, so that all of its output is JSON.
@@ -72,34 +70,19 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
         .iter()
         .for_each(|warning| tracing::warn!("{warning}"));
 
-    let consumer_slots = consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into());
-    let process = Process {
-        ingest: ingest.is_some(),
-        coordinator: coordinator.is_some(),
-        consumer_slots,
-        broker_up: false,
-        host: rustix::system::uname().nodename().to_string_lossy().into_owned(),
-        version: env!("CARGO_PKG_VERSION").to_owned(),
+    let pools = Pools {
+        ingest: ingest.as_ref().map(|ingest| ingest.ledger.clone()),
+        consumer: consumer.as_ref().map(|consumer| consumer.ledger.clone()),
+        coordinator: coordinator.as_ref().map(|coordinator| coordinator.ledger.clone()),
+        consumer_slots: consumer.as_ref().map_or(0, |consumer| consumer.concurrency.into()),
     };
-    let health = Health::new(ledger.clone(), broker.clone(), process, shutdown.clone());
-    let scrape = Scrape {
-        registry: registry.clone(),
-        health: health.clone(),
-        broker: broker.clone(),
-        pools: Pools {
-            ingest: ingest.as_ref().map(|ingest| ingest.ledger.clone()),
-            consumer: consumer.as_ref().map(|consumer| consumer.ledger.clone()),
-            coordinator: coordinator.as_ref().map(|coordinator| coordinator.ledger.clone()),
-        },
-        consumer_slots,
-    };
-    tokio::spawn(async move { registry.keep_up().await });
+    let health = Health::new(ledger.clone(), broker.clone(), pools, shutdown.clone());
     // Probes and scrapes are answered while the database is awaited. The API's requests wait for it too.
     let schema_fits = CancellationToken::new();
     let api = ingest.as_ref().map(Ingest::router).unwrap_or_default();
     let api = api.layer(map_request_with_state(schema_fits.clone(), hold));
-    let router = health.router().merge(scrape.router()).merge(api);
-    let router = router.layer(from_fn(observed::request));
+    let router = health::router(health.clone(), registry.clone()).merge(api).layer(from_fn(observed::request));
+    tokio::spawn(async move { registry.keep_up().await });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());
     let mut services = JoinSet::new();

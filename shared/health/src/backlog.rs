@@ -46,10 +46,10 @@ impl Reader {
 }
 
 async fn attempt(ledger: Ledger) -> Option<Reading> {
-    let reading = ledger.transact(async |db| anyhow::Ok((backlog::read(db).await?, outbox::lag(db).await?)));
+    let reading = ledger.transact(async |db| sqlx::Result::Ok((backlog::read(db).await?, outbox::lag(db).await?)));
     let error = match tokio::time::timeout(LIFE, reading).await {
         Ok(Ok(reading)) => return Some(reading),
-        Ok(Err(error)) => causes(error.as_ref()),
+        Ok(Err(error)) => causes(&error),
         Err(late) => causes(&late),
     };
     tracing::warn!(error, "could not read the backlog");

@@ -1,0 +1,31 @@
+//! What a process says of itself: to the other processes, to probes and to Prometheus.
+
+mod backlog;
+mod heartbeat;
+mod scrape;
+
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::get;
+use telemetry::scrape::Registry;
+
+pub use heartbeat::{Health, Pools};
+
+pub fn router(health: Arc<Health>, registry: Registry) -> Router {
+    let metrics = scrape::router(health.clone(), registry);
+    Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready)).with_state(health).merge(metrics)
+}
+
+async fn ready(State(health): State<Arc<Health>>) -> (StatusCode, &'static str) {
+    let obstacle = match () {
+        () if health.shutdown.is_cancelled() => "shutting down\n",
+        () if !health.reaches_database() => "the database is out of reach\n",
+        // Ingest accepts imports while the broker is down.
+        () if health.pools.ingest.is_none() && !health.broker.is_up() => "the broker is out of reach\n",
+        () => return (StatusCode::OK, "ready\n"),
+    };
+    (StatusCode::SERVICE_UNAVAILABLE, obstacle)
+}

@@ -1,14 +1,15 @@
 //! Carries messages between the services. Any of them may be lost, repeated, late or out of order.
 
 mod amqp;
+mod delivery;
 mod error;
 mod loss;
 mod memory;
+mod queue;
 mod request;
 mod subscription;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use futures::StreamExt;
 use model::ImportId;
@@ -23,23 +24,9 @@ pub use error::BrokerError;
 pub use loss::Suspicion;
 use memory::Memory;
 pub use request::{NotText, Quota, Request};
-pub use subscription::{Delivery, Receipt, Subscription, Unreadable};
-
-/// Keeps a message that nobody can answer for from going round at full speed.
-const UNANSWERED_PAUSE: Duration = Duration::from_secs(1);
-
-/// The queues that consumers take work from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Queue {
-    Stage,
-    Commit,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Backlog {
-    pub ready: u32,
-    pub consumers: u32,
-}
+pub use subscription::Subscription;
+pub use delivery::{Delivery, Receipt, Unreadable};
+pub use queue::{Backlog, Queue};
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
 #[derive(Clone)]
@@ -81,18 +68,18 @@ impl Broker {
 
     /// Returns once the broker has confirmed it. Concurrent calls do not wait for each other's confirms.
     pub async fn send(&self, work: &Work) -> Result<(), BrokerError> {
-        match &self.0 {
-            Transport::Amqp(amqp) => amqp.send(work).await?,
-            Transport::Memory(memory) => memory.send(work, false),
-        }
-        Ok(())
+        self.send_as(work, false).await
     }
 
     /// As [`Broker::send`], for work that a consumer may have taken before. It arrives as `redelivered`.
     pub async fn resend(&self, work: &Work) -> Result<(), BrokerError> {
+        self.send_as(work, true).await
+    }
+
+    async fn send_as(&self, work: &Work, redelivered: bool) -> Result<(), BrokerError> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.resend(work).await?,
-            Transport::Memory(memory) => memory.send(work, true),
+            Transport::Amqp(amqp) => amqp.send(work, redelivered).await?,
+            Transport::Memory(memory) => memory.send(work, redelivered),
         }
         Ok(())
     }

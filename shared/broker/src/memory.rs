@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use futures::StreamExt;
+use futures::future::BoxFuture;
 use futures::stream::{self, BoxStream};
 use model::ImportId;
 use model::message::{Signal, Work};
 use tokio::sync::{Mutex, broadcast, mpsc, watch};
 
-use crate::{Backlog, Delivery, Queue, UNANSWERED_PAUSE};
+use crate::delivery::{Delivery, Receipt, Unanswered};
+use crate::{Backlog, Queue};
 
 const MOST_CHANGES: usize = 1024;
 
@@ -103,8 +105,7 @@ impl<T: Clone + Send + Sync + 'static> Line<T> {
         let deliveries = stream::unfold(self, |line| async move {
             let (message, redelivered) = line.front.lock().await.recv().await?;
             line.ready.fetch_sub(1, Ordering::Relaxed);
-            let (origin, copy) = (line.clone(), message.clone());
-            let receipt = Receipt(Some(Box::new(move || origin.push(copy, true))));
+            let receipt = Receipt(Some(Box::new(Taken(line.clone(), message.clone()))));
             Some((delivery(message, redelivered, receipt), line))
         });
         deliveries.boxed()
@@ -112,32 +113,15 @@ impl<T: Clone + Send + Sync + 'static> Line<T> {
 }
 
 fn delivery<T>(message: T, redelivered: bool, receipt: Receipt) -> Delivery<T> {
-    Delivery { message: Ok(message), redelivered, traceparent: None, receipt: receipt.into() }
+    Delivery { message: Ok(message), redelivered, traceparent: None, receipt }
 }
 
-/// Holds the way to put the message back, until it has been answered for.
-pub struct Receipt(Option<Box<dyn FnOnce() + Send + Sync>>);
+/// A copy of a message, to put back on its line.
+struct Taken<T>(Arc<Line<T>>, T);
 
-impl Receipt {
-    pub fn ack(mut self) {
-        self.0 = None;
-    }
-
-    pub fn requeue(mut self) {
-        if let Some(put_back) = self.0.take() {
-            put_back();
-        }
-    }
-}
-
-impl Drop for Receipt {
-    fn drop(&mut self) {
-        if let (Some(put_back), Ok(runtime)) = (self.0.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move {
-                tokio::time::sleep(UNANSWERED_PAUSE).await;
-                put_back();
-            });
-        }
+impl<T: Clone + Send + Sync + 'static> Unanswered for Taken<T> {
+    fn requeue(&self) -> BoxFuture<'_, ()> {
+        Box::pin(async { self.0.push(self.1.clone(), true) })
     }
 }
 

@@ -10,14 +10,9 @@ use object_store::{Attribute, Attributes};
 use tokio::io::AsyncWriteExt;
 use uuid::Uuid;
 
-use crate::{ObjectError, Store, StoreError, denials};
+use crate::{ObjectError, Store, StoreError, bundle, denials};
 
 const PAUSE_AFTER_DENIAL: Duration = Duration::from_secs(1);
-
-/// The id under which an original's parts are kept: its own, with UUID version 8, which no original has.
-pub fn bundle(original: Uuid) -> Uuid {
-    uuid::Builder::from_u128(original.as_u128()).with_version(uuid::Version::Custom).into_uuid()
-}
 
 #[derive(Debug, thiserror::Error)]
 pub enum CopyError {

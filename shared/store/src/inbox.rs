@@ -15,7 +15,8 @@ use rustix::io::Errno;
 use tokio_util::io::ReaderStream;
 
 use crate::denials::Denials;
-use crate::{Location, ObjectError, READ_BYTES, StoreError, objects};
+use crate::objects::{self, READ_BYTES};
+use crate::{Location, ObjectError, StoreError};
 
 /// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
 const MOST_PATH_BYTES: usize = 512;
@@ -35,7 +36,7 @@ pub enum InboxError {
     Bucket(#[source] ObjectError),
 }
 
-pub struct Source {
+pub struct InboxFile {
     pub size: u64,
     pub bytes: BoxStream<'static, io::Result<Bytes>>,
 }
@@ -48,7 +49,7 @@ impl Inbox {
         Location::parse(url).map(|location| Self(location, Arc::default()))
     }
 
-    pub async fn read(&self, client: &str, path: &str) -> Result<Source, InboxError> {
+    pub async fn read(&self, client: &str, path: &str) -> Result<InboxFile, InboxError> {
         if path.len() > MOST_PATH_BYTES || !is_plain(client) || !path.split('/').all(is_plain) {
             return Err(InboxError::Outside);
         }
@@ -58,7 +59,7 @@ impl Inbox {
                 let opening = tokio::task::spawn_blocking(move || open_beneath(&root, &client, &path));
                 let (file, size) = opening.await.map_err(io::Error::other)??;
                 let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES);
-                Ok(Source { size, bytes: bytes.boxed() })
+                Ok(InboxFile { size, bytes: bytes.boxed() })
             }
             Location::Bucket(bucket, prefix) => {
                 let key =
@@ -95,7 +96,7 @@ fn open_beneath(root: &std::path::Path, client: &str, path: &str) -> Result<(Fil
 }
 
 /// Every range must come from the same version, or a file replaced meanwhile would be read half and half.
-async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Result<Source, InboxError> {
+async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Result<InboxFile, InboxError> {
     let about = objects::open(&*bucket, &key).await.map_err(|error| match error {
         error if error.is_not_found() => InboxError::NotFound,
         error if error.is_denied() && denials.has_lasted(&key, Instant::now()) => InboxError::Forbidden,
@@ -109,5 +110,5 @@ async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Res
         let options = GetOptions { range, if_match: about.e_tag.clone(), ..GetOptions::default() };
         async move { bucket.get_opts(&key, options).await?.bytes().await }
     });
-    Ok(Source { size, bytes: ranges.map_err(ObjectError).err_into().boxed() })
+    Ok(InboxFile { size, bytes: ranges.map_err(ObjectError).err_into().boxed() })
 }

@@ -93,7 +93,7 @@ impl Store {
     ) -> object_store::Result<Written> {
         match parts.recv().await {
             None => Ok(Written::Abandoned),
-            Some(Part::Last(whole)) => self.0.objects.put(path, whole.into()).await.map(|_| Written::Last),
+            Some(Part::Last(only)) => self.0.objects.put(path, only.into()).await.map(|_| Written::Last),
             Some(Part::More(first)) => {
                 let mut upload = self.0.objects.put_multipart(path).await?;
                 let written = self.write_parts(upload.as_mut(), first, parts).await;

@@ -1,27 +1,40 @@
-//! Finding and reading the objects that hold a kept file.
+//! Finding, reading and deleting the objects that hold a kept file.
 //!
 //! A bucket takes only so many parts for an object, and some want them all of one size. So that parts can stay small,
 //! a file that fills an object goes on in the next. Its last object is never full, and may be empty.
 
+use std::io::{self, Read};
 use std::ops::Range;
 
 use bytes::Bytes;
 use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectMeta, ObjectStore, ObjectStoreExt};
+use tokio_util::io::{StreamReader, SyncIoBridge};
 use uuid::Uuid;
 
-use crate::{ObjectError, READ_BYTES, Store, StoreError, probe};
+use crate::{ObjectError, Store, StoreError, probe};
 
+pub const READ_BYTES: usize = 1 << 20;
 /// A new permission reaches S3's servers one by one, so a single comparison could mislead.
 const COMPARISONS: usize = 3;
 
 type Pieces<E> = BoxStream<'static, Result<Bytes, E>>;
 
+/// The id under which an original's parts are kept: its own, with UUID version 8, which no original has.
+pub fn bundle(original: Uuid) -> Uuid {
+    uuid::Builder::from_u128(original.as_u128()).with_version(uuid::Version::Custom).into_uuid()
+}
+
 impl Store {
-    pub(crate) async fn read_whole(&self, id: Uuid) -> Result<Pieces<ObjectError>, StoreError> {
-        let objects = self.measure(id).await?.into_iter();
-        Ok(self.fetch(objects.map(|(path, size)| (path, 0..size)).collect()))
+    pub async fn stream(&self, original: Uuid) -> Result<Pieces<io::Error>, StoreError> {
+        let objects = self.measure(original).await?.into_iter();
+        Ok(self.fetch(objects.map(|(path, size)| (path, 0..size)).collect()).err_into().boxed())
+    }
+
+    /// Its reads block: use it inside `spawn_blocking`.
+    pub async fn reader(&self, original: Uuid) -> Result<Box<dyn Read + Send>, StoreError> {
+        Ok(Box::new(SyncIoBridge::new(StreamReader::new(self.stream(original).await?))))
     }
 
     /// All of `range`, or an error.
@@ -110,8 +123,23 @@ impl Store {
         }
     }
 
+    /// Deletes an original and its bundle. Safe to repeat.
+    pub async fn delete(&self, original: Uuid) -> Result<(), StoreError> {
+        self.delete_file(bundle(original)).await?;
+        self.delete_file(original).await
+    }
+
+    /// In a directory, it also removes what a killed upload left.
+    pub(crate) async fn delete_path(&self, path: &Path) -> Result<(), StoreError> {
+        self.0.remove_unfinished(path).await?;
+        match self.0.objects.delete(path).await {
+            Ok(()) | Err(object_store::Error::NotFound { .. }) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    }
+
     /// The last object goes first, so that a delete which breaks off can be repeated.
-    pub(crate) async fn delete_file(&self, id: Uuid) -> Result<(), StoreError> {
+    async fn delete_file(&self, id: Uuid) -> Result<(), StoreError> {
         let mut last = 0;
         while self.is_continued(&self.0.path(id, last)).await? {
             last += 1;

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::address::Address;
 use super::wire::Message;
-use super::{PARTING, PATIENCE, within};
+use super::timeouts::{PARTING, PATIENCE, within};
 use crate::BrokerError;
 
 /// Whether a `reply_to` names a client's channel, and not a queue.

@@ -15,25 +15,26 @@ use tokio_util::sync::CancellationToken;
 
 use super::link::{Link, State};
 use super::queues::{Kind, Place};
-use super::receipt::{acknowledge, hand_back};
+use super::receipt::{Arrival, acknowledge, hand_back};
 use super::session::Connections;
 use super::supervisor::Retry;
 use super::topology::{MOST_CHANGES, Route};
-use super::{PARTING, PATIENCE, public, within};
+use super::public;
+use super::timeouts::{PARTING, PATIENCE, within};
 use crate::BrokerError;
 
 /// Half of RabbitMQ 4's default limit, which counts every return, even of a request that was only prefetched.
 const MOST_DELIVERIES: i64 = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
+pub enum FeedQueue {
     /// A durable queue, whose messages are acknowledged.
     Shared { route: Route, prefetch: u16 },
     /// A private queue, whose messages are not.
     Changes,
 }
 
-impl Source {
+impl FeedQueue {
     pub fn route(self) -> Route {
         match self {
             Self::Shared { route, .. } => route,
@@ -42,15 +43,9 @@ impl Source {
     }
 }
 
-pub struct Arrival {
-    pub delivery: Delivery,
-    /// A channel closes with its last handle, and takes its unacknowledged deliveries with it.
-    pub channel: Channel,
-}
-
 pub struct Feed {
     pub link: Arc<Link>,
-    pub source: Source,
+    pub queue: FeedQueue,
     pub arrivals: mpsc::Sender<Arrival>,
     pub stopping: CancellationToken,
 }
@@ -85,15 +80,15 @@ impl Feed {
     }
 
     fn queue_in(&self, state: &State) -> Option<ShortString> {
-        state.for_consuming().ok()?.name(&self.link.names, self.source.route()).ok()
+        state.for_consuming().ok()?.name(&self.link.names, self.queue.route()).ok()
     }
 
     /// Succeeds by being stopped, or when another queue takes over from this one.
     async fn consume(&self, connections: &Connections, name: &ShortString) -> Result<(), BrokerError> {
         let names = &self.link.names;
-        let queue = match self.source {
-            Source::Shared { .. } => name.clone(),
-            Source::Changes => names.new_watcher(),
+        let queue = match self.queue {
+            FeedQueue::Shared { .. } => name.clone(),
+            FeedQueue::Changes => names.new_watcher(),
         };
         let mut epochs = self.link.epochs.subscribe();
         let mut replaced = pin!(self.link.until(|state| self.queue_in(state).filter(|now| now != name)));
@@ -113,7 +108,7 @@ impl Feed {
                 _ = &mut replaced => break,
                 Ok(room) = self.arrivals.reserve(), if !held.is_empty() => {
                     if let Some(delivery) = held.pop_front() {
-                        room.send(Arrival { delivery, channel: channel.clone() });
+                        room.send(Arrival { link: self.link.clone(), delivery, channel: channel.clone() });
                     }
                 }
                 delivery = consumer.next() => {
@@ -122,12 +117,12 @@ impl Feed {
                     if self.stopping.run_until_cancelled(self.renew(&delivery)).await != Some(true) {
                         held.push_back(delivery);
                     }
-                    if self.source == Source::Changes && held.len() > MOST_CHANGES.into() {
+                    if self.queue == FeedQueue::Changes && held.len() > MOST_CHANGES.into() {
                         held.pop_front();
                     }
                 }
                 // An exchange that had to be declared again has lost its bindings.
-                Ok(()) = epochs.changed(), if self.source == Source::Changes => {
+                Ok(()) = epochs.changed(), if self.queue == FeedQueue::Changes => {
                     within(PATIENCE, names.declare_watcher(&channel, &queue)).await?;
                 }
             }
@@ -141,7 +136,7 @@ impl Feed {
             }
             Ok(())
         });
-        if drained.await.is_ok() && self.source != Source::Changes {
+        if drained.await.is_ok() && self.queue != FeedQueue::Changes {
             futures::future::join_all(held.iter().map(|delivery| hand_back(&delivery.acker))).await;
         }
         Ok(())
@@ -154,7 +149,7 @@ impl Feed {
                 .for_consuming()
                 .is_ok_and(|it| it.place(Route::Requests) != Some(Place::Own(Kind::Unlimited)))
         };
-        let is_due = self.source.route() == Route::Requests
+        let is_due = self.queue.route() == Route::Requests
             && public::deliveries(&delivery.properties) >= MOST_DELIVERIES
             && is_limited(&self.link.state.borrow());
         if !is_due || self.link.publish(public::renewed(delivery)).await.is_err() {
@@ -166,21 +161,21 @@ impl Feed {
     }
 
     async fn subscribe(&self, on: &Connections, queue: &ShortString) -> lapin::Result<(Channel, Consumer)> {
-        let channel = match self.source.route() {
+        let channel = match self.queue.route() {
             // Others write these, at any size, so they get a connection of their own. That closes with its channel.
             Route::Requests => {
                 self.link.addresses.current().connect("consuming requests").await?.create_channel().await?
             }
             route => on.consuming(route).create_channel().await?,
         };
-        match self.source {
+        match self.queue {
             // To the broker, 0 means no limit.
-            Source::Shared { prefetch, .. } => {
+            FeedQueue::Shared { prefetch, .. } => {
                 channel.basic_qos(prefetch.max(1), BasicQosOptions::default()).await?
             }
-            Source::Changes => self.link.names.declare_watcher(&channel, queue).await?,
+            FeedQueue::Changes => self.link.names.declare_watcher(&channel, queue).await?,
         }
-        let options = BasicConsumeOptions { no_ack: self.source == Source::Changes, ..Default::default() };
+        let options = BasicConsumeOptions { no_ack: self.queue == FeedQueue::Changes, ..Default::default() };
         let consumer =
             channel.basic_consume(queue.clone(), "".into(), options, FieldTable::default()).await?;
         Ok((channel, consumer))

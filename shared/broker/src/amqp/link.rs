@@ -13,7 +13,7 @@ use super::direct::is_direct_reply;
 use super::session::Session;
 use super::topology::{Names, Route};
 use super::wire::Message;
-use super::{PATIENCE, within};
+use super::timeouts::{PATIENCE, within};
 use crate::BrokerError;
 
 const CHUNK_PATIENCE: Duration = Duration::from_secs(30);

@@ -12,12 +12,12 @@ mod receipt;
 mod session;
 mod subscription;
 mod supervisor;
+mod timeouts;
 mod topology;
 mod transport;
 mod wire;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use lapin::options::QueueDeclareOptions;
 use lapin::types::FieldTable;
@@ -30,28 +30,24 @@ use tokio_util::sync::DropGuard;
 
 use crate::{Backlog, BrokerError, Queue, Quota, Request};
 pub use direct::is_direct_reply;
-use feed::Source;
+use feed::FeedQueue;
 use link::Link;
-pub use receipt::Receipt;
 pub use subscription::Subscription;
+use timeouts::{PATIENCE, within};
 use topology::{Names, Route};
-
-/// The longest wait for any answer, bar the confirm of a chunk.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// The longest wait for a goodbye, which a blocked or frozen broker never returns.
-const PARTING: Duration = Duration::from_secs(2);
 
 #[derive(Clone)]
 pub struct Amqp {
     link: Arc<Link>,
-    _close_with_last_clone: Arc<DropGuard>,
+    /// Closes the link once the last clone and the last subscription have gone.
+    keep_open: Arc<DropGuard>,
 }
 
 impl Amqp {
     pub fn start(urls: &str, prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
         let link = Arc::new(Link::new(address::Addresses::new(urls)?, Names::new(prefix, quorum)?));
         tokio::spawn(supervisor::run(link.clone()));
-        Ok(Self { _close_with_last_clone: Arc::new(link.closing.clone().drop_guard()), link })
+        Ok(Self { keep_open: Arc::new(link.closing.clone().drop_guard()), link })
     }
 
     pub fn is_up(&self) -> bool {
@@ -62,12 +58,9 @@ impl Amqp {
         self.link.epochs.subscribe()
     }
 
-    pub async fn send(&self, work: &Work) -> Result<(), BrokerError> {
-        self.link.publish(wire::work(work)?).await
-    }
-
-    pub async fn resend(&self, work: &Work) -> Result<(), BrokerError> {
-        self.link.publish(wire::resent(wire::work(work)?)).await
+    pub async fn send(&self, work: &Work, redelivered: bool) -> Result<(), BrokerError> {
+        let message = wire::work(work)?;
+        self.link.publish(if redelivered { wire::resent(message) } else { message }).await
     }
 
     pub async fn signal(&self, signal: Signal) -> Result<(), BrokerError> {
@@ -105,12 +98,11 @@ impl Amqp {
     }
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
-        Subscription::start(self.clone(), Source::Shared { route: queue.into(), prefetch }, wire::read_work)
+        self.subscribe(FeedQueue::Shared { route: queue.into(), prefetch }, wire::read_work)
     }
 
     pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
-        let source = Source::Shared { route: Route::Requests, prefetch };
-        Subscription::start(self.clone(), source, public::read_request)
+        self.subscribe(FeedQueue::Shared { route: Route::Requests, prefetch }, public::read_request)
     }
 
     pub fn owns(&self, queue: &str) -> bool {
@@ -118,21 +110,19 @@ impl Amqp {
     }
 
     pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {
-        let source = Source::Shared { route: Route::Coordinate, prefetch };
-        Subscription::start(self.clone(), source, wire::read_signal)
+        self.subscribe(FeedQueue::Shared { route: Route::Coordinate, prefetch }, wire::read_signal)
     }
 
     pub fn changes(&self) -> Subscription<ImportId> {
-        Subscription::start(self.clone(), Source::Changes, wire::read_signal)
+        self.subscribe(FeedQueue::Changes, wire::read_signal)
+    }
+
+    fn subscribe<T>(&self, queue: FeedQueue, read: wire::Read<T>) -> Subscription<T> {
+        Subscription::start(self.link.clone(), self.keep_open.clone(), queue, read)
     }
 
     pub async fn close(&self) {
         self.link.closing.cancel();
         self.link.closed.cancelled().await;
     }
-}
-
-async fn within<T>(limit: Duration, call: impl Future<Output = lapin::Result<T>>) -> Result<T, BrokerError> {
-    let answer = tokio::time::timeout(limit, call).await.map_err(|_| BrokerError::TimedOut)?;
-    answer.map_err(|error| BrokerError::Transport(error.into()))
 }

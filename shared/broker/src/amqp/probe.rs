@@ -16,7 +16,7 @@ use super::address::Address;
 pub use super::address::split as split_urls;
 use super::queues::{self, Kind, NOT_FOUND, PRECONDITION_FAILED, Presence, refusal};
 use super::topology::{Names, Route};
-use super::{PARTING, within};
+use super::timeouts::{PARTING, within};
 use crate::BrokerError;
 
 const ACCESS_REFUSED: u16 = 403;

@@ -2,61 +2,42 @@
 
 use std::sync::Arc;
 
-use lapin::Acker;
+use futures::future::BoxFuture;
+use lapin::message::Delivery;
+use lapin::{Acker, Channel};
 use lapin::options::{BasicAckOptions, BasicNackOptions};
 use lifecycle::causes;
 
-use super::feed::Arrival;
 use super::link::Link;
-use super::{PATIENCE, wire, within};
-use crate::UNANSWERED_PAUSE;
+use super::timeouts::{PATIENCE, within};
+use super::wire;
+use crate::delivery::Unanswered;
 
-pub struct Receipt {
-    link: Arc<Link>,
-    /// None where no answer is due.
-    owed: Option<Box<Arrival>>,
+pub struct Arrival {
+    pub link: Arc<Link>,
+    pub delivery: Delivery,
+    /// A channel closes with its last handle, and takes its unacknowledged deliveries with it.
+    pub channel: Channel,
 }
 
-impl Receipt {
-    pub(super) fn new(link: Arc<Link>, owed: Option<Arrival>) -> Self {
-        Self { link, owed: owed.map(Box::new) }
+impl Unanswered for Arrival {
+    fn requeue(&self) -> BoxFuture<'_, ()> {
+        Box::pin(hand_back(&self.delivery.acker))
     }
 
-    pub async fn ack(mut self) {
-        if let Some(arrival) = self.owed.take() {
-            acknowledge(&arrival.delivery.acker).await;
-        }
+    fn ack(&self) -> BoxFuture<'_, ()> {
+        Box::pin(acknowledge(&self.delivery.acker))
     }
 
-    pub async fn requeue(mut self) {
-        if let Some(arrival) = self.owed.take() {
-            hand_back(&arrival.delivery.acker).await;
-        }
-    }
-
-    pub async fn set_aside(self, cause: &str) {
-        let Some(arrival) = &self.owed else { return };
-        match self.link.publish(wire::dead(&arrival.delivery, cause)).await {
-            Ok(()) => {
-                telemetry::metrics::dead_letter();
-                self.ack().await;
+    fn copy_to_dead<'a>(&'a self, cause: &'a str) -> BoxFuture<'a, bool> {
+        Box::pin(async move {
+            let copied = self.link.publish(wire::dead(&self.delivery, cause)).await;
+            match &copied {
+                Ok(()) => telemetry::metrics::dead_letter(),
+                Err(error) => tracing::warn!(cause = causes(error), "could not set a message aside; it will return"),
             }
-            Err(error) => {
-                tracing::warn!(cause = causes(&error), "could not set a message aside; it will return")
-            }
-        }
-    }
-}
-
-/// Left unanswered, a delivery would use up its share of the prefetch until the broker's consumer timeout.
-impl Drop for Receipt {
-    fn drop(&mut self) {
-        if let (Some(arrival), Ok(runtime)) = (self.owed.take(), tokio::runtime::Handle::try_current()) {
-            runtime.spawn(async move {
-                tokio::time::sleep(UNANSWERED_PAUSE).await;
-                hand_back(&arrival.delivery.acker).await;
-            });
-        }
+            copied.is_ok()
+        })
     }
 }
 

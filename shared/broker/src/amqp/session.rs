@@ -14,7 +14,7 @@ use super::address::Address;
 use super::direct::DirectReplies;
 use super::queues::{self, Place, Presence};
 use super::topology::{Names, Route};
-use super::{PARTING, within};
+use super::timeouts::{PARTING, within};
 use crate::BrokerError;
 
 /// An alarm stops all traffic from a connection that publishes, acks included, so consuming has its own.

@@ -1,39 +1,43 @@
 //! The caller's end of a subscription.
 
+use std::sync::Arc;
+
 use tokio::sync::mpsc;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::feed::{Arrival, Feed, Source};
-use super::receipt::{Receipt, hand_back};
-use super::{Amqp, wire};
-use crate::Delivery;
+use super::feed::{Feed, FeedQueue};
+use super::link::Link;
+use super::receipt::{Arrival, hand_back};
+use super::wire;
+use crate::{Delivery, Receipt};
 
 pub struct Subscription<T> {
-    amqp: Amqp,
-    source: Source,
+    queue: FeedQueue,
     read: wire::Read<T>,
     arrivals: mpsc::Receiver<Arrival>,
     stopping: CancellationToken,
     stopped: CancellationToken,
     _stop_on_drop: DropGuard,
+    _keep_open: Arc<DropGuard>,
 }
 
 impl<T> Subscription<T> {
-    pub(super) fn start(amqp: Amqp, source: Source, read: wire::Read<T>) -> Self {
+    pub(super) fn start(link: Arc<Link>, _keep_open: Arc<DropGuard>, queue: FeedQueue, read: wire::Read<T>) -> Self {
         let (sender, arrivals) = mpsc::channel(1);
-        let (stopping, stopped) = (amqp.link.closing.child_token(), CancellationToken::new());
-        let feed = Feed { link: amqp.link.clone(), source, arrivals: sender, stopping: stopping.clone() };
+        let (stopping, stopped) = (link.closing.child_token(), CancellationToken::new());
+        let feed = Feed { link, queue, arrivals: sender, stopping: stopping.clone() };
         let running = stopped.clone().drop_guard();
         tokio::spawn(async move {
             feed.run().await;
             drop(running);
         });
-        Self { amqp, source, read, arrivals, _stop_on_drop: stopping.clone().drop_guard(), stopping, stopped }
+        let _stop_on_drop = stopping.clone().drop_guard();
+        Self { queue, read, arrivals, stopping, stopped, _stop_on_drop, _keep_open }
     }
 
     pub async fn next(&mut self) -> Delivery<T> {
         while let Some(arrival) = self.arrivals.recv().await {
-            let acknowledged = self.source != Source::Changes;
+            let acknowledged = self.queue != FeedQueue::Changes;
             // The broker has already taken back what came on a closed channel.
             if acknowledged && !arrival.channel.status().connected() {
                 continue;
@@ -41,8 +45,8 @@ impl<T> Subscription<T> {
             let message = (self.read)(&arrival.delivery.properties, &arrival.delivery.data);
             let redelivered = arrival.delivery.redelivered || wire::is_resent(&arrival.delivery.properties);
             let traceparent = wire::text(&arrival.delivery.properties, telemetry::traces::HEADER);
-            let receipt = Receipt::new(self.amqp.link.clone(), acknowledged.then_some(arrival));
-            return Delivery { message, redelivered, traceparent, receipt: receipt.into() };
+            let receipt = Receipt(acknowledged.then(|| Box::new(arrival) as _));
+            return Delivery { message, redelivered, traceparent, receipt };
         }
         std::future::pending().await
     }
@@ -51,7 +55,7 @@ impl<T> Subscription<T> {
         self.stopping.cancel();
         self.stopped.cancelled().await;
         while let Ok(arrival) = self.arrivals.try_recv() {
-            if self.source != Source::Changes {
+            if self.queue != FeedQueue::Changes {
                 hand_back(&arrival.delivery.acker).await;
             }
         }

@@ -10,7 +10,7 @@ use lifecycle::{Backoff, causes};
 
 use super::link::{Link, State};
 use super::session::{Connections, Session};
-use super::{PATIENCE, within};
+use super::timeouts::{PATIENCE, within};
 use crate::BrokerError;
 
 /// The safety net for a closure that raises no event.
@@ -18,7 +18,7 @@ const CHECK_EVERY: Duration = Duration::from_secs(1);
 /// For a queue whose node is down. Each look leaves a line in the broker's log.
 const LOOK_EVERY: Duration = Duration::from_secs(3);
 /// Longer than any pause, so that a fault that returns at once never starts the pauses afresh.
-const SETTLED_AFTER: Duration = Duration::from_secs(5);
+const STABLE_AFTER: Duration = Duration::from_secs(5);
 
 /// A backoff that starts afresh once things have worked for a while.
 pub struct Retry {
@@ -32,7 +32,7 @@ impl Retry {
     }
 
     pub async fn pause(&mut self) {
-        if self.resumed.elapsed() > SETTLED_AFTER {
+        if self.resumed.elapsed() > STABLE_AFTER {
             self.backoff = Backoff::default();
         }
         self.backoff.pause().await;

@@ -6,7 +6,7 @@ use lapin::protocol::constants::REPLY_SUCCESS;
 use super::Probe;
 use crate::amqp::queues::{self, Kind, Presence, refusal};
 use crate::amqp::topology::Route;
-use crate::amqp::{PARTING, within};
+use crate::amqp::timeouts::{PARTING, within};
 
 const RESOURCE_LOCKED: u16 = 405;
 

@@ -13,20 +13,20 @@ use std::sync::Arc;
 
 use futures::StreamExt;
 use model::ImportId;
-use model::outbox::OutboxMessage;
 use model::message::{Signal, Work};
+use model::outbox::OutboxMessage;
 use model::problem::Problem;
 use tokio::sync::watch;
 
 use amqp::Amqp;
 pub use amqp::{is_direct_reply, probe};
+pub use delivery::{Delivery, Receipt, Unreadable};
 pub use error::BrokerError;
 pub use loss::Suspicion;
 use memory::Memory;
+pub use queue::{Backlog, Queue};
 pub use request::{NotText, Quota, Request};
 pub use subscription::Subscription;
-pub use delivery::{Delivery, Receipt, Unreadable};
-pub use queue::{Backlog, Queue};
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
 #[derive(Clone)]

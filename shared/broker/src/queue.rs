@@ -11,4 +11,3 @@ pub struct Backlog {
     pub ready: u32,
     pub consumers: u32,
 }
-

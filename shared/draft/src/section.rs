@@ -56,11 +56,19 @@ pub struct Section {
 impl Section {
     /// The columns of the first unique index that can be filled, less the link.
     pub fn key(&self) -> Option<Vec<usize>> {
-        let is_filled =
-            |&c: &usize| !matches!(self.sources[c], ColumnSource::None | ColumnSource::Generated | ColumnSource::ImportId);
+        let is_filled = |&c: &usize| {
+            !matches!(self.sources[c], ColumnSource::None | ColumnSource::Generated | ColumnSource::ImportId)
+        };
         let mut unique = self.table.unique_indexes().map(|(_, index)| index);
         let index = unique.find(|index| index.predicate.is_none() && index.columns.iter().all(is_filled))?;
-        Some(index.columns.iter().copied().filter(|&column| self.sources[column] != ColumnSource::Link).collect())
+        Some(
+            index
+                .columns
+                .iter()
+                .copied()
+                .filter(|&column| self.sources[column] != ColumnSource::Link)
+                .collect(),
+        )
     }
 
     pub fn match_names(&mut self) {
@@ -95,7 +103,8 @@ impl Section {
 
     /// An array's scalars go to the first column that has no other value.
     pub fn place_element(&mut self) {
-        let is_free = |&c: &usize| self.sources[c] == ColumnSource::None && self.table.columns[c].default.is_none();
+        let is_free =
+            |&c: &usize| self.sources[c] == ColumnSource::None && self.table.columns[c].default.is_none();
         if let Some(column) = (0..self.sources.len()).find(is_free)
             && let Some((element, _)) = self.spare.pop_if(|(field, _)| field == ".")
         {

@@ -87,7 +87,9 @@ fn column(column: &Column, source: &ColumnSource) -> String {
         ColumnSource::Named(field) => return comment(&by_name(field)),
         ColumnSource::None => return comment(&(by_name(&column.name) + "; no field in the file")),
         ColumnSource::From(field) => format!("from = {}", string(field)),
-        ColumnSource::Lookup { from, lookup } => format!("from = {}, lookup = {}", string(from), string(lookup)),
+        ColumnSource::Lookup { from, lookup } => {
+            format!("from = {}, lookup = {}", string(from), string(lookup))
+        }
         ColumnSource::Param => format!("param = {}", string(&column.name)),
         ColumnSource::Ordinal => "ordinal = true".into(),
         ColumnSource::ImportId => "import_id = true".into(),

@@ -46,7 +46,8 @@ impl Reader {
 }
 
 async fn attempt(ledger: Ledger) -> Option<Reading> {
-    let reading = ledger.transact(async |db| sqlx::Result::Ok((backlog::read(db).await?, outbox::lag(db).await?)));
+    let reading =
+        ledger.transact(async |db| Ok::<_, sqlx::Error>((backlog::read(db).await?, outbox::lag(db).await?)));
     let error = match tokio::time::timeout(LIFE, reading).await {
         Ok(Ok(reading)) => return Some(reading),
         Ok(Err(error)) => causes(&error),

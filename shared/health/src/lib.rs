@@ -16,7 +16,11 @@ pub use heartbeat::{Health, Pools};
 
 pub fn router(health: Arc<Health>, registry: Registry) -> Router {
     let metrics = scrape::router(health.clone(), registry);
-    Router::new().route("/healthz", get("ok\n")).route("/readyz", get(ready)).with_state(health).merge(metrics)
+    Router::new()
+        .route("/healthz", get("ok\n"))
+        .route("/readyz", get(ready))
+        .with_state(health)
+        .merge(metrics)
 }
 
 async fn ready(State(health): State<Arc<Health>>) -> (StatusCode, &'static str) {

@@ -87,7 +87,11 @@ pub async fn staging(
     Ok(true)
 }
 
-pub async fn events(connection: &mut PgConnection, retention: Retention, receipt: &mut Receipt) -> sqlx::Result<bool> {
+pub async fn events(
+    connection: &mut PgConnection,
+    retention: Retention,
+    receipt: &mut Receipt,
+) -> sqlx::Result<bool> {
     let query = sqlx::query(
         "delete from longshore.events where ctid = any (array(
              select ctid from longshore.events where created_at <= now() - make_interval(secs => $1)

@@ -54,7 +54,9 @@ async fn delete(objects: Vec<(String, String)>) -> Vec<String> {
     for (store, keys) in stores {
         match delete_from(&store, keys.clone()).await {
             Ok(()) => deleted.extend(keys),
-            Err(error) => tracing::warn!(store, error = causes(&error), "could not delete unused attachments"),
+            Err(error) => {
+                tracing::warn!(store, error = causes(&error), "could not delete unused attachments")
+            }
         }
     }
     deleted

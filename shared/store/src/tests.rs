@@ -1,10 +1,16 @@
 use std::fs;
+use std::io;
 use std::time::Duration;
 
+use bytes::Bytes;
+use futures::StreamExt;
 use futures::{Stream, TryStreamExt, stream};
+use object_store::ObjectStoreExt;
 use object_store::memory::InMemory;
+use object_store::path::Path;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
+use uuid::Uuid;
 
 use super::*;
 

@@ -127,6 +127,10 @@ impl Client {
         let request = self.request(Method::GET, &["imports", &id.to_string()]).query(&[("wait", wait)]);
         Answer::parse(self.text(request.timeout(QUICK)).await?)
     }
+
+    pub async fn cancel(&self, id: ImportId) -> Result<Answer, Failure> {
+        Answer::parse(self.text(self.request(Method::POST, &["imports", &id.to_string(), "cancel"])).await?)
+    }
 }
 
 fn credentials(token: Option<&str>) -> Result<HeaderMap, Failure> {

@@ -9,19 +9,19 @@ use reqwest::multipart::{Form, Part};
 use tokio_util::io::{ReaderStream, StreamReader};
 
 use super::failure::Failure;
-use super::source::Source;
+use super::input::InputFile;
 
 const BUFFER: usize = 1 << 16;
 
 /// Each part is named after its file.
-pub async fn with_attachments(file: Source, paths: &[PathBuf]) -> Result<Source, Failure> {
+pub async fn with_attachments(file: InputFile, paths: &[PathBuf]) -> Result<InputFile, Failure> {
     if paths.is_empty() {
         return Ok(file);
     }
     let content = Body::wrap_stream(ReaderStream::with_capacity(file.reader, BUFFER));
     let mut form = Form::new().percent_encode_noop().part("file", Part::stream(content));
     for path in paths {
-        let Source { name, filename, .. } = Source::open(path).await?;
+        let InputFile { name, filename, .. } = InputFile::open(path).await?;
         let Some(filename) = filename.filter(|filename| !filename.contains(['\r', '\n', '\\'])) else {
             let source =
                 io::Error::other("An attachment needs a name with no line break or backslash. Rename it.");
@@ -32,7 +32,7 @@ pub async fn with_attachments(file: Source, paths: &[PathBuf]) -> Result<Source,
         let content = opened.map_ok(|file| ReaderStream::with_capacity(file, BUFFER)).try_flatten();
         form = form.part(filename.replace('"', "\\\""), Part::stream(Body::wrap_stream(content)));
     }
-    Ok(Source {
+    Ok(InputFile {
         name: format!("{} or an attachment", file.name),
         filename: file.filename,
         length: None,

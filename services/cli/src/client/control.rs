@@ -5,11 +5,11 @@ use model::options::text_of;
 use reqwest::Method;
 use serde_json::{Map, Value};
 
-use super::api::{Answer, Client, Connection};
+use super::api::{Answer, Connection};
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
 use super::options::Choices;
-use super::{output, summary};
+use super::{new_import, output, summary};
 
 #[derive(clap::Args)]
 pub struct ShowArgs {
@@ -72,18 +72,14 @@ pub async fn remove(args: ActArgs) -> Result<Exit, Failure> {
 async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
     let request = client.request(Method::POST, &["imports", &args.id.to_string(), action]).query(query);
-    follow::new_import(&client, async { Answer::parse(client.text(request).await?) }, args.following).await
+    new_import::run(&client, async { Answer::parse(client.text(request).await?) }, args.following).await
 }
 
 pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
-    let exit = follow::accepted(&client, act(&client, args.id, "cancel").await?, args.following).await?;
+    let exit = follow::accepted(&client, client.cancel(args.id).await?, args.following).await?;
     // The import has stopped, which is what was asked for.
     Ok(if exit == Exit::Interrupted { exit } else { Exit::Done })
-}
-
-pub async fn act(client: &Client, id: ImportId, action: &str) -> Result<Answer, Failure> {
-    Answer::parse(client.text(client.request(Method::POST, &["imports", &id.to_string(), action])).await?)
 }
 
 pub async fn purge(args: PurgeArgs) -> Result<Exit, Failure> {

@@ -24,18 +24,6 @@ pub struct Following {
     pub json: bool,
 }
 
-/// Sees through the new import that `asking` makes.
-pub async fn new_import(
-    client: &Client,
-    asking: impl Future<Output = Result<Answer, Failure>>,
-    following: Following,
-) -> Result<Exit, Failure> {
-    match &client.local {
-        Some(local) => local.run(client, asking, following).await,
-        None => accepted(client, asking.await?, following).await,
-    }
-}
-
 /// Carries on from the server's 202.
 pub async fn accepted(client: &Client, answer: Answer, following: Following) -> Result<Exit, Failure> {
     let id = answer.import.id;

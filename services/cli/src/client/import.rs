@@ -7,9 +7,10 @@ use reqwest::header::HeaderValue;
 use super::api::Connection;
 use super::attach::with_attachments;
 use super::failure::{Exit, Failure};
-use super::follow::{self, Following};
+use super::follow::Following;
+use super::input::InputFile;
+use super::new_import;
 use super::options::Choices;
-use super::source::Source;
 use super::upload::upload;
 
 const AFTER_HELP: &str = "\
@@ -62,11 +63,11 @@ impl ImportArgs {
 }
 
 pub async fn run(args: ImportArgs) -> Result<Exit, Failure> {
-    let source = with_attachments(Source::open(&args.file).await?, &args.attach).await?;
+    let input = with_attachments(InputFile::open(&args.file).await?, &args.attach).await?;
     let client = args.connection.client()?;
-    let query = args.query(source.filename.as_ref());
-    let uploading = upload(&client, &query, args.idempotency_key.as_ref(), source);
-    follow::new_import(&client, uploading, args.following).await
+    let query = args.query(input.filename.as_ref());
+    let uploading = upload(&client, &query, args.idempotency_key.as_ref(), input);
+    new_import::run(&client, uploading, args.following).await
 }
 
 #[cfg(test)]

@@ -11,8 +11,8 @@ use serde::Deserialize;
 
 use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
+use super::input::InputFile;
 use super::output::{document, line, note};
-use super::source::Source;
 use super::table;
 use crate::help::examples;
 
@@ -108,15 +108,15 @@ pub async fn run(args: TargetArgs) -> Result<Exit, Failure> {
 async fn init(client: &Client, table: &str, from: Option<&Path>) -> Result<(), Failure> {
     let mut request = client.request(Method::POST, &["drafts"]).query(&[("table", table)]);
     if let Some(path) = from {
-        let source = Source::open(path).await?;
-        request = request.query(&[("filename", &source.filename)]).body(sample(source).await?);
+        let input = InputFile::open(path).await?;
+        request = request.query(&[("filename", &input.filename)]).body(sample(input).await?);
     }
     document(&client.text(request).await?)
 }
 
-async fn sample(source: Source) -> Result<Vec<u8>, Failure> {
-    let name = source.name.clone();
-    let mut bytes = source.head(MOST_PACKED_BYTES).await?;
+async fn sample(input: InputFile) -> Result<Vec<u8>, Failure> {
+    let name = input.name.clone();
+    let mut bytes = input.head(MOST_PACKED_BYTES).await?;
     let is_zip = bytes.starts_with(b"PK\x03\x04");
     if is_zip && bytes.len() as u64 == MOST_PACKED_BYTES {
         let source = std::io::Error::other("it is over 32 MiB, so draft from a copy with fewer rows");
@@ -129,9 +129,9 @@ async fn sample(source: Source) -> Result<Vec<u8>, Failure> {
 }
 
 async fn apply(client: &Client, path: &Path, json: bool) -> Result<(), Failure> {
-    let source = Source::open(path).await?;
-    let file = source.name.clone();
-    let bytes = source.head(MOST_BYTES + 1).await?;
+    let input = InputFile::open(path).await?;
+    let file = input.name.clone();
+    let bytes = input.head(MOST_BYTES + 1).await?;
     let (name, media_type) = identify(&bytes).map_err(|source| Failure::Target { name: file, source })?;
     let request = client.request(Method::PUT, &["targets", &name]).header(CONTENT_TYPE, media_type);
     let answer = client.text(request.body(bytes)).await?;

@@ -14,8 +14,8 @@ use tokio_util::io::ReaderStream;
 
 use super::api::{Answer, Client};
 use super::failure::Failure;
+use super::input::InputFile;
 use super::meter::UploadMeter;
-use super::source::Source;
 
 const BUFFER: usize = 1 << 20;
 const REFUSAL_WAIT: Duration = Duration::from_secs(2);
@@ -24,9 +24,9 @@ pub async fn upload(
     client: &Client,
     query: &[(String, String)],
     key: Option<&HeaderValue>,
-    source: Source,
+    input: InputFile,
 ) -> Result<Answer, Failure> {
-    let Source { name, length, content_type, reader, .. } = source;
+    let InputFile { name, length, content_type, reader, .. } = input;
     let request = || {
         let request = client.request(Method::POST, &["imports"]).query(query);
         let request = request.header(CONTENT_TYPE, &content_type);
@@ -40,20 +40,20 @@ pub async fn upload(
     let mut meter = UploadMeter::new(length);
     let bar = meter.bar();
     // Whether the last byte has been handed over, after which the server may have accepted the file.
-    let whole = Arc::new(AtomicBool::new(length == Some(0)));
+    let is_all_sent = Arc::new(AtomicBool::new(length == Some(0)));
     let (read_failed, mut read_error) = mpsc::unbounded_channel();
     let mut pieces = ReaderStream::with_capacity(reader, BUFFER);
     let body = stream::poll_fn({
-        let whole = whole.clone();
+        let is_all_sent = is_all_sent.clone();
         move |context| {
             let piece = std::task::ready!(pieces.poll_next_unpin(context));
             match &piece {
                 Some(Ok(bytes)) => {
                     let sent = meter.advance(bytes.len() as u64);
-                    whole.store(length.is_some_and(|length| sent >= length), Ordering::Relaxed);
+                    is_all_sent.store(length.is_some_and(|length| sent >= length), Ordering::Relaxed);
                 }
                 Some(Err(error)) => drop(read_failed.send(io::Error::new(error.kind(), error.to_string()))),
-                None => whole.store(true, Ordering::Relaxed),
+                None => is_all_sent.store(true, Ordering::Relaxed),
             }
             Poll::Ready(piece)
         }
@@ -68,8 +68,10 @@ pub async fn upload(
         Err(lost @ Failure::NoAnswer(_)) => {
             let refusal = if length == Some(0) { None } else { refusal(client, request()).await };
             Err(match refusal {
-                Some(refusal) if !whole.load(Ordering::Relaxed) || is_of_the_request(&refusal) => refusal,
-                _ if whole.load(Ordering::Relaxed) => lost,
+                Some(refusal) if !is_all_sent.load(Ordering::Relaxed) || is_of_the_request(&refusal) => {
+                    refusal
+                }
+                _ if is_all_sent.load(Ordering::Relaxed) => lost,
                 _ => Failure::BrokenUpload(Box::new(lost)),
             })
         }

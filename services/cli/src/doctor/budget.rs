@@ -7,8 +7,7 @@ use ledger::checkup::Server;
 use ledger::fleet::Fleet;
 
 use super::DoctorArgs;
-use super::finding::{Check, Finding, Fix};
-use super::server::AS_ADMIN;
+use super::finding::{AS_ADMIN, Check, Finding, Fix};
 use crate::server::Role;
 
 /// Every process has one for its health checks.

@@ -2,13 +2,10 @@
 
 use std::time::Duration;
 
-use ledger::Ledger;
 use ledger::fleet::Fleet;
-use lifecycle::causes;
-use sqlx::{Connection, PgConnection};
-use url::Url;
 
-use super::finding::{Check, Finding, Fix, no_answer};
+use super::connection::Database;
+use super::finding::{Check, Finding, Fix};
 use super::settings::given;
 use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
 use crate::server::database_url;
@@ -22,50 +19,6 @@ const ALL: [Check; 7] = [
     Check::Imports,
     Check::Targets,
 ];
-
-pub struct Database {
-    pub ledger: Ledger,
-    /// With `PASSWORD` for its password.
-    pub url: Url,
-    pub patience: Duration,
-    /// It has stopped answering, so nothing more is asked of it.
-    pub is_silent: bool,
-}
-
-impl Database {
-    /// Asks in a transaction of its own, which is rolled back. The error is the check's finding.
-    pub async fn ask<T>(
-        &mut self,
-        check: Check,
-        question: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
-    ) -> Result<T, Box<Finding>> {
-        if self.is_silent {
-            return Err(check.skipped("The database has stopped answering.").into());
-        }
-        let asking = self.ledger.transact(async |db| {
-            let mut savepoint = db.begin().await?;
-            let answer = question(&mut savepoint).await?;
-            savepoint.rollback().await.map(|()| answer)
-        });
-        // The server's own timeouts come first, and leave the connection fit for the next check.
-        let cause = match tokio::time::timeout(self.patience + Duration::from_secs(1), asking).await {
-            Ok(Ok(answer)) => return Ok(answer),
-            Ok(Err(error)) => {
-                self.is_silent = matches!(error, sqlx::Error::PoolTimedOut);
-                error
-                    .as_database_error()
-                    .map_or_else(|| causes(&error), |refusal| refusal.message().to_owned())
-            }
-            Err(_) => {
-                self.is_silent = true;
-                no_answer(self.patience)
-            }
-        };
-        let again = format!("longshore doctor --timeout {}s", (self.patience.as_secs() * 6).clamp(10, 3600));
-        let fix = Fix::shell("Clear that cause, or wait longer for a busy server", [again]);
-        Err(check.broken("unchecked", format!("The check did not finish: {cause}."), fix).into())
-    }
-}
 
 pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     let mut findings = Vec::new();

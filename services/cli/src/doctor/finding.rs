@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::quote;
 
+pub const AS_ADMIN: &str = "As an administrator of the database";
+
 /// In the order of the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Check {

@@ -7,7 +7,7 @@ use ledger::checkup::{self, Stuck};
 use ledger::fleet::{self, Fleet, Process, ROLES};
 use ledger::gate;
 
-use super::database::Database;
+use super::connection::Database;
 use super::finding::{Check, Finding, Fix};
 
 const MOST_STUCK: i64 = 20;

@@ -7,10 +7,9 @@ use sqlx::Connection;
 use sqlx::postgres::{PgConnectOptions, PgDatabaseError};
 use url::Url;
 
-use super::database::Database;
-use super::finding::{Check, Finding, Fix, no_answer};
+use super::connection::Database;
+use super::finding::{AS_ADMIN, Check, Finding, Fix, no_answer};
 use super::quote;
-use super::server::AS_ADMIN;
 use crate::server::{database_url, open_ledger};
 
 pub const VARIABLE: &str = "LONGSHORE_DATABASE_URL";

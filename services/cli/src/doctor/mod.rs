@@ -1,6 +1,7 @@
 //! `doctor`: what keeps Longshore from working, or from working well, and how to fix it.
 
 mod budget;
+mod connection;
 mod database;
 mod finding;
 mod fleet;

@@ -4,11 +4,10 @@ use ledger::checkup::{self, Access, Server};
 use ledger::schema::{self, SchemaError};
 use url::Url;
 
-use super::database::Database;
-use super::finding::{Check, Finding, Fix};
+use super::connection::Database;
+use super::finding::{AS_ADMIN, Check, Finding, Fix};
 use super::login::VARIABLE;
 use super::quote::word;
-use super::server::AS_ADMIN;
 
 const DML: &str = "SELECT, INSERT, UPDATE, DELETE";
 

@@ -5,11 +5,10 @@ use std::ops::RangeInclusive;
 use ledger::checkup::{Publication, Reach, Server, Setting};
 use url::Url;
 
-use super::finding::{Check, Finding, Fix};
+use super::finding::{AS_ADMIN, Check, Finding, Fix};
 use super::login::VARIABLE;
 
 const VERSIONS: RangeInclusive<u32> = 15..=18;
-pub const AS_ADMIN: &str = "As an administrator of the database";
 
 pub fn judge(server: &Server, url: &Url) -> Vec<Finding> {
     let (login, database) = (postgres::quote(&server.login), postgres::quote(&server.database));

@@ -3,7 +3,7 @@
 use model::target::Target;
 use tables::resolve::Advice;
 
-use super::database::Database;
+use super::connection::Database;
 use super::finding::{Check, Finding, Fix};
 use super::quote::word;
 use super::review::{Flaw, review};

@@ -7,8 +7,8 @@ use axum::extract::{Request, State};
 use axum::middleware::{from_fn, map_request_with_state};
 use axum::serve::ListenerExt;
 use broker::Broker;
-use ingest::Ingest;
 use health::{Health, Pools};
+use ingest::Ingest;
 use lifecycle::Shutdown;
 use telemetry::Collector;
 use telemetry::scrape::Registry;
@@ -81,7 +81,8 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     let schema_fits = CancellationToken::new();
     let api = ingest.as_ref().map(Ingest::router).unwrap_or_default();
     let api = api.layer(map_request_with_state(schema_fits.clone(), hold));
-    let router = health::router(health.clone(), registry.clone()).merge(api).layer(from_fn(observed::request));
+    let router =
+        health::router(health.clone(), registry.clone()).merge(api).layer(from_fn(observed::request));
     tokio::spawn(async move { registry.keep_up().await });
     let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
     let http = axum::serve(listener, router).with_graceful_shutdown(shutdown.clone().cancelled_owned());

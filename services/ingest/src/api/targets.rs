@@ -209,8 +209,7 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
             ));
         }
     };
-    let draft =
-        ingest.ledger.transact(async |db| draft::target(db, &table, outline.as_ref()).await).await?;
+    let draft = ingest.ledger.transact(async |db| draft::target(db, &table, outline.as_ref()).await).await?;
     Ok((TOML, draft.map_err(|missing| Refusal::new(404, "unknown_table", missing.to_string()))?)
         .into_response())
 }

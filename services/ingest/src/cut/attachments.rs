@@ -38,7 +38,12 @@ pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, Cu
     copies.buffer_unordered(AT_ONCE).try_collect().await.map(|()| None)
 }
 
-async fn copy(originals: &Store, original: Uuid, destination: &Store, object: Claimed) -> Result<(), CutError> {
+async fn copy(
+    originals: &Store,
+    original: Uuid,
+    destination: &Store,
+    object: Claimed,
+) -> Result<(), CutError> {
     let range = object.start as u64..(object.start + object.bytes) as u64;
     originals.copy_part(original, range, destination, &object.key).await.map_err(|error| match error {
         CopyError::From(error) => CutError::Store(error),

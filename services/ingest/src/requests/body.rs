@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use broker::{Broker, NotText, Request};
-use model::outbox::ReplyTo;
 use model::names::{shown, suggestion};
+use model::outbox::ReplyTo;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 

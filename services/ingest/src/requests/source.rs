@@ -5,7 +5,7 @@ use std::time::Duration;
 use ledger::Entry;
 use lifecycle::causes;
 use model::names::shown;
-use store::inbox::{InboxError, Source};
+use store::inbox::{InboxError, InboxFile};
 
 use crate::Ingest;
 use crate::accept::intake::Ask;
@@ -64,7 +64,7 @@ async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Ans
     if is_same { Ok(Some(entry)) } else { Err(key_reused()) }
 }
 
-async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<Source> {
+async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<InboxFile> {
     let inbox = ingest.inbox.as_ref().ok_or_else(|| {
         Refusal::new(422, "no_inbox", "There is no inbox. Send records, or have LONGSHORE_INBOX_URL set.")
     })?;

@@ -11,8 +11,8 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use super::address::Address;
-use super::wire::Message;
 use super::timeouts::{PARTING, PATIENCE, within};
+use super::wire::Message;
 use crate::BrokerError;
 
 /// Whether a `reply_to` names a client's channel, and not a queue.

@@ -14,13 +14,13 @@ use tokio::sync::mpsc;
 use tokio_util::sync::CancellationToken;
 
 use super::link::{Link, State};
+use super::public;
 use super::queues::{Kind, Place};
 use super::receipt::{Arrival, acknowledge, hand_back};
 use super::session::Connections;
 use super::supervisor::Retry;
-use super::topology::{MOST_CHANGES, Route};
-use super::public;
 use super::timeouts::{PARTING, PATIENCE, within};
+use super::topology::{MOST_CHANGES, Route};
 use crate::BrokerError;
 
 /// Half of RabbitMQ 4's default limit, which counts every return, even of a request that was only prefetched.

@@ -11,9 +11,9 @@ use tokio_util::sync::CancellationToken;
 use super::address::Addresses;
 use super::direct::is_direct_reply;
 use super::session::Session;
+use super::timeouts::{PATIENCE, within};
 use super::topology::{Names, Route};
 use super::wire::Message;
-use super::timeouts::{PATIENCE, within};
 use crate::BrokerError;
 
 const CHUNK_PATIENCE: Duration = Duration::from_secs(30);

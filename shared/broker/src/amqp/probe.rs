@@ -15,8 +15,8 @@ pub use self::cluster::Weakness;
 use super::address::Address;
 pub use super::address::split as split_urls;
 use super::queues::{self, Kind, NOT_FOUND, PRECONDITION_FAILED, Presence, refusal};
-use super::topology::{Names, Route};
 use super::timeouts::{PARTING, within};
+use super::topology::{Names, Route};
 use crate::BrokerError;
 
 const ACCESS_REFUSED: u16 = 403;

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use futures::future::BoxFuture;
 use lapin::message::Delivery;
-use lapin::{Acker, Channel};
 use lapin::options::{BasicAckOptions, BasicNackOptions};
+use lapin::{Acker, Channel};
 use lifecycle::causes;
 
 use super::link::Link;
@@ -34,7 +34,9 @@ impl Unanswered for Arrival {
             let copied = self.link.publish(wire::dead(&self.delivery, cause)).await;
             match &copied {
                 Ok(()) => telemetry::metrics::dead_letter(),
-                Err(error) => tracing::warn!(cause = causes(error), "could not set a message aside; it will return"),
+                Err(error) => {
+                    tracing::warn!(cause = causes(error), "could not set a message aside; it will return")
+                }
             }
             copied.is_ok()
         })

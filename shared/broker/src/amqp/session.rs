@@ -13,8 +13,8 @@ use tokio_util::sync::CancellationToken;
 use super::address::Address;
 use super::direct::DirectReplies;
 use super::queues::{self, Place, Presence};
-use super::topology::{Names, Route};
 use super::timeouts::{PARTING, within};
+use super::topology::{Names, Route};
 use crate::BrokerError;
 
 /// An alarm stops all traffic from a connection that publishes, acks included, so consuming has its own.

@@ -22,7 +22,12 @@ pub struct Subscription<T> {
 }
 
 impl<T> Subscription<T> {
-    pub(super) fn start(link: Arc<Link>, _keep_open: Arc<DropGuard>, queue: FeedQueue, read: wire::Read<T>) -> Self {
+    pub(super) fn start(
+        link: Arc<Link>,
+        _keep_open: Arc<DropGuard>,
+        queue: FeedQueue,
+        read: wire::Read<T>,
+    ) -> Self {
         let (sender, arrivals) = mpsc::channel(1);
         let (stopping, stopped) = (link.closing.child_token(), CancellationToken::new());
         let feed = Feed { link, queue, arrivals: sender, stopping: stopping.clone() };

@@ -9,7 +9,10 @@ pub const PATIENCE: Duration = Duration::from_secs(10);
 /// The longest wait for a goodbye, which a blocked or frozen broker never returns.
 pub const PARTING: Duration = Duration::from_secs(2);
 
-pub async fn within<T>(limit: Duration, call: impl Future<Output = lapin::Result<T>>) -> Result<T, BrokerError> {
+pub async fn within<T>(
+    limit: Duration,
+    call: impl Future<Output = lapin::Result<T>>,
+) -> Result<T, BrokerError> {
     let answer = tokio::time::timeout(limit, call).await.map_err(|_| BrokerError::TimedOut)?;
     answer.map_err(|error| BrokerError::Transport(error.into()))
 }

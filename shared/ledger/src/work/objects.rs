@@ -45,7 +45,8 @@ pub async fn claim(connection: &mut PgConnection, entry: &Entry, plan: &Plan) ->
     let running =
         sqlx::query("select from longshore.imports where id = $1 and finished_at is null for share");
     let running = running.bind(entry.id).fetch_optional(&mut *connection).await?;
-    let (Some(_), Some(location), Some(attachments)) = (running, location(entry, plan), &plan.attachments) else {
+    let (Some(_), Some(location), Some(attachments)) = (running, location(entry, plan), &plan.attachments)
+    else {
         return Ok(Vec::new());
     };
     let query = sqlx::query_as(with_parts!(

@@ -4,7 +4,7 @@ use broker::probe::Weakness;
 use lifecycle::causes;
 use tokio::time::timeout;
 
-use super::{Broker, ON_HOST, VARIABLE};
+use super::node::{Node, ON_HOST, VARIABLE};
 use crate::doctor::DoctorArgs;
 use crate::doctor::finding::{Check, Finding, Fix, no_answer};
 use crate::doctor::quote::word;
@@ -12,7 +12,7 @@ use crate::doctor::quote::word;
 const QUORUM: &str = "LONGSHORE_AMQP_QUORUM";
 
 /// `nodes` are those that let Longshore in.
-pub async fn check(nodes: &[&Broker<'_>], args: &DoctorArgs) -> Vec<Finding> {
+pub async fn check(nodes: &[&Node<'_>], args: &DoctorArgs) -> Vec<Finding> {
     let [first, others @ ..] = nodes else { return Vec::new() };
     let probes: Vec<_> = others.iter().map(|other| &other.probe).collect();
     let found = match timeout(args.timeout, first.probe.weaknesses(&probes, args.tuning.max_refused_requests))
@@ -29,7 +29,7 @@ pub async fn check(nodes: &[&Broker<'_>], args: &DoctorArgs) -> Vec<Finding> {
     found.into_iter().filter(matters).map(|weakness| judge(weakness, first, others)).collect()
 }
 
-fn judge(weakness: Weakness, first: &Broker, others: &[&Broker]) -> Finding {
+fn judge(weakness: Weakness, first: &Node, others: &[&Node]) -> Finding {
     let on_queue =
         |verb, name: &str| format!("rabbitmqctl {verb} -p {} {}", word(&first.at.virtual_host), word(name));
     let start_node = || {

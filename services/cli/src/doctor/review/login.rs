@@ -1,9 +1,9 @@
 //! Grants that resolving a target does not ask about.
 
 use model::plan::Plan;
+use postgres::{qualified, quote};
 use sqlx::PgConnection;
 use tables::resolve::{Advice, Warning};
-use postgres::{qualified, quote};
 
 /// The login reads the catalog itself, whoever then writes.
 pub async fn closed_schemas(

@@ -5,8 +5,8 @@ use lapin::protocol::constants::REPLY_SUCCESS;
 
 use super::Probe;
 use crate::amqp::queues::{self, Kind, Presence, refusal};
-use crate::amqp::topology::Route;
 use crate::amqp::timeouts::{PARTING, within};
+use crate::amqp::topology::Route;
 
 const RESOURCE_LOCKED: u16 = 405;
 

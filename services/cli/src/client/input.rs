@@ -10,7 +10,7 @@ use super::failure::Failure;
 
 const PLAIN: &str = "application/octet-stream";
 
-pub struct Source {
+pub struct InputFile {
     /// For messages.
     pub name: String,
     pub filename: Option<String>,
@@ -20,7 +20,7 @@ pub struct Source {
     pub reader: Box<dyn AsyncRead + Send + Unpin>,
 }
 
-impl Source {
+impl InputFile {
     pub async fn open(path: &Path) -> Result<Self, Failure> {
         if path == Path::new("-") {
             let reader = Box::new(tokio::io::stdin());

@@ -1,105 +1,33 @@
-//! Whether RabbitMQ lets Longshore in, and takes its messages.
-
-mod cluster;
+//! What one node says to a visit, and what to do about it.
 
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use broker::BrokerError;
-use broker::probe::{Probe, Trouble, Whereabouts, split_urls};
-use futures::future::join_all;
+use broker::probe::{Probe, Trouble, Whereabouts};
 use lifecycle::causes;
 use tokio::time::timeout;
 use url::Url;
 
-use super::DoctorArgs;
-use super::finding::{Check, Finding, Fix, no_answer};
-use super::quote::{pattern, without_password, word};
-use super::settings::given;
+use crate::doctor::finding::{Check, Finding, Fix, no_answer};
+use crate::doctor::quote::{pattern, word};
 
-const VARIABLE: &str = "LONGSHORE_AMQP_URL";
+pub const VARIABLE: &str = "LONGSHORE_AMQP_URL";
 const VERSIONS: RangeInclusive<(u32, u32)> = (3, 10)..=(4, u32::MAX);
-const ON_HOST: &str = "On the broker's host";
+pub const ON_HOST: &str = "On the broker's host";
 
-struct Broker<'a> {
-    probe: Probe,
-    at: Whereabouts,
+pub struct Node<'a> {
+    pub probe: Probe,
+    pub at: Whereabouts,
     /// With `PASSWORD` for its password.
-    url: Url,
+    pub url: Url,
     /// The whole setting, likewise.
-    urls: &'a [Url],
-    prefix: &'a str,
+    pub urls: &'a [Url],
+    pub prefix: &'a str,
 }
 
-struct Visit {
-    version: Option<String>,
-    findings: Vec<Finding>,
-}
-
-pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
-    let Some(setting) = given(&args.amqp_url) else {
-        return vec![Check::Broker.skipped(format!("{VARIABLE} is not set. `serve` needs it."))];
-    };
-    let (mut probes, mut urls) = (Vec::new(), Vec::new());
-    for url in split_urls(setting) {
-        match (Probe::new(url, &args.amqp_prefix, args.amqp_quorum), without_password(url)) {
-            (Ok(probe), Some(url)) => {
-                probes.push(probe);
-                urls.push(url);
-            }
-            (probe, _) => return vec![unreadable(probe.err())],
-        }
-    }
-    let node = |(probe, url): (Probe, &Url)| Broker {
-        at: probe.whereabouts(),
-        probe,
-        url: url.clone(),
-        urls: &urls,
-        prefix: &args.amqp_prefix,
-    };
-    let nodes: Vec<_> = probes.into_iter().zip(&urls).map(node).collect();
-    let visits = join_all(nodes.iter().map(|node| node.visit(args.timeout))).await;
-    let is_any_reached = visits.iter().any(Result::is_ok);
-    let (mut findings, mut well, mut version) = (Vec::<Finding>::new(), Vec::new(), None);
-    for (node, visit) in nodes.iter().zip(visits) {
-        match visit {
-            Err(cause) => findings.push(node.unreachable(&cause, !is_any_reached)),
-            Ok(mut visit) => {
-                if !visit.findings.iter().any(Finding::is_broken) {
-                    well.push(node);
-                }
-                // The nodes of a cluster say much the same.
-                visit.findings.retain(|new| findings.iter().all(|old| old.message != new.message));
-                findings.extend(visit.findings);
-                version = version.or(visit.version);
-            }
-        }
-    }
-    findings.extend(cluster::check(&well, args).await);
-    let product = version.map_or("The broker".to_owned(), |version| format!("RabbitMQ {version}"));
-    let Whereabouts { user, virtual_host, .. } = &nodes[0].at;
-    let message = format!("{product} lets {user} use {}.* in virtual host {virtual_host}.", args.amqp_prefix);
-    Check::Broker.or_ok(findings, message)
-}
-
-fn unreadable(error: Option<BrokerError>) -> Finding {
-    let url = |form| {
-        Fix::setting("Write it in this form, with any of / ? # @ in a part percent-encoded", VARIABLE, form)
-    };
-    match error {
-        Some(error @ BrokerError::Prefix) => {
-            let fix = Fix::setting("Choose another", "LONGSHORE_AMQP_PREFIX", "longshore");
-            Check::Broker.broken("invalid_prefix", format!("{error}."), fix)
-        }
-        Some(error @ BrokerError::Authority { .. }) => {
-            let fix = url("amqps://USER:PASSWORD@HOST:5671/%2f?cacertfile=FILE");
-            Check::Broker.broken("invalid_url", format!("{}.", causes(&error)), fix)
-        }
-        _ => {
-            let fix = url("amqp://USER:PASSWORD@HOST:5672/%2f");
-            Check::Broker.broken("invalid_url", format!("{VARIABLE} cannot be read."), fix)
-        }
-    }
+pub struct Visit {
+    pub version: Option<String>,
+    pub findings: Vec<Finding>,
 }
 
 fn unsupported(version: &str, url: &Url) -> Option<Finding> {
@@ -113,9 +41,9 @@ fn unsupported(version: &str, url: &Url) -> Option<Finding> {
         .then(|| Check::Broker.broken_if(number < *VERSIONS.start(), "unsupported_version", message, fix))
 }
 
-impl Broker<'_> {
+impl Node<'_> {
     /// Fails with the cause if the node is out of reach.
-    async fn visit(&self, patience: Duration) -> Result<Visit, String> {
+    pub async fn visit(&self, patience: Duration) -> Result<Visit, String> {
         let (version, troubles) =
             tokio::join!(timeout(patience, self.probe.version()), timeout(patience, self.probe.troubles()));
         let (version, mut troubles) = (version.ok().flatten(), troubles.map_err(|_| no_answer(patience))?);
@@ -140,7 +68,7 @@ impl Broker<'_> {
         Fix::setting(how, VARIABLE, &urls.collect::<Vec<_>>().join(","))
     }
 
-    fn unreachable(&self, cause: &str, is_broken: bool) -> Finding {
+    pub fn unreachable(&self, cause: &str, is_broken: bool) -> Finding {
         let message = format!("RabbitMQ at {}:{} is out of reach: {cause}.", self.at.host, self.at.port);
         let how = "Start it, or correct the host, the port or the TLS settings";
         Check::Broker.broken_if(is_broken, "unreachable", message, self.set_to(how, &self.url))

@@ -26,6 +26,7 @@ pub use loss::Suspicion;
 use memory::Memory;
 pub use queue::{Backlog, Queue};
 pub use request::{NotText, Quota, Request};
+use subscription::Deliveries;
 pub use subscription::Subscription;
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
@@ -123,16 +124,16 @@ impl Broker {
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.work(queue, prefetch).into(),
-            Transport::Memory(memory) => memory.work(queue).into(),
+            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.work(queue, prefetch))),
+            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.work(queue))),
         }
     }
 
     /// Other services' requests, shared with the other ingests.
     pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.requests(prefetch).into(),
-            Transport::Memory(_) => futures::stream::empty().boxed().into(),
+            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.requests(prefetch))),
+            Transport::Memory(_) => Subscription(Deliveries::Memory(futures::stream::empty().boxed())),
         }
     }
 
@@ -147,16 +148,16 @@ impl Broker {
     /// The `Worked` signals, shared with the other coordinators.
     pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.worked(prefetch).into(),
-            Transport::Memory(memory) => memory.worked().into(),
+            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.worked(prefetch))),
+            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.worked())),
         }
     }
 
     /// The `Changed` signals sent while subscribed. Their receipts need no answer.
     pub fn changes(&self) -> Subscription<ImportId> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.changes().into(),
-            Transport::Memory(memory) => memory.changes().into(),
+            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.changes())),
+            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.changes())),
         }
     }
 

@@ -5,23 +5,11 @@ use futures::StreamExt;
 use crate::{Delivery, amqp, memory};
 
 /// Subscribes again after any failure, for as long as it lives.
-pub struct Subscription<T>(Deliveries<T>);
+pub struct Subscription<T>(pub(crate) Deliveries<T>);
 
-enum Deliveries<T> {
+pub(crate) enum Deliveries<T> {
     Amqp(amqp::Subscription<T>),
     Memory(memory::Subscription<T>),
-}
-
-impl<T> From<amqp::Subscription<T>> for Subscription<T> {
-    fn from(subscription: amqp::Subscription<T>) -> Self {
-        Self(Deliveries::Amqp(subscription))
-    }
-}
-
-impl<T> From<memory::Subscription<T>> for Subscription<T> {
-    fn from(subscription: memory::Subscription<T>) -> Self {
-        Self(Deliveries::Memory(subscription))
-    }
 }
 
 impl<T: Send + 'static> Subscription<T> {

@@ -43,7 +43,7 @@ label! {
         Stage "stage",
         Commit "commit",
         /// Every chunk of an import, in one transaction.
-        Whole "whole",
+        SingleTransaction "whole",
         Finalize "finalize",
     }
 }

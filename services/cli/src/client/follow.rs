@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use model::ImportId;
-
 use super::api::{Answer, Client};
 use super::failure::{Exit, Failure};
 use super::meter::ImportMeter;
@@ -40,25 +38,38 @@ pub async fn accepted(client: &Client, answer: Answer, following: Following) -> 
     Ok(Exit::Done)
 }
 
-/// Shows progress, then the outcome.
+/// Ctrl-C stops only the waiting.
 pub async fn to_end(client: &Client, answer: Answer, json: bool) -> Result<Exit, Failure> {
+    let ctrl_c = async {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending().await
+        }
+    };
+    until(ctrl_c, client, answer, json).await
+}
+
+/// Shows progress, then the outcome, unless `stop` comes first.
+pub async fn until(
+    stop: impl Future<Output = ()>,
+    client: &Client,
+    answer: Answer,
+    json: bool,
+) -> Result<Exit, Failure> {
     let id = answer.import.id;
     let ended = tokio::select! {
         ended = poll(client, answer) => ended?,
-        Ok(()) = tokio::signal::ctrl_c() => return Ok(stop_waiting(id)),
+        () = stop => {
+            note("Stopped waiting. The import goes on.");
+            note(&format!("  Watch it:  longshore watch {id}"));
+            note(&format!("  Cancel it: longshore cancel {id}"));
+            return Ok(Exit::Interrupted);
+        }
     };
     summary::print(client, &ended, json).await?;
     Ok(Exit::of(&ended.import))
 }
 
-pub fn stop_waiting(id: ImportId) -> Exit {
-    note("Stopped waiting. The import goes on.");
-    note(&format!("  Watch it:  longshore watch {id}"));
-    note(&format!("  Cancel it: longshore cancel {id}"));
-    Exit::Interrupted
-}
-
-pub async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
+async fn poll(client: &Client, mut answer: Answer) -> Result<Answer, Failure> {
     let id = answer.import.id;
     let mut meter = ImportMeter::new();
     let mut lost_since = None;

@@ -8,7 +8,6 @@ use super::api::{Answer, Client};
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
 use super::output::note;
-use super::summary;
 use crate::server::InProcess;
 
 pub async fn run(
@@ -27,35 +26,22 @@ pub async fn run(
     let services = local.services().await?;
     let interrupted = interruption().map_err(|error| Failure::InProcess(error.into()))?;
     let outcome = match interrupted.run_until_cancelled(asking).await {
-        Some(Ok(answer)) => to_end(services, client, answer, following.json, &interrupted).await,
+        Some(Ok(answer)) => {
+            let id = answer.import.id;
+            note(&format!("Following import {id}"));
+            let stop = cancel_when(&interrupted, services, client, id);
+            follow::until(stop, client, answer, following.json).await
+        }
         Some(Err(failure)) => Err(failure),
         None => Err(Failure::Interrupted),
     };
     if let (Err(error), Ok(_)) = (services.stop().await, &outcome) {
         note(&format!("warning: Could not clear up; the next import will. {error:#}"));
     }
-    outcome
-}
-
-async fn to_end(
-    services: &InProcess,
-    client: &Client,
-    answer: Answer,
-    json: bool,
-    interrupted: &CancellationToken,
-) -> Result<Exit, Failure> {
-    let id = answer.import.id;
-    note(&format!("Following import {id}"));
-    let ended = tokio::select! {
-        ended = follow::poll(client, answer) => ended,
-        () = cancel_when(interrupted, services, client, id) => return Ok(follow::stop_waiting(id)),
-    };
-    let ended = ended.map_err(|failure| match failure {
+    outcome.map_err(|failure| match failure {
         Failure::LostImport { id, source } => Failure::LostDatabase { id, source },
         other => other,
-    })?;
-    summary::print(client, &ended, json).await?;
-    Ok(Exit::of(&ended.import))
+    })
 }
 
 /// Returns only if the import is another process's, and so goes on.

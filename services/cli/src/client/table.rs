@@ -6,6 +6,12 @@ use serde_json::Value;
 use super::failure::Failure;
 use super::output::{escaped, line};
 
+/// An answer that is not paged.
+#[derive(serde::Deserialize)]
+pub struct Listing {
+    pub items: Vec<Value>,
+}
+
 /// Each column is a title, and a JSON pointer into an item.
 pub fn print<const N: usize>(columns: [(&str, &str); N], items: &[Value]) -> Result<(), Failure> {
     let rows = items.iter().map(|item| columns.map(|(_, pointer)| escaped(&cell(item, pointer))));

@@ -13,7 +13,7 @@ use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
 use super::input::InputFile;
 use super::output::{document, line, note};
-use super::table;
+use super::table::{self, Listing};
 use crate::help::examples;
 
 const TOML: &str = "application/toml";
@@ -162,16 +162,11 @@ fn identify(bytes: &[u8]) -> anyhow::Result<(String, &'static str)> {
 }
 
 async fn list(client: &Client, json: bool) -> Result<(), Failure> {
-    #[derive(Deserialize)]
-    struct Page {
-        items: Vec<serde_json::Value>,
-    }
-
     let answer = client.text(client.request(Method::GET, &["targets"])).await?;
     if json {
         return document(&answer);
     }
-    let Page { items } = serde_json::from_str(&answer)?;
+    let Listing { items } = serde_json::from_str(&answer)?;
     if items.is_empty() {
         note("There are no targets. Draft one with: longshore target init TABLE");
         return Ok(());

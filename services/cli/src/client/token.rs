@@ -11,7 +11,7 @@ use super::api::{Client, Connection};
 use super::failure::{Exit, Failure};
 use super::options::pair;
 use super::output::{document, line, note};
-use super::table;
+use super::table::{self, Listing};
 use crate::help::examples;
 
 const COLUMNS: [(&str, &str); 6] = [
@@ -71,11 +71,6 @@ struct Made {
     token: String,
 }
 
-#[derive(Deserialize)]
-struct Tokens {
-    items: Vec<Value>,
-}
-
 pub async fn run(args: TokenArgs) -> Result<Exit, Failure> {
     let api = args.connection.client()?;
     match args.action {
@@ -112,6 +107,6 @@ async fn list(api: &Client, json: bool) -> Result<(), Failure> {
     if json {
         return document(&answer);
     }
-    let Tokens { items } = serde_json::from_str(&answer)?;
+    let Listing { items } = serde_json::from_str(&answer)?;
     table::print(COLUMNS, &items)
 }

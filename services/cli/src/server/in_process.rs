@@ -23,7 +23,7 @@ use uuid::Uuid;
 
 use super::database::{connect_migrated, open_ledger};
 use super::originals::Originals;
-use super::roles::ingest_settings;
+use super::roles::{consumer, ingest_settings};
 use super::settings::Tuning;
 
 /// The longest wait for a goodbye from the services or the database.
@@ -88,12 +88,7 @@ impl InProcess {
         let authorization = HeaderValue::try_from(format!("Bearer {token}"))?;
         let api = ledger.with_timeout(tuning.api_timeout);
         let ingest = Ingest::new(ingest_settings(&tuning, token, api, &broker, store.clone(), &shutdown));
-        let consumer = Consumer {
-            ledger: ledger.clone(),
-            broker: broker.clone(),
-            concurrency: tuning.concurrency,
-            ack_after: tuning.ack_after,
-        };
+        let consumer = consumer(&tuning, ledger.clone(), &broker);
         let coordinator =
             Coordinator { ledger: ledger.clone(), broker, poll: tuning.poll_interval, housekeeping: None };
         services.spawn(ingest.clone().run());

@@ -44,18 +44,12 @@ impl Roles {
             }))
         });
         let consumer = runs(Role::Consumer).then(|| {
-            let ledger = open_ledger(
-                url,
-                "consumer",
-                Consumer::connections(tuning.concurrency),
-                tuning.worker_timeout,
-            )?;
-            anyhow::Ok(Consumer {
-                ledger,
-                broker: broker.clone(),
-                concurrency: tuning.concurrency,
-                ack_after: tuning.ack_after,
-            })
+            let connections = Consumer::connections(tuning.concurrency);
+            anyhow::Ok(consumer(
+                tuning,
+                open_ledger(url, "consumer", connections, tuning.worker_timeout)?,
+                broker,
+            ))
         });
         let coordinator = runs(Role::Coordinator).then(|| {
             anyhow::Ok(Coordinator {
@@ -75,6 +69,10 @@ impl Roles {
             coordinator: coordinator.transpose()?,
         })
     }
+}
+
+pub fn consumer(tuning: &Tuning, ledger: Ledger, broker: &Broker) -> Consumer {
+    Consumer { ledger, broker: broker.clone(), concurrency: tuning.concurrency, ack_after: tuning.ack_after }
 }
 
 /// With no inbox, and no other origins.

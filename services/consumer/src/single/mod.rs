@@ -26,7 +26,7 @@ pub async fn commit(consumer: &Consumer, import: ImportId, is_last_try: bool) ->
     let Some((entry, tally)) = committing.await? else { return Ok(()) };
     failpoint("single.after_commit");
     metrics::records(&tally.counts, &entry.options);
-    metrics::spent(Phase::Whole, started.elapsed());
+    metrics::spent(Phase::SingleTransaction, started.elapsed());
     if let Some(notice) = entry.error {
         // Already recorded, with its rejects. The caller reports it as it does any other.
         return Err(notice.into());

@@ -51,5 +51,5 @@ pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> s
 
 fn lacking(message: String, statements: Vec<String>) -> Option<Warning> {
     (!statements.is_empty())
-        .then(|| Warning { code: "missing_grant", advice: Advice { message, statements } })
+        .then_some(Warning { code: "missing_grant", advice: Advice { message, statements } })
 }

@@ -1,4 +1,4 @@
-//! Deleting the rows that have outlived their retention. Each step takes one batch, and says whether any was due.
+//! Deleting the rows that have outlived their retention.
 
 use std::time::Duration;
 
@@ -6,6 +6,8 @@ use model::ImportId;
 use serde::Serialize;
 use sqlx::{AssertSqlSafe, PgConnection};
 use uuid::Uuid;
+
+use crate::Ledger;
 
 const IMPORTS_AT_ONCE: i64 = 100;
 /// A staged chunk takes a megabyte or two.
@@ -30,12 +32,107 @@ pub struct Receipt {
     pub files: u64,
 }
 
-/// Whether `serve` has used this ledger.
-pub async fn is_served(connection: &mut PgConnection) -> sqlx::Result<bool> {
-    let query = sqlx::query_scalar(
-        "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
-    );
-    query.fetch_one(connection).await
+/// Inside a command, it leaves alone whatever `serve` made or may need.
+pub struct Purge {
+    retention: Retention,
+    pub in_process: bool,
+    /// Whether it takes events and attachments too, which have no owner.
+    pub takes_shared: bool,
+    pub receipt: Receipt,
+}
+
+impl Purge {
+    pub async fn begin(ledger: &Ledger, retention: Retention) -> sqlx::Result<Self> {
+        let is_served = sqlx::query_scalar::<_, bool>(
+            "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
+        );
+        let in_process = ledger.owner().is_some();
+        let takes_shared = !in_process || !ledger.transact(async |db| is_served.fetch_one(db).await).await?;
+        Ok(Self { retention, in_process, takes_shared, receipt: Receipt::default() })
+    }
+
+    /// Deletes one batch. False if none was due.
+    pub async fn rows(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        Ok(self.staging(connection).await?
+            || self.imports(connection).await?
+            || self.takes_shared && self.events(connection).await?)
+    }
+
+    async fn staging(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let due: Vec<ImportId> = sqlx::query_scalar(
+            "select i.id from (values ('completed', 0), ('failed', $1), ('cancelled', $1)) kept (status, seconds),
+             lateral (
+                 select id from longshore.imports
+                 where staging_kept and status = kept.status and finished_at <= now() - make_interval(secs => kept.seconds)
+                   and (owner is not null or not $3)
+                 order by finished_at limit $2 for no key update skip locked
+             ) i",
+        )
+        .bind(self.retention.staging.as_secs_f64())
+        .bind(IMPORTS_AT_ONCE)
+        .bind(self.in_process)
+        .fetch_all(&mut *connection)
+        .await?;
+        if due.is_empty() {
+            return Ok(false);
+        }
+        let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?;
+        let chunks = delete_some(connection, "chunks", &due, ROWS_AT_ONCE).await?;
+        self.receipt.staged_chunks += staged;
+        if staged + chunks == 0 {
+            let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
+            query.bind(&due).execute(&mut *connection).await?;
+            let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");
+            query.bind(&due).execute(connection).await?;
+        }
+        Ok(true)
+    }
+
+    async fn events(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let query = sqlx::query(
+            "delete from longshore.events where ctid = any (array(
+                 select ctid from longshore.events where created_at <= now() - make_interval(secs => $1)
+                 order by created_at limit $2 for update skip locked
+             ))",
+        );
+        let deleted =
+            query.bind(self.retention.imports.as_secs_f64()).bind(ROWS_AT_ONCE).execute(connection).await?;
+        self.receipt.events += deleted.rows_affected();
+        Ok(deleted.rows_affected() > 0)
+    }
+
+    /// An import that holds a `once` key stays, or a second would be let in.
+    async fn imports(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let due: Vec<ImportId> = sqlx::query_scalar(
+            "select id from longshore.imports
+             where not staging_kept and once_key is null and finished_at <= now() - make_interval(secs => $1)
+               and (owner is not null or not $3)
+             order by finished_at limit $2 for update skip locked",
+        )
+        .bind(self.retention.imports.as_secs_f64())
+        .bind(IMPORTS_AT_ONCE)
+        .bind(self.in_process)
+        .fetch_all(&mut *connection)
+        .await?;
+        if due.is_empty() {
+            return Ok(false);
+        }
+        let rejects = delete_some(connection, "rejects", &due, ROWS_AT_ONCE).await?;
+        self.receipt.rejects += rejects;
+        let results = delete_some(connection, "results", &due, ROWS_AT_ONCE).await?;
+        if results == 0 && rejects == 0 {
+            let query = sqlx::query(
+                "with plans as (delete from longshore.plans where import_id = any ($1)),
+                      gone as (delete from longshore.imports where id = any ($1) returning original, owner)
+                 insert into longshore.uploads (id, in_process, expires_at)
+                 select original, bool_and(owner is not null), now() from gone where original is not null group by original
+                 on conflict do nothing",
+            );
+            query.bind(&due).execute(connection).await?;
+            self.receipt.imports += due.len() as u64;
+        }
+        Ok(true)
+    }
 }
 
 /// Deletes up to `most` rows that belong to these imports, and says how many.
@@ -50,95 +147,6 @@ async fn delete_some(
          where ctid = any (array(select ctid from longshore.{table} where import_id = any ($1) limit $2))"
     );
     Ok(sqlx::query(AssertSqlSafe(sql)).bind(imports).bind(most).execute(connection).await?.rows_affected())
-}
-
-pub async fn staging(
-    connection: &mut PgConnection,
-    retention: Retention,
-    only_in_process: bool,
-    receipt: &mut Receipt,
-) -> sqlx::Result<bool> {
-    let due: Vec<ImportId> = sqlx::query_scalar(
-        "select i.id from (values ('completed', 0), ('failed', $1), ('cancelled', $1)) kept (status, seconds),
-         lateral (
-             select id from longshore.imports
-             where staging_kept and status = kept.status and finished_at <= now() - make_interval(secs => kept.seconds)
-               and (owner is not null or not $3)
-             order by finished_at limit $2 for no key update skip locked
-         ) i",
-    )
-    .bind(retention.staging.as_secs_f64())
-    .bind(IMPORTS_AT_ONCE)
-    .bind(only_in_process)
-    .fetch_all(&mut *connection)
-    .await?;
-    if due.is_empty() {
-        return Ok(false);
-    }
-    let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?;
-    let chunks = delete_some(connection, "chunks", &due, ROWS_AT_ONCE).await?;
-    receipt.staged_chunks += staged;
-    if staged + chunks == 0 {
-        let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
-        query.bind(&due).execute(&mut *connection).await?;
-        let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");
-        query.bind(&due).execute(connection).await?;
-    }
-    Ok(true)
-}
-
-pub async fn events(
-    connection: &mut PgConnection,
-    retention: Retention,
-    receipt: &mut Receipt,
-) -> sqlx::Result<bool> {
-    let query = sqlx::query(
-        "delete from longshore.events where ctid = any (array(
-             select ctid from longshore.events where created_at <= now() - make_interval(secs => $1)
-             order by created_at limit $2 for update skip locked
-         ))",
-    );
-    let deleted = query.bind(retention.imports.as_secs_f64()).bind(ROWS_AT_ONCE).execute(connection).await?;
-    receipt.events += deleted.rows_affected();
-    Ok(deleted.rows_affected() > 0)
-}
-
-/// An import that holds a `once` key stays, or a second would be let in.
-pub async fn imports(
-    connection: &mut PgConnection,
-    retention: Retention,
-    only_in_process: bool,
-    receipt: &mut Receipt,
-) -> sqlx::Result<bool> {
-    let due: Vec<ImportId> = sqlx::query_scalar(
-        "select id from longshore.imports
-         where not staging_kept and once_key is null and finished_at <= now() - make_interval(secs => $1)
-           and (owner is not null or not $3)
-         order by finished_at limit $2 for update skip locked",
-    )
-    .bind(retention.imports.as_secs_f64())
-    .bind(IMPORTS_AT_ONCE)
-    .bind(only_in_process)
-    .fetch_all(&mut *connection)
-    .await?;
-    if due.is_empty() {
-        return Ok(false);
-    }
-    let rejects = delete_some(connection, "rejects", &due, ROWS_AT_ONCE).await?;
-    receipt.rejects += rejects;
-    let results = delete_some(connection, "results", &due, ROWS_AT_ONCE).await?;
-    if results == 0 && rejects == 0 {
-        let query = sqlx::query(
-            "with plans as (delete from longshore.plans where import_id = any ($1)),
-                  gone as (delete from longshore.imports where id = any ($1) returning original, owner)
-             insert into longshore.uploads (id, in_process, expires_at)
-             select original, bool_and(owner is not null), now() from gone where original is not null group by original
-             on conflict do nothing",
-        );
-        query.bind(&due).execute(connection).await?;
-        receipt.imports += due.len() as u64;
-    }
-    Ok(true)
 }
 
 /// A retry shares the original of the import that it repeats.

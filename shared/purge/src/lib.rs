@@ -2,7 +2,7 @@
 
 mod sweep;
 
-use ledger::purge::{self, Receipt, Retention};
+use ledger::purge::{Purge, Receipt, Retention, is_in_use};
 use ledger::{Ledger, parts, throughput, uploads};
 use sqlx::PgConnection;
 use store::{Store, StoreError};
@@ -15,43 +15,27 @@ pub enum PurgeError {
     Store(#[from] StoreError),
 }
 
-/// Inside a command, it leaves alone whatever `serve` made or may need.
 pub async fn run(ledger: &Ledger, store: &Store, retention: Retention) -> Result<Receipt, PurgeError> {
-    let mut receipt = Receipt::default();
-    let in_process = ledger.owner().is_some();
-    let takes_shared = !in_process || !ledger.transact(purge::is_served).await?;
-    loop {
-        let purging = ledger.transact(async |db| {
-            Ok::<_, PurgeError>(
-                purge::staging(db, retention, in_process, &mut receipt).await?
-                    || purge::imports(db, retention, in_process, &mut receipt).await?
-                    || takes_shared && purge::events(db, retention, &mut receipt).await?
-                    || files(db, store, in_process, &mut receipt).await?,
-            )
-        });
-        let found_some = purging.await?;
-        if !found_some {
-            ledger.transact(throughput::forget_old).await?;
-            if takes_shared {
-                receipt.files += sweep::run(ledger).await?;
-            }
-            return Ok(receipt);
-        }
+    let mut purge = Purge::begin(ledger, retention).await?;
+    while ledger.transact(async |db| batch(db, store, &mut purge).await).await? {}
+    ledger.transact(throughput::forget_old).await?;
+    if purge.takes_shared {
+        purge.receipt.files += sweep::run(ledger).await?;
     }
+    Ok(purge.receipt)
 }
 
-async fn files(
-    connection: &mut PgConnection,
-    store: &Store,
-    only_in_process: bool,
-    receipt: &mut Receipt,
-) -> Result<bool, PurgeError> {
-    let expired = uploads::take_expired(connection, 20, only_in_process).await?;
+/// Of rows, or else of originals. False if none was due.
+async fn batch(connection: &mut PgConnection, store: &Store, purge: &mut Purge) -> Result<bool, PurgeError> {
+    if purge.rows(connection).await? {
+        return Ok(true);
+    }
+    let expired = uploads::take_expired(connection, 20, purge.in_process).await?;
     for &file in &expired {
-        if !purge::is_in_use(connection, file).await? {
+        if !is_in_use(connection, file).await? {
             store.delete(file).await?;
             parts::forget(connection, file).await?;
-            receipt.files += 1;
+            purge.receipt.files += 1;
         }
     }
     Ok(!expired.is_empty())

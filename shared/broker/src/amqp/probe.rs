@@ -5,7 +5,6 @@ mod cluster;
 use futures::future::join_all;
 use futures::{AsyncReadExt, AsyncWriteExt, StreamExt};
 use lapin::options::ExchangeDeclareOptions;
-use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::protocol::{AMQPClass, connection, parse_class};
 use lapin::tcp::AMQPUriTcpExt;
 use lapin::types::FieldTable;
@@ -15,7 +14,7 @@ pub use self::cluster::Weakness;
 use super::address::Address;
 pub use super::address::split as split_urls;
 use super::queues::{self, Kind, NOT_FOUND, PRECONDITION_FAILED, Presence, refusal};
-use super::timeouts::{PARTING, within};
+use super::timeouts::close;
 use super::topology::{Names, Route};
 use crate::BrokerError;
 
@@ -112,7 +111,7 @@ impl Probe {
         // Last, as an alarm stops a connection for good once it has published.
         troubles.extend(self.try_publishing(&connection).await.err());
         if !connection.status().blocked() {
-            let _ = within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())).await;
+            close(&connection).await;
         }
         troubles
     }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use futures::future::{join, join_all, try_join_all};
 use futures::stream::{Stream, StreamExt, select_all};
 use lapin::options::ConfirmSelectOptions;
-use lapin::protocol::constants::REPLY_SUCCESS;
 use lapin::types::ShortString;
 use lapin::{Channel, Connection, Event};
 use tokio_util::sync::CancellationToken;
@@ -13,7 +12,7 @@ use tokio_util::sync::CancellationToken;
 use super::address::Address;
 use super::direct::DirectReplies;
 use super::queues::{self, Place, Presence};
-use super::timeouts::{PARTING, within};
+use super::timeouts::close;
 use super::topology::{Names, Route};
 use crate::BrokerError;
 
@@ -76,9 +75,7 @@ impl Connections {
 
     pub async fn close(&self) {
         self.ended.cancel();
-        let goodbyes =
-            self.all().map(|connection| within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())));
-        join(join_all(goodbyes), self.direct.close()).await;
+        join(join_all(self.all().map(close)), self.direct.close()).await;
     }
 }
 

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use lapin::Connection;
+use lapin::protocol::constants::REPLY_SUCCESS;
+
 use crate::BrokerError;
 
 /// The longest wait for any answer, bar the confirm of a chunk.
@@ -15,4 +18,8 @@ pub async fn within<T>(
 ) -> Result<T, BrokerError> {
     let answer = tokio::time::timeout(limit, call).await.map_err(|_| BrokerError::TimedOut)?;
     answer.map_err(|error| BrokerError::Transport(error.into()))
+}
+
+pub async fn close(connection: &Connection) {
+    let _ = within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())).await;
 }

@@ -1,11 +1,10 @@
 //! What the queues would make of the loss of a node.
 
 use lapin::Connection;
-use lapin::protocol::constants::REPLY_SUCCESS;
 
 use super::Probe;
 use crate::amqp::queues::{self, Kind, Presence, refusal};
-use crate::amqp::timeouts::{PARTING, within};
+use crate::amqp::timeouts::close;
 use crate::amqp::topology::Route;
 
 const RESOURCE_LOCKED: u16 = 405;
@@ -61,7 +60,7 @@ impl Probe {
                 _ => {}
             }
         }
-        let _ = within(PARTING, connection.close(REPLY_SUCCESS, "OK".into())).await;
+        close(&connection).await;
         Ok(found)
     }
 
@@ -80,7 +79,7 @@ impl Probe {
                 seen = look().await;
             }
         }
-        let _ = within(PARTING, theirs.close(REPLY_SUCCESS, "OK".into())).await;
+        close(&theirs).await;
         match seen {
             Err(error) if matches!(refusal(&error), Some((RESOURCE_LOCKED, _))) => Ok(true),
             seen => seen.map(|seen| !matches!(seen, Presence::Missing)),

@@ -117,7 +117,7 @@ impl Broker {
 
     pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
         match &self.0 {
-            Transport::Amqp(amqp) => amqp.backlog(queue).await,
+            Transport::Amqp(amqp) => amqp.backlog(queue.into()).await,
             Transport::Memory(memory) => Ok(memory.backlog(queue)),
         }
     }

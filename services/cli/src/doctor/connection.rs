@@ -9,6 +9,13 @@ use url::Url;
 
 use super::finding::{Check, Finding, Fix, no_answer};
 
+/// The error is the finding of a check that could not finish.
+pub type Asked<T> = Result<T, Box<Finding>>;
+
+pub fn found(check: Asked<Vec<Finding>>) -> Vec<Finding> {
+    check.unwrap_or_else(|unfinished| vec![*unfinished])
+}
+
 pub struct Database {
     pub ledger: Ledger,
     /// With `PASSWORD` for its password.
@@ -19,12 +26,12 @@ pub struct Database {
 }
 
 impl Database {
-    /// Asks in a transaction of its own, which is rolled back. The error is the check's finding.
+    /// Asks in a transaction of its own, which is rolled back.
     pub async fn ask<T>(
         &mut self,
         check: Check,
         question: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
-    ) -> Result<T, Box<Finding>> {
+    ) -> Asked<T> {
         if self.is_silent {
             return Err(check.skipped("The database has stopped answering.").into());
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use ledger::fleet::Fleet;
 
-use super::connection::Database;
+use super::connection::{Asked, Database, found};
 use super::finding::{Check, Finding, Fix};
 use super::settings::given;
 use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
@@ -29,7 +29,8 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     }
     let why = match login::open(given(&args.database_url), args.timeout).await {
         Ok(mut database) => {
-            examine(&mut database, args, &mut findings).await;
+            let unfinished = examine(&mut database, args, &mut findings).await.err();
+            findings.extend(unfinished.map(|finding| *finding));
             let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
             "It needs schema longshore, current and open to this login."
         }
@@ -46,20 +47,18 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     findings
 }
 
-async fn examine(database: &mut Database, args: &DoctorArgs, findings: &mut Vec<Finding>) {
-    let server = match database.ask(Check::Database, ledger::checkup::server).await {
-        Ok(server) => server,
-        Err(finding) => return findings.push(*finding),
-    };
+async fn examine(database: &mut Database, args: &DoctorArgs, findings: &mut Vec<Finding>) -> Asked<()> {
+    let server = database.ask(Check::Database, ledger::checkup::server).await?;
     findings.extend(server::judge(&server, &database.url));
     let mut alive = Fleet::default();
     if schema::check(database, &server, findings).await {
-        alive = fleet::processes(database, findings).await;
-        findings.extend(fleet::imports(database, args.stuck_after).await);
-        findings.extend(targets::stored(database).await);
+        findings.extend(found(fleet::processes(database, &mut alive).await));
+        findings.extend(found(fleet::imports(database, args.stuck_after).await));
+        findings.extend(found(targets::stored(database).await));
     }
     findings.extend(budget::judge(&server, &alive, args));
     for table in &args.table {
         findings.extend(targets::table(database, table).await);
     }
+    Ok(())
 }

@@ -7,25 +7,18 @@ use ledger::checkup::{self, Stuck};
 use ledger::fleet::{self, Fleet, Process, ROLES};
 use ledger::gate;
 
-use super::connection::Database;
+use super::connection::{Asked, Database};
 use super::finding::{Check, Finding, Fix};
 
 const MOST_STUCK: i64 = 20;
 
-pub async fn processes(database: &mut Database, findings: &mut Vec<Finding>) -> Fleet {
+pub async fn processes(database: &mut Database, alive: &mut Fleet) -> Asked<Vec<Finding>> {
     let asking = database.ask(Check::Processes, async |connection| {
         Ok((fleet::alive(connection).await?, checkup::open_imports(connection).await?))
     });
-    match asking.await {
-        Ok((fleet, open)) => {
-            findings.extend(judge(&fleet, open));
-            fleet
-        }
-        Err(finding) => {
-            findings.push(*finding);
-            Fleet::default()
-        }
-    }
+    let (fleet, open) = asking.await?;
+    *alive = fleet;
+    Ok(judge(alive, open))
 }
 
 fn judge(fleet: &Fleet, open: i64) -> Vec<Finding> {
@@ -57,7 +50,7 @@ fn judge(fleet: &Fleet, open: i64) -> Vec<Finding> {
     Check::Processes.or_ok(findings, format!("Running: {}; {} slots.", counts.join(", "), fleet.slots()))
 }
 
-pub async fn imports(database: &mut Database, stuck_after: Duration) -> Vec<Finding> {
+pub async fn imports(database: &mut Database, stuck_after: Duration) -> Asked<Vec<Finding>> {
     let asking = database.ask(Check::Imports, async |connection| {
         let mut findings = Vec::new();
         for import in checkup::stuck(connection, stuck_after, MOST_STUCK).await? {
@@ -66,9 +59,7 @@ pub async fn imports(database: &mut Database, stuck_after: Duration) -> Vec<Find
         }
         Ok(findings)
     });
-    asking
-        .await
-        .map_or_else(|finding| vec![*finding], |findings| Check::Imports.or_ok(findings, "None is stuck."))
+    Ok(Check::Imports.or_ok(asking.await?, "None is stuck."))
 }
 
 fn stuck(import: &Stuck, lock_holder: Option<i32>) -> Finding {

@@ -3,18 +3,15 @@
 use model::target::Target;
 use tables::resolve::Advice;
 
-use super::connection::Database;
+use super::connection::{Asked, Database, found};
 use super::finding::{Check, Finding, Fix};
 use super::quote::word;
 use super::review::{Flaw, review};
 use super::stores;
 
-pub async fn stored(database: &mut Database) -> Vec<Finding> {
+pub async fn stored(database: &mut Database) -> Asked<Vec<Finding>> {
     let check = Check::Targets;
-    let summaries = match database.ask(check, ledger::targets::list).await {
-        Ok(summaries) => summaries,
-        Err(finding) => return vec![*finding],
-    };
+    let summaries = database.ask(check, ledger::targets::list).await?;
     let mut findings = Vec::new();
     for name in summaries.iter().map(|summary| &summary.name) {
         let reading =
@@ -22,8 +19,8 @@ pub async fn stored(database: &mut Database) -> Vec<Finding> {
                 Err(sqlx::Error::Decode(cause)) => Ok(Err(cause)),
                 read => read.map(Ok),
             });
-        let found = match reading.await {
-            Ok(Ok(Some(stored))) => examine(database, check, &stored.target, &edit(name)).await,
+        let about_it = match reading.await {
+            Ok(Ok(Some(stored))) => found(examine(database, check, &stored.target, &edit(name)).await),
             Ok(Ok(None)) => Vec::new(),
             Ok(Err(cause)) => {
                 let how = "Apply its file again, or be rid of it with `longshore target delete`";
@@ -32,23 +29,25 @@ pub async fn stored(database: &mut Database) -> Vec<Finding> {
             }
             Err(finding) => vec![*finding],
         };
-        findings.extend(found.into_iter().map(|finding| finding.about(name)));
+        findings.extend(about_it.into_iter().map(|finding| finding.about(name)));
     }
-    check.or_ok(findings, "None is stored.")
+    Ok(check.or_ok(findings, "None is stored."))
 }
 
 pub async fn table(database: &mut Database, name: &str) -> Vec<Finding> {
     let rename = Fix::shell("Give the table's name", ["longshore doctor --table SCHEMA.TABLE".to_owned()]);
     let findings = examine(database, Check::Tables, &Target::inferred(name.to_owned(), name), &rename).await;
-    findings.into_iter().map(|finding| finding.about(name)).collect()
+    found(findings).into_iter().map(|finding| finding.about(name)).collect()
 }
 
 /// `change` is the fix where no SQL would do.
-async fn examine(database: &mut Database, check: Check, target: &Target, change: &Fix) -> Vec<Finding> {
-    let review = match database.ask(check, async |connection| review(connection, target).await).await {
-        Ok(review) => review,
-        Err(finding) => return vec![*finding],
-    };
+async fn examine(
+    database: &mut Database,
+    check: Check,
+    target: &Target,
+    change: &Fix,
+) -> Asked<Vec<Finding>> {
+    let review = database.ask(check, async |connection| review(connection, target).await).await?;
     let finding = |Flaw { code, is_fatal, advice: Advice { message, statements } }| {
         let how = match statements.first() {
             Some(first) if first.starts_with("CREATE") && first.contains("INDEX") => {
@@ -63,7 +62,7 @@ async fn examine(database: &mut Database, check: Check, target: &Target, change:
     if let Some(attachments) = &review.attachments {
         findings.extend(stores::attachments(&attachments.store, database.patience).await);
     }
-    check.or_ok(findings, "It fits the catalog, and has its grants and indexes.")
+    Ok(check.or_ok(findings, "It fits the catalog, and has its grants and indexes."))
 }
 
 fn edit(name: &str) -> Fix {

@@ -78,16 +78,12 @@ impl Amqp {
         quota: Quota,
     ) -> Result<(), BrokerError> {
         let _turn = self.link.refusing.lock().await;
-        let ahead = self.count(Route::Refused).await?.ready;
+        let ahead = self.backlog(Route::Refused).await?.ready;
         let most_bytes = quota.bytes_behind(ahead).ok_or(BrokerError::Full)?;
         self.link.publish(public::refused(request, problem, most_bytes)?).await
     }
 
-    pub async fn backlog(&self, queue: Queue) -> Result<Backlog, BrokerError> {
-        self.count(queue.into()).await
-    }
-
-    async fn count(&self, route: Route) -> Result<Backlog, BrokerError> {
+    pub async fn backlog(&self, route: Route) -> Result<Backlog, BrokerError> {
         let session = self.link.state.borrow().for_consuming()?;
         let passive = QueueDeclareOptions { passive: true, ..Default::default() };
         let name = session.name(&self.link.names, route)?;

@@ -16,7 +16,7 @@ use tokio_util::io::ReaderStream;
 
 use crate::denials::Denials;
 use crate::objects::{self, READ_BYTES};
-use crate::{Location, ObjectError, StoreError};
+use crate::{ObjectError, Root, StoreError};
 
 /// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
 const MOST_PATH_BYTES: usize = 512;
@@ -42,11 +42,11 @@ pub struct InboxFile {
 }
 
 #[derive(Clone)]
-pub struct Inbox(Location, Arc<Denials>);
+pub struct Inbox(Root, Arc<Denials>);
 
 impl Inbox {
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Location::parse(url).map(|location| Self(location, Arc::default()))
+        Root::parse(url).map(|root| Self(root, Arc::default()))
     }
 
     pub async fn read(&self, client: &str, path: &str) -> Result<InboxFile, InboxError> {
@@ -54,14 +54,14 @@ impl Inbox {
             return Err(InboxError::Outside);
         }
         match &self.0 {
-            Location::Directory(root) => {
+            Root::Directory(root) => {
                 let (root, client, path) = (root.clone(), client.to_owned(), path.to_owned());
                 let opening = tokio::task::spawn_blocking(move || open_beneath(&root, &client, &path));
                 let (file, size) = opening.await.map_err(io::Error::other)??;
                 let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES);
                 Ok(InboxFile { size, bytes: bytes.boxed() })
             }
-            Location::Bucket(bucket, prefix) => {
+            Root::Bucket(bucket, prefix) => {
                 let key =
                     Path::parse(format!("{prefix}/{client}/{path}")).map_err(|_| InboxError::Outside)?;
                 read_object(bucket.clone(), key, &self.1).await

@@ -5,21 +5,21 @@ mod denials;
 mod error;
 pub mod inbox;
 mod keep;
-mod location;
 mod object_error;
 mod objects;
 mod place;
 pub mod probe;
+mod root;
 
 use std::sync::Arc;
 
 pub use attachments::CopyError;
 pub use error::{KeepError, StoreError};
 pub use keep::Kept;
-use location::Location;
 pub use object_error::ObjectError;
 pub use objects::bundle;
 use place::Place;
+use root::Root;
 
 #[derive(Clone)]
 pub struct Store(Arc<Place>);
@@ -27,7 +27,7 @@ pub struct Store(Arc<Place>);
 impl Store {
     /// Takes `file:///directory`, which is created if missing, or `s3://bucket/prefix`.
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Ok(Self(Arc::new(Place::open(Location::parse(url)?)?)))
+        Ok(Self(Arc::new(Place::open(Root::parse(url)?)?)))
     }
 }
 

@@ -9,7 +9,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use uuid::Uuid;
 
-use crate::{Location, StoreError};
+use crate::{Root, StoreError};
 
 const LOCAL_PART_BYTES: usize = 1 << 20;
 /// S3 wants at least 5 MiB. With 6, an upload within the default limit of 50 GiB is one object.
@@ -26,10 +26,10 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn open(location: Location) -> Result<Self, StoreError> {
-        match location {
-            Location::Directory(root) => Self::directory(&root),
-            Location::Bucket(objects, prefix) => Ok(Self::bucket(objects, prefix)),
+    pub fn open(root: Root) -> Result<Self, StoreError> {
+        match root {
+            Root::Directory(root) => Self::directory(&root),
+            Root::Bucket(objects, prefix) => Ok(Self::bucket(objects, prefix)),
         }
     }
 

@@ -10,7 +10,7 @@ use rustix::fs::{Access, access};
 use uuid::Uuid;
 
 use crate::place::Place;
-use crate::{Location, ObjectError, StoreError};
+use crate::{ObjectError, Root, StoreError};
 
 const CONTENT: &[u8] = b"Written by Longshore to try the store. It is safe to delete.\n";
 
@@ -52,8 +52,8 @@ pub async fn attachments(url: &str) -> Result<(), Trouble> {
 
 /// Gives the key of the object that it has deleted.
 async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(Place, Path), Trouble> {
-    let (location, mut directory) = (locate(url)?, None);
-    if let Location::Directory(root) = location.clone() {
+    let (parsed, mut directory) = (locate(url)?, None);
+    if let Root::Directory(root) = parsed.clone() {
         (directory, folder) = blocking(move || {
             require_directory(&root)?;
             let folder = folder.filter(|folder| root.join(folder).exists());
@@ -66,7 +66,7 @@ async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(Place, 
         Some(path) => Trouble::Directory { path, cause: ObjectError(cause).into() },
         None => Trouble::Bucket { action, cause: ObjectError(cause) },
     };
-    let place = Place::open(location).map_err(|error| match error {
+    let place = Place::open(parsed).map_err(|error| match error {
         StoreError::Objects(ObjectError(cause)) => failed("open", cause),
         StoreError::Directory { path, source } => unusable(path, source),
         _ => Trouble::Url,
@@ -120,8 +120,8 @@ fn new_name() -> String {
 /// Only reads, as Longshore needs no more of an inbox.
 pub async fn inbox(url: &str) -> Result<(), Trouble> {
     match locate(url)? {
-        Location::Directory(root) => blocking(move || read_folders(&root)).await,
-        Location::Bucket(bucket, prefix) => {
+        Root::Directory(root) => blocking(move || read_folders(&root)).await,
+        Root::Bucket(bucket, prefix) => {
             let listed = bucket.list_with_delimiter(Some(&prefix)).await;
             listed.map_err(|cause| Trouble::Bucket { action: "list", cause: ObjectError(cause) })?;
             let missing: Path = prefix.parts().chain([new_name().into(), new_name().into()]).collect();
@@ -130,8 +130,8 @@ pub async fn inbox(url: &str) -> Result<(), Trouble> {
     }
 }
 
-fn locate(url: &str) -> Result<Location, Trouble> {
-    Location::parse(url).map_err(|error| match error {
+fn locate(url: &str) -> Result<Root, Trouble> {
+    Root::parse(url).map_err(|error| match error {
         StoreError::Objects(cause) => Trouble::Bucket { action: "open", cause },
         _ => Trouble::Url,
     })

@@ -10,12 +10,12 @@ use url::Url;
 use crate::StoreError;
 
 #[derive(Clone)]
-pub enum Location {
+pub enum Root {
     Directory(PathBuf),
     Bucket(Arc<AmazonS3>, Path),
 }
 
-impl Location {
+impl Root {
     /// Touches neither the disk nor the network.
     pub fn parse(url: &str) -> Result<Self, StoreError> {
         let url = Url::parse(url).map_err(|_| StoreError::Url)?;

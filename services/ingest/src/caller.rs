@@ -3,10 +3,10 @@
 use ledger::Entry;
 use ledger::events::{Audit, AuditKind};
 use ledger::tokens::{self, Grant};
-use model::Params;
 use model::names::shown;
 use model::options::Options;
 use model::target::Target;
+use model::{Code, Params};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
@@ -39,8 +39,7 @@ impl Caller {
     }
 
     pub fn require_admin(&self) -> Answer<()> {
-        let refusal =
-            || Refusal::new(403, "admin_only", "Only the admin may do this. Use the admin's token.");
+        let refusal = || Refusal::new(Code::AdminOnly, "Only the admin may do this. Use the admin's token.");
         self.is_admin().then_some(()).ok_or_else(refusal)
     }
 
@@ -68,12 +67,12 @@ impl Caller {
     pub fn permit(&self, ask: &Ask) -> Answer<()> {
         if ask.request.table.is_some() && !self.is_admin() {
             let message = "Only the admin may import into a table by its name. Give target instead.";
-            return Err(Refusal::new(403, "admin_only", message));
+            return Err(Refusal::new(Code::AdminOnly, message));
         }
         if let Some(name) = ask.target.as_deref().filter(|name| !self.has_target(name)) {
             let message =
                 format!("The token is not for target {}. Ask the admin for one that is.", shown(name));
-            return Err(Refusal::new(403, "target_not_allowed", message));
+            return Err(Refusal::new(Code::TargetNotAllowed, message));
         }
         match self.pins().find(|(name, pin)| ask.params.get(*name).is_some_and(|given| given != *pin)) {
             Some((name, _)) => {
@@ -81,7 +80,7 @@ impl Caller {
                     "The token pins param {} to another value. Leave it out, or use another token.",
                     shown(name)
                 );
-                Err(Refusal::new(403, "param_pinned", message))
+                Err(Refusal::new(Code::ParamPinned, message))
             }
             None => Ok(()),
         }
@@ -97,7 +96,7 @@ impl Caller {
             let message = format!(
                 "Only the admin may give option {name}. Leave it out, or have it listed in the target's allow."
             );
-            return Err(Refusal::new(403, "option_not_allowed", message));
+            return Err(Refusal::new(Code::OptionNotAllowed, message));
         }
         // Otherwise a misspelt pin, or a param renamed since, would let the client choose its tenant.
         let idle = self.pins().find(|(name, _)| !target.params.contains(name));
@@ -108,7 +107,7 @@ impl Caller {
                 shown(idle),
                 shown(free)
             );
-            return Err(Refusal::new(403, "token_mismatch", message));
+            return Err(Refusal::new(Code::TokenMismatch, message));
         }
         Ok(())
     }
@@ -142,11 +141,11 @@ pub fn bearer(authorization: Option<&str>) -> Option<&str> {
 }
 
 pub fn no_token() -> Refusal {
-    Refusal::new(401, "unauthorized", "Send a token, as in: Authorization: Bearer TOKEN")
+    Refusal::new(Code::Unauthorized, "Send a token, as in: Authorization: Bearer TOKEN")
 }
 
 fn unknown() -> Refusal {
-    Refusal::new(401, "unauthorized", "The token is unknown, expired or revoked. Use another.")
+    Refusal::new(Code::Unauthorized, "The token is unknown, expired or revoked. Use another.")
 }
 
 impl Ingest {

@@ -4,6 +4,7 @@ use axum::Router;
 use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use model::Code;
 
 use crate::digest::hex;
 use crate::refusal::{Answer, Refusal};
@@ -30,7 +31,7 @@ pub fn router() -> Router {
 
 async fn file(uri: Uri, request: HeaderMap) -> Answer<Response> {
     let file = Assets::get(uri.path().strip_prefix("/assets/").unwrap_or("index.html"))
-        .ok_or_else(|| Refusal::new(404, "not_found", "The dashboard has no such file. Reload the page."))?;
+        .ok_or_else(|| Refusal::new(Code::NotFound, "The dashboard has no such file. Reload the page."))?;
     let tag = format!("\"{}\"", hex(&file.metadata.sha256_hash()));
     let held = request.get(header::IF_NONE_MATCH).and_then(|tags| tags.to_str().ok());
     let is_held = held.is_some_and(|tags| tags.contains(&tag));

@@ -1,5 +1,6 @@
 //! Reading a target as it was written, and saying on which line each mistake is.
 
+use model::Code;
 use model::names::suggestion;
 use model::options::{self, Options};
 use model::target::Target;
@@ -28,11 +29,10 @@ impl<'a> TargetFile<'a> {
                 line + &with_nearest(error.message())
             })
         };
-        let target: Target = parsed.map_err(|detail| Refusal::new(422, "invalid_target", detail))?;
+        let target: Target = parsed.map_err(|detail| Refusal::new(Code::InvalidTarget, detail))?;
         if serde_json::to_string(&target).is_ok_and(|json| json.contains("\\u0000")) {
             return Err(Refusal::new(
-                422,
-                "invalid_target",
+                Code::InvalidTarget,
                 "The target holds a NUL, which PostgreSQL cannot store. Remove it.",
             ));
         }
@@ -69,7 +69,7 @@ impl<'a> TargetFile<'a> {
             Some(line) => format!("Line {line}, {}: {}", mistake.path.join("."), mistake.advice),
             None => format!("{}: {}", mistake.path.join("."), mistake.advice),
         });
-        Refusal::new(422, "invalid_target", lines.collect::<Vec<_>>().join("\n"))
+        Refusal::new(Code::InvalidTarget, lines.collect::<Vec<_>>().join("\n"))
     }
 
     /// The line of the deepest key of a path that the file has.

@@ -1,10 +1,13 @@
 //! The words that the services share, with no I/O.
 
+mod any_code;
 pub mod attachments;
 pub mod batch;
+mod bridge;
 pub mod catalog;
 pub mod cells;
 pub mod chunk;
+mod code;
 pub mod event;
 pub mod import;
 pub mod key;
@@ -24,5 +27,7 @@ pub mod tally;
 pub mod target;
 pub mod version;
 
+pub use any_code::AnyCode;
+pub use code::Code;
 pub use import::{Import, ImportId, Params, Status};
 pub use notice::{Notice, Remedy};

@@ -1,9 +1,13 @@
 //! Errors and warnings, as clients see them.
 
+use std::error::Error;
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::names::storable;
+use crate::{AnyCode, Code};
 
 /// A file decides how many suggestions there could be, and how long, and they are kept in its import's row.
 const MOST_REMEDIES: usize = 24;
@@ -11,14 +15,23 @@ const MOST_VALUES: usize = 50;
 const LONGEST_VALUE: usize = 256;
 
 /// An error or a warning: a stable code, and a message that names the cause and the remedy.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct Notice {
-    pub code: String,
+    #[schema(value_type = String)]
+    pub code: AnyCode<Code>,
     pub message: String,
     /// The options that the message names as remedies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<Remedy>,
+    #[serde(skip)]
+    source: Option<Arc<dyn Error + Send + Sync>>,
+}
+
+impl PartialEq for Notice {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.code, &self.message, &self.options) == (&other.code, &other.message, &other.options)
+    }
 }
 
 /// An option that could put an error right.
@@ -31,8 +44,13 @@ pub struct Remedy {
 }
 
 impl Notice {
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.to_owned(), message: storable(message.into()), options: Vec::new() }
+    pub fn new(code: impl Into<AnyCode<Code>>, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: storable(message.into()), options: Vec::new(), source: None }
+    }
+
+    /// Keeps the error behind it. Logs show that, so it must hold no secret and no value of a stored row.
+    pub fn caused_by(self, cause: impl Error + Send + Sync + 'static) -> Self {
+        Self { source: Some(Arc::new(cause)), ..self }
     }
 
     /// Adds an option that the message names, with values to suggest.
@@ -59,7 +77,7 @@ mod tests {
     fn a_file_cannot_make_a_notice_huge_or_unstorable() {
         let values = ["x".repeat(5000), "a\0".to_owned()].into_iter().chain((0..900).map(|n| n.to_string()));
         let offer = |notice: Notice, n| notice.offer(&format!("map.c{}", n / 2), values.clone());
-        let Notice { options, .. } = (0..900).fold(Notice::new("a", "b"), offer);
+        let Notice { options, .. } = (0..900).fold(Notice::new(Code::NoKey, "b"), offer);
         assert_eq!((options.len(), options[1].name.as_str()), (MOST_REMEDIES, "map.c1"));
         assert_eq!((options[0].values.len(), options[0].values[0].as_str()), (MOST_VALUES, "0"));
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::{Notice, Remedy};
+use crate::{AnyCode, Code, Notice, Remedy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{detail}")]
@@ -12,7 +12,8 @@ pub struct Problem {
     pub title: String,
     pub status: u16,
     /// Stable, for programs.
-    pub code: String,
+    #[schema(value_type = String)]
+    pub code: AnyCode<Code>,
     /// The cause and the remedy.
     pub detail: String,
     /// The options that the detail names as remedies.
@@ -21,12 +22,18 @@ pub struct Problem {
 }
 
 impl Problem {
-    pub fn new(status: u16, code: &str, detail: impl Into<String>) -> Self {
-        let title = code.replace('_', " ");
-        Self { title, status, code: code.to_owned(), detail: detail.into(), options: Vec::new() }
+    pub fn new(code: Code, detail: impl Into<String>) -> Self {
+        Self::with(AnyCode::Known(code), detail.into(), Vec::new())
     }
 
-    pub fn from_notice(status: u16, notice: Notice) -> Self {
-        Self { options: notice.options, ..Self::new(status, &notice.code, notice.message) }
+    fn with(code: AnyCode<Code>, detail: String, options: Vec<Remedy>) -> Self {
+        let status = if let AnyCode::Known(code) = code { code.status() } else { 500 };
+        Self { title: code.as_str().replace('_', " "), status, code, detail, options }
+    }
+}
+
+impl From<Notice> for Problem {
+    fn from(notice: Notice) -> Self {
+        Self::with(notice.code, notice.message, notice.options)
     }
 }

@@ -1,7 +1,9 @@
 //! A record refused alone.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr, VariantArray};
 
+use crate::AnyCode;
 use crate::batch::Record;
 use crate::names::storable;
 
@@ -9,7 +11,7 @@ use crate::names::storable;
 pub struct Reject {
     pub index: u64,
     pub line: Option<u64>,
-    pub code: String,
+    pub code: AnyCode<Code>,
     /// The column, or the place in a nested record.
     pub column: Option<String>,
     pub message: String,
@@ -24,7 +26,7 @@ impl Reject {
         Self {
             index: record.index,
             line: record.line,
-            code: code.as_str().to_owned(),
+            code: AnyCode::Known(code),
             column: column.map(storable),
             message: storable(message.into()),
             constraint: None,
@@ -33,8 +35,9 @@ impl Reject {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, EnumString, IntoStaticStr, VariantArray)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum Code {
     FieldCount,
     InvalidJson,
@@ -59,34 +62,4 @@ pub enum Code {
     TooLarge,
     Policy,
     Trigger,
-}
-
-impl Code {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::FieldCount => "field_count",
-            Self::InvalidJson => "invalid_json",
-            Self::UnknownField => "unknown_field",
-            Self::DuplicateField => "duplicate_field",
-            Self::WrongShape => "wrong_shape",
-            Self::NulByte => "nul_byte",
-            Self::InvalidValue => "invalid_value",
-            Self::TooLong => "too_long",
-            Self::NullKey => "null_key",
-            Self::DuplicateChild => "duplicate_child",
-            Self::UnknownName => "unknown_name",
-            Self::AmbiguousName => "ambiguous_name",
-            Self::MissingAttachment => "missing_attachment",
-            Self::NotNull => "not_null",
-            Self::Check => "check",
-            Self::ForeignKey => "foreign_key",
-            Self::Unique => "unique",
-            Self::Exclusion => "exclusion",
-            Self::OutsideIndex => "outside_index",
-            Self::NoPartition => "no_partition",
-            Self::TooLarge => "too_large",
-            Self::Policy => "policy",
-            Self::Trigger => "trigger",
-        }
-    }
 }

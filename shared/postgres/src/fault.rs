@@ -1,7 +1,7 @@
 //! The one place where errors are classified.
 
-use model::Notice;
 use model::options::suggested;
+use model::{Code, Notice};
 use sqlx::error::DatabaseError;
 use sqlx::postgres::{PgDatabaseError, PgSeverity};
 use telemetry::metrics::Retry;
@@ -45,22 +45,24 @@ impl Fault {
         use sqlx::Error::{
             ColumnDecode, Decode, Io, PoolClosed, PoolTimedOut, Protocol, RowNotFound, Tls, WorkerCrashed,
         };
+        let caused = |notice: Notice| notice.caused_by(Redacted::from(error));
         let Some(refusal) = refusal(error) else {
             return match error {
                 Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => Self::Outage,
-                Decode(cause) | ColumnDecode { source: cause, .. } => Self::Import(unreadable(cause)),
-                RowNotFound => Self::Import(unreadable("a row is missing")),
-                _ => Self::Attempt(Notice::new(
-                    "internal",
+                Decode(cause) | ColumnDecode { source: cause, .. } => Self::Import(caused(unreadable(cause))),
+                RowNotFound => Self::Import(caused(unreadable("a row is missing"))),
+                _ => Self::Attempt(caused(Notice::new(
+                    Code::Internal,
                     format!("{error}. Retry the import, and report this."),
-                )),
+                ))),
             };
         };
         let notice =
-            |code, remedy| Notice::new(code, format!("PostgreSQL said: {}. {remedy}", said(refusal)));
+            |code, remedy| caused(Notice::new(code, format!("PostgreSQL said: {}. {remedy}", said(refusal))));
+        let refused = || notice(Code::DatabaseError, "Fix that, then retry the import.");
         let table_changed = || {
             Self::Import(notice(
-                "table_changed",
+                Code::TableChanged,
                 "If the table was altered or dropped during the import, check the target against it and retry.",
             ))
         };
@@ -68,12 +70,10 @@ impl Fault {
             // Whatever its code: poolers send XX000 while the database restarts.
             _ if ends_session(refusal) => Self::Outage,
             _ if is_raised_conflict(refusal) => Self::RaisedConflict(notice(
-                "database_error",
+                Code::DatabaseError,
                 "It did so every time. Fix that, then retry the import.",
             )),
-            _ if is_raised(refusal) => {
-                Self::Import(notice("database_error", "Fix that, then retry the import."))
-            }
+            _ if is_raised(refusal) => Self::Import(refused()),
             code if CONFLICTS.contains(&code) => Self::Conflict,
             // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
             "08P01" if refusal.r#where().is_some() => table_changed(),
@@ -84,27 +84,41 @@ impl Fault {
             {
                 match refusal.r#where() {
                     // This session lives, so it is a connection of the function's own that failed, as by dblink.
-                    Some(_) => Self::Attempt(notice("database_error", "Fix that, then retry the import.")),
+                    Some(_) => Self::Attempt(refused()),
                     None => Self::Outage,
                 }
             }
             "57014" => Self::Attempt(
                 notice(
-                    "timeout",
+                    Code::Timeout,
                     "Give a smaller chunk_records, speed up the table's triggers and indexes, \
                  or raise LONGSHORE_WORKER_TIMEOUT.",
                 )
                 .offer("chunk_records", suggested("chunk_records")),
             ),
             "42501" => {
-                Self::Import(notice("permission_denied", "Grant that privilege, then retry the import."))
+                Self::Import(notice(Code::PermissionDenied, "Grant that privilege, then retry the import."))
             }
             "42P01" | "42703" | "42704" | "42804" | "3F000" => table_changed(),
             code if ["53", "58", "XX"].iter().any(|class| code.starts_with(class)) => {
-                Self::Attempt(notice("database_error", "Look at the server's log, then retry the import."))
+                Self::Attempt(notice(Code::DatabaseError, "Look at the server's log, then retry the import."))
             }
-            _ => Self::Import(notice("database_error", "Fix that, then retry the import.")),
+            _ => Self::Import(refused()),
         }
+    }
+}
+
+/// An error as the cause of a notice: with its SQLSTATE, and without the values that it may quote.
+#[derive(Debug, thiserror::Error)]
+#[error("{text}{}", sqlstate.as_ref().map(|code| format!(" (SQLSTATE {code})")).unwrap_or_default())]
+pub struct Redacted {
+    sqlstate: Option<String>,
+    text: String,
+}
+
+impl From<&sqlx::Error> for Redacted {
+    fn from(error: &sqlx::Error) -> Self {
+        Self { sqlstate: refusal(error).map(|refusal| refusal.code().to_owned()), text: describe(error) }
     }
 }
 
@@ -186,7 +200,7 @@ pub fn lost_session(error: &sqlx::Error) -> Option<Notice> {
              See in the server's log what ends it, then retry the import.",
             describe(error)
         );
-        Notice::new("session_lost", message)
+        Notice::new(Code::SessionLost, message).caused_by(Redacted::from(error))
     })
 }
 
@@ -196,7 +210,7 @@ pub fn unreadable(what: &(impl std::fmt::Display + ?Sized)) -> Notice {
         "What the database holds for this import is damaged, or from a newer version ({what}). \
          Check what has landed, then import the file again."
     );
-    Notice::new("unreadable_import", message)
+    Notice::new(Code::UnreadableImport, message)
 }
 
 /// An error and its causes, for users: without the line of PostgreSQL's source, which reads as one of their file.

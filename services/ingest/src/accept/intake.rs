@@ -5,7 +5,7 @@ use ledger::{Entry, Request, targets};
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
-use model::{Notice, Params};
+use model::{Code, Notice, Params};
 use postgres::Fault;
 use sqlx::{Connection, PgConnection};
 use tables::resolve::{Mistake, Resolved};
@@ -61,7 +61,7 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
     caller.pin(&mut ask.params, |name| target.params.contains(name));
     let mut options = Options::default();
     for (name, text) in options::pairs(&target.options).iter().chain(&ask.request.options) {
-        options.set(name, text).map_err(|notice| Refusal::of(400, notice))?;
+        options.set(name, text)?;
     }
     check_params(&target, &ask.params)?;
     if !target.once.is_empty() {
@@ -112,7 +112,7 @@ pub async fn resolve(
         Err(error) if Fault::of(&error) == Fault::Conflict => {
             savepoint.rollback().await?;
             let lock = tables::locks::on_tables_of(connection, target).await?;
-            Err(lock.map_or_else(|| error.into(), |notice| Refusal::of(503, notice)))
+            Err(lock.map_or_else(|| error.into(), Refusal::from))
         }
         Err(error) => Err(Refusal::of_target(error)),
     }
@@ -124,15 +124,14 @@ async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target
             stored_target(connection, name).await.map(|stored| (stored.target, Some(stored.version)))
         }
         (None, Some(table)) => Ok((Target::inferred(table.clone(), table), None)),
-        _ => Err(Refusal::new(400, "no_target", "Say where the records go: give either target or table.")),
+        _ => Err(Refusal::new(Code::NoTarget, "Say where the records go: give either target or table.")),
     }
 }
 
 pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<targets::Stored> {
     match targets::get(connection, name).await {
         Err(sqlx::Error::Decode(_)) => Err(Refusal::new(
-            409,
-            "unreadable_target",
+            Code::UnreadableTarget,
             format!(
                 "Target {} is damaged, or from a newer version. Have the admin apply its file again.",
                 shown(name)
@@ -145,15 +144,14 @@ pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<
 pub fn unknown_target(name: &str) -> Refusal {
     let message =
         format!("There is no target {}. `longshore target list` shows those there are.", shown(name));
-    Refusal::new(404, "unknown_target", message)
+    Refusal::new(Code::UnknownTarget, message)
 }
 
 fn check_params(target: &Target, params: &Params) -> Answer<()> {
     if let Some(name) = params.keys().find(|name| !target.params.contains(name)) {
         let near = suggestion(name, target.params.iter().map(String::as_str));
         return Err(Refusal::new(
-            400,
-            "unknown_param",
+            Code::UnknownParam,
             format!("The target has no param {}.{near}", shown(name)),
         ));
     }
@@ -161,12 +159,11 @@ fn check_params(target: &Target, params: &Params) -> Answer<()> {
     if let Some(name) = missing().next() {
         let message = format!("The target needs a value for param {}. Give it as param.{name}.", shown(name));
         let ask_for = |notice: Notice, name| notice.ask_for(&format!("param.{name}"));
-        return Err(Refusal::of(400, missing().fold(Notice::new("missing_param", message), ask_for)));
+        return Err(Refusal::from(missing().fold(Notice::new(Code::MissingParam, message), ask_for)));
     }
     if params.values().any(|value| value.contains('\0')) {
         return Err(Refusal::new(
-            400,
-            "invalid_param",
+            Code::InvalidParam,
             "A param holds a NUL, which PostgreSQL cannot store. Remove it.",
         ));
     }
@@ -176,16 +173,16 @@ fn check_params(target: &Target, params: &Params) -> Answer<()> {
 fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
     let detail = mistakes.iter().map(|mistake| mistake.advice.to_string()).collect::<Vec<_>>().join("\n");
     match mistakes.first().and_then(|mistake| mistake.path.first()).map(String::as_str) {
-        Some("table") if !is_stored => Refusal::new(404, "unknown_table", detail),
+        Some("table") if !is_stored => Refusal::new(Code::UnknownTable, detail),
         Some("options") => {
             // The remedy for a wrong `map.COLUMN` is to leave it out.
             let wrong = mistakes.iter().filter_map(|mistake| match &mistake.path[..] {
                 [first, name, ..] if first == "options" && name != "map" => Some(name.as_str()),
                 _ => None,
             });
-            Refusal::of(400, wrong.fold(Notice::new("invalid_option", detail), Notice::ask_for))
+            Refusal::from(wrong.fold(Notice::new(Code::InvalidOption, detail), Notice::ask_for))
         }
-        _ if mistakes.iter().all(|mistake| mistake.is_params) => Refusal::new(400, "invalid_param", detail),
-        _ => Refusal::new(422, "invalid_target", format!("The target no longer fits the database. {detail}")),
+        _ if mistakes.iter().all(|mistake| mistake.is_params) => Refusal::new(Code::InvalidParam, detail),
+        _ => Refusal::new(Code::InvalidTarget, format!("The target no longer fits the database. {detail}")),
     }
 }

@@ -8,9 +8,9 @@ use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
 use ledger::{Entry, imports, parts, uploads};
 use lifecycle::failpoint;
-use model::ImportId;
 use model::key::Matching;
 use model::message::Signal;
+use model::{Code, ImportId};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
@@ -20,7 +20,7 @@ use self::upload::Upload;
 use crate::Ingest;
 use crate::caller::Caller;
 use crate::digest::digest;
-use crate::refusal::{Answer, Refusal, STILL_UPLOADING};
+use crate::refusal::{Answer, Refusal};
 
 pub struct Submitted {
     pub entry: Entry,
@@ -45,8 +45,7 @@ pub async fn first_under(connection: &mut PgConnection, key: Option<&str>) -> An
         KeyUse::Free => Ok(None),
         KeyUse::Accepted(first) => Ok(Some(first)),
         KeyUse::Uploading => Err(Refusal::new(
-            409,
-            STILL_UPLOADING,
+            Code::StillUploading,
             "A request with this idempotency key is still uploading. Ask again shortly.",
         )),
     }
@@ -55,7 +54,7 @@ pub async fn first_under(connection: &mut PgConnection, key: Option<&str>) -> An
 pub fn key_reused() -> Refusal {
     let message =
         "This idempotency key was used with another body, or other options or params. Use a new key.";
-    Refusal::new(422, "idempotency_key_reused", message)
+    Refusal::new(Code::IdempotencyKeyReused, message)
 }
 
 pub fn repeat(first: First, fingerprint: Option<&str>) -> Answer<Submitted> {
@@ -79,8 +78,7 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
         "another client's came first. Ask the admin to remove it".to_owned()
     };
     Refusal::new(
-        409,
-        "already_imported",
+        Code::AlreadyImported,
         format!("This target admits one import for these params, and {first}."),
     )
 }
@@ -92,7 +90,7 @@ async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> An
     for Entry { id, status, tally, .. } in earlier.iter().filter(|entry| !entry.options.is_dry_run()) {
         if !status.has_ended() {
             let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
-            return Err(Refusal::new(409, "still_running", message));
+            return Err(Refusal::new(Code::StillRunning, message));
         }
         if tally.counts.inserted > 0
             && imports::plan(connection, *id).await?.0.root().matching == Matching::Append
@@ -101,7 +99,7 @@ async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> An
                 "Import {id} appended rows of this file, and with no key a retry would add them again. \
                  Import only the records that are missing."
             );
-            return Err(Refusal::new(409, "append_not_repeatable", message));
+            return Err(Refusal::new(Code::AppendNotRepeatable, message));
         }
     }
     Ok(())
@@ -186,7 +184,7 @@ impl Ingest {
             let message = format!(
                 "The client is at its limit of {most} open imports. Wait for one to end, or raise LONGSHORE_MAX_OPEN_IMPORTS."
             );
-            return Err(Refusal::new(429, "too_many_imports", message));
+            return Err(Refusal::new(Code::TooManyImports, message));
         }
         Ok(first)
     }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use axum::body::{Body, BodyDataStream, HttpBody};
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt};
+use model::Code;
 
 use crate::refusal::{Answer, Refusal};
 
@@ -52,11 +53,7 @@ pub fn with_kind(error: axum::BoxError) -> io::Error {
 /// A body that is small enough to hold whole.
 pub async fn whole(body: Body, most: usize) -> Answer<Bytes> {
     let refusal = || {
-        Refusal::new(
-            413,
-            "body_too_large",
-            format!("The body broke off, or is over the limit of {most} bytes."),
-        )
+        Refusal::new(Code::BodyTooLarge, format!("The body broke off, or is over the limit of {most} bytes."))
     };
     axum::body::to_bytes(body, most).await.map_err(|_| refusal())
 }

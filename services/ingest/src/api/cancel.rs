@@ -4,7 +4,7 @@ use axum::extract::State;
 use axum::response::Response;
 use ledger::events::{self, AuditKind};
 use ledger::{imports, transitions};
-use model::Import;
+use model::{Code, Import};
 use serde_json::json;
 
 use super::extract::{Named, Query};
@@ -19,12 +19,9 @@ use crate::refusal::{Answer, Refusal};
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 202, description = "It will end soon", body = Import),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 404, description = "Not found"),
         (status = 409, description = "It conflicts with an import"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn cancel(
@@ -48,15 +45,13 @@ pub async fn cancel(
     let entry = asking.await?;
     if entry.status.has_ended() {
         return Err(Refusal::new(
-            409,
-            "already_ended",
+            Code::AlreadyEnded,
             format!("The import has already ended, as {}.", entry.status),
         ));
     }
     if entry.has_committed {
         return Err(Refusal::new(
-            409,
-            "already_committed",
+            Code::AlreadyCommitted,
             "The import's commit has gone through, and it is about to complete.",
         ));
     }

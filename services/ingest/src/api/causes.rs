@@ -29,11 +29,8 @@ pub struct RejectSummary {
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The causes, the largest first", body = RejectSummary),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "The import's row cannot be read"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn list(

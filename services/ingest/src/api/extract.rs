@@ -6,8 +6,8 @@ use std::str::FromStr;
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
 use ledger::Entry;
-use model::ImportId;
 use model::names::{shown, suggestion};
+use model::{Code, ImportId};
 use uuid::Uuid;
 
 use crate::caller::{Caller, no_token};
@@ -30,7 +30,7 @@ impl<S: Sync> FromRequestParts<S> for Query {
                 () if !seen.insert(name) => "is given twice. Give it once",
                 () => continue,
             };
-            return Err(Refusal::new(400, "invalid_option", format!("{} {fault}.", shown(name))));
+            return Err(Refusal::new(Code::InvalidOption, format!("{} {fault}.", shown(name))));
         }
         Ok(Self(pairs, Vec::new()))
     }
@@ -46,7 +46,7 @@ impl Query {
     /// `kind` says what the value should be, as in "a number".
     pub fn parse<T: FromStr>(&mut self, name: &'static str, kind: &str) -> Answer<Option<T>> {
         let invalid = |text| {
-            Refusal::new(400, "invalid_option", format!("{name} cannot be {}: give {kind}.", shown(text)))
+            Refusal::new(Code::InvalidOption, format!("{name} cannot be {}: give {kind}.", shown(text)))
         };
         self.take(name).as_deref().map(|text| text.parse().map_err(|_| invalid(text))).transpose()
     }
@@ -55,7 +55,7 @@ impl Query {
     pub fn finish(self) -> Answer<()> {
         self.0.first().map_or(Ok(()), |(name, _)| {
             let near = suggestion(name, self.1.iter().copied());
-            Err(Refusal::new(400, "unknown_option", format!("This route takes no {}.{near}", shown(name))))
+            Err(Refusal::new(Code::UnknownOption, format!("This route takes no {}.{near}", shown(name))))
         })
     }
 }
@@ -69,7 +69,7 @@ impl<S: Send + Sync> FromRequestParts<S> for Segment {
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
         let path = Path::from_request_parts(parts, state).await;
         path.map(|Path(text)| Self(text))
-            .map_err(|_| Refusal::new(404, "not_found", "The path is not UTF-8. Check it."))
+            .map_err(|_| Refusal::new(Code::NotFound, "The path is not UTF-8. Check it."))
     }
 }
 
@@ -104,7 +104,7 @@ impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
         let key = value.to_str().ok().and_then(unquoted);
         let key = key.filter(|key| (1..=255).contains(&key.len()) && values.next().is_none());
         let message = "Give one Idempotency-Key of 1 to 255 ASCII characters, bare or in double quotes.";
-        key.map(|key| Self(Some(key))).ok_or_else(|| Refusal::new(400, "invalid_idempotency_key", message))
+        key.map(|key| Self(Some(key))).ok_or_else(|| Refusal::new(Code::InvalidIdempotencyKey, message))
     }
 }
 
@@ -129,7 +129,7 @@ impl FromRequestParts<Ingest> for Named {
 }
 
 pub fn unknown_import(id: &str) -> Refusal {
-    Refusal::new(404, "unknown_import", format!("There is no import {}. Check the id.", shown(id)))
+    Refusal::new(Code::UnknownImport, format!("There is no import {}. Check the id.", shown(id)))
 }
 
 /// The import, if `may_see` accepts its client and `events_key`. Only then is it told that a row is damaged.
@@ -142,8 +142,7 @@ pub async fn visible(
     let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
     if entry.as_ref().is_some_and(|entry| !entry.unreadable.is_empty()) {
         return Err(Refusal::new(
-            409,
-            "unreadable_import",
+            Code::UnreadableImport,
             "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",
         ));
     }

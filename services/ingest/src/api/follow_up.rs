@@ -7,7 +7,7 @@ use ledger::admission::NewImport;
 use ledger::events::AuditKind;
 use model::options::Options;
 use model::plan::Fill;
-use model::{Import, Status};
+use model::{Code, Import, Status};
 use serde_json::json;
 use sqlx::PgConnection;
 
@@ -29,12 +29,6 @@ enum Answers {
     /// The import that this idempotency key already made
     #[response(status = 200)]
     Repeated(Import),
-    /// The request is wrong
-    #[response(status = 400)]
-    Wrong,
-    /// No valid token
-    #[response(status = 401)]
-    Unauthorized,
     /// The token does not allow it
     #[response(status = 403)]
     Forbidden,
@@ -50,9 +44,6 @@ enum Answers {
     /// Too many open imports
     #[response(status = 429)]
     TooMany,
-    /// Try again later
-    #[response(status = 503)]
-    Unavailable,
 }
 
 /// Import the same file again, against the target as it is now
@@ -74,11 +65,7 @@ pub async fn retry(
 ) -> Answer<Response> {
     // A removal has no options, and one that ignored `dry_run` would delete for real.
     if entry.removal_of.is_some() && !query.0.is_empty() {
-        return Err(Refusal::new(
-            400,
-            "invalid_option",
-            "A removal takes no options. Retry it without them.",
-        ));
+        return Err(Refusal::new(Code::InvalidOption, "A removal takes no options. Retry it without them."));
     }
     let mut changes = query.0;
     changes.sort();
@@ -168,8 +155,7 @@ async fn retry_of(
 async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
     if entry.removal_of.is_some() || entry.options.is_dry_run() && entry.status == Status::Completed {
         return Err(Refusal::new(
-            409,
-            "not_removable",
+            Code::NotRemovable,
             "A removal or a dry run inserts no rows, so there are none to remove.",
         ));
     }
@@ -182,14 +168,14 @@ async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entr
 
 fn ensure_ended(entry: &Entry) -> Answer<()> {
     let running =
-        || Refusal::new(409, "still_running", "The import has not ended. Wait for it, or cancel it first.");
+        || Refusal::new(Code::StillRunning, "The import has not ended. Wait for it, or cancel it first.");
     entry.status.has_ended().then_some(()).ok_or_else(running)
 }
 
 fn into_removal(new: &mut NewImport, removed: model::ImportId) -> Answer<()> {
     if !new.plan.root().fills.contains(&Fill::ImportId) {
         let message = "The target has no column with import_id = true, so nothing says which rows this import inserted.";
-        return Err(Refusal::new(409, "not_removable", message));
+        return Err(Refusal::new(Code::NotRemovable, message));
     }
     (new.removal_of, new.once_key, new.options) = (Some(removed), None, Options::default());
     Ok(())

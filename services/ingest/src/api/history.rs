@@ -9,8 +9,8 @@ use axum::{Extension, Json};
 use jiff::Timestamp;
 use ledger::events::AuditKind;
 use ledger::history::{self, Filter, Item, Listing};
-use model::Status;
 use model::names::shown;
+use model::{Code, Status};
 use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
@@ -89,12 +89,7 @@ impl Search {
     path = "/v1/imports",
     operation_id = "list_imports",
     params(Search, ("status" = Option<Status>, Query)),
-    responses(
-        (status = 200, description = "A page of imports", body = Page),
-        (status = 400),
-        (status = 401),
-        (status = 503),
-    )
+    responses((status = 200, description = "A page of imports", body = Page))
 )]
 pub async fn imports(
     State(ingest): State<Ingest>,
@@ -107,8 +102,7 @@ pub async fn imports(
     {
         let known = "queued, staging, committing, finishing, completed, failed or cancelled";
         return Err(Refusal::new(
-            400,
-            "invalid_option",
+            Code::InvalidOption,
             format!("status cannot be {}: give {known}.", shown(status)),
         ));
     }
@@ -125,12 +119,7 @@ pub async fn imports(
         ("type" = Option<String>, Query, description = "Such as `longshore.import.failed`, or just `failed`"),
         ("import" = Option<Uuid>, Query),
     ),
-    responses(
-        (status = 200, description = "A page of events", body = Page),
-        (status = 400),
-        (status = 401),
-        (status = 503),
-    )
+    responses((status = 200, description = "A page of events", body = Page))
 )]
 pub async fn events(
     State(ingest): State<Ingest>,

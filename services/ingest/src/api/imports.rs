@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::{Entry, Request};
-use model::Import;
+use model::{Code, Import};
 
 use super::extract::{IdempotencyKey, Named, Query};
 use crate::Ingest;
@@ -34,8 +34,6 @@ const LONGEST_WAIT: f64 = 60.0;
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 404, description = "Not found"),
         (status = 408, description = "The upload stalled"),
@@ -43,7 +41,6 @@ const LONGEST_WAIT: f64 = 60.0;
         (status = 413, description = "Too large"),
         (status = 422, description = "It cannot be used"),
         (status = 429, description = "Too many open imports"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn submit(
@@ -86,11 +83,8 @@ pub fn accepted(entry: &Entry) -> Response {
     ),
     responses(
         (status = 200, description = "The import", body = Import),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "Its row cannot be read"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn get(
@@ -116,18 +110,14 @@ pub async fn get(
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "The import cannot be read"),
         (status = 410, description = "No longer in the store"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn original(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {
     query.finish()?;
-    let original =
-        entry.original.ok_or_else(|| Refusal::new(404, "no_original", "A removal has no file."))?;
+    let original = entry.original.ok_or_else(|| Refusal::new(Code::NoOriginal, "A removal has no file."))?;
     let filename: String =
         url::form_urlencoded::byte_serialize(entry.filename.unwrap_or("original".into()).as_bytes())
             .collect();

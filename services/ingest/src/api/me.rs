@@ -24,12 +24,7 @@ pub struct Me {
 
 /// Read who the token belongs to
 #[utoipa::path(get, path = "/v1/me", operation_id = "get_me", tag = "tokens",
-    responses(
-        (status = 200, description = "The caller", body = Me),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
-        (status = 503, description = "Try again later"),
-    )
+    responses((status = 200, description = "The caller", body = Me))
 )]
 pub async fn get(caller: Caller, query: Query) -> Answer<Json<Me>> {
     query.finish()?;

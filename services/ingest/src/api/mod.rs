@@ -25,6 +25,7 @@ use axum::http::{HeaderValue, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::any;
+use model::Code;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
@@ -32,8 +33,8 @@ use crate::Ingest;
 use crate::refusal::Refusal;
 
 pub fn router(ingest: Ingest) -> Router {
-    let no_method = async || Refusal::new(405, "method_not_allowed", "This route does not take that method.");
-    let no_route = async || Refusal::new(404, "not_found", "There is no such route. Check the path.");
+    let no_method = async || Refusal::new(Code::MethodNotAllowed, "This route does not take that method.");
+    let no_route = async || Refusal::new(Code::NotFound, "There is no such route. Check the path.");
     let (guarded, mut description) = OpenApiRouter::new()
         .routes(routes!(imports::submit, history::imports))
         .routes(routes!(imports::get))

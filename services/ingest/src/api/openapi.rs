@@ -2,15 +2,21 @@
 
 use axum::Json;
 use axum::routing::{MethodRouter, get};
+use ledger::causes::Cause;
 use model::import::WaitReason;
 use model::options::Options;
 use model::problem::Problem;
+use model::{Code, Notice, reject};
+use strum::VariantArray;
 use utoipa::openapi::path::{ParameterBuilder, ParameterIn};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, Schema, SecurityRequirement};
+use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, Response, Schema, SecurityRequirement};
 use utoipa::{PartialSchema, ToSchema};
 
 use crate::Ingest;
+
+const ON_ANY_ROUTE: [(&str, &str); 3] =
+    [("400", "The request is wrong"), ("401", "No valid token"), ("503", "Try again later")];
 
 pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
     description.info = Info::new("Longshore", env!("CARGO_PKG_VERSION"));
@@ -28,6 +34,9 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
     }
     describe_problems(&mut description);
     open_wait_reasons(&mut description);
+    list_codes(&mut description, &Notice::name(), Code::of_notices());
+    list_codes(&mut description, &Problem::name(), Code::of_refusals());
+    list_codes(&mut description, &Cause::name(), reject::Code::VARIANTS);
     get(Json(description))
 }
 
@@ -39,15 +48,30 @@ fn open_wait_reasons(description: &mut OpenApi) {
     }
 }
 
-/// Every refusal's body is a problem, so a handler names only the status.
+/// As examples, for the same reason.
+fn list_codes(description: &mut OpenApi, schema: &str, codes: impl IntoIterator<Item: Into<&'static str>>) {
+    let schemas = &mut description.components.get_or_insert_default().schemas;
+    if let Some(RefOr::T(Schema::Object(schema))) = schemas.get_mut(schema)
+        && let Some(RefOr::T(Schema::Object(code))) = schema.properties.get_mut("code")
+    {
+        code.examples = codes.into_iter().map(|code| code.into().into()).collect();
+    }
+}
+
+/// Every refusal's body is a problem, so a handler names only the status, and not those that any route may give.
 fn describe_problems(description: &mut OpenApi) {
     description.components.get_or_insert_default().schemas.insert(Problem::name().into(), Problem::schema());
     let paths = description.paths.paths.values_mut();
     let operations = paths.flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]);
-    for (status, response) in operations.flatten().flat_map(|operation| &mut operation.responses.responses) {
-        if let (true, RefOr::T(response)) = (status.starts_with(['4', '5']), response) {
-            let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
-            response.content.insert("application/problem+json".to_owned(), problem.into());
+    for responses in operations.flatten().map(|operation| &mut operation.responses.responses) {
+        for (status, meaning) in ON_ANY_ROUTE {
+            responses.entry(status.to_owned()).or_insert_with(|| Response::new(meaning).into());
+        }
+        for (status, response) in responses {
+            if let (true, RefOr::T(response)) = (status.starts_with(['4', '5']), response) {
+                let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
+                response.content.insert("application/problem+json".to_owned(), problem.into());
+            }
         }
     }
 }

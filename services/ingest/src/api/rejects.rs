@@ -10,11 +10,11 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::stream::{self, BoxStream, Stream, StreamExt};
 use ledger::{Entry, imports, rejects};
-use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::plan::Plan;
 use model::reject::Reject;
+use model::{Code, Notice};
 use records::{ReadError, RejectLines, RejectSheet};
 use store::StoreError;
 
@@ -99,19 +99,18 @@ async fn ndjson(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
 }
 
 async fn csv(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
-    let refusal = |notice| Refusal::of(409, notice);
-    let mut sheet = RejectSheet::new(plan, &request.layout, &request.entry.options).map_err(refusal)?;
+    let mut sheet = RejectSheet::new(plan, &request.layout, &request.entry.options)?;
     // A later reject could have a field that the header lacks.
     if sheet.lacks_header() && !request.entry.status.has_ended() {
         let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";
-        return Err(refusal(Notice::new("still_running", detail).offer("format", ["ndjson"])));
+        return Err(Notice::new(Code::StillRunning, detail).offer("format", ["ndjson"]).into());
     }
     let download = request.turn().await?;
     if sheet.lacks_header() {
         let mut reader = Reader::new(request.clone(), request.chunks().await?);
         while let Some(found) = reader.next().await? {
             if let Some(chunk) = reader.chunk.as_ref().filter(|_| !found.is_empty()) {
-                sheet.learn(chunk, &found, &request.ingest.limits).map_err(refusal)?;
+                sheet.learn(chunk, &found, &request.ingest.limits)?;
             }
         }
     }
@@ -134,7 +133,7 @@ impl From<Unread> for Refusal {
             Unread::Rejects(error) => error.into(),
             Unread::Original(error) => {
                 tracing::warn!(error = lifecycle::causes(&error), "a request met a store error");
-                Self::new(503, "store_unavailable", "The original could not be read. Try again shortly.")
+                Self::new(Code::StoreUnavailable, "The original could not be read. Try again shortly.")
             }
         }
     }

@@ -6,15 +6,15 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
 use ledger::results;
-use model::ImportId;
 use model::result::RecordResult;
+use model::{Code, ImportId, Notice};
 use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::extract::{Named, Query};
 use crate::Ingest;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal::Answer;
 
 #[derive(Serialize, ToSchema)]
 struct ResultLine<'a> {
@@ -36,7 +36,6 @@ struct ResultLine<'a> {
     responses(
         (status = 200, description = "A line for each record, in file order", body = ResultLine, content_type = "application/x-ndjson"),
         (status = 400, description = "An unknown option"),
-        (status = 401, description = "No valid token"),
         (status = 404, description = "No such import"),
         (status = 409, description = "The import had no `returning`"),
         (status = 503, description = "The database is unavailable"),
@@ -46,7 +45,7 @@ pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Quer
     query.finish()?;
     if entry.options.returning.is_none() {
         let message = "This import kept no results. Name the columns when you import, as in returning=id.";
-        return Err(Refusal::of(409, model::Notice::new("no_returning", message).ask_for("returning")));
+        return Err(Notice::new(Code::NoReturning, message).ask_for("returning").into());
     }
     let id = entry.id;
     // Read before answering, while a failure can still be told as a problem.

@@ -8,6 +8,7 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
 use ledger::Entry;
+use model::Code;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
@@ -33,11 +34,8 @@ const EVENT_STREAM: &str = "text/event-stream";
     responses(
         (status = 200, description = "Events whose data is the import", content_type = "text/event-stream"),
         (status = 204, description = "The final event has been received"),
-        (status = 400),
-        (status = 401),
         (status = 404),
         (status = 409),
-        (status = 503),
     )
 )]
 pub async fn follow(
@@ -63,7 +61,7 @@ pub async fn follow(
         }
         // An EventSource gives up for good at a 503, but tries again after an empty stream.
         Err(refusal) if refusal.is_passing() && text("accept") == Some(EVENT_STREAM) => {
-            let again = Event::default().retry(RETRY).comment(&refusal.0.code);
+            let again = Event::default().retry(RETRY).comment(refusal.0.code.as_str());
             Sse::new(stream::iter([Ok::<_, axum::Error>(again)])).into_response()
         }
         Err(refusal) => refusal.into_response(),
@@ -106,7 +104,7 @@ async fn open(
     let unknown = || match caller {
         Some(_) => unknown_import(&id),
         None => {
-            Refusal::new(401, "unauthorized", "The key opens no such import. Use its events_url as it is.")
+            Refusal::new(Code::Unauthorized, "The key opens no such import. Use its events_url as it is.")
         }
     };
     let id = id.parse().map_err(|_| unknown())?;

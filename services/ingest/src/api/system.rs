@@ -54,10 +54,7 @@ impl From<Seen> for Process {
 #[utoipa::path(get, path = "/v1/system", operation_id = "get_system", tag = "admin",
     responses(
         (status = 200, description = "The system", body = System),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn get(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<System>> {

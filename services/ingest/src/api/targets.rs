@@ -7,8 +7,8 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::events::{self, Audit, AuditKind};
 use ledger::targets::{self, Summary};
-use model::Notice;
 use model::target::{StoredTarget, Target};
+use model::{Code, Notice};
 use records::ReadError;
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -50,12 +50,9 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     responses(
         (status = 201, description = "The new target, with its version and any warnings", body = Object),
         (status = 200, description = "The same, for one that it replaces", body = Object),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 413, description = "Too large"),
         (status = 422, description = "It cannot be used"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn put(
@@ -69,7 +66,7 @@ pub async fn put(
     query.finish()?;
     let bytes = body::whole(body, LARGEST_TARGET).await?;
     let text = str::from_utf8(&bytes)
-        .map_err(|_| Refusal::new(422, "invalid_target", "The target is not UTF-8. Save it as that."))?;
+        .map_err(|_| Refusal::new(Code::InvalidTarget, "The target is not UTF-8. Save it as that."))?;
     let file = TargetFile::parse(text, mentions(&headers, header::CONTENT_TYPE, "json"))?;
     let (options, mut mistakes) = file.check(&name);
     let storing = ingest.ledger.transact(async |db| {
@@ -94,11 +91,8 @@ pub async fn put(
     params(("name" = String, Path)),
     responses(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 404, description = "Not found"),
         (status = 409, description = "What is stored cannot be read"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn get(
@@ -122,12 +116,7 @@ pub async fn get(
 
 /// List the targets that the token is for
 #[utoipa::path(get, path = "/v1/targets", operation_id = "list_targets", tag = "targets",
-    responses(
-        (status = 200, description = "The targets, by name", body = Targets),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
-        (status = 503, description = "Try again later"),
-    )
+    responses((status = 200, description = "The targets, by name", body = Targets))
 )]
 pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) -> Answer<Json<Targets>> {
     query.finish()?;
@@ -141,11 +130,8 @@ pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) ->
     params(("name" = String, Path)),
     responses(
         (status = 204, description = "It is deleted; its running imports go on"),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 404, description = "Not found"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn delete(
@@ -173,21 +159,17 @@ pub async fn delete(
     request_body(description = "The start of a file, or nothing", content(("application/octet-stream"))),
     responses(
         (status = 200, description = "A commented target", body = String, content_type = "application/toml"),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
         (status = 403, description = "The token does not allow it"),
         (status = 404, description = "Not found"),
         (status = 413, description = "Too large"),
         (status = 422, description = "It cannot be used"),
-        (status = 503, description = "Try again later"),
     )
 )]
 pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, body: Body) -> Answer<Response> {
     let (table, filename) = (query.take("table"), query.take("filename"));
     query.finish()?;
-    let table = table.ok_or_else(|| {
-        Refusal::new(400, "no_target", "Say which table to draft a target for: give table.")
-    })?;
+    let table = table
+        .ok_or_else(|| Refusal::new(Code::NoTarget, "Say which table to draft a target for: give table."))?;
     let sample = body::whole(body, LARGEST_SAMPLE).await?;
     let found = ingest.ledger.transact(async |db| tables::catalog::table(db, &table).await).await?;
     let columns: Vec<_> =
@@ -200,16 +182,15 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
     };
     let outline = match tokio::task::spawn_blocking(outlining).await.map(Option::transpose) {
         Ok(Ok(outline)) => outline,
-        Ok(Err(ReadError::File(notice))) => return Err(Refusal::of(422, notice)),
+        Ok(Err(ReadError::File(notice))) => return Err(Refusal::from(notice)),
         _ => {
             return Err(Refusal::new(
-                422,
-                "unreadable_file",
+                Code::UnreadableFile,
                 "The file could not be read. Draft the target without it.",
             ));
         }
     };
     let draft = ingest.ledger.transact(async |db| draft::target(db, &table, outline.as_ref()).await).await?;
-    Ok((TOML, draft.map_err(|missing| Refusal::new(404, "unknown_table", missing.to_string()))?)
+    Ok((TOML, draft.map_err(|missing| Refusal::new(Code::UnknownTable, missing.to_string()))?)
         .into_response())
 }

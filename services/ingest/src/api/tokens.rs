@@ -8,6 +8,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use ledger::events::{self, Audit, AuditKind};
 use ledger::tokens::{self, Grant, Token};
+use model::Code;
 use model::names::shown;
 use model::options::text_of;
 use model::target::Target;
@@ -52,7 +53,7 @@ pub struct Tokens {
 }
 
 fn invalid(detail: impl Into<String>) -> Refusal {
-    Refusal::new(422, "invalid_token_request", detail)
+    Refusal::new(Code::InvalidTokenRequest, detail)
 }
 
 /// One plain part of a path, in any store.
@@ -100,12 +101,9 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
 /// Make a token
 #[utoipa::path(post, path = "/v1/tokens", operation_id = "create_token", tag = "tokens", request_body = TokenRequest, responses(
     (status = 201, description = "The token, which is shown only this once", body = NewToken),
-    (status = 400, description = "The request is wrong"),
-    (status = 401, description = "No valid token"),
     (status = 403, description = "The token does not allow it"),
     (status = 413, description = "Too large"),
     (status = 422, description = "It cannot be used"),
-    (status = 503, description = "Try again later"),
 ))]
 pub async fn create(
     State(ingest): State<Ingest>,
@@ -133,10 +131,7 @@ pub async fn create(
 /// List tokens
 #[utoipa::path(get, path = "/v1/tokens", operation_id = "list_tokens", tag = "tokens", responses(
     (status = 200, description = "All tokens, newest first, without their secrets", body = Tokens),
-    (status = 400, description = "The request is wrong"),
-    (status = 401, description = "No valid token"),
     (status = 403, description = "The token does not allow it"),
-    (status = 503, description = "Try again later"),
 ))]
 pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
     query.finish()?;
@@ -147,11 +142,8 @@ pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answe
 /// Revoke a token
 #[utoipa::path(delete, path = "/v1/tokens/{id}", operation_id = "revoke_token", tag = "tokens", params(("id" = uuid::Uuid, Path)), responses(
     (status = 204, description = "It is revoked, or already was"),
-    (status = 400, description = "The request is wrong"),
-    (status = 401, description = "No valid token"),
     (status = 403, description = "The token does not allow it"),
     (status = 404, description = "Not found"),
-    (status = 503, description = "Try again later"),
 ))]
 pub async fn revoke(
     State(ingest): State<Ingest>,
@@ -162,7 +154,7 @@ pub async fn revoke(
     query.finish()?;
     // Not quoted, as it may be the token itself, given by mistake.
     let unknown =
-        || Refusal::new(404, "unknown_token", "No token has that id. `longshore token list` shows the ids.");
+        || Refusal::new(Code::UnknownToken, "No token has that id. `longshore token list` shows the ids.");
     let id = id.parse().map_err(|_| unknown())?;
     let revoking = ingest.ledger.transact(async |db| {
         let token = tokens::lock(db, id).await?.ok_or_else(unknown)?;

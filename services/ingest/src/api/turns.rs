@@ -12,6 +12,7 @@ use axum::BoxError;
 use axum::body::Body;
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+use model::Code;
 use tokio::fs::File;
 use tokio::io::{AsyncSeekExt, AsyncWriteExt};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, watch};
@@ -63,7 +64,7 @@ impl Turns {
         self.waiting.send_modify(|count| *count += 1);
         let _waiting = Waiting(&self.waiting);
         let turn = self.free.clone().acquire_many_owned(weight as u32).await;
-        turn.map_err(|closed| Refusal::new(500, "internal", format!("{closed}. Please report this.")))
+        turn.map_err(|closed| Refusal::new(Code::Internal, format!("{closed}. Please report this.")))
     }
 
     pub async fn download(&self, client: &str, weight: Weight) -> Answer<Download> {
@@ -71,7 +72,7 @@ impl Turns {
             let message = format!(
                 "The client is at its limit of {OPEN_DOWNLOADS} open downloads of rejects. Wait for one to end, or close it."
             );
-            Refusal::new(429, "too_many_downloads", message)
+            Refusal::new(Code::TooManyDownloads, message)
         })?;
         Ok(Download { turn: self.take(weight).await?, place, waiting: self.waiting.subscribe() })
     }
@@ -188,7 +189,7 @@ mod tests {
         for _ in 0..OPEN_DOWNLOADS {
             stalled.push(start(&turns, "slow").await.unwrap());
         }
-        assert_eq!(start(&turns, "slow").await.unwrap_err().0.code, "too_many_downloads");
+        assert_eq!(start(&turns, "slow").await.unwrap_err().0.code, Code::TooManyDownloads);
         stalled.insert(0, start(&turns, "other").await.unwrap());
         for body in stalled {
             assert!(

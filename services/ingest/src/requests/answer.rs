@@ -41,7 +41,7 @@ pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>
 }
 
 async fn refuse(ingest: &Ingest, request: &Request, problem: &Problem) -> Result<(), Setback> {
-    let (message_id, code) = (&request.message_id, &problem.code);
+    let (message_id, code) = (&request.message_id, problem.code.as_str());
     match ingest.broker.refuse(request, problem, ingest.refused).await {
         Ok(()) => tracing::info!(message_id, code, "refused a request"),
         // Waiting for room would hold up every other request.
@@ -65,7 +65,9 @@ async fn send(ingest: &Ingest, message: &OutboxMessage) -> Result<(), Setback> {
     }
     match ingest.ledger.transact(async |db| outbox::post(db, message).await).await.map_err(Refusal::from) {
         Err(refusal) if is_passing(&refusal) => return Err(Setback::Passing(refusal.0)),
-        Err(Refusal(problem)) => tracing::warn!(code = problem.code, "a reply can be neither sent nor kept"),
+        Err(Refusal(problem)) => {
+            tracing::warn!(code = problem.code.as_str(), "a reply can be neither sent nor kept")
+        }
         Ok(()) => {}
     }
     Ok(())

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use broker::{Broker, NotText, Request};
+use model::Code;
 use model::names::{shown, suggestion};
 use model::outbox::ReplyTo;
 use serde::Deserialize;
@@ -28,14 +29,14 @@ pub enum Content {
 }
 
 fn invalid(detail: impl Into<String>) -> Refusal {
-    Refusal::new(400, "invalid_request", detail)
+    Refusal::new(Code::InvalidRequest, detail)
 }
 
 pub fn reply_to(request: &Request, broker: &Broker) -> Answer<Option<ReplyTo>> {
     let Some(queue) = request.reply_to.clone() else { return Ok(None) };
     if broker.owns(&queue) || queue.contains(char::is_control) {
         let detail = format!("No reply can go to {}. Give a queue of your own as reply_to.", shown(&queue));
-        return Err(Refusal::new(400, "invalid_reply_to", detail));
+        return Err(Refusal::new(Code::InvalidReplyTo, detail));
     }
     Ok(Some(ReplyTo { queue, correlation_id: request.correlation_id.clone() }))
 }
@@ -47,7 +48,7 @@ pub fn check(request: &Request, broker: &Broker) -> Answer<Checked> {
     reply_to(request, broker)?;
     let key = request.message_id.clone().ok_or_else(|| {
         let detail = "Give the request a message_id: text with no NUL, the same each time that it is sent.";
-        Refusal::new(400, "missing_message_id", detail)
+        Refusal::new(Code::MissingMessageId, detail)
     })?;
     let (ask, content) = read(&request.body)?;
     Ok(Checked { key, ask, content })
@@ -56,14 +57,14 @@ pub fn check(request: &Request, broker: &Broker) -> Answer<Checked> {
 /// The answer cannot carry the property, so its text shows the sender which request is meant.
 fn refuse_bytes(NotText { property, bytes }: &NotText) -> Refusal {
     let code = match *property {
-        "message_id" => "missing_message_id",
-        "reply_to" => "invalid_reply_to",
-        _ => "invalid_request",
+        "message_id" => Code::MissingMessageId,
+        "reply_to" => Code::InvalidReplyTo,
+        _ => Code::InvalidRequest,
     };
     let bytes = bytes.escape_ascii();
     let detail =
         format!("The {property} \"{bytes}\" is not text. Write it in UTF-8, with no NUL: an id as hex, say.");
-    Refusal::new(400, code, detail)
+    Refusal::new(code, detail)
 }
 
 fn read(body: &[u8]) -> Answer<(Ask, Content)> {

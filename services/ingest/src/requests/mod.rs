@@ -10,6 +10,7 @@ use bytes::Bytes;
 use ledger::Entry;
 use ledger::parked::{self, Parked};
 use lifecycle::{Backoff, causes, failpoint};
+use model::Code;
 use telemetry::metrics::{self, Retry};
 use tokio::sync::Notify;
 use tracing::Instrument;
@@ -25,9 +26,6 @@ use crate::refusal::{Answer, Refusal};
 const PREFETCH: u16 = 4;
 /// A larger source would hold up the queue while it was copied.
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
-
-/// A refusal that Longshore does not wait out, though its sender may.
-const TOO_MANY_PARKED: &str = "too_many_parked";
 
 /// Why a request has been neither imported, parked nor refused. It stays where it is, to be tried again.
 #[derive(Debug, thiserror::Error)]
@@ -97,7 +95,7 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
     if !has_line {
         match submit(ingest, &caller, checked, MOST_BYTES_AT_ONCE).await {
             // No client's request gets anywhere without the store, so there is nobody to make way for.
-            Err(refusal) if is_passing(&refusal) && refusal.0.code != "store_unavailable" => {}
+            Err(refusal) if is_passing(&refusal) && !refusal.is(Code::StoreUnavailable) => {}
             outcome => return answer::conclude(ingest, request, outcome).await,
         }
     }
@@ -116,7 +114,7 @@ async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(
             "The request must wait, and a client may have only {requests} requests, of {bytes} bytes in all, waiting. \
              Send it again once earlier ones are answered, with a source if its records are large."
         );
-        return answer::conclude(ingest, request, Err(Refusal::new(429, TOO_MANY_PARKED, detail))).await;
+        return answer::conclude(ingest, request, Err(Refusal::new(Code::TooManyParked, detail))).await;
     }
     failpoint("request.after_park");
     parked.notify_one();
@@ -147,8 +145,10 @@ async fn submit(ingest: &Ingest, caller: &Caller, checked: Checked, most_source_
 }
 
 /// Here an upload that breaks off is the inbox's fault, not the client's. So is a 500 the operator's to put right.
+/// A full line of parked requests is not waited out, though its sender may try again.
 fn is_passing(refusal: &Refusal) -> bool {
-    refusal.is_passing() && refusal.0.code != TOO_MANY_PARKED
+    refusal.is_passing() && !refusal.is(Code::TooManyParked)
         || refusal.0.status == 500
-        || matches!(refusal.0.code.as_str(), "upload_broken" | "upload_stalled")
+        || refusal.is(Code::UploadBroken)
+        || refusal.is(Code::UploadStalled)
 }

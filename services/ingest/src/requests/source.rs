@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use ledger::Entry;
 use lifecycle::causes;
+use model::Code;
 use model::names::shown;
 use store::inbox::{InboxError, InboxFile};
 
@@ -35,8 +36,7 @@ pub async fn submit(
         }
         if source.size > most_bytes {
             return Err(Refusal::new(
-                503,
-                "large_source",
+                Code::LargeSource,
                 "The source is too large to copy while others wait.",
             ));
         }
@@ -66,27 +66,24 @@ async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Ans
 
 async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<InboxFile> {
     let inbox = ingest.inbox.as_ref().ok_or_else(|| {
-        Refusal::new(422, "no_inbox", "There is no inbox. Send records, or have LONGSHORE_INBOX_URL set.")
+        Refusal::new(Code::NoInbox, "There is no inbox. Send records, or have LONGSHORE_INBOX_URL set.")
     })?;
     let opened = tokio::time::timeout(OPENING_PATIENCE, inbox.read(&caller.client, path)).await;
     let path = shown(path);
     opened.unwrap_or_else(|elapsed| Err(InboxError::Directory(elapsed.into()))).map_err(|error| match error {
         InboxError::Outside => Refusal::new(
-            400,
-            "invalid_source",
+            Code::InvalidSource,
             format!(
                 "Source {path} is not a plain path in the client's folder. Write up to 512 bytes, as in \
                  2026/people.csv, with no \"..\", backslash, percent-encoding or symbolic link."
             ),
         ),
         InboxError::NotFound => Refusal::new(
-            404,
-            "source_not_found",
+            Code::SourceNotFound,
             format!("The client's folder has no file {path}. Put it there, then send the request."),
         ),
         InboxError::Forbidden => Refusal::new(
-            422,
-            "source_unreadable",
+            Code::SourceUnreadable,
             format!(
                 "Longshore may not read {path}, or it is missing from a bucket that denies s3:ListBucket. \
                  See that it is there and may be read, then send the request again."
@@ -94,7 +91,7 @@ async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<InboxFile>
         ),
         InboxError::Directory(_) | InboxError::Bucket(_) => {
             tracing::warn!(error = causes(&error), "a request waits for LONGSHORE_INBOX_URL");
-            Refusal::new(503, "inbox_unavailable", "The inbox cannot be read.")
+            Refusal::new(Code::InboxUnavailable, "The inbox cannot be read.")
         }
     })
 }

@@ -53,7 +53,7 @@ pub async fn page(
     let reject = |(index, line, code, column, message, constraint, remedy): Row| Reject {
         index: index.unsigned_abs(),
         line: line.map(i64::unsigned_abs),
-        code,
+        code: code.into(),
         column,
         message,
         constraint,

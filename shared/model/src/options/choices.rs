@@ -1,8 +1,7 @@
 //! The options whose value is one of a few words.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
+use strum::Display;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -41,30 +40,21 @@ pub enum Format {
 }
 
 /// Whether the day or the month comes first in a date such as `03/04/2024`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
 pub enum DateOrder {
     Dmy,
     Mdy,
 }
 
-impl fmt::Display for DateOrder {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Dmy { "dmy" } else { "mdy" })
-    }
-}
-
 /// What stands before a number's decimals. The other mark then groups thousands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 pub enum DecimalMark {
     #[serde(rename = ".")]
+    #[strum(to_string = ".")]
     Point,
     #[serde(rename = ",")]
+    #[strum(to_string = ",")]
     Comma,
-}
-
-impl fmt::Display for DecimalMark {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::Point { "." } else { "," })
-    }
 }

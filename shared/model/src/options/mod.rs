@@ -15,8 +15,8 @@ pub use choices::{Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
 pub use suggested::suggested;
 
 use self::texts::{allowance, columns, delimiter, encoding, flag, within, word, year, zone};
-use crate::Notice;
 use crate::names::{shown, suggestion};
+use crate::{Code, Notice};
 
 /// Declares each option once: its name, its type and how its text is read.
 macro_rules! options {
@@ -85,7 +85,10 @@ impl Options {
     /// Sets one option from its text, as given in a query string.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Notice> {
         let invalid = |why| {
-            Notice::new("invalid_option", format!("Option {} cannot be {}: {why}.", shown(name), shown(text)))
+            Notice::new(
+                Code::InvalidOption,
+                format!("Option {} cannot be {}: {why}.", shown(name), shown(text)),
+            )
         };
         if name.contains('\0') || text.contains('\0') {
             return Err(invalid("it holds a NUL".to_owned()));
@@ -96,7 +99,10 @@ impl Options {
         }
         let Some(parsed) = self.parse(name, text) else {
             let near = suggestion(name, Self::NAMES.iter().copied());
-            return Err(Notice::new("unknown_option", format!("There is no option {}.{near}", shown(name))));
+            return Err(Notice::new(
+                Code::UnknownOption,
+                format!("There is no option {}.{near}", shown(name)),
+            ));
         };
         parsed.map_err(|why| invalid(why).offer(name, suggested(name)))
     }
@@ -142,13 +148,13 @@ impl Options {
                  Read the rejects and fix them, or raise max_rejects."
             );
             return Some(
-                Notice::new("too_many_rejects", message).offer("max_rejects", suggested("max_rejects")),
+                Notice::new(Code::TooManyRejects, message).offer("max_rejects", suggested("max_rejects")),
             );
         }
         (rejected > 0 && Some(rejected) == total).then(|| {
             let message =
                 format!("Every record was rejected ({rejected}). Read the rejects for the reasons.");
-            Notice::new("all_rejected", message)
+            Notice::new(Code::AllRejected, message)
         })
     }
 }
@@ -184,7 +190,7 @@ mod tests {
     #[test]
     fn a_misspelt_option_names_the_right_one() {
         let error = Options::default().set("max_reject", "1").unwrap_err();
-        assert_eq!(error.code, "unknown_option");
+        assert_eq!(error.code, Code::UnknownOption);
         assert!(error.message.contains("\"max_rejects\""), "{error}");
     }
 

@@ -5,9 +5,9 @@ mod extensions;
 mod find;
 mod types;
 
-use model::Notice;
 use model::catalog::{Check, Column, ForeignKey, Index, SequenceEnd, Table};
 use model::plan::Plan;
+use model::{Code, Notice};
 use serde::Deserialize;
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -99,7 +99,7 @@ pub async fn ensure_unchanged(connection: &mut PgConnection, plan: &Plan) -> Res
                 "Table {} was {fate} during the import. Check the target against it, then retry the import.",
                 table.name
             );
-            Err(Notice::new("table_changed", message).into())
+            Err(Notice::new(Code::TableChanged, message).into())
         }
     }
 }

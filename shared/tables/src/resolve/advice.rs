@@ -1,5 +1,6 @@
 //! What a target would be better for, such as an index, with the SQL that creates it.
 
+use model::Code;
 use model::catalog::{Index, Table};
 use model::names::shown;
 use model::plan::{Constant, Fill, Node};
@@ -30,7 +31,10 @@ pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
 }
 
 pub fn missing_index(message: String, table: &Table, columns: &[String]) -> Warning {
-    Warning { code: "missing_index", advice: Advice::run(message, [create_index("INDEX", table, columns)]) }
+    Warning {
+        code: Code::MissingIndex,
+        advice: Advice::run(message, [create_index("INDEX", table, columns)]),
+    }
 }
 
 /// A partial index serves a search by these columns only if it leaves out nothing but their NULLs.
@@ -52,7 +56,7 @@ pub fn unscoped_param(root: &Node, param: &str) -> Option<Warning> {
     );
     let is_scoped = root.fills.iter().any(|fill| matches!(fill, Fill::Constant(_)));
     (!is_scoped && matches!(root.fills[column], Fill::Field(_)))
-        .then(|| Warning { code: "unscoped_param", advice: message.into() })
+        .then(|| Warning { code: Code::UnscopedParam, advice: message.into() })
 }
 
 pub fn link_index(node: &Node) -> Option<Warning> {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use model::Notice;
+use model::{Code, Notice};
 
 /// The keys that lead to a place in a target.
 pub type Path = Vec<String>;
@@ -25,7 +25,7 @@ impl Mistake {
 /// The target can be used all the same.
 #[derive(Debug)]
 pub struct Warning {
-    pub code: &'static str,
+    pub code: Code,
     pub advice: Advice,
 }
 

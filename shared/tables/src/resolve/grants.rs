@@ -1,6 +1,7 @@
 //! Whether a target's role has the grants that its imports need.
 
 use indexmap::IndexSet;
+use model::Code;
 use model::catalog::Name;
 use model::options::Mode;
 use model::plan::{Fill, Node, Plan};
@@ -128,7 +129,7 @@ impl Resolver<'_> {
             match purpose {
                 None => self.mistake(&["role".into()], advice),
                 Some(_) if self.params.is_none() => {
-                    self.warnings.push(Warning { code: "missing_grant", advice })
+                    self.warnings.push(Warning { code: Code::MissingGrant, advice })
                 }
                 Some(_) => {}
             }
@@ -153,7 +154,7 @@ impl Resolver<'_> {
                 quote(role)
             );
             let force = format!("ALTER TABLE {table} FORCE ROW LEVEL SECURITY;");
-            Warning { code: "policies_bypassed", advice: Advice::run(message, [force]) }
+            Warning { code: Code::PoliciesBypassed, advice: Advice::run(message, [force]) }
         }));
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Indexes that are broken, or that only a removal would miss.
 
+use model::Code;
 use model::plan::{Fill, Node};
 use sqlx::PgConnection;
 use tables::resolve::advice::{missing_index, quoted, serves};
@@ -23,7 +24,7 @@ pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sql
         let message = format!(
             "Index {name} is invalid: its build failed, or still runs. It slows writes, and serves no search or key."
         );
-        Warning { code: "invalid_index", advice: Advice { message, statements } }
+        Warning { code: Code::InvalidIndex, advice: Advice { message, statements } }
     };
     Ok(indexes.into_iter().map(warning).collect())
 }

@@ -1,5 +1,6 @@
 //! Grants that resolving a target does not ask about.
 
+use model::Code;
 use model::plan::Plan;
 use postgres::{qualified, quote};
 use sqlx::PgConnection;
@@ -51,5 +52,5 @@ pub async fn sweep(connection: &mut PgConnection, login: &str, plan: &Plan) -> s
 
 fn lacking(message: String, statements: Vec<String>) -> Option<Warning> {
     (!statements.is_empty())
-        .then_some(Warning { code: "missing_grant", advice: Advice { message, statements } })
+        .then_some(Warning { code: Code::MissingGrant, advice: Advice { message, statements } })
 }

@@ -3,6 +3,7 @@
 mod indexes;
 mod login;
 
+use model::Code;
 use model::attachments::Attachments;
 use model::options::{self, Options};
 use model::target::Target;
@@ -19,7 +20,7 @@ pub struct Flaw {
 
 impl From<Warning> for Flaw {
     fn from(Warning { code, advice }: Warning) -> Self {
-        Self { code, is_fatal: false, advice }
+        Self { code: code.into(), is_fatal: false, advice }
     }
 }
 
@@ -69,7 +70,7 @@ pub async fn review(connection: &mut PgConnection, target: &Target) -> sqlx::Res
     let Ok(Resolved { plan, mut warnings, .. }) = outcome else {
         return Ok(Review { flaws, attachments: None });
     };
-    warnings.retain(|warning| target.role.is_some() || warning.code != "policies_bypassed");
+    warnings.retain(|warning| target.role.is_some() || warning.code != Code::PoliciesBypassed);
     warnings.extend(plan.nodes.iter().filter_map(indexes::of_import_id));
     warnings.extend(login::sweep(connection, &login, &plan).await?);
     flaws.extend(warnings.into_iter().map(Flaw::from));

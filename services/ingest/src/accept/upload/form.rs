@@ -9,6 +9,7 @@ use bytes::Bytes;
 use futures::channel::mpsc;
 use futures::{SinkExt, StreamExt, TryStreamExt, stream};
 use ledger::parts::Part;
+use model::Code;
 use model::attachments::extension;
 use model::names::shown;
 use multer::{Field, Multipart};
@@ -113,7 +114,7 @@ impl Reader<'_> {
             let message = format!(
                 "The request has more than {most} attachments. Split it, or raise LONGSHORE_MAX_ATTACHMENTS."
             );
-            return Err(Refusal::new(413, "too_many_attachments", message));
+            return Err(Refusal::new(Code::TooManyAttachments, message));
         }
         // So that there is a bundle even if every attachment is empty.
         self.send(Bytes::new()).await?;
@@ -126,7 +127,7 @@ impl Reader<'_> {
                     "Attachment {} is over {most_bytes} bytes. Shrink it, or raise LONGSHORE_MAX_ATTACHMENT_BYTES.",
                     shown(&name)
                 );
-                return Err(Refusal::new(413, "attachment_too_large", message));
+                return Err(Refusal::new(Code::AttachmentTooLarge, message));
             }
             hasher.update(&piece);
             self.send(piece).await?;
@@ -177,5 +178,5 @@ fn invalid(fault: impl std::fmt::Display) -> Refusal {
         "The multipart request cannot be used: {fault}. Send one part named file, and each attachment as a part \
          with a name of its own."
     );
-    Refusal::new(400, "invalid_multipart", message)
+    Refusal::new(Code::InvalidMultipart, message)
 }

@@ -13,6 +13,7 @@ use futures::{Stream, StreamExt};
 use ledger::parts::{self, Part};
 use ledger::uploads;
 use lifecycle::{causes, failpoint};
+use model::Code;
 use sha2::{Digest, Sha256};
 use store::{KeepError, Store};
 use uuid::Uuid;
@@ -111,8 +112,7 @@ impl Ingest {
     pub(crate) fn too_large(&self) -> Refusal {
         let most = self.limits.upload_bytes;
         Refusal::new(
-            413,
-            "upload_too_large",
+            Code::UploadTooLarge,
             format!("The file is over {most} bytes. Split it, or raise LONGSHORE_MAX_UPLOAD_BYTES."),
         )
     }
@@ -121,14 +121,12 @@ impl Ingest {
         match error {
             KeepError::Body(error) => match error.kind() {
                 io::ErrorKind::TimedOut => Refusal::new(
-                    408,
-                    "upload_stalled",
+                    Code::UploadStalled,
                     "The upload stopped sending, and nothing was imported. Send it again.",
                 ),
                 io::ErrorKind::FileTooLarge => self.too_large(),
                 _ => Refusal::new(
-                    400,
-                    "upload_broken",
+                    Code::UploadBroken,
                     "The upload broke off, and nothing was imported. Send it again.",
                 ),
             },

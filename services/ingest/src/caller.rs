@@ -11,10 +11,10 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 
-use crate::Ingest;
-use crate::accept::intake::Ask;
+use crate::ask::Ask;
 use crate::digest::hex;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 /// The admin's client name.
 pub const ADMIN: &str = "admin";

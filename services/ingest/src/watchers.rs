@@ -4,15 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use ledger::{Entry, fleet, imports, owners};
+use broker::Broker;
+use ledger::{Entry, Ledger, fleet, imports, owners};
 use lifecycle::causes;
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use sqlx::PgConnection;
 use tokio::sync::{Notify, watch};
 use tokio::time::MissedTickBehavior;
-
-use crate::Ingest;
 
 /// The longest that a change which no message tells of goes unseen, as while the broker is down.
 const SLOWEST_POLL: Duration = Duration::from_secs(1);
@@ -32,6 +31,57 @@ struct Feed {
 }
 
 impl Watchers {
+    /// This state of an import, and then each later one.
+    pub fn follow(&self, entry: Entry) -> Following {
+        let mut feeds = self.feeds();
+        if let Some(feed) = feeds.get(&entry.id) {
+            feed.offer(entry);
+            return feed.latest.subscribe();
+        }
+        let (id, ended) = (entry.id, entry.status.has_ended());
+        let (latest, following) = watch::channel(Arc::new(entry));
+        if !ended {
+            // It may have changed since it was read.
+            feeds.insert(id, Feed { latest, is_stale: true });
+            self.some_are_stale.notify_one();
+        }
+        following
+    }
+
+    pub async fn relay(&self, ledger: &Ledger, broker: &Broker, poll: Duration) {
+        let hear = async {
+            let mut changes = broker.changes();
+            loop {
+                if let Ok(id) = changes.next().await.message {
+                    self.mark_stale(id);
+                }
+            }
+        };
+        tokio::join!(hear, self.poll_followed(ledger, poll));
+    }
+
+    async fn poll_followed(&self, ledger: &Ledger, poll: Duration) {
+        let mut ticks = tokio::time::interval((poll / 2).min(SLOWEST_POLL));
+        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let due = tokio::select! {
+                _ = ticks.tick() => self.take_due(true),
+                () = self.some_are_stale.notified() => self.take_due(false),
+            };
+            if due.is_empty() {
+                continue;
+            }
+            let reading = async |db: &mut PgConnection| {
+                let mut entries = imports::get_readable(db, &due).await?;
+                explain(db, &mut entries).await.map(|()| entries)
+            };
+            match ledger.transact(reading).await {
+                Ok(entries) => self.deliver(&due, entries),
+                Err(error) => tracing::debug!(error = causes(&error), "followed imports could not be read"),
+            }
+        }
+    }
+
     fn feeds(&self) -> MutexGuard<'_, HashMap<ImportId, Feed>> {
         self.feeds.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -108,63 +158,4 @@ async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::
         entry.waiting = obstacle.clone().or(entry.waiting.take().filter(|noted| !is_stale(noted)));
     }
     Ok(())
-}
-
-impl Ingest {
-    /// This state of an import, and then each later one.
-    pub(crate) fn follow(&self, entry: Entry) -> Following {
-        let watchers = &self.0.watchers;
-        let mut feeds = watchers.feeds();
-        if let Some(feed) = feeds.get(&entry.id) {
-            feed.offer(entry);
-            return feed.latest.subscribe();
-        }
-        let (id, ended) = (entry.id, entry.status.has_ended());
-        let (latest, following) = watch::channel(Arc::new(entry));
-        if !ended {
-            // It may have changed since it was read.
-            feeds.insert(id, Feed { latest, is_stale: true });
-            watchers.some_are_stale.notify_one();
-        }
-        following
-    }
-
-    pub(crate) async fn relay_changes(&self) {
-        let hear = async {
-            let mut changes = self.broker.changes();
-            loop {
-                if let Ok(id) = changes.next().await.message {
-                    self.0.watchers.mark_stale(id);
-                }
-            }
-        };
-        tokio::join!(hear, self.poll_followed());
-    }
-
-    async fn poll_followed(&self) {
-        let watchers = &self.0.watchers;
-        let mut ticks = tokio::time::interval((self.poll / 2).min(SLOWEST_POLL));
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
-            let due = tokio::select! {
-                _ = ticks.tick() => watchers.take_due(true),
-                () = watchers.some_are_stale.notified() => watchers.take_due(false),
-            };
-            if due.is_empty() {
-                continue;
-            }
-            match self.read_followed(&due).await {
-                Ok(entries) => watchers.deliver(&due, entries),
-                Err(error) => tracing::debug!(error = causes(&error), "followed imports could not be read"),
-            }
-        }
-    }
-
-    async fn read_followed(&self, ids: &[ImportId]) -> sqlx::Result<Vec<Entry>> {
-        let reading = async |db: &mut PgConnection| {
-            let mut entries = imports::get_readable(db, ids).await?;
-            explain(db, &mut entries).await.map(|()| entries)
-        };
-        self.ledger.transact(reading).await
-    }
 }

@@ -1,7 +1,7 @@
 //! Checking a request against its caller, its target and the catalog.
 
 use ledger::admission::NewImport;
-use ledger::{Entry, Request, targets};
+use ledger::targets;
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
@@ -11,48 +11,10 @@ use sqlx::{Connection, PgConnection};
 use tables::resolve::{Mistake, Resolved};
 use uuid::Uuid;
 
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
-
-/// What a client asks for, however it asks.
-#[derive(Clone, Debug, Default)]
-pub struct Ask {
-    /// Or else the request names a table.
-    pub target: Option<String>,
-    pub request: Request,
-    pub params: Params,
-    pub filename: Option<String>,
-}
-
-impl Ask {
-    /// What an import was asked for with.
-    pub fn same_as(entry: &Entry) -> Self {
-        Self {
-            target: entry.request.table.is_none().then(|| entry.target.clone()),
-            request: entry.request.clone(),
-            params: entry.params.clone(),
-            filename: entry.filename.clone(),
-        }
-    }
-
-    /// Sets a param or an option, named as on a query string, in place of any earlier value.
-    pub fn set(&mut self, name: String, value: String) {
-        self.unset(&name);
-        match name.strip_prefix("param.") {
-            Some(param) => drop(self.params.insert(param.to_owned(), value)),
-            None => self.request.options.push((name, value)),
-        }
-    }
-
-    /// False if it had not been set.
-    pub fn unset(&mut self, name: &str) -> bool {
-        match name.strip_prefix("param.") {
-            Some(param) => self.params.remove(param).is_some(),
-            None => self.request.options.extract_if(.., |(given, _)| given == name).count() > 0,
-        }
-    }
-}
 
 /// Nothing is written. The caller has been permitted what it asks.
 pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: Ask) -> Answer<NewImport> {

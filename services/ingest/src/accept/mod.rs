@@ -15,12 +15,12 @@ use sqlx::PgConnection;
 use uuid::Uuid;
 
 use self::claim::Claim;
-use self::intake::Ask;
 use self::upload::Upload;
-use crate::Ingest;
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 pub struct Submitted {
     pub entry: Entry,
@@ -28,7 +28,7 @@ pub struct Submitted {
     pub is_repeat: bool,
 }
 
-/// What is settled before an upload is read.
+/// What is decided before an upload is read.
 enum Course {
     New(Box<NewImport>),
     Repeat(Box<First>),
@@ -204,7 +204,7 @@ impl Ingest {
         failpoint("ingest.after_accept");
         tracing::Span::current().record("import", tracing::field::display(entry.id));
         tracing::info!(import = %entry.id, target_name = entry.target, client = entry.client, "accepted");
-        self.0.accepted.notify_one();
+        self.accepted.notify_one();
         self.tell_coordinator(entry.id);
         Ok(submitted)
     }

@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::extract::{Named, Query};
 use super::imports::accepted;
-use crate::Ingest;
-use crate::accept::intake::Ask;
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 /// Cancel an import
 #[utoipa::path(post, path = "/v1/imports/{id}/cancel", operation_id = "cancel_import", tag = "imports",

@@ -9,8 +9,8 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::extract::{Named, Query};
-use crate::Ingest;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 #[derive(Serialize, ToSchema)]
 pub struct RejectSummary {

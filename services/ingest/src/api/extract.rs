@@ -12,7 +12,8 @@ use uuid::Uuid;
 
 use crate::caller::{Caller, no_token};
 use crate::refusal::{Answer, Refusal};
-use crate::{Ingest, watchers};
+use crate::state::Ingest;
+use crate::watchers;
 
 /// The query string's pairs. Each is taken out as it is read, so that none is ignored in silence.
 pub struct Query(pub Vec<(String, String)>, Vec<&'static str>);

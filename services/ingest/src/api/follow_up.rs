@@ -13,12 +13,12 @@ use sqlx::PgConnection;
 
 use super::extract::{IdempotencyKey, Named, Query};
 use super::imports::submitted;
-use crate::Ingest;
-use crate::accept::intake::{self, Ask};
-use crate::accept::{first_under, repeat, scoped};
+use crate::accept::{first_under, intake, repeat, scoped};
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 #[derive(utoipa::IntoResponses)]
 #[expect(dead_code, reason = "it only describes")]

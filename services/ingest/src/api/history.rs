@@ -17,9 +17,9 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use super::extract::Query;
-use crate::Ingest;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 const DEFAULT_LIMIT: i128 = 20;
 const LARGEST_LIMIT: i128 = 200;

@@ -11,12 +11,12 @@ use ledger::{Entry, Request};
 use model::{Code, Import};
 
 use super::extract::{IdempotencyKey, Named, Query};
-use crate::Ingest;
 use crate::accept::Submitted;
-use crate::accept::intake::Ask;
 use crate::accept::upload::Upload;
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 const LONGEST_WAIT: f64 = 60.0;
 
@@ -98,7 +98,7 @@ pub async fn get(
     if wait.is_zero() {
         return Ok(Json(entry.import()));
     }
-    let mut following = ingest.follow(entry);
+    let mut following = ingest.watchers.follow(entry);
     let ended = async { drop(following.wait_for(|entry| entry.status.has_ended()).await) };
     let _ = tokio::time::timeout(wait, ingest.shutdown.run_until_cancelled(ended)).await;
     let import = following.borrow().import();

@@ -1,9 +1,7 @@
 //! The HTTP API.
 
-pub mod body;
 mod cancel;
 mod causes;
-pub mod cors;
 mod extract;
 mod follow_up;
 mod history;
@@ -17,7 +15,6 @@ mod stream;
 mod system;
 mod targets;
 mod tokens;
-pub mod turns;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -29,8 +26,9 @@ use model::Code;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::Ingest;
 use crate::refusal::Refusal;
+use crate::state::Ingest;
+use crate::{body, cors};
 
 pub fn router(ingest: Ingest) -> Router {
     let no_method = async || Refusal::new(Code::MethodNotAllowed, "This route does not take that method.");

@@ -13,7 +13,7 @@ use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Info, OpenApi, Ref, RefOr, Required, Response, Schema, SecurityRequirement};
 use utoipa::{PartialSchema, ToSchema};
 
-use crate::Ingest;
+use crate::state::Ingest;
 
 const ON_ANY_ROUTE: [(&str, &str); 3] =
     [("400", "The request is wrong"), ("401", "No valid token"), ("503", "Try again later")];

@@ -19,9 +19,9 @@ use records::{ReadError, RejectLines, RejectSheet};
 use store::StoreError;
 
 use super::extract::{Named, Query};
-use super::turns::{Download, Weight};
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::turns::{Download, Weight};
 use crate::{Ingest, cut};
 
 const PAGE: u64 = 5000;
@@ -154,7 +154,7 @@ struct RejectsRequest {
 impl RejectsRequest {
     async fn turn(&self) -> Answer<Download> {
         let weight = if matches!(self.layout, Layout::Workbook(_)) { Weight::Workbook } else { Weight::Text };
-        self.ingest.0.turns.download(&self.client, weight).await
+        self.ingest.turns.download(&self.client, weight).await
     }
 
     async fn chunks(&self) -> Result<Chunks, StoreError> {

@@ -13,8 +13,8 @@ use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
 use super::extract::{Named, Query};
-use crate::Ingest;
 use crate::refusal::Answer;
+use crate::state::Ingest;
 
 #[derive(Serialize, ToSchema)]
 struct ResultLine<'a> {

@@ -13,8 +13,8 @@ use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
 use super::extract::{Query, Segment, unknown_import, visible};
-use crate::Ingest;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 use crate::watchers::Following;
 
 /// How long a client is told to wait before it connects again.
@@ -55,7 +55,8 @@ pub async fn follow(
         }
         Ok(entry) => {
             let lapse = lapse(ingest.clone(), token.map(str::to_owned));
-            let events = events(ingest.follow(entry)).take_until(ingest.shutdown.clone().cancelled_owned());
+            let events =
+                events(ingest.watchers.follow(entry)).take_until(ingest.shutdown.clone().cancelled_owned());
             let events = events.take_until(lapse);
             Sse::new(events).keep_alive(KeepAlive::new().interval(ingest.keep_alive)).into_response()
         }

@@ -12,8 +12,8 @@ use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::extract::{Admin, Query};
-use crate::Ingest;
 use crate::refusal::Answer;
+use crate::state::Ingest;
 
 #[derive(Serialize, ToSchema)]
 pub struct System {

@@ -14,13 +14,14 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::body;
 use super::extract::{Admin, Query, Segment};
-use crate::Ingest;
 use crate::accept::intake::{resolve, stored_target, unknown_target};
+use crate::body;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 use crate::target_file::TargetFile;
+use crate::turns::Weight;
 
 const LARGEST_TARGET: usize = 1 << 20;
 const LARGEST_SAMPLE: usize = 32 << 20;
@@ -64,7 +65,7 @@ pub async fn put(
     body: Body,
 ) -> Answer<Response> {
     query.finish()?;
-    let bytes = body::whole(body, LARGEST_TARGET).await?;
+    let bytes = body::read_all(body, LARGEST_TARGET).await?;
     let text = str::from_utf8(&bytes)
         .map_err(|_| Refusal::new(Code::InvalidTarget, "The target is not UTF-8. Save it as that."))?;
     let file = TargetFile::parse(text, mentions(&headers, header::CONTENT_TYPE, "json"))?;
@@ -170,11 +171,11 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
     query.finish()?;
     let table = table
         .ok_or_else(|| Refusal::new(Code::NoTarget, "Say which table to draft a target for: give table."))?;
-    let sample = body::whole(body, LARGEST_SAMPLE).await?;
+    let sample = body::read_all(body, LARGEST_SAMPLE).await?;
     let found = ingest.ledger.transact(async |db| tables::catalog::table(db, &table).await).await?;
     let columns: Vec<_> =
         found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect();
-    let turn = ingest.0.turns.take(super::turns::Weight::Workbook).await?;
+    let turn = ingest.turns.take(Weight::Workbook).await?;
     let outlining = move || {
         let _turn = turn;
         (!sample.is_empty())

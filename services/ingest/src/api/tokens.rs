@@ -16,11 +16,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::body;
 use super::extract::{Admin, Query, Segment};
-use crate::Ingest;
+use crate::body;
 use crate::caller::{ADMIN, Caller, new_token, token_hash};
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 const LARGEST_REQUEST: usize = 64 << 10;
 
@@ -112,8 +112,8 @@ pub async fn create(
     body: Body,
 ) -> Answer<(StatusCode, Json<NewToken>)> {
     query.finish()?;
-    let request: TokenRequest =
-        serde_json::from_slice(&body::whole(body, LARGEST_REQUEST).await?).map_err(|error| {
+    let request: TokenRequest = serde_json::from_slice(&body::read_all(body, LARGEST_REQUEST).await?)
+        .map_err(|error| {
             invalid(format!(
                 "{error}. Send JSON with client and targets, and if needed params and expires_in."
             ))

@@ -36,7 +36,7 @@ pub async fn run(ingest: &Ingest) {
             let claim = ingest.ledger.transact(async |db| cutting::claim(db, ingest.ledger.owner()).await);
             let Ok(Some(entry)) = claim.await else {
                 // A claim passes over an import whose row a coordinator has locked, as one does at first.
-                let accepted = tokio::time::timeout(pause, ingest.0.accepted.notified()).await.is_ok();
+                let accepted = tokio::time::timeout(pause, ingest.accepted.notified()).await.is_ok();
                 pause = if accepted { Duration::from_millis(2) } else { PAUSE.min(2 * pause) };
                 continue;
             };

@@ -36,7 +36,7 @@ pub async fn send_all(
     if entry.tally.chunks_staged > 0 {
         window.refresh().await?;
     }
-    let (mut following, mut epochs) = (ingest.follow(entry), ingest.broker.epochs());
+    let (mut following, mut epochs) = (ingest.watchers.follow(entry), ingest.broker.epochs());
     epochs.mark_unchanged();
     let mut sends = FuturesUnordered::new();
     let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);

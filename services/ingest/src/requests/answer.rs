@@ -4,19 +4,40 @@ use broker::{BrokerError, Request};
 use ledger::Entry;
 use ledger::outbox;
 use lifecycle::{causes, failpoint};
+use model::Code;
 use model::outbox::OutboxMessage;
 use model::problem::Problem;
 
-use super::{Setback, body, is_passing};
-use crate::Ingest;
+use super::body;
 use crate::caller::TOKEN_PREFIX;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 /// Anything shorter is no secret, and hiding it would only garble the request.
 const SHORTEST_SECRET: usize = 8;
 const TOKEN_DIGITS: usize = 64;
 /// Each secret costs a pass over the body.
 const MOST_MARKS: usize = 32;
+
+/// Why a request has been neither imported, parked nor refused. It stays where it is, to be tried again.
+#[derive(Debug, thiserror::Error)]
+pub enum Setback {
+    #[error(transparent)]
+    Passing(Problem),
+    #[error(transparent)]
+    Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    Broker(#[from] BrokerError),
+}
+
+/// Here an upload that breaks off is the inbox's fault, not the client's. So is a 500 the operator's to put right.
+/// A full line of parked requests is not waited out, though its sender may try again.
+pub fn is_passing(refusal: &Refusal) -> bool {
+    refusal.is_passing() && !refusal.is(Code::TooManyParked)
+        || refusal.0.status == 500
+        || refusal.is(Code::UploadBroken)
+        || refusal.is(Code::UploadStalled)
+}
 
 /// Once this succeeds, the reply has been sent or is owed by the ledger.
 pub async fn conclude(ingest: &Ingest, request: &Request, outcome: Answer<Entry>) -> Result<(), Setback> {

@@ -9,7 +9,7 @@ use model::outbox::ReplyTo;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::accept::intake::Ask;
+use crate::ask::Ask;
 use crate::refusal::{Answer, Refusal};
 
 const FIELDS: [&str; 6] = ["target", "table", "options", "params", "records", "source"];
@@ -25,7 +25,7 @@ pub struct Checked {
 pub enum Content {
     /// A JSON array, as it was written.
     Records(String),
-    Source(String),
+    InboxPath(String),
 }
 
 fn invalid(detail: impl Into<String>) -> Refusal {
@@ -78,7 +78,7 @@ fn read(body: &[u8]) -> Answer<(Ask, Content)> {
     let records = fields.get("records").map(|records| records.get()).filter(|text| *text != "null");
     let (filename, content) = match (records, name(&fields, "source")?) {
         (Some(text), None) if text.starts_with('[') => ("records.json".into(), Content::Records(text.into())),
-        (None, Some(path)) => (path.clone(), Content::Source(path)),
+        (None, Some(path)) => (path.clone(), Content::InboxPath(path)),
         _ => return Err(invalid("Give either records, an array, or source, a path in the client's inbox.")),
     };
     let mut options = Vec::new();

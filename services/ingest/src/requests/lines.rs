@@ -12,8 +12,10 @@ use tokio::task::JoinSet;
 use tracing::field::Empty;
 use tracing::{Instrument, info_span};
 
-use super::{Setback, answer, body, submit};
-use crate::Ingest;
+use super::answer::{self, Setback};
+use super::body;
+use super::submit::submit;
+use crate::state::Ingest;
 
 const LINES_AT_ONCE: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);

@@ -3,11 +3,9 @@
 mod answer;
 mod body;
 mod lines;
-mod source;
+mod submit;
 
-use broker::{BrokerError, Delivery, Quota, Request};
-use bytes::Bytes;
-use ledger::Entry;
+use broker::{Delivery, Quota, Request};
 use ledger::parked::{self, Parked};
 use lifecycle::{Backoff, causes, failpoint};
 use model::Code;
@@ -16,27 +14,16 @@ use tokio::sync::Notify;
 use tracing::Instrument;
 use tracing::field::Empty;
 
-use self::body::{Checked, Content};
-use crate::Ingest;
-use crate::accept::upload::Upload;
-use crate::caller::{Caller, bearer, token_hash};
+use self::answer::{Setback, is_passing};
+use self::submit::submit;
+use crate::caller::{bearer, token_hash};
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 /// A request may be as large as the broker allows, so few are held at once.
 const PREFETCH: u16 = 4;
 /// A larger source would hold up the queue while it was copied.
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
-
-/// Why a request has been neither imported, parked nor refused. It stays where it is, to be tried again.
-#[derive(Debug, thiserror::Error)]
-enum Setback {
-    #[error(transparent)]
-    Passing(model::problem::Problem),
-    #[error(transparent)]
-    Database(#[from] sqlx::Error),
-    #[error(transparent)]
-    Broker(#[from] BrokerError),
-}
 
 pub async fn run(ingest: &Ingest) {
     // Parked requests are for `serve`.
@@ -65,7 +52,7 @@ async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
         let span =
             telemetry::begin!(traceparent.as_deref(), "request", otel.kind = "consumer", import = Empty);
         let mut backoff = Backoff::default();
-        while let Err(setback) = settle(ingest, &request, parked).instrument(span.clone()).await {
+        while let Err(setback) = handle(ingest, &request, parked).instrument(span.clone()).await {
             span.in_scope(|| tracing::warn!(error = causes(&setback), "a request must wait"));
             metrics::retry(Retry::Request);
             if ingest.shutdown.run_until_cancelled(backoff.pause()).await.is_none() {
@@ -80,7 +67,7 @@ async fn take_from_queue(ingest: &Ingest, parked: &Notify) {
 }
 
 /// Once this succeeds, the broker's copy is no longer needed.
-async fn settle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(), Setback> {
+async fn handle(ingest: &Ingest, request: &Request, parked: &Notify) -> Result<(), Setback> {
     let authorization = request.authorization.as_deref();
     let checked = async {
         let both = (ingest.authenticate(authorization).await?, body::check(request, &ingest.broker)?);
@@ -129,26 +116,4 @@ async fn check_encoding(ingest: &Ingest, request: &Request) -> Answer<()> {
         ingest.ledger.transact(async |db| parked::try_text(db, &text).await).await?;
     }
     Ok(())
-}
-
-async fn submit(ingest: &Ingest, caller: &Caller, checked: Checked, most_source_bytes: u64) -> Answer<Entry> {
-    let Checked { key, ask, content } = checked;
-    let entry = match content {
-        Content::Records(text) => {
-            let upload = Upload::file(futures::stream::iter([Ok(Bytes::from(text))]));
-            ingest.submit(caller, ask, Some(key), upload).await?.entry
-        }
-        Content::Source(path) => source::submit(ingest, caller, &ask, &key, &path, most_source_bytes).await?,
-    };
-    failpoint("request.after_submit");
-    Ok(entry)
-}
-
-/// Here an upload that breaks off is the inbox's fault, not the client's. So is a 500 the operator's to put right.
-/// A full line of parked requests is not waited out, though its sender may try again.
-fn is_passing(refusal: &Refusal) -> bool {
-    refusal.is_passing() && !refusal.is(Code::TooManyParked)
-        || refusal.0.status == 500
-        || refusal.is(Code::UploadBroken)
-        || refusal.is(Code::UploadStalled)
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-/// A count, or a share of some whole.
+/// A count, or a share of a total.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum Allowance {
@@ -33,12 +33,12 @@ impl From<Percent> for String {
 }
 
 impl Allowance {
-    /// A share of a whole that is not yet known is never exceeded.
-    pub fn is_exceeded(self, part: u64, whole: Option<u64>) -> bool {
+    /// A share of a total that is not yet known is never exceeded.
+    pub fn is_exceeded(self, part: u64, total: Option<u64>) -> bool {
         match self {
             Self::Count(most) => part > most,
             Self::Share(Percent(most)) => {
-                whole.is_some_and(|whole| part as f64 * 100.0 > most * whole as f64)
+                total.is_some_and(|total| part as f64 * 100.0 > most * total as f64)
             }
         }
     }

@@ -13,6 +13,7 @@ use serde_json::Value;
 pub use allowance::{Allowance, Percent};
 pub use choices::{Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
 pub use suggested::suggested;
+pub use texts::can_delimit;
 
 use self::texts::{allowance, columns, delimiter, encoding, flag, within, word, year, zone};
 use crate::names::{shown, suggestion};
@@ -107,11 +108,6 @@ impl Options {
         parsed.map_err(|why| invalid(why).offer(name, suggested(name)))
     }
 
-    /// Spaces pad fields and quotes enclose them, so neither can part them.
-    pub fn can_delimit(byte: u8) -> bool {
-        byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"\0\n\r \"".contains(&byte)
-    }
-
     pub fn mode(&self) -> Mode {
         self.mode.unwrap_or_default()
     }
@@ -192,6 +188,15 @@ mod tests {
         let error = Options::default().set("max_reject", "1").unwrap_err();
         assert_eq!(error.code, Code::UnknownOption);
         assert!(error.message.contains("\"max_rejects\""), "{error}");
+    }
+
+    #[test]
+    fn every_suggestion_is_taken() {
+        for name in Options::NAMES {
+            for value in suggested(name) {
+                assert_eq!(Options::default().set(name, value), Ok(()));
+            }
+        }
     }
 
     #[test]

@@ -20,18 +20,3 @@ pub fn suggested(option: &str) -> &'static [&'static str] {
         _ => &[],
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::options::Options;
-
-    #[test]
-    fn every_suggestion_is_taken() {
-        for name in Options::NAMES {
-            for value in suggested(name) {
-                assert_eq!(Options::default().set(name, value), Ok(()));
-            }
-        }
-    }
-}

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Allowance, Options};
+use super::allowance::Allowance;
 
 pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_value(Value::from(text)).map_err(|error| {
@@ -42,13 +42,18 @@ pub fn encoding(text: &str) -> Result<String, String> {
     name.ok_or("give a WHATWG label, such as utf-8, windows-1252, utf-16le or shift_jis".into())
 }
 
+/// Spaces pad fields and quotes enclose them, so neither can part them.
+pub fn can_delimit(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !b"\0\n\r \"".contains(&byte)
+}
+
 pub fn delimiter(text: &str) -> Result<char, String> {
     match text.to_ascii_lowercase().as_bytes() {
         b"comma" => Ok(','),
         b"semicolon" => Ok(';'),
         b"tab" | b"\\t" => Ok('\t'),
         b"bar" | b"pipe" => Ok('|'),
-        &[byte] if Options::can_delimit(byte) => Ok(byte.into()),
+        &[byte] if can_delimit(byte) => Ok(byte.into()),
         _ => Err("give comma, semicolon, tab, bar, or one ASCII mark other than a quote".into()),
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The types' own hash functions will not do: that of `numeric` ignores the sign.
 
-use super::types::{Shape, Tree};
+use super::layers::{Shape, Tree};
 use crate::sql::quote;
 
 /// In printed JSON: a string, which is kept, or a fraction, which is kept up to its trailing zeros.

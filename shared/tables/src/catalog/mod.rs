@@ -3,6 +3,7 @@
 mod canonical;
 mod extensions;
 mod find;
+mod layers;
 mod types;
 
 use model::catalog::{Check, Column, ForeignKey, Index, SequenceEnd, Table};

@@ -1,7 +1,10 @@
 //! From the catalog's description of a type to the way its values are read.
 
-use model::catalog::{Kind, Name, ValueType};
+use model::catalog::{Kind, ValueType};
 use serde::Deserialize;
+
+use super::canonical;
+use super::layers::{Layer, Shape, Tree};
 
 #[derive(Deserialize)]
 pub struct Described {
@@ -12,52 +15,6 @@ pub struct Described {
     layers: Vec<Layer>,
 }
 
-#[derive(Deserialize)]
-pub struct Layer {
-    pub name: Name,
-    depth: usize,
-    /// Its name in the composite type that holds it.
-    pub field: String,
-    form: char,
-    category: char,
-    modifier: i32,
-    operator_schema: String,
-}
-
-/// A type, with the types that it is made of.
-#[derive(Clone, Copy)]
-pub struct Tree<'a> {
-    pub layer: &'a Layer,
-    below: &'a [Layer],
-}
-
-pub enum Shape<'a> {
-    Single,
-    Array(Tree<'a>),
-    Range(Tree<'a>),
-    /// With the type of its bounds.
-    Multirange(Tree<'a>),
-    Composite(Vec<Tree<'a>>),
-}
-
-impl<'a> Tree<'a> {
-    fn of(layers: &'a [Layer]) -> Option<Self> {
-        layers.split_first().map(|(layer, below)| Self { layer, below })
-    }
-
-    pub fn shape(self) -> Shape<'a> {
-        let mut parts = self.below.chunk_by(|_, next| next.depth > self.layer.depth + 1).filter_map(Self::of);
-        match self.layer.form {
-            'c' => Shape::Composite(parts.collect()),
-            'r' => parts.next().map_or(Shape::Single, Shape::Range),
-            'm' => parts.next().map_or(Shape::Single, Shape::Multirange),
-            // These two are written with spaces, not as array literals.
-            _ if matches!(self.layer.name.name.as_str(), "int2vector" | "oidvector") => Shape::Single,
-            _ => parts.next().map_or(Shape::Single, Shape::Array),
-        }
-    }
-}
-
 impl From<Described> for ValueType {
     fn from(described: Described) -> Self {
         let Described { sql, is_domain, loose_collation, layers } = described;
@@ -65,7 +22,7 @@ impl From<Described> for ValueType {
         let kind = tree.map(kind).unwrap_or_default();
         let canonical = tree
             .filter(|_| kind.is_read_by_server())
-            .and_then(|tree| super::canonical::text(tree, &format!("(v::{sql})")));
+            .and_then(|tree| canonical::text(tree, &format!("(v::{sql})")));
         let (base, operator_schema) =
             layers.into_iter().next().map(|base| (base.name, base.operator_schema)).unwrap_or_default();
         Self { sql, kind, is_domain, base, operator_schema, loose_collation, canonical }
@@ -73,7 +30,7 @@ impl From<Described> for ValueType {
 }
 
 fn kind(tree: Tree<'_>) -> Kind {
-    let whole = match tree.shape() {
+    let compound = match tree.shape() {
         Shape::Single => return single_kind(tree.layer),
         Shape::Array(element) => return Kind::Array(Box::new(kind(element))),
         Shape::Range(bound) => Kind::Range(Box::new(kind(bound))),
@@ -81,7 +38,7 @@ fn kind(tree: Tree<'_>) -> Kind {
         Shape::Composite(fields) => Kind::Composite(fields.into_iter().map(kind).collect()),
     };
     // There is no call to take apart what the server reads rightly.
-    if whole.can_be_misread() { whole } else { Kind::Other }
+    if compound.can_be_misread() { compound } else { Kind::Other }
 }
 
 fn single_kind(layer: &Layer) -> Kind {

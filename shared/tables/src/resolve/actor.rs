@@ -6,7 +6,8 @@ use postgres::fault::refusal;
 use serde_json::Value;
 
 use super::columns::text_of;
-use super::{Advice, Mistake, Resolver, under};
+use super::findings::{Advice, Mistake};
+use super::resolver::{Resolver, under};
 use crate::actor;
 use crate::sql::quote;
 

@@ -5,7 +5,7 @@ use model::catalog::{Index, Table};
 use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
-use super::{Advice, Warning};
+use super::findings::{Advice, Warning};
 use crate::sql::{bare, qualified, quote};
 
 fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
@@ -67,8 +67,8 @@ pub fn link_index(node: &Node) -> Option<Warning> {
             .take_while(|&&column| node.fills[column].is_scope())
             .any(|column| link.contains(column))
     };
-    let mut whole = node.table.indexes.iter().filter(|index| serves(index, &node.table, &link));
-    if link.is_empty() || whole.any(|index| leads_with_link(&index.columns)) {
+    let mut serving = node.table.indexes.iter().filter(|index| serves(index, &node.table, &link));
+    if link.is_empty() || serving.any(|index| leads_with_link(&index.columns)) {
         return None;
     }
     let message = format!(

@@ -7,7 +7,7 @@ use model::plan::Fill;
 use model::target::Child;
 use url::Url;
 
-use super::{Resolver, under};
+use super::resolver::{Resolver, under};
 
 impl Resolver<'_> {
     /// Notes the attachment columns of the node that was added last.

@@ -6,7 +6,7 @@ use model::plan::{Field, Fill, Node};
 use model::target::{Child, ColumnRule};
 use serde_json::Value;
 
-use super::{Resolver, under};
+use super::resolver::{Resolver, under};
 
 impl Resolver<'_> {
     pub(super) async fn fills(

@@ -7,7 +7,8 @@ use model::options::Mode;
 use model::plan::{Fill, Node, Plan};
 use model::target::{Absent, Missing};
 
-use super::{Advice, Resolver, Warning};
+use super::findings::{Advice, Warning};
+use super::resolver::Resolver;
 use crate::sql::{qualified, quote};
 
 /// A privilege that the role should have.

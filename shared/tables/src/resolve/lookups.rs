@@ -7,7 +7,7 @@ use model::target::{LookupRule, Missing};
 use serde_json::Value;
 
 use super::columns::text_of;
-use super::{Resolver, under};
+use super::resolver::{Resolver, under};
 
 impl Resolver<'_> {
     pub(super) async fn lookups(&mut self) -> sqlx::Result<()> {

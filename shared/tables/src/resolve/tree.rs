@@ -6,7 +6,8 @@ use model::options::Mode;
 use model::plan::{Fill, Node};
 use model::target::{Child, Target};
 
-use super::{Path, Resolver, under};
+use super::findings::Path;
+use super::resolver::{Resolver, under};
 use crate::catalog::{spellings, without_addresses};
 
 impl Resolver<'_> {

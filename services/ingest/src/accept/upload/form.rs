@@ -17,9 +17,10 @@ use sha2::{Digest, Sha256};
 use store::KeepError;
 use uuid::Uuid;
 
-use super::{Kept, Pieces};
-use crate::Ingest;
+use super::outcome::Kept;
+use crate::body::Pieces;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 const LONGEST_NAME: usize = 1024;
 /// The parser holds whatever comes before a part's content, so that must end somewhere.

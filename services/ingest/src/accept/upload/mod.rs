@@ -1,6 +1,7 @@
 //! Streaming a request's file, and any attachments, into the store of originals.
 
 mod form;
+mod outcome;
 
 use std::io;
 use std::time::Duration;
@@ -8,21 +9,18 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{HeaderMap, header};
 use bytes::Bytes;
-use futures::stream::BoxStream;
 use futures::{Stream, StreamExt};
 use ledger::parts::{self, Part};
 use ledger::uploads;
 use lifecycle::{causes, failpoint};
-use model::Code;
 use sha2::{Digest, Sha256};
-use store::{KeepError, Store};
+use store::Store;
 use uuid::Uuid;
 
-use crate::Ingest;
-use crate::api::body;
-use crate::refusal::{Answer, Refusal};
-
-type Pieces = BoxStream<'static, io::Result<Bytes>>;
+use self::outcome::Kept;
+use crate::body::{self, Pieces};
+use crate::refusal::Answer;
+use crate::state::Ingest;
 
 /// Bytes that have not been read yet.
 pub struct Upload {
@@ -40,18 +38,8 @@ impl Upload {
         let form = (headers.get(header::CONTENT_TYPE))
             .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
             .filter(|value| value.to_ascii_lowercase().starts_with("multipart/"));
-        Self { pieces: body::bytes(body).boxed(), form }
+        Self { pieces: body::bytes(body), form }
     }
-}
-
-pub struct Kept {
-    /// Of the file alone.
-    pub bytes: u64,
-    /// Of the file and its attachments, whatever their order and boundary.
-    pub sha256: Option<[u8; 32]>,
-    /// As a multipart request's `file` gives it.
-    pub filename: Option<String>,
-    parts: Vec<Part>,
 }
 
 /// Deletes an upload whose request is dropped part of the way through.
@@ -106,32 +94,6 @@ impl Ingest {
         loop {
             tokio::time::sleep(Duration::from_secs(60)).await;
             let _ = self.ledger.transact(async |db| uploads::extend(db, id).await).await;
-        }
-    }
-
-    pub(crate) fn too_large(&self) -> Refusal {
-        let most = self.limits.upload_bytes;
-        Refusal::new(
-            Code::UploadTooLarge,
-            format!("The file is over {most} bytes. Split it, or raise LONGSHORE_MAX_UPLOAD_BYTES."),
-        )
-    }
-
-    fn not_kept(&self, error: KeepError) -> Refusal {
-        match error {
-            KeepError::Body(error) => match error.kind() {
-                io::ErrorKind::TimedOut => Refusal::new(
-                    Code::UploadStalled,
-                    "The upload stopped sending, and nothing was imported. Send it again.",
-                ),
-                io::ErrorKind::FileTooLarge => self.too_large(),
-                _ => Refusal::new(
-                    Code::UploadBroken,
-                    "The upload broke off, and nothing was imported. Send it again.",
-                ),
-            },
-            KeepError::TooLarge => self.too_large(),
-            KeepError::Store(error) => error.into(),
         }
     }
 }

@@ -100,7 +100,8 @@ fn hint(text: &str) -> Option<u8> {
     let (word, rest) = line.strip_prefix('"').unwrap_or(line).as_bytes().split_at_checked(4)?;
     let (&delimiter, padding) = rest.split_first()?;
     let is_padding = padding.iter().all(|byte| b"\" ,;\t|".contains(byte));
-    (word.eq_ignore_ascii_case(b"sep=") && is_padding && Options::can_delimit(delimiter)).then_some(delimiter)
+    (word.eq_ignore_ascii_case(b"sep=") && is_padding && model::options::can_delimit(delimiter))
+        .then_some(delimiter)
 }
 
 /// A row that is not blank, under one delimiter.

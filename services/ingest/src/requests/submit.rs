@@ -1,23 +1,43 @@
-//! Importing a file from the client's inbox.
+//! Importing what a request holds or names: its records, or a file in the client's inbox.
 
 use std::time::Duration;
 
+use bytes::Bytes;
 use ledger::Entry;
-use lifecycle::causes;
+use lifecycle::{causes, failpoint};
 use model::Code;
 use model::names::shown;
 use store::inbox::{InboxError, InboxFile};
 
-use crate::Ingest;
-use crate::accept::intake::Ask;
+use super::body::{Checked, Content};
 use crate::accept::upload::Upload;
 use crate::accept::{first_under, key_reused, scoped};
+use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 const OPENING_PATIENCE: Duration = Duration::from_secs(10);
 
 pub async fn submit(
+    ingest: &Ingest,
+    caller: &Caller,
+    checked: Checked,
+    most_source_bytes: u64,
+) -> Answer<Entry> {
+    let Checked { key, ask, content } = checked;
+    let entry = match content {
+        Content::Records(text) => {
+            let upload = Upload::file(futures::stream::iter([Ok(Bytes::from(text))]));
+            ingest.submit(caller, ask, Some(key), upload).await?.entry
+        }
+        Content::InboxPath(path) => from_inbox(ingest, caller, &ask, &key, &path, most_source_bytes).await?,
+    };
+    failpoint("request.after_submit");
+    Ok(entry)
+}
+
+async fn from_inbox(
     ingest: &Ingest,
     caller: &Caller,
     ask: &Ask,

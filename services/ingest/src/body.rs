@@ -5,12 +5,15 @@ use std::time::Duration;
 
 use axum::body::{Body, BodyDataStream, HttpBody};
 use bytes::Bytes;
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::stream::BoxStream;
+use futures::{StreamExt, TryStreamExt};
 use model::Code;
 
 use crate::refusal::{Answer, Refusal};
 
 const LONGEST_DRAIN: Duration = Duration::from_secs(5);
+
+pub type Pieces = BoxStream<'static, io::Result<Bytes>>;
 
 /// Many clients read no answer until they have sent everything, and would see only a reset connection.
 struct DrainOnDrop(Option<BodyDataStream>);
@@ -38,8 +41,8 @@ pub fn patient(body: Body, stall: Duration) -> Body {
 }
 
 /// A body's bytes. A stall keeps its kind, however many layers have wrapped it.
-pub fn bytes(body: Body) -> impl Stream<Item = io::Result<Bytes>> + Send {
-    body.into_data_stream().map_err(|error| with_kind(error.into()))
+pub fn bytes(body: Body) -> Pieces {
+    body.into_data_stream().map_err(|error| with_kind(error.into())).boxed()
 }
 
 pub fn with_kind(error: axum::BoxError) -> io::Error {
@@ -50,8 +53,8 @@ pub fn with_kind(error: axum::BoxError) -> io::Error {
     io::Error::new(kind, error)
 }
 
-/// A body that is small enough to hold whole.
-pub async fn whole(body: Body, most: usize) -> Answer<Bytes> {
+/// A body that is small enough to hold in memory.
+pub async fn read_all(body: Body, most: usize) -> Answer<Bytes> {
     let refusal = || {
         Refusal::new(Code::BodyTooLarge, format!("The body broke off, or is over the limit of {most} bytes."))
     };

@@ -3,7 +3,7 @@
 use ledger::{Entry, Request};
 use model::Params;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ask {
     /// Or else the request names a table.
     pub target: Option<String>,

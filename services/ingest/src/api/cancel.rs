@@ -19,9 +19,7 @@ use crate::state::Ingest;
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 202, description = "It will end soon", body = Import),
-        (status = 403, description = "The token does not allow it"),
-        (status = 404, description = "Not found"),
-        (status = 409, description = "It conflicts with an import"),
+        (status = 403), (status = 404), (status = 409),
     )
 )]
 pub async fn cancel(

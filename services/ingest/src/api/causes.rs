@@ -29,7 +29,7 @@ pub struct RejectSummary {
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The causes, the largest first", body = RejectSummary),
-        (status = 404, description = "Not found"),
+        (status = 404),
         (status = 409, description = "The import's row cannot be read"),
     )
 )]

@@ -20,32 +20,6 @@ use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 
-#[derive(utoipa::IntoResponses)]
-#[expect(dead_code, reason = "it only describes")]
-enum Answers {
-    /// The new import
-    #[response(status = 202, headers(("Location" = String)))]
-    Accepted(Import),
-    /// The import that this idempotency key already made
-    #[response(status = 200)]
-    Repeated(Import),
-    /// The token does not allow it
-    #[response(status = 403)]
-    Forbidden,
-    /// Not found
-    #[response(status = 404)]
-    NotFound,
-    /// It conflicts with an import
-    #[response(status = 409)]
-    Conflict,
-    /// It cannot be used
-    #[response(status = 422)]
-    Unusable,
-    /// Too many open imports
-    #[response(status = 429)]
-    TooMany,
-}
-
 /// Import the same file again, against the target as it is now
 ///
 /// Options, `map.COLUMN` and `param.NAME` in the query replace the first request's. An empty value takes one back.
@@ -54,7 +28,11 @@ enum Answers {
         ("id" = uuid::Uuid, Path),
         ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
     ),
-    responses(Answers)
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 403), (status = 404), (status = 409), (status = 422), (status = 429),
+    )
 )]
 pub async fn retry(
     State(ingest): State<Ingest>,
@@ -78,7 +56,11 @@ pub async fn retry(
         ("id" = uuid::Uuid, Path),
         ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
     ),
-    responses(Answers)
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 403), (status = 404), (status = 409), (status = 422), (status = 429),
+    )
 )]
 pub async fn remove(
     State(ingest): State<Ingest>,

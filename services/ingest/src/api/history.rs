@@ -9,8 +9,7 @@ use axum::{Extension, Json};
 use jiff::Timestamp;
 use ledger::events::AuditKind;
 use ledger::history::{self, Filter, Item, Listing};
-use model::names::shown;
-use model::{Code, Status};
+use model::Status;
 use serde::Serialize;
 use serde_json::{Map, Value};
 use utoipa::{IntoParams, ToSchema};
@@ -18,7 +17,7 @@ use uuid::Uuid;
 
 use super::extract::Query;
 use crate::caller::Caller;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal::Answer;
 use crate::state::Ingest;
 
 const DEFAULT_LIMIT: i128 = 20;
@@ -96,16 +95,8 @@ pub async fn imports(
     Extension(caller): Extension<Caller>,
     mut query: Query,
 ) -> Answer<Json<Page>> {
-    let kind = query.take("status");
-    if let Some(status) = &kind
-        && serde_json::from_value::<Status>(status.as_str().into()).is_err()
-    {
-        let known = "queued, staging, committing, finishing, completed, failed or cancelled";
-        return Err(Refusal::new(
-            Code::InvalidOption,
-            format!("status cannot be {}: give {known}.", shown(status)),
-        ));
-    }
+    let known = "queued, staging, committing, finishing, completed, failed or cancelled";
+    let kind = query.parse::<Status>("status", known)?.map(|status| status.to_string());
     list(&ingest, &caller, Listing::Imports, Search::take(query)?, Filter { kind, ..Filter::default() }).await
 }
 

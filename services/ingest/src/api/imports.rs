@@ -34,13 +34,9 @@ const LONGEST_WAIT: f64 = 60.0;
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
-        (status = 403, description = "The token does not allow it"),
-        (status = 404, description = "Not found"),
+        (status = 403), (status = 404),
         (status = 408, description = "The upload stalled"),
-        (status = 409, description = "It conflicts with an import"),
-        (status = 413, description = "Too large"),
-        (status = 422, description = "It cannot be used"),
-        (status = 429, description = "Too many open imports"),
+        (status = 409), (status = 413), (status = 422), (status = 429),
     )
 )]
 pub async fn submit(
@@ -83,7 +79,7 @@ pub fn accepted(entry: &Entry) -> Response {
     ),
     responses(
         (status = 200, description = "The import", body = Import),
-        (status = 404, description = "Not found"),
+        (status = 404),
         (status = 409, description = "Its row cannot be read"),
     )
 )]
@@ -110,7 +106,7 @@ pub async fn get(
     params(("id" = uuid::Uuid, Path)),
     responses(
         (status = 200, description = "The file, byte for byte", content_type = "application/octet-stream"),
-        (status = 404, description = "Not found"),
+        (status = 404),
         (status = 409, description = "The import cannot be read"),
         (status = 410, description = "No longer in the store"),
     )

@@ -15,9 +15,6 @@ use utoipa::{PartialSchema, ToSchema};
 
 use crate::state::Ingest;
 
-const ON_ANY_ROUTE: [(&str, &str); 3] =
-    [("400", "The request is wrong"), ("401", "No valid token"), ("503", "Try again later")];
-
 pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
     description.info = Info::new("Longshore", env!("CARGO_PKG_VERSION"));
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
@@ -58,20 +55,37 @@ fn list_codes(description: &mut OpenApi, schema: &str, codes: impl IntoIterator<
     }
 }
 
-/// Every refusal's body is a problem, so a handler names only the status, and not those that any route may give.
+/// Every refusal's body is a problem, so a handler names only the status. Any route may give 400, 401 and 503.
 fn describe_problems(description: &mut OpenApi) {
     description.components.get_or_insert_default().schemas.insert(Problem::name().into(), Problem::schema());
     let paths = description.paths.paths.values_mut();
     let operations = paths.flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]);
     for responses in operations.flatten().map(|operation| &mut operation.responses.responses) {
-        for (status, meaning) in ON_ANY_ROUTE {
-            responses.entry(status.to_owned()).or_insert_with(|| Response::new(meaning).into());
+        for status in ["400", "401", "503"] {
+            responses.entry(status.to_owned()).or_insert_with(|| Response::new("").into());
         }
         for (status, response) in responses {
             if let (true, RefOr::T(response)) = (status.starts_with(['4', '5']), response) {
                 let problem = Content::new(Some(Ref::from_schema_name(Problem::name())));
                 response.content.insert("application/problem+json".to_owned(), problem.into());
+                if response.description.is_empty() {
+                    response.description = meaning(status).to_owned();
+                }
             }
         }
+    }
+}
+
+fn meaning(status: &str) -> &'static str {
+    match status {
+        "400" => "The request is wrong",
+        "401" => "No valid token",
+        "403" => "The token does not allow it",
+        "404" => "Not found",
+        "409" => "It conflicts with an import",
+        "413" => "Too large",
+        "429" => "Too many open imports",
+        "503" => "Try again later",
+        _ => "It cannot be used",
     }
 }

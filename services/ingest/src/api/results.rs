@@ -35,10 +35,8 @@ struct ResultLine<'a> {
     params(("id" = uuid::Uuid, Path, description = "The import's id")),
     responses(
         (status = 200, description = "A line for each record, in file order", body = ResultLine, content_type = "application/x-ndjson"),
-        (status = 400, description = "An unknown option"),
-        (status = 404, description = "No such import"),
+        (status = 404),
         (status = 409, description = "The import had no `returning`"),
-        (status = 503, description = "The database is unavailable"),
     )
 )]
 pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {

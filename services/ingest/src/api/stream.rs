@@ -34,8 +34,7 @@ const EVENT_STREAM: &str = "text/event-stream";
     responses(
         (status = 200, description = "Events whose data is the import", content_type = "text/event-stream"),
         (status = 204, description = "The final event has been received"),
-        (status = 404),
-        (status = 409),
+        (status = 404), (status = 409),
     )
 )]
 pub async fn follow(

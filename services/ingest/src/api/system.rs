@@ -52,10 +52,7 @@ impl From<Seen> for Process {
 
 /// Read the live processes, the backlog and the recent throughput
 #[utoipa::path(get, path = "/v1/system", operation_id = "get_system", tag = "admin",
-    responses(
-        (status = 200, description = "The system", body = System),
-        (status = 403, description = "The token does not allow it"),
-    )
+    responses((status = 200, description = "The system", body = System), (status = 403))
 )]
 pub async fn get(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<System>> {
     query.finish()?;

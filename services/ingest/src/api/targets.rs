@@ -51,9 +51,7 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     responses(
         (status = 201, description = "The new target, with its version and any warnings", body = Object),
         (status = 200, description = "The same, for one that it replaces", body = Object),
-        (status = 403, description = "The token does not allow it"),
-        (status = 413, description = "Too large"),
-        (status = 422, description = "It cannot be used"),
+        (status = 403), (status = 413), (status = 422),
     )
 )]
 pub async fn put(
@@ -92,7 +90,7 @@ pub async fn put(
     params(("name" = String, Path)),
     responses(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
-        (status = 404, description = "Not found"),
+        (status = 404),
         (status = 409, description = "What is stored cannot be read"),
     )
 )]
@@ -131,8 +129,7 @@ pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) ->
     params(("name" = String, Path)),
     responses(
         (status = 204, description = "It is deleted; its running imports go on"),
-        (status = 403, description = "The token does not allow it"),
-        (status = 404, description = "Not found"),
+        (status = 403), (status = 404),
     )
 )]
 pub async fn delete(
@@ -160,10 +157,7 @@ pub async fn delete(
     request_body(description = "The start of a file, or nothing", content(("application/octet-stream"))),
     responses(
         (status = 200, description = "A commented target", body = String, content_type = "application/toml"),
-        (status = 403, description = "The token does not allow it"),
-        (status = 404, description = "Not found"),
-        (status = 413, description = "Too large"),
-        (status = 422, description = "It cannot be used"),
+        (status = 403), (status = 404), (status = 413), (status = 422),
     )
 )]
 pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, body: Body) -> Answer<Response> {

@@ -101,9 +101,7 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
 /// Make a token
 #[utoipa::path(post, path = "/v1/tokens", operation_id = "create_token", tag = "tokens", request_body = TokenRequest, responses(
     (status = 201, description = "The token, which is shown only this once", body = NewToken),
-    (status = 403, description = "The token does not allow it"),
-    (status = 413, description = "Too large"),
-    (status = 422, description = "It cannot be used"),
+    (status = 403), (status = 413), (status = 422),
 ))]
 pub async fn create(
     State(ingest): State<Ingest>,
@@ -131,7 +129,7 @@ pub async fn create(
 /// List tokens
 #[utoipa::path(get, path = "/v1/tokens", operation_id = "list_tokens", tag = "tokens", responses(
     (status = 200, description = "All tokens, newest first, without their secrets", body = Tokens),
-    (status = 403, description = "The token does not allow it"),
+    (status = 403),
 ))]
 pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
     query.finish()?;
@@ -142,8 +140,7 @@ pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answe
 /// Revoke a token
 #[utoipa::path(delete, path = "/v1/tokens/{id}", operation_id = "revoke_token", tag = "tokens", params(("id" = uuid::Uuid, Path)), responses(
     (status = 204, description = "It is revoked, or already was"),
-    (status = 403, description = "The token does not allow it"),
-    (status = 404, description = "Not found"),
+    (status = 403), (status = 404),
 ))]
 pub async fn revoke(
     State(ingest): State<Ingest>,

@@ -76,12 +76,9 @@ async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Ans
         .transact(async |db| first_under(db, scoped(caller, Some(key.to_owned())).as_deref()).await)
         .await?;
     let Some(entry) = first.map(|first| first.entry) else { return Ok(None) };
-    let mut params = ask.params.clone();
-    caller.pin(&mut params, |name| entry.params.contains_key(name));
-    let target = entry.request.table.is_none().then_some(&entry.target);
-    let is_same = (ask.target.as_ref(), &ask.request, &params, &ask.filename)
-        == (target, &entry.request, &entry.params, &entry.filename);
-    if is_same { Ok(Some(entry)) } else { Err(key_reused()) }
+    let mut ask = ask.clone();
+    caller.pin(&mut ask.params, |name| entry.params.contains_key(name));
+    if ask == Ask::same_as(&entry) { Ok(Some(entry)) } else { Err(key_reused()) }
 }
 
 async fn open(ingest: &Ingest, caller: &Caller, path: &str) -> Answer<InboxFile> {

@@ -6,10 +6,10 @@ mod find;
 mod layers;
 mod types;
 
-use model::catalog::{Check, Column, ForeignKey, Index, SequenceEnd, Table};
+use model::catalog::{Name, Table, ValueType};
 use model::plan::Plan;
 use model::{Code, Notice};
-use serde::Deserialize;
+use serde_json::{Value, json};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
@@ -20,32 +20,6 @@ pub use find::{NotFound, referring_to};
 use crate::Error;
 use crate::sql::qualified;
 
-#[derive(Deserialize)]
-struct TableRow {
-    partitioned: bool,
-    has_before_trigger: bool,
-    has_rules_or_policies: bool,
-    has_volatile_check: bool,
-    columns: Vec<ColumnRow>,
-    indexes: Vec<Index>,
-    checks: Vec<Check>,
-    foreign_keys: Vec<ForeignKey>,
-}
-
-#[derive(Deserialize)]
-struct ColumnRow {
-    name: String,
-    not_null: bool,
-    generated: bool,
-    is_identity: bool,
-    identity_always: bool,
-    sequence: Option<String>,
-    sequence_end: Option<SequenceEnd>,
-    default: Option<String>,
-    #[serde(flatten)]
-    described: types::Described,
-}
-
 /// The table that a person means by `name`.
 pub async fn table(connection: &mut PgConnection, name: &str) -> sqlx::Result<Result<Table, NotFound>> {
     const SQL: &str =
@@ -54,31 +28,18 @@ pub async fn table(connection: &mut PgConnection, name: &str) -> sqlx::Result<Re
         Ok(found) => found,
         Err(missing) => return Ok(Err(missing)),
     };
-    let (Json(row), signature): (Json<TableRow>, String) =
-        sqlx::query_as(SQL).bind(id).fetch_one(connection).await?;
-    let columns = row.columns.into_iter().map(|column| Column {
-        name: column.name,
-        value_type: column.described.into(),
-        not_null: column.not_null,
-        default: column.default,
-        generated: column.generated,
-        is_identity: column.is_identity,
-        identity_always: column.identity_always,
-        sequence: column.sequence,
-        sequence_end: column.sequence_end,
-    });
-    Ok(Ok(Table {
-        name,
-        columns: columns.collect(),
-        indexes: row.indexes,
-        checks: row.checks,
-        foreign_keys: row.foreign_keys,
-        partitioned: row.partitioned,
-        has_before_trigger: row.has_before_trigger,
-        has_rules_or_policies: row.has_rules_or_policies,
-        has_volatile_check: row.has_volatile_check,
-        signature,
-    }))
+    let (Json(table), signature) = sqlx::query_as(SQL).bind(id).fetch_one(connection).await?;
+    complete(table, name, signature).map(Ok).map_err(|error| sqlx::Error::Decode(error.into()))
+}
+
+/// The query gives a [`Table`] but for these two fields, and for its columns' types, which it only describes.
+fn complete(mut table: Value, name: Name, signature: String) -> serde_json::Result<Table> {
+    (table["name"], table["signature"]) = (json!(name), json!(signature));
+    for column in table["columns"].as_array_mut().into_iter().flatten() {
+        let described: types::Described = serde_json::from_value(column["value_type"].take())?;
+        column["value_type"] = json!(ValueType::from(described));
+    }
+    serde_json::from_value(table)
 }
 
 /// Fails if a table is no longer as the plan found it. Called after writing, when the write's locks keep it so.

@@ -54,25 +54,27 @@ select json_build_object(
             ),
             'default', case when a.attidentity <> '' then format('nextval(%L)', s.name)
                             else coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(own.typdefaultbin, 0)) end,
-            'sql', format_type(a.atttypid, a.atttypmod),
-            'is_domain', own.typtype = 'd',
-            'loose_collation', (select o.oid::regcollation::text from pg_collation o
-                                where o.oid = a.attcollation and not o.collisdeterministic),
-            'layers', array(
-                select json_build_object(
-                    'name', json_build_object('schema', n.nspname, 'name', t.typname),
-                    'depth', cardinality(l.path),
-                    'field', l.field,
-                    'form', t.typtype::text,
-                    'category', t.typcategory::text,
-                    'modifier', l.modifier,
-                    'operator_schema', coalesce((
-                        select p.nspname from pg_operator o join pg_namespace p on p.oid = o.oprnamespace
-                        where o.oprname = '=' and o.oprleft = t.oid and o.oprright = t.oid limit 1
-                    ), 'pg_catalog')
+            'value_type', json_build_object(
+                'sql', format_type(a.atttypid, a.atttypmod),
+                'is_domain', own.typtype = 'd',
+                'loose_collation', (select o.oid::regcollation::text from pg_collation o
+                                    where o.oid = a.attcollation and not o.collisdeterministic),
+                'layers', array(
+                    select json_build_object(
+                        'name', json_build_object('schema', n.nspname, 'name', t.typname),
+                        'depth', cardinality(l.path),
+                        'field', l.field,
+                        'form', t.typtype::text,
+                        'category', t.typcategory::text,
+                        'modifier', l.modifier,
+                        'operator_schema', coalesce((
+                            select p.nspname from pg_operator o join pg_namespace p on p.oid = o.oprnamespace
+                            where o.oprname = '=' and o.oprleft = t.oid and o.oprright = t.oid limit 1
+                        ), 'pg_catalog')
+                    )
+                    from layers l join pg_type t on t.oid = l.id join pg_namespace n on n.oid = t.typnamespace
+                    where l.attnum = a.attnum and t.typtype <> 'd' order by l.path
                 )
-                from layers l join pg_type t on t.oid = l.id join pg_namespace n on n.oid = t.typnamespace
-                where l.attnum = a.attnum and t.typtype <> 'd' order by l.path
             )
         )
         from attributes a

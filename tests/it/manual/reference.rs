@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use longshore_tests::{Servers, Stack, in_repository};
+use longshore_tests::{Response, Servers, Stack, in_repository};
+use model::{Code, reject};
+use strum::VariantArray;
 
 use super::{Page, run};
 
@@ -60,4 +62,78 @@ fn every_setting_is_documented() {
     let missing: Vec<_> =
         names.into_iter().filter(|name| !page.text.contains(&format!("`{name}`"))).collect();
     assert_eq!(missing, [""; 0]);
+}
+
+/// The text of a page from these words to those.
+#[track_caller]
+fn passage(page: &str, from: &str, to: &str) -> String {
+    let text = Page::read(page).text;
+    let (_, rest) = text.split_once(from).unwrap_or_else(|| panic!("{page} lacks {from:?}"));
+    rest.split(to).next().unwrap().to_owned()
+}
+
+/// The words in backticks that could be codes.
+fn codes_in(text: &str) -> BTreeSet<String> {
+    let is_code = |word: &&str| word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+    text.split('`').skip(1).step_by(2).filter(is_code).map(str::to_owned).collect()
+}
+
+/// The cells of each row of the table that follows this header.
+#[track_caller]
+fn table(page: &str, header: &str) -> Vec<Vec<String>> {
+    let cells = |row: &str| row.split('|').skip(1).map(|cell| cell.trim().to_owned()).collect();
+    passage(page, header, "\n\n").lines().skip(2).map(cells).collect()
+}
+
+fn codes_in_column(table: &[Vec<String>], column: usize) -> BTreeSet<String> {
+    table.iter().flat_map(|row| codes_in(&row[column])).collect()
+}
+
+fn spelt(codes: impl IntoIterator<Item: Into<&'static str>>) -> BTreeSet<String> {
+    codes.into_iter().map(|code| code.into().to_owned()).collect()
+}
+
+#[track_caller]
+fn assert_same(listed: &BTreeSet<String>, real: &BTreeSet<String>) {
+    let (missing, unreal) = (real - listed, listed - real);
+    assert!(missing.is_empty() && unreal.is_empty(), "not listed: {missing:?}; listed wrongly: {unreal:?}");
+}
+
+#[test]
+fn the_codes_of_refusals_are_documented_with_their_status() {
+    let with_status = |row: &Vec<String>| {
+        codes_in(&row[1]).iter().map(|code| format!("{} {code}", row[0])).collect::<Vec<_>>()
+    };
+    let tables = ["| Status | `code` |", "| Status | `code`, over AMQP only |"];
+    let rows = tables.map(|header| table("docs/api.md", header)).concat();
+    let real = Code::of_refusals().map(|code| format!("{} {}", code.status(), <&str>::from(code)));
+    assert_same(&rows.iter().flat_map(with_status).collect(), &real.collect());
+}
+
+#[test]
+fn the_codes_of_errors_and_warnings_are_documented() {
+    let errors = codes_in_column(&table("docs/api.md", "| Cause | `code` |"), 1);
+    let warnings = codes_in_column(&table("docs/api.md", "| Warning | Meaning |"), 0);
+    assert_same(&(&errors | &warnings), &spelt(Code::of_notices()));
+    assert!(codes_in_column(&table("docs/targets.md", "| Code | Cause |"), 0).is_subset(&errors));
+}
+
+#[test]
+fn the_codes_of_rejects_are_documented() {
+    let listed = codes_in_column(&table("docs/records.md", "| Found | `code` | Cause |"), 1);
+    assert_same(&listed, &spelt(reject::Code::VARIANTS));
+}
+
+#[test]
+fn the_apis_description_lists_the_codes() {
+    let stack = Stack::start("");
+    let description = Response::to(stack.anonymous("GET", "/openapi.json")).json();
+    for (schema, real) in [
+        ("Problem", spelt(Code::of_refusals())),
+        ("Notice", spelt(Code::of_notices())),
+        ("Cause", spelt(reject::Code::VARIANTS)),
+    ] {
+        let listed = &description["components"]["schemas"][schema]["properties"]["code"]["examples"];
+        assert_same(&serde_json::from_value(listed.clone()).unwrap(), &real);
+    }
 }

@@ -1,6 +1,9 @@
 //! Rejects and errors quote nothing from rows outside the scope.
 
-use longshore_tests::{Stack, assert_counts, assert_failed};
+use std::error::Error;
+
+use longshore_tests::{Servers, Stack, assert_counts, assert_failed};
+use postgres::Fault;
 
 const TARGET: &str = "name = 't'\ntable = 't'\nparams = ['tenant']\ncolumns.tenant = { param = 'tenant' }\n";
 const AS_A: &str = "target=t&param.tenant=a";
@@ -49,4 +52,13 @@ fn a_function_that_trips_over_another_tenants_value_does_not_quote_it() {
     assert_failed(&stack.load(&format!("{AS_A}&mode=mirror"), "code\nx\n"), &["cannot be deleted", masked]);
     stack.target("t", &format!("{TARGET}finalize = 'done'"));
     assert_failed(&stack.load(AS_A, "code\nx\n"), &["done failed", masked]);
+}
+
+#[test]
+fn a_notices_cause_has_the_sqlstate_and_no_value() {
+    let error = Stack::on(Servers::shared()).session().try_sql("select 'secret'::int").unwrap_err();
+    let Fault::Import(notice) = Fault::of(&error) else { panic!("{error} would be retried") };
+    let cause = notice.source().unwrap();
+    assert!(cause.to_string().contains("SQLSTATE 22P02") && cause.source().is_none(), "{cause}");
+    assert!(!format!("{notice:?} {cause}").contains("secret"), "{notice:?}");
 }

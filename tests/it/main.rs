@@ -38,6 +38,7 @@ mod targets;
 mod timeouts;
 mod types;
 mod unusual_tables;
+mod upgrade;
 mod values;
 mod versions;
 mod waiting;

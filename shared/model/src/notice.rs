@@ -49,8 +49,8 @@ impl Notice {
     }
 
     /// Keeps the error behind it. Logs show that, so it must hold no secret and no value of a stored row.
-    pub fn caused_by(self, cause: impl Error + Send + Sync + 'static) -> Self {
-        Self { source: Some(Arc::new(cause)), ..self }
+    pub fn caused_by(self, cause: impl Into<Box<dyn Error + Send + Sync>>) -> Self {
+        Self { source: Some(Arc::from(cause.into())), ..self }
     }
 
     /// Adds an option that the message names, with values to suggest.

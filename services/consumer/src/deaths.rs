@@ -6,8 +6,8 @@
 use ledger::attempts::Attempt;
 use ledger::{Ledger, gate};
 use lifecycle::{Shutdown, causes};
-use model::Notice;
 use model::message::{Item, Work};
+use model::{Code, Notice};
 use tokio::sync::RwLock;
 use tracing::warn;
 use uuid::Uuid;
@@ -77,7 +77,7 @@ impl<'a> Suspect<'a> {
                 attempt.work
             );
             let smaller = model::options::suggested("chunk_records");
-            return Err(Notice::new("consumers_died", message).offer("chunk_records", smaller));
+            return Err(Notice::new(Code::ConsumersDied, message).offer("chunk_records", smaller));
         }
         let alone = unfinished >= ALONE_AFTER;
         if alone {

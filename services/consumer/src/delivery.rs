@@ -8,7 +8,7 @@ use ledger::{progress, transitions};
 use lifecycle::{Backoff, Shutdown, causes, failpoint};
 use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
-use model::{ImportId, Notice};
+use model::{Code, ImportId, Notice};
 use postgres::Fault;
 use telemetry::follow;
 use telemetry::metrics::{self, Retry};
@@ -55,7 +55,7 @@ pub async fn handle(consumer: Consumer, process: &Process, delivery: Delivery<Wo
                  then retry the import.",
                 unreadable.cause
             );
-            let notice = Notice::new("unreadable_message", message);
+            let notice = Notice::new(Code::UnreadableMessage, message);
             match unreadable.import {
                 // Its sender has the work in the ledger, and sends it again.
                 Some(import) if unreadable.is_newer => _ = note_retry(&consumer, import, &Error::Newer).await,
@@ -128,7 +128,9 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
             Ok(Ok(())) => return Verdict::Done,
             Ok(Err(error)) => error,
             Err(panic) => {
-                Notice::new("internal", format!("A consumer failed: {panic}. Please report this.")).into()
+                Notice::new(Code::Internal, format!("A consumer failed: {panic}. Please report this."))
+                    .caused_by(panic)
+                    .into()
             }
         };
         warn!(error = causes(&error), "the work failed");
@@ -186,7 +188,7 @@ async fn give_up(consumer: &Consumer, import: ImportId, notice: Notice, shutdown
 
 /// False if the process began to stop before the failure could be recorded.
 async fn fail(consumer: &Consumer, import: ImportId, notice: &Notice, shutdown: &Shutdown) -> bool {
-    telemetry::traces::mark_failed(&tracing::Span::current(), &notice.code);
+    telemetry::traces::mark_failed(&tracing::Span::current(), notice.code.as_str());
     let mut backoff = Backoff::default();
     loop {
         let asked =

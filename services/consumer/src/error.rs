@@ -1,7 +1,7 @@
 //! Why a piece of work was not done.
 
-use model::Notice;
 use model::batch::BatchError;
+use model::{Code, Notice};
 use postgres::Fault;
 
 #[derive(Debug, thiserror::Error)]
@@ -24,15 +24,15 @@ pub enum Error {
 impl Error {
     /// Rolls back work that a cancel has overtaken. The cancel came first, so this never becomes the import's error.
     pub fn stopped() -> Self {
-        Notice::new("stopped", "The import was asked to stop.").into()
+        Notice::new(Code::Stopped, "The import was asked to stop.").into()
     }
 
     pub fn fault(&self) -> Fault {
         match self {
             Self::Database(error) => Fault::of(error),
             Self::Import(notice) => Fault::Import(notice.clone()),
-            Self::TemporaryFile(_) => Fault::Import(Notice::new("temporary_file", self.to_string())),
-            Self::Internal(_) => Fault::Import(Notice::new("internal", self.to_string())),
+            Self::TemporaryFile(_) => Fault::Import(Notice::new(Code::TemporaryFile, self.to_string())),
+            Self::Internal(_) => Fault::Import(Notice::new(Code::Internal, self.to_string())),
             // Never the import's fault, however often it comes.
             Self::Newer => Fault::Conflict,
         }

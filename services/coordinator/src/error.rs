@@ -1,6 +1,6 @@
 //! Why a step failed.
 
-use model::Notice;
+use model::{Code, Notice};
 use postgres::Fault;
 
 #[derive(Debug, thiserror::Error)]
@@ -15,7 +15,7 @@ impl Error {
     pub fn fault(&self) -> Fault {
         match self {
             Self::Database(error) => Fault::of(error),
-            Self::TemporaryFile(_) => Fault::Import(Notice::new("temporary_file", self.to_string())),
+            Self::TemporaryFile(_) => Fault::Import(Notice::new(Code::TemporaryFile, self.to_string())),
         }
     }
 }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Notice;
 use crate::catalog::Index;
 use crate::names::shown;
 use crate::options::Mode;
 use crate::plan::{Fill, Node, Plan};
+use crate::{Code, Notice};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -89,8 +89,8 @@ impl Plan {
             ),
         };
         let no_key = |message| match &partial {
-            Some((_, key)) => Notice::new("no_key", message).offer("key", [key]),
-            None => Notice::new("no_key", message),
+            Some((_, key)) => Notice::new(Code::NoKey, message).offer("key", [key]),
+            None => Notice::new(Code::NoKey, message),
         };
         if matches!(mode, Mode::Update | Mode::Mirror) {
             return Err(no_key(format!("{cause}, so no row can be matched. {remedy}.")));
@@ -145,7 +145,9 @@ impl Node {
                 let others = self.table.unique_indexes().map(|(_, index)| &index.columns);
                 let others = others.filter(|key| key.iter().all(|&column| self.has(column, supplied)));
                 let others = others.map(|key| self.table.names_of(key).join(","));
-                Err(Notice::new("missing_key", message).ask_for(&format!("map.{name}")).offer("key", others))
+                Err(Notice::new(Code::MissingKey, message)
+                    .ask_for(&format!("map.{name}"))
+                    .offer("key", others))
             }
             _ => Ok(self.named_matching().or_else(|| self.first_index_among(supplied))),
         }

@@ -3,7 +3,6 @@
 mod any_code;
 pub mod attachments;
 pub mod batch;
-mod bridge;
 pub mod catalog;
 pub mod cells;
 pub mod chunk;

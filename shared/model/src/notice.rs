@@ -44,8 +44,13 @@ pub struct Remedy {
 }
 
 impl Notice {
-    pub fn new(code: impl Into<AnyCode<Code>>, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: storable(message.into()), options: Vec::new(), source: None }
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        Self {
+            code: AnyCode::Known(code),
+            message: storable(message.into()),
+            options: Vec::new(),
+            source: None,
+        }
     }
 
     /// Keeps the error behind it. Logs show that, so it must hold no secret and no value of a stored row.

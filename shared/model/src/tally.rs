@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Notice;
 use crate::options::suggested;
+use crate::{Code, Notice};
 
 const MANY: u64 = 10;
 
@@ -113,7 +113,7 @@ impl Decimals {
              and line {comma} has a decimal comma or points between thousands. \
              Give decimal=. if a point stands before the decimals, or decimal=, if a comma does."
         );
-        Some(Notice::new("ambiguous_decimal", message).offer("decimal", suggested("decimal")))
+        Some(Notice::new(Code::AmbiguousDecimal, message).offer("decimal", suggested("decimal")))
     }
 }
 

@@ -1,13 +1,13 @@
 //! Why a file could not be read.
 
-use model::Notice;
 use model::limits::Limits;
 use model::options::suggested;
+use model::{Code, Notice};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     /// The file's fault, which fails the import.
-    #[error("{0}")]
+    #[error(transparent)]
     File(Notice),
     /// The store's fault, which may pass.
     #[error("the file could not be read: {0}")]
@@ -28,7 +28,7 @@ impl From<Notice> for ReadError {
 }
 
 impl ReadError {
-    pub(crate) fn file(code: &str, message: impl Into<String>) -> Self {
+    pub(crate) fn file(code: Code, message: impl Into<String>) -> Self {
         Self::File(Notice::new(code, message))
     }
 
@@ -38,7 +38,7 @@ impl ReadError {
              Split it, or raise LONGSHORE_MAX_DECOMPRESSED_BYTES.",
             limits.decompressed_bytes
         );
-        Self::file("decompressed_too_large", message)
+        Self::file(Code::DecompressedTooLarge, message)
     }
 
     pub(crate) fn expands_too_far(limits: &Limits) -> Self {
@@ -47,7 +47,7 @@ impl ReadError {
              Send it uncompressed, a workbook as CSV, or raise LONGSHORE_MAX_COMPRESSION_RATIO.",
             limits.compression_ratio
         );
-        Self::file("decompressed_too_large", message)
+        Self::file(Code::DecompressedTooLarge, message)
     }
 
     pub(crate) fn undecodable(line: u64, encoding: &str) -> Self {
@@ -56,7 +56,7 @@ impl ReadError {
              file's own with the option encoding, such as encoding=windows-1252, or save it again as UTF-8."
         );
         let others = suggested("encoding").iter().filter(|label| !label.eq_ignore_ascii_case(encoding));
-        Notice::new("invalid_encoding", message).offer("encoding", others).into()
+        Notice::new(Code::InvalidEncoding, message).offer("encoding", others).into()
     }
 
     pub(crate) fn record_too_large(line: u64, limits: &Limits) -> Self {
@@ -65,7 +65,7 @@ impl ReadError {
              that is never closed, make the record smaller, or raise LONGSHORE_MAX_RECORD_BYTES.",
             limits.record_bytes
         );
-        Self::file("record_too_large", message)
+        Self::file(Code::RecordTooLarge, message)
     }
 
     pub(crate) fn too_many_columns(line: u64, limits: &Limits) -> Self {
@@ -73,6 +73,6 @@ impl ReadError {
             "Line {line} is past the limit of {} columns. Remove some, or raise LONGSHORE_MAX_COLUMNS.",
             limits.columns
         );
-        Self::file("too_many_columns", message)
+        Self::file(Code::TooManyColumns, message)
     }
 }

@@ -1,7 +1,7 @@
 //! Calling a target's `finalize` function.
 
 use model::plan::Plan;
-use model::{ImportId, Notice, Params};
+use model::{Code, ImportId, Notice, Params};
 use postgres::Fault;
 use postgres::fault::{refusal, said};
 use sqlx::PgConnection;
@@ -38,6 +38,6 @@ pub async fn call(
         };
         let Some(refusal) = refusal(&error).filter(|_| is_lasting) else { return error.into() };
         let message = format!("{function} failed: {}. Fix that, then retry the import.", said(refusal));
-        Notice::new("finalize_failed", message).into()
+        Notice::new(Code::FinalizeFailed, message).caused_by(postgres::Redacted::from(&error)).into()
     })
 }

@@ -1,7 +1,7 @@
 //! Saying who is in the way.
 
-use model::Notice;
 use model::target::Target;
+use model::{Code, Notice};
 use sqlx::PgConnection;
 
 use crate::resolve::table_spellings;
@@ -42,6 +42,6 @@ pub async fn on_tables_of(connection: &mut PgConnection, target: &Target) -> sql
     Ok(first_blocker(connection, &lockers).await?.map(|blocker| {
         let message =
             format!("Table {table} is behind a lock held by {blocker} Ask again once it is released.");
-        Notice::new("table_locked", message)
+        Notice::new(Code::TableLocked, message)
     }))
 }

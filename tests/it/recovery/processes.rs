@@ -48,7 +48,10 @@ fn long_work_is_acknowledged_while_it_runs_and_lands_even_if_its_consumer_dies()
         let id = stack.submit("table=people&commit=atomic", mixed_file());
         gate.until_reached();
         until("the commit is acknowledged", || {
-            consumer.log().lines().any(|line| line.contains("acknowledged") && line.contains("SingleTransaction"))
+            consumer
+                .log()
+                .lines()
+                .any(|line| line.contains("acknowledged") && line.contains("SingleTransaction"))
         });
         if dies {
             consumer.kill();

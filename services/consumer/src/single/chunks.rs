@@ -1,7 +1,7 @@
 //! Writing every chunk in turn, and then the orphans: records that refer to a later row of their own table.
 
-use model::Notice;
 use model::batch::Batch;
+use model::{Code, Notice};
 use sqlx::PgConnection;
 
 use super::run::Run;
@@ -45,7 +45,7 @@ async fn place_orphans(
                 count(&waiting),
                 ORPHAN_BYTES >> 20
             );
-            return Err(Notice::new("too_many_orphans", message).into());
+            return Err(Notice::new(Code::TooManyOrphans, message).into());
         }
         (passes, before) = (passes + 1, count(&waiting));
         for orphans in std::mem::take(&mut waiting).into_iter().rev() {

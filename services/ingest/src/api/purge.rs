@@ -8,8 +8,8 @@ use purge::PurgeError;
 use serde_json::json;
 
 use super::extract::{Admin, Query};
-use crate::Ingest;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 
 /// Delete what has outlived its retention
 #[utoipa::path(post, path = "/v1/purge", operation_id = "purge", tag = "admin",

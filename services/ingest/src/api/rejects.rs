@@ -20,9 +20,10 @@ use store::StoreError;
 
 use super::extract::{Named, Query};
 use crate::caller::Caller;
+use crate::cut;
 use crate::refusal::{Answer, Refusal};
+use crate::state::Ingest;
 use crate::turns::{Download, Weight};
-use crate::{Ingest, cut};
 
 const PAGE: u64 = 5000;
 

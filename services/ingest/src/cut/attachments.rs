@@ -4,12 +4,12 @@ use futures::{StreamExt, TryStreamExt, stream};
 use ledger::objects::{self, Claimed};
 use ledger::{Entry, imports};
 use lifecycle::failpoint;
-use model::{Notice, Status};
+use model::{Code, Notice, Status};
 use store::{CopyError, Store};
 use uuid::Uuid;
 
 use super::error::CutError;
-use crate::Ingest;
+use crate::state::Ingest;
 
 const AT_ONCE: usize = 8;
 
@@ -27,7 +27,7 @@ pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, Cu
     let Some(attachments) = plan.attachments.filter(|attachments| !attachments.columns.is_empty()) else {
         let message = "The request has parts other than file, which were ignored: the target has no column with \
                        attachment = true. Options and params go in the query string.";
-        return Ok(Some(Notice::new("attachments_ignored", message)));
+        return Ok(Some(Notice::new(Code::AttachmentsIgnored, message)));
     };
     if entry.options.is_dry_run() {
         return Ok(None);

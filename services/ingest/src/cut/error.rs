@@ -1,6 +1,6 @@
 //! Why cutting stopped, and whether trying again may help.
 
-use model::Notice;
+use model::{Code, Notice};
 use postgres::Fault;
 use records::ReadError;
 use store::StoreError;
@@ -25,21 +25,21 @@ impl CutError {
         match self {
             Self::Read(ReadError::File(notice)) => Some(notice.clone()),
             Self::Store(StoreError::Denied(_)) => Some(Notice::new(
-                "original_missing",
+                Code::OriginalMissing,
                 "The store denies the original, though it serves other objects: without s3:ListBucket, that is how \
                  S3 says that one is missing. Grant it, give every ingest the same LONGSHORE_STORE_URL, and upload the \
                  file again. If the original is there, restore it from its archive or allow its encryption key.",
             )),
             Self::Store(StoreError::Truncated) => Some(Notice::new(
-                "original_missing",
+                Code::OriginalMissing,
                 "The end of the original is missing from the store. Upload the file again.",
             )),
             Self::Store(error) if error.is_not_found() => Some(Notice::new(
-                "original_missing",
+                Code::OriginalMissing,
                 "The original is not in the store. Give every ingest the same LONGSHORE_STORE_URL, and upload it again.",
             )),
             Self::Attachments(error) => error.is_lasting().then(|| Notice::new(
-                "attachment_store",
+                Code::AttachmentStore,
                 "The target's store refused the attachments. Check its bucket or directory and that the ingest may \
                  write there (s3:PutObject), then retry the import. The ingest's log has the cause.",
             )),

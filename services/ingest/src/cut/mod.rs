@@ -23,7 +23,7 @@ use tracing::{Instrument, warn};
 use error::CutError;
 pub use reading::chunks;
 
-use crate::Ingest;
+use crate::state::Ingest;
 
 /// How often to look for imports whose cutter has died, and how long one that met a passing fault rests.
 const PAUSE: Duration = Duration::from_secs(1);

@@ -9,12 +9,12 @@ use model::limits::Limits;
 use model::names::nearest_first;
 use model::options::{Commit, Mode, Options};
 use model::plan::Plan;
-use model::{Notice, Remedy, Status};
+use model::{Code, Notice, Remedy, Status};
 use records::{Cutter, Detected, Input, ReadError};
 use uuid::Uuid;
 
 use super::error::CutError;
-use crate::Ingest;
+use crate::state::Ingest;
 
 /// An import in staging, and how its original is cut.
 pub struct Prepared {
@@ -125,7 +125,7 @@ fn decide(found: Detected, mut options: Options) -> Result<Reading, ReadError> {
         (options.mode, options.commit) = (Some(Mode::Upsert), Some(Commit::Atomic));
         let message = "The file holds rejects, which are only part of a file, so it runs as an upsert and deletes no \
                        record that it lacks. To mirror, fix and import the whole file.";
-        warnings.push(Notice::new("rejects_not_mirrored", message));
+        warnings.push(Notice::new(Code::RejectsNotMirrored, message));
     }
     let (root, key) = (plan.root(), plan.root().matching.columns());
     options.key = (!key.is_empty()).then(|| root.table.names_of(key));
@@ -171,6 +171,7 @@ async fn blocking<T: Send + 'static>(
 ) -> Result<T, ReadError> {
     let outcome = tokio::task::spawn_blocking(work).await;
     outcome.map_err(|panic| {
-        Notice::new("internal", format!("Reading the file failed: {panic}. Please report this."))
+        Notice::new(Code::Internal, format!("Reading the file failed: {panic}. Please report this."))
+            .caused_by(panic)
     })?
 }

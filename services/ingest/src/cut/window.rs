@@ -14,7 +14,7 @@ use model::{ImportId, Status};
 
 use super::error::CutError;
 use super::reading::{self, Prepared};
-use crate::Ingest;
+use crate::state::Ingest;
 
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(

@@ -8,7 +8,7 @@ use model::import::{Progress, Waiting};
 use model::kind::{ImportKind, Task};
 use model::options::Options;
 use model::tally::Tally;
-use model::{Import, ImportId, Notice, Params, Status};
+use model::{Code, Import, ImportId, Notice, Params, Status};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
@@ -103,7 +103,10 @@ impl Entry {
     pub fn import(&self) -> Import {
         let (tally, ended) = (&self.tally, self.status.has_ended());
         let truncations = tally.truncated.iter().map(|(column, values)| {
-            Notice::new("truncated", format!("{column}: {values} cut to fit the target's truncate_bytes."))
+            Notice::new(
+                Code::Truncated,
+                format!("{column}: {values} cut to fit the target's truncate_bytes."),
+            )
         });
         Import {
             id: self.id,

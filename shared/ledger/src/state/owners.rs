@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use lifecycle::Backoff;
-use model::{ImportId, Notice};
+use model::{Code, ImportId, Notice};
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use uuid::Uuid;
 
@@ -86,7 +86,7 @@ pub async fn end_if_abandoned(connection: &mut PgConnection, entry: &Entry) -> s
     let message = "The command that ran this import was killed, or lost the database. \
                    The counts say what had landed. Import the file again.";
     Ok(is_abandoned(connection, entry).await?
-        && end(connection, entry.id, Some(&Notice::new("process_died", message))).await?)
+        && end(connection, entry.id, Some(&Notice::new(Code::ProcessDied, message))).await?)
 }
 
 /// The import that this one must wait for, if any. One whose owner has died is failed instead.

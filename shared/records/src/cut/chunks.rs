@@ -1,5 +1,6 @@
 //! Fills chunks with records, without reading their values.
 
+use model::Code;
 use model::chunk::Chunk;
 use model::limits::CHUNK_BYTES;
 
@@ -41,7 +42,7 @@ impl<S: Syntax> Cut for Scanner<S> {
                      Check the target's group_by, or raise LONGSHORE_MAX_RECORD_BYTES.",
                     self.text.limits.record_bytes
                 );
-                return Err(ReadError::file("record_too_large", message));
+                return Err(ReadError::file(Code::RecordTooLarge, message));
             }
             rows += if is_nested { self.syntax.nested_rows(text) } else { 1 };
             chunk.bytes.extend(self.syntax.separator().filter(|_| !chunk.bytes.is_empty()));

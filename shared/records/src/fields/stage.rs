@@ -121,7 +121,7 @@ impl<'p> Stage<'p> {
             return Ok(self.parsed);
         }
         let message = format!("Chunk {} is not as it was cut. Import the file again.", chunk.number);
-        Err(Notice::new("damaged_chunk", message))
+        Err(Notice::new(model::Code::DamagedChunk, message))
     }
 
     /// Reads for the sake of `into_clues`. The values staged are then of no use.

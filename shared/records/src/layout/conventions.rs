@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 
-use model::Notice;
 use model::layout::Download;
 use model::names::shown;
 use model::options::{DecimalMark, Options, suggested};
 use model::tally::{is_slip, outweighs};
+use model::{Code, Notice};
 
 use crate::fields::Stage;
 use crate::formats;
@@ -64,19 +64,19 @@ pub fn decide(
 }
 
 struct Question {
-    code: &'static str,
+    code: Code,
     option: &'static str,
     remedy: &'static str,
 }
 
 const DATE_ORDER: Question = Question {
-    code: "ambiguous_date_order",
+    code: Code::AmbiguousDateOrder,
     option: "date_order",
     remedy: "Give date_order=dmy if the day comes first, or date_order=mdy if the month does.",
 };
 
 const DECIMAL: Question = Question {
-    code: "ambiguous_decimal",
+    code: Code::AmbiguousDecimal,
     option: "decimal",
     remedy: "Give decimal=. if a point stands before the decimals, or decimal=, if a comma does.",
 };
@@ -136,7 +136,7 @@ impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
     }
 
     fn unproved(&self, (line, value): Witness<'_>) -> Notice {
-        let Question { code, option, remedy } = self.question;
+        let &Question { code, option, remedy } = self.question;
         let message = format!(
             "{} on line {line} can be read in two ways, and the first records do not prove which. {remedy}",
             shown(value)
@@ -145,7 +145,7 @@ impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
     }
 
     fn disputed(&self, one: (T, Witness<'_>), other: (T, Witness<'_>)) -> Notice {
-        let Question { code, option, remedy } = self.question;
+        let &Question { code, option, remedy } = self.question;
         let [one, other] = [one, other].map(|(side, (line, value))| {
             format!("{} on line {line} suggests \"{option}={side}\"", shown(value))
         });

@@ -1,6 +1,6 @@
 //! Refusing what cannot be imported, by how it starts.
 
-use model::Notice;
+use model::{Code, Notice};
 
 use crate::error::ReadError;
 
@@ -29,7 +29,7 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
 pub fn refuse_binary(start: &[u8]) -> Result<(), ReadError> {
     match SIGNATURES.iter().find(|(signature, ..)| start.starts_with(signature)) {
         Some((_, what, remedy)) => {
-            Err(ReadError::file("unsupported_file", format!("The file is {what}. {remedy}.")))
+            Err(ReadError::file(Code::UnsupportedFile, format!("The file is {what}. {remedy}.")))
         }
         None => Ok(()),
     }
@@ -76,7 +76,7 @@ pub fn refuse_markup(start: &str) -> Result<(), ReadError> {
     let message = format!(
         "The file is {what}, whatever its name. Open it in a spreadsheet, and save it as .xlsx or CSV."
     );
-    Err(ReadError::file("unsupported_file", message))
+    Err(ReadError::file(Code::UnsupportedFile, message))
 }
 
 /// The text below any first lines such as `<b><i>Report</i></b>`, or all of it if it has no other line.
@@ -112,5 +112,5 @@ pub fn refuse_wide(start: &str) -> Result<(), ReadError> {
         "Line 1 has NUL bytes, as UTF-16 has, but no byte order mark, and an encoding is never guessed. \
          Give encoding={label}, or save the file again as UTF-8."
     );
-    Err(Notice::new("invalid_encoding", message).offer("encoding", [label]).into())
+    Err(Notice::new(Code::InvalidEncoding, message).offer("encoding", [label]).into())
 }

@@ -3,6 +3,7 @@
 use std::io::{self, BufReader, Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
+use model::Code;
 use model::limits::Limits;
 
 use crate::error::ReadError;
@@ -88,7 +89,7 @@ impl Read for Gzip {
             }
             let message =
                 format!("The gzip file is cut off or damaged ({error}). Compress it and send it again.");
-            io::Error::other(ReadError::file("invalid_gzip", message))
+            io::Error::other(ReadError::File(model::Notice::new(Code::InvalidGzip, message).caused_by(error)))
         })?;
         self.bytes += length as u64;
         if self.bytes > self.limits.decompressed_bytes {

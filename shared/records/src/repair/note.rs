@@ -2,10 +2,10 @@
 //!
 //! The records that proved a convention were not rejected, so the rejects alone may prove nothing.
 
-use model::Notice;
 use model::layout::{Download, Layout};
 use model::options::{DecimalMark, Options, suggested};
 use model::plan::Plan;
+use model::{Code, Notice};
 
 const OPENING: &str = " [read with ";
 const DOUBT: &str = "?";
@@ -114,5 +114,5 @@ fn mixed(name: &str, one: &str, other: &str) -> Notice {
         "Some of these rejects were read with \"{name}={one}\" and some with \"{name}={other}\". \
          Import the rejects of each file apart, or give {name}."
     );
-    Notice::new("mixed_rejects", message).offer(name, suggested(name))
+    Notice::new(Code::MixedRejects, message).offer(name, suggested(name))
 }

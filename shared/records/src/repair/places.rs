@@ -21,7 +21,7 @@ pub fn require_places(plan: &Plan) -> Result<(), Notice> {
          record's place in the original, so they would overwrite other records. Download the rejects again and \
          keep the columns that they add, or fix and import the whole original."
     );
-    Err(Notice::new("rejects_lack_index", message))
+    Err(Notice::new(model::Code::RejectsLackIndex, message))
 }
 
 /// Gives a record the place that it had in the original.

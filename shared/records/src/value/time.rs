@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use jiff::civil::DateTime;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
-use model::Notice;
 use model::names::shown;
+use model::{Code, Notice};
 
 use super::bad::Bad;
 use super::moment::{DAY, EPOCH, Moment, SECOND, Zone};
@@ -24,7 +24,7 @@ impl Clock {
             TimeZone::get(name).map_err(|_| {
                 let message =
                     format!("There is no timezone {}. Give one such as Europe/Berlin.", shown(name));
-                Notice::new("invalid_option", message)
+                Notice::new(Code::InvalidOption, message)
                     .offer("timezone", model::options::suggested("timezone"))
             })
         };

@@ -159,7 +159,7 @@ proptest! {
         let (typed, expected) = (file(';', &typed), clean(&plain));
         match orders().attempt(typed.as_bytes()) {
             Ok((read, _)) => prop_assert_eq!(&read.batch, &expected),
-            Err(error) => prop_assert!(error.code.starts_with("ambiguous_"), "{}", error),
+            Err(error) => prop_assert!(error.code.as_str().starts_with("ambiguous_"), "{}", error),
         }
         let told = orders().with("decimal", decimal).with("date_order", if day_first { "dmy" } else { "mdy" });
         prop_assert_eq!(told.read(typed).batch, expected);

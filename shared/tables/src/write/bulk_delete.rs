@@ -3,7 +3,7 @@
 use model::catalog::Table;
 use model::plan::{Fill, Plan};
 use model::tally::Tally;
-use model::{ImportId, Notice};
+use model::{Code, ImportId, Notice};
 use postgres::fault::{records_fault, said};
 use sqlx::PgConnection;
 
@@ -108,7 +108,7 @@ pub fn refused(plan: &Plan, node: usize, cause: &str) -> Notice {
         "Rows of {} cannot be deleted: {cause}. Nothing was changed. Remove what holds them, then try again.",
         plan.nodes[node].table.name
     );
-    Notice::new("delete_refused", message)
+    Notice::new(Code::DeleteRefused, message)
 }
 
 /// Takes back the rows that an import inserted, in each table that marks them.

@@ -1,10 +1,10 @@
 //! `mode=mirror`: deleting the stored rows that the file lacks.
 
-use model::Notice;
 use model::batch::{Batch, Record};
 use model::plan::{Fill, Node};
 use model::tally::Tally;
 use model::target::Missing;
+use model::{Code, Notice};
 use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Row};
 
@@ -92,7 +92,7 @@ impl<'a> Mirror<'a> {
                 "The file has no record, and a mirror of it would empty {}. Nothing was changed. Check the export.",
                 root.table.name
             );
-            return Err(Notice::new("empty_mirror", message).into());
+            return Err(Notice::new(Code::EmptyMirror, message).into());
         }
         actor::enter(connection, &self.writer.plan.actor).await?;
         Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await?;
@@ -133,7 +133,7 @@ impl<'a> Mirror<'a> {
             "A mirror of this file would delete {deletes} of {stored} rows, more than max_deletes ({most}). \
              Nothing was changed. Check that the file is whole, or raise max_deletes."
         );
-        Err(Notice::new("too_many_deletes", message).offer("max_deletes", [deletes]))
+        Err(Notice::new(Code::TooManyDeletes, message).offer("max_deletes", [deletes]))
     }
 
     /// Deleting first frees unique values for the file's records. But in a table that refers to itself, the
@@ -202,5 +202,5 @@ fn unreadable(record: Record, fault: &str) -> Notice {
         "{place} {fault}, so a mirror cannot tell which row to keep for it. \
          Nothing was changed. Fix that record, or use mode=upsert."
     );
-    Notice::new("unreadable_key", message).offer("mode", ["upsert"])
+    Notice::new(Code::UnreadableKey, message).offer("mode", ["upsert"])
 }

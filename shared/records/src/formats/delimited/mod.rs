@@ -1,5 +1,6 @@
 //! Delimited text, such as CSV.
 
+use model::Code;
 use model::catalog::Kind;
 use model::layout::{Layout, Sheet};
 use model::names::shown;
@@ -21,7 +22,7 @@ pub fn detect(
     let mut scanner = Scanner::new(file, RowSyntax::<Text>::ungrouped(delimiter));
     let sheet = sheet::read_header(&mut scanner, delimiter)?.ok_or_else(|| {
         ReadError::file(
-            "empty_file",
+            Code::EmptyFile,
             "The file is empty. A CSV file needs at least a header that names its columns.",
         )
     })?;

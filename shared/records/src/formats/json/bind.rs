@@ -1,8 +1,8 @@
 //! What the first JSON records say of a file.
 
 use indexmap::IndexMap;
-use model::Notice;
 use model::plan::Plan;
+use model::{Code, Notice};
 use serde_json::{Map, Value};
 
 use super::download::Line;
@@ -32,7 +32,7 @@ pub fn refuse_group_by(plan: &Plan) -> Result<(), Notice> {
     if plan.nodes.iter().any(|node| !node.group_by.is_empty()) {
         let message = "The target has group_by, which groups the rows of a CSV file, but this file is JSON. \
                        Send CSV, or nest the children in arrays and use a target without group_by.";
-        return Err(Notice::new("group_by_needs_csv", message));
+        return Err(Notice::new(Code::GroupByNeedsCsv, message));
     }
     Ok(())
 }
@@ -51,5 +51,5 @@ pub fn nothing_matches(first: &str, parsed: &Parsed, plan: &Plan) -> Notice {
     };
     let fields = serde_json::from_str(record).map_or(Vec::new(), |Members(fields)| fields);
     let names: Vec<_> = fields.iter().map(|(name, _)| name.as_str()).collect();
-    offer_maps(Notice::new("no_matching_columns", message), plan.root(), &[], &names)
+    offer_maps(Notice::new(Code::NoMatchingColumns, message), plan.root(), &[], &names)
 }

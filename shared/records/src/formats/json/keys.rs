@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use model::Notice;
 use model::catalog::Kind;
 use model::limits::Limits;
 use model::plan::{Fill, Plan};
+use model::{Code, Notice};
 
 use super::syntax::Members;
 use crate::fields::added::{ERROR, LINE};
@@ -29,7 +29,7 @@ pub struct Keys {
 fn refusal(why: &str) -> Notice {
     let message =
         format!("These rejects do not fit CSV, as {why}. Ask for format=ndjson, and fix each record.");
-    Notice::new("rejects_not_flat", message).offer("format", ["ndjson"])
+    Notice::new(Code::RejectsNotFlat, message).offer("format", ["ndjson"])
 }
 
 impl Keys {

@@ -13,11 +13,11 @@ mod walk;
 
 use std::path::Path;
 
-use model::Notice;
 use model::chunk::Chunk;
 use model::layout::{Download, Layout};
 use model::options::{Format, Options};
 use model::plan::Plan;
+use model::{Code, Notice};
 
 use crate::cut::Cut;
 use crate::error::ReadError;
@@ -51,7 +51,7 @@ pub fn detect(json: Json, file: TextWindow) -> Result<Opened, ReadError> {
     if json == Json::Lines && file.rest().lines().next().is_some_and(|line| line.trim() == "{") {
         let message = "The file is a JSON object spread over several lines. Send an array of records, \
                        or one record on each line.";
-        return Err(ReadError::file("invalid_json", message));
+        return Err(ReadError::file(Code::InvalidJson, message));
     }
     Ok((if json == Json::Lines { Layout::Ndjson } else { Layout::Json }, json.scan(file)))
 }

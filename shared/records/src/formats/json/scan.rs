@@ -1,8 +1,8 @@
 //! Finding each line or array element, in a file and in a chunk.
 
-use model::Notice;
 use model::chunk::Chunk;
 use model::limits::Limits;
+use model::{Code, Notice};
 
 use super::syntax;
 use crate::cut::{self, Cut, Extent, Piece, Scanner, Syntax};
@@ -113,7 +113,7 @@ impl Syntax for JsonSyntax {
                  Flatten it, or raise LONGSHORE_MAX_NESTING.",
                 limits.nesting
             );
-            return Err(ReadError::file("nesting_too_deep", message));
+            return Err(ReadError::file(Code::NestingTooDeep, message));
         }
         if syntax::is_wider(record, limits.columns) {
             return Err(ReadError::too_many_columns(line, limits));
@@ -135,5 +135,5 @@ fn broken_array(line: u64, why: &str) -> ReadError {
         "The JSON array is broken on line {line}: {why}. Fix it, or send the file again if it was cut \
          off. For one record on each line, give format=ndjson."
     );
-    Notice::new("invalid_json", message).offer("format", ["ndjson"]).into()
+    Notice::new(Code::InvalidJson, message).offer("format", ["ndjson"]).into()
 }

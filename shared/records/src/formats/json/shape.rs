@@ -1,10 +1,10 @@
 //! One JSON object that holds a whole table, and would otherwise pass for a single record.
 
 use indexmap::IndexMap;
-use model::Notice;
 use model::catalog::Kind;
 use model::names::shown;
 use model::plan::Plan;
+use model::{Code, Notice};
 use serde_json::value::RawValue;
 
 use crate::fields::{Matcher, Meaning};
@@ -44,7 +44,7 @@ pub fn refuse_table(line: &str, plan: &Plan, filename: Option<&str>) -> Result<(
         "The file is one JSON object that holds {holds}. Send an array with an object for each record, as a \
          data frame saves with orient=\"records\". If the object is itself one record, give format=ndjson."
     );
-    Err(Notice::new("invalid_json", message).offer("format", ["ndjson"]))
+    Err(Notice::new(Code::InvalidJson, message).offer("format", ["ndjson"]))
 }
 
 /// Whether all fields have the same labels or length, and one of them is for a column of single values. A text

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use model::Notice;
 use model::key::Supplied;
 use model::layout::{Binding, Draw, Sheet};
 use model::names::{Likeness, fold, nearest_first, shown, suggestion};
 use model::options::{Options, suggested};
 use model::plan::{Fill, Node, Plan};
+use model::{Code, Notice};
 
 use super::returned::recognise;
 use super::syntax;
@@ -112,7 +112,7 @@ impl<'a> Binder<'a> {
                     let message = format!(
                         "Fields {winner} and {rival} both fill column {column}. Rename or remove one."
                     );
-                    return Err(Notice::new("duplicate_column", message));
+                    return Err(Notice::new(Code::DuplicateColumn, message));
                 }
                 self.explain(*rival, format!("field {winner} already fills column {column}"));
             }
@@ -165,7 +165,7 @@ impl<'a> Binder<'a> {
             "The header has no field {}, which {purpose}.{nearest} Add the field, or correct {setting}.",
             shown(name)
         );
-        Notice::new("missing_field", message)
+        Notice::new(Code::MissingField, message)
     }
 
     fn causes(&self) -> String {
@@ -187,7 +187,7 @@ impl<'a> Binder<'a> {
         if self.unknown.is_empty() {
             return Ok(());
         }
-        let notice = Notice::new("unknown_column", self.causes() + UNKNOWN_REMEDY);
+        let notice = Notice::new(Code::UnknownColumn, self.causes() + UNKNOWN_REMEDY);
         let filled: Vec<_> = draw.bindings.iter().map(|binding| binding.column).collect();
         Err(offer_maps(notice.offer("unknown_columns", ["ignore"]), root, &filled, &self.unknown_fields()))
     }
@@ -200,7 +200,7 @@ impl<'a> Binder<'a> {
             plan.root().table.name,
             self.causes()
         );
-        let notice = Notice::new("no_matching_columns", message).ask_for("header_row");
+        let notice = Notice::new(Code::NoMatchingColumns, message).ask_for("header_row");
         offer_maps(
             notice.offer("delimiter", suggested("delimiter")),
             plan.root(),
@@ -223,7 +223,7 @@ fn refuse_nameless_values(sheet: &Sheet, rows: &[Piece<'_>]) -> Result<(), Notic
                 field + 1,
                 row.line
             );
-            return Err(Notice::new("unknown_column", message).offer("unknown_columns", ["ignore"]));
+            return Err(Notice::new(Code::UnknownColumn, message).offer("unknown_columns", ["ignore"]));
         }
     }
     Ok(())

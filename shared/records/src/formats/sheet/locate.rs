@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use model::Notice;
 use model::layout::Sheet;
 use model::options::Options;
+use model::{Code, Notice};
 
 use super::dialect::{Dialect, Unquoter};
 use super::syntax;
@@ -83,7 +83,7 @@ fn ambiguous_header(first: u64, second: u64) -> ReadError {
         "The header could be on line {first} or on line {second}. Say which with header_row={first} or \
          header_row={second}."
     );
-    Notice::new("ambiguous_header", message).offer("header_row", [first, second]).into()
+    Notice::new(Code::AmbiguousHeader, message).offer("header_row", [first, second]).into()
 }
 
 fn no_header_on(line: u64) -> ReadError {
@@ -91,7 +91,7 @@ fn no_header_on(line: u64) -> ReadError {
         "There is no header on line {line}: it is empty, or past the end of the file. \
          Correct header_row, which counts every line from 1."
     );
-    Notice::new("missing_header", message).ask_for("header_row").into()
+    Notice::new(Code::MissingHeader, message).ask_for("header_row").into()
 }
 
 /// Excel's `sep=;`, which a spreadsheet that does not know it saves again quoted or padded.

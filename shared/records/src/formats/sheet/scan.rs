@@ -1,5 +1,6 @@
 //! Finding a file's rows, of which the first is the header.
 
+use model::Code;
 use model::layout::Sheet;
 use model::limits::Limits;
 
@@ -35,7 +36,7 @@ impl<D: Dialect> Syntax for RowSyntax<D> {
             "The record that starts on line {line} opens a quote that is never closed. Close it, and \
              double any quote inside a quoted field. If the file was cut off, send it again."
         );
-        ReadError::file("unclosed_quote", message)
+        ReadError::file(Code::UnclosedQuote, message)
     }
 
     fn admit(&self, row: &str, line: u64, limits: &Limits) -> Result<bool, ReadError> {
@@ -61,7 +62,7 @@ pub fn read_header<D: Dialect>(
     if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != delimiter) {
         let message = "The file starts with binary data instead of a header. \
                        Send CSV, NDJSON or a JSON array, with the encoding UTF-8.";
-        return Err(ReadError::file("unsupported_file", message));
+        return Err(ReadError::file(Code::UnsupportedFile, message));
     }
     let mut unquoter = Unquoter::<D>::new();
     let header = syntax::fields(text, delimiter).map(|name| unquoter.name(name).to_owned()).collect();

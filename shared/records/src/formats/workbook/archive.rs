@@ -4,14 +4,13 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::BufReader;
 
-use model::Notice;
+use model::{Code, Notice};
 
 pub type Archive<'a> = zip::ZipArchive<BufReader<&'a File>>;
 pub type Book = calamine::Xlsx<BufReader<File>>;
 
 pub const BLOCK: usize = 64 << 10;
 pub const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
-pub const DAMAGED: &str = "damaged_workbook";
 
 pub fn damaged(cause: impl Display) -> Notice {
     // The cause may quote the file.
@@ -19,5 +18,5 @@ pub fn damaged(cause: impl Display) -> Notice {
     let message = format!(
         "The workbook is cut off or damaged ({cause}). Open it in a spreadsheet, save it as .xlsx, and send it again."
     );
-    Notice::new(DAMAGED, message)
+    Notice::new(Code::DamagedWorkbook, message)
 }

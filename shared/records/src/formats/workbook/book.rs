@@ -4,9 +4,9 @@ use std::io::{BufReader, Seek};
 use std::sync::{Arc, Mutex};
 
 use calamine::{Reader, SheetType};
-use model::Notice;
 use model::limits::Limits;
 use model::options::{Format, Options};
+use model::{Code, Notice};
 
 use super::archive::{Archive, Book, damaged};
 use super::cell::Epoch;
@@ -30,7 +30,7 @@ impl Workbook {
         let mut file = package::spool(original, &limits)?;
         if options.format.is_some_and(|format| format != Format::Xlsx) {
             let message = "The file is a workbook, but format says otherwise. Give format=xlsx, or none.";
-            return Err(Notice::new("unsupported_file", message).offer("format", ["xlsx"]).into());
+            return Err(Notice::new(Code::UnsupportedFile, message).offer("format", ["xlsx"]).into());
         }
         let mut archive = Archive::new(BufReader::new(&file)).map_err(damaged)?;
         let awaits_calculation = package::awaits_calculation(&mut archive)?;

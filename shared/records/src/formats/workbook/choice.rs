@@ -3,12 +3,11 @@
 use std::cmp::Reverse;
 
 use calamine::SheetVisible;
-use model::Notice;
 use model::layout::Sheet;
 use model::names::{nearest_first, shown};
 use model::options::Options;
+use model::{Code, Notice};
 
-use super::archive::DAMAGED;
 use super::book::Workbook;
 use super::field::Cells;
 use super::rows::{self, RowScanner};
@@ -42,7 +41,7 @@ pub fn choose<'a>(
         match fit(workbook, name, evidence, options) {
             Ok(fit) => fits.push(fit),
             // A sheet with no header is not meant.
-            Err(ReadError::File(notice)) if notice.code != DAMAGED => {}
+            Err(ReadError::File(notice)) if notice.code != Code::DamagedWorkbook => {}
             Err(error) => return Err(error),
         }
     }
@@ -63,14 +62,14 @@ pub fn choose<'a>(
             let message =
                 "The workbook has no visible sheet of cells. Unhide one, or name it with the option sheet.";
             let hidden = workbook.sheets.iter().map(|sheet| &sheet.name);
-            return Err(Notice::new("empty_file", message).offer("sheet", hidden).into());
+            return Err(Notice::new(Code::EmptyFile, message).offer("sheet", hidden).into());
         }
         _ if most == 0 => "No sheet has a header that names a column of the table. The sheets are",
         _ => "Several sheets could be meant:",
     };
     let message =
         format!("{problem} {}. Name one with the option sheet.", list(fits.iter().map(|fit| fit.name)));
-    Err(Notice::new("ambiguous_sheet", message).offer("sheet", fits.iter().map(|fit| fit.name)).into())
+    Err(Notice::new(Code::AmbiguousSheet, message).offer("sheet", fits.iter().map(|fit| fit.name)).into())
 }
 
 /// A sheet's header, and a scanner at the row below it.
@@ -87,7 +86,7 @@ pub fn header(
     let Some(mut sheet) = sheet::read_header(&mut scanner, Sheet::CELLS)? else {
         let message =
             format!("Sheet {} is empty. It needs at least a header that names its columns.", shown(name));
-        return Err(ReadError::file("empty_file", message));
+        return Err(ReadError::file(Code::EmptyFile, message));
     };
     while sheet.header.pop_if(|name| name.is_empty()).is_some() {}
     Ok((sheet, scanner))
@@ -103,7 +102,7 @@ fn named<'a>(workbook: &'a Workbook, wanted: &str) -> Result<&'a str, ReadError>
             shown(wanted),
             list(names())
         );
-        Notice::new("unknown_sheet", message).offer("sheet", nearest_first(wanted, names())).into()
+        Notice::new(Code::UnknownSheet, message).offer("sheet", nearest_first(wanted, names())).into()
     })
 }
 

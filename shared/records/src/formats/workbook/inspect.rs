@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use model::Notice;
 use model::limits::Limits;
+use model::{Code, Notice};
 
 use super::archive::{Archive, BLOCK, ENCRYPTED, damaged};
 use crate::error::ReadError;
@@ -22,7 +22,7 @@ pub fn inspect(
     for (index, name) in parts() {
         let part = archive.by_index_raw(index).map_err(damaged)?;
         if part.encrypted() {
-            return Err(ReadError::file("unsupported_file", ENCRYPTED));
+            return Err(ReadError::file(Code::UnsupportedFile, ENCRYPTED));
         }
         total = total.saturating_add(part.size());
         held = held.saturating_add(memory_per_tag(name).map_or(0, |_| part.size()));
@@ -68,7 +68,7 @@ fn refuse_to_hold(bytes: u64, limits: &Limits) -> Result<(), Notice> {
          Save the sheet as CSV, or raise LONGSHORE_MAX_SHARED_STRINGS_BYTES.",
         limits.shared_strings_bytes
     );
-    Err(Notice::new("shared_strings_too_large", message))
+    Err(Notice::new(Code::SharedStringsTooLarge, message))
 }
 
 /// The text between two tags is read whole, so none may be longer than `longest`.
@@ -87,7 +87,7 @@ fn count_tags(mut part: impl Read, size: u64, longest: usize) -> Result<u64, Not
                 "A cell of the workbook is past the limit of {longest} bytes. \
                  Shorten it, or raise LONGSHORE_MAX_RECORD_BYTES."
             );
-            return Err(Notice::new("record_too_large", message));
+            return Err(Notice::new(Code::RecordTooLarge, message));
         }
         if length == 0 {
             return Ok(tags);

@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read};
 
-use model::Notice;
 use model::limits::Limits;
+use model::{Code, Notice};
 use zip::ZipWriter;
 
 use super::archive::{Archive, BLOCK, ENCRYPTED, damaged};
@@ -32,11 +32,11 @@ pub fn is_container(start: &[u8]) -> bool {
 /// Copies the archive to a temporary file, because its directory is at its end, and inspects it.
 pub fn spool(original: TextWindow, limits: &Limits) -> Result<File, ReadError> {
     if original.first_bytes().starts_with(COMPOUND) {
-        return Err(ReadError::file("unsupported_file", name_compound(original.into_bytes())?));
+        return Err(ReadError::file(Code::UnsupportedFile, name_compound(original.into_bytes())?));
     }
     if !original.first_bytes().starts_with(ZIP) {
         let message = "The file is not an .xlsx workbook, as format says it is. Leave format out.";
-        return Err(Notice::new("unsupported_file", message)
+        return Err(Notice::new(Code::UnsupportedFile, message)
             .offer("format", ["csv", "ndjson", "json"])
             .into());
     }
@@ -112,8 +112,8 @@ fn refuse_strangers(archive: &mut Archive<'_>, names: &[String]) -> Result<(), N
         None => {
             let message = "The file is a zip archive, and not an .xlsx workbook. \
                            Unpack it and send one file, as it is or compressed with gzip.";
-            return Err(Notice::new("unsupported_file", message));
+            return Err(Notice::new(Code::UnsupportedFile, message));
         }
     };
-    Err(Notice::new("unsupported_file", format!("The file is {what}. Save its table as .xlsx or CSV.")))
+    Err(Notice::new(Code::UnsupportedFile, format!("The file is {what}. Save its table as .xlsx or CSV.")))
 }

@@ -7,10 +7,10 @@ use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
 use calamine::{DataRef, Dimensions};
-use model::Notice;
 use model::layout::Sheet;
 use model::limits::Limits;
 use model::options::Options;
+use model::{Code, Notice};
 
 use super::archive::{BLOCK, Book, damaged};
 use super::book::Workbook;
@@ -199,7 +199,7 @@ impl Writer {
                     cell::address(place),
                     self.limits.columns
                 );
-                return Err(Notice::new("too_many_columns", message));
+                return Err(Notice::new(Code::TooManyColumns, message));
             }
             if !frame.drops_strays && self.fields <= width {
                 self.move_to_field(width);

@@ -1,5 +1,6 @@
 //! Rejects written as NDJSON, and read again.
 
+use model::Code;
 use model::catalog::Kind;
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -70,7 +71,7 @@ fn conventions_and_a_workbooks_numbers_carry_over() {
 
     let open =
         import(&orders(), "id;total\n1;many\n").lines().replace("\"total\":\"many\"", "\"total\":\"1.500\"");
-    assert_eq!(Imported::new(&orders(), open).err().unwrap().code, "ambiguous_decimal");
+    assert_eq!(Imported::new(&orders(), open).err().unwrap().code, Code::AmbiguousDecimal);
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn detect(
                 "The file holds rejects, but they have no {ORIGIN}, which says how to read each {RECORD}. \
                  Download the rejects again, and change nothing but each {RECORD}."
             );
-            Err(Notice::new("rejects_lack_origin", message))
+            Err(Notice::new(model::Code::RejectsLackOrigin, message))
         }
     }
 }
@@ -90,14 +90,14 @@ fn sheet_of(lines: &[Piece<'_>], plan: &Plan, options: &Options, limits: &Limits
                 "The records have more than {} fields between them. Remove some, or raise LONGSHORE_MAX_COLUMNS.",
                 limits.columns
             );
-            return Err(Notice::new("too_many_columns", message));
+            return Err(Notice::new(model::Code::TooManyColumns, message));
         }
     }
     if names.is_empty() {
         let message = format!(
             "No {RECORD} of the first rejects has named fields. Make each row an object, with the header's names."
         );
-        return Err(Notice::new("no_matching_columns", message));
+        return Err(Notice::new(model::Code::NoMatchingColumns, message));
     }
     let width = names.len();
     let mut sheet = Sheet {

@@ -4,10 +4,9 @@ use std::io::Cursor;
 
 use model::batch::Batch;
 use model::catalog::{Column, Kind, Table, ValueType};
-use model::key::Matching;
 use model::limits::Limits;
 use model::options::Options;
-use model::plan::{Field, Fill, Node, Plan};
+use model::plan::{Field, Fill, Node, Plan, Matching};
 use model::reject::Reject;
 use records::{Cutter, Input, RejectLines, detect, parse};
 

@@ -134,7 +134,7 @@ async fn safety_net(coordinator: &Coordinator, reminders: mpsc::UnboundedSender<
     let mut backoff = Backoff::default();
     loop {
         let at_least = if all_lost { Duration::ZERO } else { coordinator.poll };
-        let quiet = ledger.transact(async |db| progress::quiet(db, ledger.owner(), at_least).await);
+        let quiet = ledger.transact(async |db| progress::quiet(db, ledger.owner, at_least).await);
         let Ok(quiet) = quiet.await else {
             backoff.pause().await;
             continue;

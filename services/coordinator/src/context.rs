@@ -14,7 +14,7 @@ pub struct Coordinator {
     pub broker: Broker,
     /// How often the safety net looks for imports that have gone quiet.
     pub poll: Duration,
-    /// None inside a command, which purges once, as it ends.
+    /// None inside a command, which has no RabbitMQ to deliver the outbox to, and purges once, as it ends.
     pub housekeeping: Option<Housekeeping>,
 }
 

@@ -66,10 +66,6 @@ impl Events {
     }
 
     pub async fn deliver_outbox(&self, coordinator: &Coordinator) {
-        // The messages are for RabbitMQ.
-        if coordinator.ledger.owner().is_some() {
-            return;
-        }
         let (mut epochs, mut backoff) = (coordinator.broker.epochs(), Backoff::default());
         loop {
             let delivering =

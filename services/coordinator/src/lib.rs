@@ -19,12 +19,15 @@ impl Coordinator {
 
     pub async fn run(self, shutdown: Shutdown) {
         let events = events::Events::default();
-        let duties = async { tokio::join!(events.deliver_outbox(&self), self.purge_regularly()) };
+        let duties = async {
+            if let Some(housekeeping) = &self.housekeeping {
+                tokio::join!(events.deliver_outbox(&self), self.purge_regularly(housekeeping));
+            }
+        };
         tokio::join!(shutdown.run_until_cancelled(duties), agenda::run(&self, &events, &shutdown));
     }
 
-    async fn purge_regularly(&self) {
-        let Some(Housekeeping { store, retention, every }) = &self.housekeeping else { return };
+    async fn purge_regularly(&self, Housekeeping { store, retention, every }: &Housekeeping) {
         loop {
             tokio::time::sleep(*every).await;
             match purge::run(&self.ledger, store, *retention).await {

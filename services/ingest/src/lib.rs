@@ -28,8 +28,12 @@ impl Ingest {
     pub async fn run(self) {
         tokio::join!(
             cut::run(&self),
-            requests::run(&self),
             self.shutdown.run_until_cancelled(self.watchers.relay(&self.ledger, &self.broker, self.poll))
         );
+    }
+
+    /// Takes requests from RabbitMQ, and those that are parked, until the shutdown.
+    pub async fn take_requests(self) {
+        requests::run(&self).await;
     }
 }

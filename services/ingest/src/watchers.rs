@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use broker::Broker;
-use ledger::{Entry, Ledger, fleet, imports, owners};
+use ledger::{Entry, Ledger, Owner, fleet, imports, owners};
 use lifecycle::causes;
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
@@ -146,7 +146,7 @@ async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::
             entry.waiting = Some(Waiting::new(WaitReason::NoCoordinator, message));
         }
     }
-    let needs_fleet = |entry: &Entry| !entry.status.has_ended() && entry.owner.is_none();
+    let needs_fleet = |entry: &Entry| !entry.status.has_ended() && entry.owner == Owner::Servers;
     if !entries.iter().any(needs_fleet) {
         return Ok(());
     }

@@ -6,6 +6,7 @@
 mod accept;
 mod deadline;
 mod json;
+mod owner;
 mod pool;
 pub mod purge;
 mod report;
@@ -16,6 +17,7 @@ pub mod throughput;
 mod work;
 
 pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
+pub use owner::Owner;
 pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history};
 pub use state::entry::{Entry, Request};

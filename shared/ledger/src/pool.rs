@@ -10,7 +10,7 @@ use tokio::sync::watch;
 use uuid::Uuid;
 
 use crate::deadline::unless_silent;
-use crate::owners::Owner;
+use crate::owner::Owner;
 
 /// How long a frozen process can hold a transaction, and so its locks.
 pub(crate) const LONGEST_SILENCE: Duration = Duration::from_secs(20);
@@ -37,7 +37,9 @@ pub struct Ledger {
     /// How long a transaction may hear nothing.
     deadline: Duration,
     last_silence: LastSilence,
-    pub(crate) owner: Option<Owner>,
+    pub owner: Owner,
+    /// Of a command, which sends no heartbeat to tell of them.
+    pub(crate) consumer_slots: u32,
 }
 
 impl Ledger {
@@ -57,7 +59,14 @@ impl Ledger {
             .test_before_acquire(false)
             .before_acquire(move |connection, about| Box::pin(is_usable(connection, about, shared.clone())))
             .connect_lazy_with(options);
-        Self { pool, begin: begin(timeout).into(), deadline: timeout + GRACE, last_silence, owner: None }
+        Self {
+            pool,
+            begin: begin(timeout).into(),
+            deadline: timeout + GRACE,
+            last_silence,
+            owner: Owner::Servers,
+            consumer_slots: 0,
+        }
     }
 
     /// The same connections, with another limit on each statement.
@@ -66,13 +75,8 @@ impl Ledger {
     }
 
     /// For services that run inside a command, and work on its imports alone.
-    pub fn owned_by(self, owner: Owner) -> Self {
-        Self { owner: Some(owner), ..self }
-    }
-
-    /// Whose imports this process works on: `None` in `serve`.
-    pub fn owner(&self) -> Option<Uuid> {
-        self.owner.map(|owner| owner.id)
+    pub fn of_command(self, id: Uuid, consumer_slots: u32) -> Self {
+        Self { owner: Owner::Command(id), consumer_slots, ..self }
     }
 
     pub fn usage(&self) -> Usage {

@@ -46,7 +46,7 @@ impl Purge {
         let is_served = sqlx::query_scalar::<_, bool>(
             "select exists (select from longshore.processes) or exists (select from longshore.imports where owner is null)",
         );
-        let in_process = ledger.owner().is_some();
+        let in_process = ledger.owner.id().is_some();
         let takes_shared = !in_process || !ledger.transact(async |db| is_served.fetch_one(db).await).await?;
         Ok(Self { retention, in_process, takes_shared, receipt: Receipt::default() })
     }

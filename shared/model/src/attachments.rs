@@ -8,19 +8,10 @@ use crate::batch::Batch;
 use crate::catalog::Name;
 use crate::cells::{Cell, Cells};
 use crate::names::shown;
-use crate::plan::Plan;
+use crate::plan::{Attachments, Plan};
 use crate::reject::{Code, Reject};
 
 const LONGEST_EXTENSION: usize = 8;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Attachments {
-    pub store: String,
-    /// Starts every key: the store's path within its bucket.
-    pub prefix: String,
-    /// Each as a node and one of its columns.
-    pub columns: Vec<(usize, usize)>,
-}
 
 /// A column that holds keys.
 #[derive(Clone, Debug, Serialize, Deserialize)]

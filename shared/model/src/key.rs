@@ -2,31 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
-
 use crate::catalog::Index;
 use crate::names::shown;
 use crate::options::Mode;
-use crate::plan::{Fill, Node, Plan};
+use crate::plan::{Fill, Matching, Node, Plan};
 use crate::{Code, Notice};
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Matching {
-    /// Every record is a new row.
-    #[default]
-    Append,
-    /// By these columns, within the scope. `index` is a place in the table's `indexes`.
-    Key { columns: Vec<usize>, index: Option<usize> },
-    /// Children with no key: the nth in the record is the nth stored.
-    Position,
-}
-
-impl Matching {
-    pub fn columns(&self) -> &[usize] {
-        if let Self::Key { columns, .. } = self { columns } else { &[] }
-    }
-}
 
 /// The columns that a file has fields for, for each node of a plan.
 pub type Supplied = Vec<BTreeSet<usize>>;

@@ -32,10 +32,6 @@ pub enum Transactions {
 }
 
 impl Task {
-    pub fn of_file(original: Uuid, options: &Options) -> Self {
-        if options.mode() == Mode::Mirror { Self::Mirror { original } } else { Self::Load { original } }
-    }
-
     /// The file to cut and stage, if there is one.
     pub fn original(self) -> Option<Uuid> {
         match self {
@@ -50,8 +46,15 @@ impl Task {
 }
 
 impl ImportKind {
+    /// Whether a file is loaded or mirrored is for the options to say.
+    ///
     /// `needs_single` is for a reason that the options do not show, such as the plan's.
     pub fn new(task: Task, options: &Options, needs_single: bool) -> Self {
+        let task = match task.original() {
+            Some(original) if options.mode() == Mode::Mirror => Task::Mirror { original },
+            Some(original) => Task::Load { original },
+            None => task,
+        };
         let transactions = match task {
             _ if options.is_dry_run() => Transactions::DryRun,
             Task::Load { .. } if !options.is_atomic() && !needs_single => Transactions::PerChunk,

@@ -6,9 +6,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::attachments::Attachments;
 use crate::catalog::{Index, Name, Table, ValueType};
-use crate::key::Matching;
 use crate::layout::Download;
 use crate::limits::ChunkRows;
 use crate::target::{Absent, Missing};
@@ -58,6 +56,15 @@ impl Plan {
     }
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Attachments {
+    pub store: String,
+    /// Starts every key: the store's path within its bucket.
+    pub prefix: String,
+    /// Each as a node and one of its columns.
+    pub columns: Vec<(usize, usize)>,
+}
+
 /// Who reads and writes the user's tables. By default, Longshore's own login.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Actor {
@@ -99,6 +106,24 @@ impl Node {
     /// The key's columns whose values come with each record.
     pub fn staged_key(&self) -> Vec<usize> {
         self.matching.columns().iter().copied().filter(|&column| self.fills[column].is_staged()).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Matching {
+    /// Every record is a new row.
+    #[default]
+    Append,
+    /// By these columns, within the scope. `index` is a place in the table's `indexes`.
+    Key { columns: Vec<usize>, index: Option<usize> },
+    /// Children with no key: the nth in the record is the nth stored.
+    Position,
+}
+
+impl Matching {
+    pub fn columns(&self) -> &[usize] {
+        if let Self::Key { columns, .. } = self { columns } else { &[] }
     }
 }
 

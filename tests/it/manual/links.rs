@@ -35,6 +35,16 @@ fn every_link_leads_to_a_file_and_a_heading() {
 }
 
 #[test]
+fn every_source_file_that_the_architecture_names_exists() {
+    let page = std::fs::read_to_string(in_repository("docs/architecture.md")).unwrap();
+    let paths: Vec<_> =
+        page.split('`').filter(|word| word.contains("/src/") && !word.contains(' ')).collect();
+    let exists = |path: &str| ["shared", "services"].iter().any(|top| in_repository(top).join(path).exists());
+    assert!(paths.len() > 30);
+    assert_eq!(paths.into_iter().filter(|path| !exists(path)).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[test]
 fn the_readme_leads_to_every_page() {
     let readme = Page::read("README.md");
     for page in &Page::all()[1..] {

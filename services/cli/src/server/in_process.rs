@@ -11,7 +11,7 @@ use clap::Parser;
 use consumer::Consumer;
 use coordinator::Coordinator;
 use ingest::Ingest;
-use ledger::owners::{self, Owner, Presence};
+use ledger::owners::{self, Presence};
 use ledger::purge::Retention;
 use ledger::{Ledger, imports};
 use lifecycle::{Shutdown, causes};
@@ -69,16 +69,16 @@ impl InProcess {
 
         // One pool, as opening connections is most of what a small import costs.
         let most = Ingest::CONNECTIONS + Consumer::connections(tuning.concurrency) + Coordinator::CONNECTIONS;
-        let owner = Owner { id: Uuid::new_v4(), consumer_slots: tuning.concurrency.into() };
-        let ledger =
-            open_ledger(&places.database_url, "in-process", most, tuning.worker_timeout)?.owned_by(owner);
+        let owner = Uuid::new_v4();
+        let ledger = open_ledger(&places.database_url, "in-process", most, tuning.worker_timeout)?;
+        let ledger = ledger.of_command(owner, tuning.concurrency.into());
         super::database_url::print_warnings(&places.database_url);
         let warming = ledger.clone();
         tokio::spawn(async move {
             let warm = || warming.transact(async |_| Ok::<_, sqlx::Error>(()));
             drop(tokio::join!(warm(), warm()));
         });
-        let presence = Presence::take(connect_migrated(&ledger).await?, owner.id).await;
+        let presence = Presence::take(connect_migrated(&ledger).await?, owner).await;
         let presence = presence.context("cannot use the database")?;
 
         let (broker, shutdown, services) = (Broker::memory(), Shutdown::new(), TaskTracker::new());
@@ -109,7 +109,7 @@ impl InProcess {
     /// Whether this process runs the import. An idempotency key can lead to another's.
     pub async fn owns(&self, import: ImportId) -> sqlx::Result<bool> {
         let entry = self.ledger.transact(async |db| imports::get(db, import).await).await?;
-        Ok(entry.is_some_and(|entry| entry.owner == self.ledger.owner()))
+        Ok(entry.is_some_and(|entry| entry.owner == self.ledger.owner))
     }
 
     /// Leaves no import open, and purges, as no coordinator stays behind to do it.

@@ -91,6 +91,7 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     await_schema(&ledger).await?;
     schema_fits.cancel();
     services.spawn(health.report());
+    ingest.clone().map(|ingest| services.spawn(ingest.take_requests()));
     ingest.map(|ingest| services.spawn(ingest.run()));
     consumer.map(|consumer| services.spawn(consumer.run(shutdown.clone())));
     coordinator.map(|coordinator| services.spawn(coordinator.run(shutdown.clone())));

@@ -1,6 +1,6 @@
 //! Carrying out decisions on a locked import, as far as one transaction can take it.
 
-use ledger::{Entry, Ledger, gate, imports, owners, transitions};
+use ledger::{Entry, Ledger, Owner, gate, imports, owners, transitions};
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
@@ -99,7 +99,8 @@ impl Pass {
         advances_sequences: bool,
     ) -> sqlx::Result<Option<Entry>> {
         if owners::ahead_of(db, &self.entry).await?.is_some() {
-            if self.entry.owner.is_some() {
+            // The other may be another process's, whose signals do not reach a command.
+            if self.entry.owner != Owner::Servers {
                 self.next = Next::Soon;
             }
             let message = "An earlier import into the same table, with the same params, has not ended yet.";

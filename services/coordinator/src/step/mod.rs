@@ -93,7 +93,7 @@ async fn advance(
     duplicates_took: Option<Duration>,
 ) -> sqlx::Result<Option<Pass>> {
     let Some(mut entry) = imports::lock(connection, import).await? else { return Ok(None) };
-    if entry.owner != ledger.owner() {
+    if entry.owner != ledger.owner {
         // Nobody else is left to carry out a cancel.
         if entry.stop.is_some() {
             owners::end_if_abandoned(connection, &entry).await?;

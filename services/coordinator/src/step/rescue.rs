@@ -1,7 +1,7 @@
 //! Imports that do not move: finding out why, and sending again what may have been lost.
 
 use broker::{Queue, Suspicion};
-use ledger::{Entry, chunks, fleet, gate, progress};
+use ledger::{Entry, Owner, chunks, fleet, gate, progress};
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
 use model::{ImportId, Status};
@@ -46,7 +46,7 @@ async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Ve
         match (lock_in(connection, workers).await?, entry.waiting.as_ref().map(|waiting| waiting.reason)) {
             (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
             (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
-            _ if needs_consumer && workers.is_empty() && entry.owner.is_none() => {
+            _ if needs_consumer && workers.is_empty() && entry.owner == Owner::Servers => {
                 want_of_consumers(connection).await?
             }
             _ => None,

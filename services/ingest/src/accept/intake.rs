@@ -2,6 +2,7 @@
 
 use ledger::admission::NewImport;
 use ledger::targets;
+use model::kind::Task;
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
@@ -17,7 +18,12 @@ use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
 
 /// Nothing is written. The caller has been permitted what it asks.
-pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: Ask) -> Answer<NewImport> {
+pub async fn prepare(
+    connection: &mut PgConnection,
+    caller: &Caller,
+    mut ask: Ask,
+    task: Task,
+) -> Answer<NewImport> {
     let (target, target_version) = find_target(connection, &ask).await?;
     caller.permit_for(&target, &ask)?;
     caller.pin(&mut ask.params, |name| target.params.contains(name));
@@ -49,13 +55,12 @@ pub async fn prepare(connection: &mut PgConnection, caller: &Caller, mut ask: As
         target: name,
         target_version,
         filename: ask.filename,
-        original: None,
+        task,
         bytes: 0,
         request: ask.request,
         options,
         params: ask.params,
         retry_of: None,
-        removal_of: None,
         warnings: resolved.warnings.into_iter().map(Notice::from).collect(),
         plan: resolved.plan,
     })

@@ -8,8 +8,9 @@ use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
 use ledger::{Entry, imports, parts, uploads};
 use lifecycle::failpoint;
-use model::key::Matching;
+use model::kind::Task;
 use model::message::Signal;
+use model::plan::Matching;
 use model::{Code, ImportId};
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -85,9 +86,9 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
 
 /// A file is appended once, whichever of its imports is retried: a dry run, say, that is started twice.
 async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> Answer<()> {
-    let (Some(_), Some(original)) = (new.retry_of, new.original) else { return Ok(()) };
+    let (Some(_), Some(original)) = (new.retry_of, new.task.original()) else { return Ok(()) };
     let earlier = imports::of_original(connection, original).await?;
-    for Entry { id, status, tally, .. } in earlier.iter().filter(|entry| !entry.options.is_dry_run()) {
+    for Entry { id, status, tally, .. } in earlier.iter().filter(|entry| entry.kind().is_kept()) {
         if !status.has_ended() {
             let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
             return Err(Refusal::new(Code::StillRunning, message));
@@ -117,8 +118,8 @@ impl Ingest {
         caller.permit(&ask)?;
         let original = Uuid::now_v7();
         let beginning = self.ledger.transact(async |db| {
-            let course = self.course(db, caller, &ask, scoped(caller, key)).await?;
-            uploads::begin(db, original, self.ledger.owner().is_some()).await?;
+            let course = self.course(db, caller, &ask, original, scoped(caller, key)).await?;
+            uploads::begin(db, original, self.ledger.owner).await?;
             Ok::<_, Refusal>(course)
         });
         let course = beginning.await?;
@@ -137,7 +138,7 @@ impl Ingest {
                     Ok(kept) => kept,
                     Err(refusal) => return claim.end(Err(refusal)).await,
                 };
-                (new.original, new.bytes) = (Some(original), kept.bytes);
+                new.bytes = kept.bytes;
                 new.fingerprint = fingerprint(&ask, &new.params, kept.sha256);
                 new.filename = new.filename.or(kept.filename);
                 claim.end(self.admit(caller, &new, None).await).await
@@ -155,14 +156,15 @@ impl Ingest {
         connection: &mut PgConnection,
         caller: &Caller,
         ask: &Ask,
+        original: Uuid,
         key: Option<String>,
     ) -> Answer<Course> {
         // Before all else: a repeat is answered whatever has changed since.
         if let Some(first) = first_under(connection, key.as_deref()).await? {
             return Ok(Course::Repeat(first));
         }
-        let new =
-            NewImport { idempotency_key: key, ..intake::prepare(connection, caller, ask.clone()).await? };
+        let new = intake::prepare(connection, caller, ask.clone(), Task::Load { original }).await?;
+        let new = NewImport { idempotency_key: key, ..new };
         if let Some(first) = self.find_room(connection, &new).await? {
             return Ok(Course::Repeat(first));
         }
@@ -222,11 +224,11 @@ impl Ingest {
         }
         // Under the client's lock, so that two retries at once see each other.
         ensure_repeatable(connection, new).await?;
-        let entry = match admission::accept(connection, new, self.ledger.owner()).await? {
+        let entry = match admission::accept(connection, new, self.ledger.owner).await? {
             Admission::Accepted(entry) => *entry,
             Admission::Taken(holder) => return Err(taken(caller, &holder)),
         };
-        if let Some(upload) = new.original {
+        if let Some(upload) = new.task.original() {
             uploads::forget(connection, upload).await?;
         }
         if let Some(audit) = audit {

@@ -39,7 +39,7 @@ pub async fn list(
     query: Query,
 ) -> Answer<Json<RejectSummary>> {
     query.finish()?;
-    let is_kept = entry.target_version.is_some() && entry.stop.is_none() && !entry.options.is_dry_run();
+    let is_kept = entry.target_version.is_some() && entry.stop.is_none() && entry.kind().is_kept();
     let reading = ingest.ledger.transact(async |db| {
         let once = is_kept
             && match targets::get(db, &entry.target).await {

@@ -5,6 +5,7 @@ use axum::response::Response;
 use ledger::Entry;
 use ledger::admission::NewImport;
 use ledger::events::AuditKind;
+use model::kind::Task;
 use model::options::Options;
 use model::plan::Fill;
 use model::{Code, Import, Status};
@@ -42,7 +43,7 @@ pub async fn retry(
     query: Query,
 ) -> Answer<Response> {
     // A removal has no options, and one that ignored `dry_run` would delete for real.
-    if entry.removal_of.is_some() && !query.0.is_empty() {
+    if matches!(entry.kind().task, Task::Remove { .. }) && !query.0.is_empty() {
         return Err(Refusal::new(Code::InvalidOption, "A removal takes no options. Retry it without them."));
     }
     let mut changes = query.0;
@@ -126,16 +127,13 @@ async fn retry_of(
     entry: &Entry,
     ask: Ask,
 ) -> Answer<NewImport> {
-    let mut new = intake::prepare(connection, caller, ask).await?;
-    (new.original, new.bytes, new.retry_of) = (entry.original, entry.bytes, Some(entry.id));
-    if let Some(removed) = entry.removal_of {
-        into_removal(&mut new, removed)?;
-    }
-    Ok(new)
+    let new = prepare(connection, caller, ask, entry.kind().task).await?;
+    Ok(NewImport { bytes: entry.bytes, retry_of: Some(entry.id), ..new })
 }
 
 async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
-    if entry.removal_of.is_some() || entry.options.is_dry_run() && entry.status == Status::Completed {
+    let kind = entry.kind();
+    if matches!(kind.task, Task::Remove { .. }) || !kind.is_kept() && entry.status == Status::Completed {
         return Err(Refusal::new(
             Code::NotRemovable,
             "A removal or a dry run inserts no rows, so there are none to remove.",
@@ -143,9 +141,7 @@ async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entr
     }
     let mut ask = Ask::same_as(entry);
     ask.request.options.clear();
-    let mut new = intake::prepare(connection, caller, ask).await?;
-    into_removal(&mut new, entry.id)?;
-    Ok(new)
+    prepare(connection, caller, ask, Task::Remove { import: entry.id }).await
 }
 
 fn ensure_ended(entry: &Entry) -> Answer<()> {
@@ -154,11 +150,16 @@ fn ensure_ended(entry: &Entry) -> Answer<()> {
     entry.status.has_ended().then_some(()).ok_or_else(running)
 }
 
-fn into_removal(new: &mut NewImport, removed: model::ImportId) -> Answer<()> {
-    if !new.plan.root().fills.contains(&Fill::ImportId) {
-        let message = "The target has no column with import_id = true, so nothing says which rows this import inserted.";
-        return Err(Refusal::new(Code::NotRemovable, message));
+async fn prepare(connection: &mut PgConnection, caller: &Caller, ask: Ask, task: Task) -> Answer<NewImport> {
+    let new = intake::prepare(connection, caller, ask, task).await?;
+    match task {
+        Task::Load { .. } | Task::Mirror { .. } => Ok(new),
+        Task::Remove { .. } if new.plan.root().fills.contains(&Fill::ImportId) => {
+            Ok(NewImport { once_key: None, options: Options::default(), ..new })
+        }
+        Task::Remove { .. } => Err(Refusal::new(
+            Code::NotRemovable,
+            "The target has no column with import_id = true, so nothing says which rows this import inserted.",
+        )),
     }
-    (new.removal_of, new.once_key, new.options) = (Some(removed), None, Options::default());
-    Ok(())
 }

@@ -113,7 +113,11 @@ pub async fn get(
 )]
 pub async fn original(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {
     query.finish()?;
-    let original = entry.original.ok_or_else(|| Refusal::new(Code::NoOriginal, "A removal has no file."))?;
+    let original = entry
+        .kind()
+        .task
+        .original()
+        .ok_or_else(|| Refusal::new(Code::NoOriginal, "A removal has no file."))?;
     let filename: String =
         url::form_urlencoded::byte_serialize(entry.filename.unwrap_or("original".into()).as_bytes())
             .collect();

@@ -51,9 +51,16 @@ pub async fn list(
     let format = query.parse("format", "ndjson or csv")?.unwrap_or(Format::Ndjson);
     query.finish()?;
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
-    let layout = layout.filter(|_| entry.original.is_some());
+    let file = entry.kind().task.original().zip(layout);
     let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
-    let request = layout.map(|layout| RejectsRequest { ingest, client: caller.client, entry, layout, limit });
+    let request = file.map(|(original, layout)| RejectsRequest {
+        ingest,
+        client: caller.client,
+        entry,
+        original,
+        layout,
+        limit,
+    });
     Ok(match format {
         Format::Ndjson => {
             let body =
@@ -148,6 +155,7 @@ struct RejectsRequest {
     /// The one that asks.
     client: String,
     entry: Entry,
+    original: uuid::Uuid,
     layout: Layout,
     limit: u64,
 }
@@ -159,7 +167,7 @@ impl RejectsRequest {
     }
 
     async fn chunks(&self) -> Result<Chunks, StoreError> {
-        let input = self.ingest.store.reader(self.entry.original.unwrap_or_default()).await?;
+        let input = self.ingest.store.reader(self.original).await?;
         Ok(cut::chunks(input, self.layout.clone(), self.entry.options.clone(), self.ingest.limits)
             .fuse()
             .boxed())

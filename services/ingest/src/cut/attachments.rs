@@ -14,8 +14,8 @@ use crate::state::Ingest;
 const AT_ONCE: usize = 8;
 
 /// Gives a warning if the target has no use for the parts.
-pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, CutError> {
-    let (Status::Queued, Some(original)) = (entry.status, entry.original) else { return Ok(None) };
+pub async fn upload(ingest: &Ingest, entry: &Entry, original: Uuid) -> Result<Option<Notice>, CutError> {
+    let Status::Queued = entry.status else { return Ok(None) };
     let claiming = ingest.ledger.transact(async |db| {
         if !ledger::parts::any(db, original).await? {
             return Ok::<_, sqlx::Error>(None);
@@ -29,7 +29,7 @@ pub async fn upload(ingest: &Ingest, entry: &Entry) -> Result<Option<Notice>, Cu
                        attachment = true. Options and params go in the query string.";
         return Ok(Some(Notice::new(Code::AttachmentsIgnored, message)));
     };
-    if entry.options.is_dry_run() {
+    if !entry.kind().is_kept() {
         return Ok(None);
     }
 

@@ -33,7 +33,7 @@ pub async fn run(ingest: &Ingest) {
     let claiming = async {
         let mut pause = PAUSE;
         while let Ok(slot) = slots.clone().acquire_owned().await {
-            let claim = ingest.ledger.transact(async |db| cutting::claim(db, ingest.ledger.owner()).await);
+            let claim = ingest.ledger.transact(async |db| cutting::claim(db, ingest.ledger.owner).await);
             let Ok(Some(entry)) = claim.await else {
                 // A claim passes over an import whose row a coordinator has locked, as one does at first.
                 let accepted = tokio::time::timeout(pause, ingest.accepted.notified()).await.is_ok();
@@ -63,9 +63,10 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
         if let Some(damage) = entry.damage() {
             return Err(ReadError::File(damage).into());
         }
-        let warning = attachments::upload(ingest, &entry).await?;
-        let Some(prepared) = reading::prepare(ingest, entry, warning).await? else { return Ok(()) };
-        window::send_all(ingest, prepared, busy).await
+        let Some(original) = entry.kind().task.original() else { return Ok(()) };
+        let warning = attachments::upload(ingest, &entry, original).await?;
+        let Some(prepared) = reading::prepare(ingest, entry, original, warning).await? else { return Ok(()) };
+        window::send_all(ingest, prepared, original, busy).await
     };
     let error = tokio::select! {
         outcome = cutting => match outcome {

@@ -27,13 +27,14 @@ pub struct Prepared {
 pub async fn prepare(
     ingest: &Ingest,
     entry: Entry,
+    original: Uuid,
     warning: Option<Notice>,
 ) -> Result<Option<Prepared>, CutError> {
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     if entry.status != Status::Queued {
         return Ok(layout.map(|layout| Prepared { entry, layout, limits: limits_for(ingest, &plan) }));
     }
-    let (id, limits, original) = (entry.id, ingest.limits, entry.original.unwrap_or_default());
+    let (id, task, limits) = (entry.id, entry.kind().task, ingest.limits);
     let (input, store) = (ingest.store.reader(original).await?, ingest.store.clone());
     let reopen = move || {
         tokio::runtime::Handle::current().block_on(store.reader(original)).map_err(std::io::Error::other)
@@ -42,10 +43,8 @@ pub async fn prepare(
     let found = read_on_for_keys(ingest, original, found, &options).await?;
     let mut reading = decide(found, options)?;
     reading.warnings.extend(warning);
-    let moved = ingest
-        .ledger
-        .transact(async |db| transitions::begin_staging(db, id, original, &reading).await)
-        .await?;
+    let moved =
+        ingest.ledger.transact(async |db| transitions::begin_staging(db, id, task, &reading).await).await?;
     lifecycle::failpoint("ingest.after_survey");
     Ok(moved.map(|entry| Prepared {
         entry,

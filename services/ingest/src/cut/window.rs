@@ -20,10 +20,11 @@ use crate::state::Ingest;
 pub async fn send_all(
     ingest: &Ingest,
     Prepared { entry, layout, limits }: Prepared,
+    original: uuid::Uuid,
     busy: impl Fn() -> usize,
 ) -> Result<(), CutError> {
     let import = entry.id;
-    let input = ingest.store.reader(entry.original.unwrap_or_default()).await?;
+    let input = ingest.store.reader(original).await?;
     let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), limits));
     let mut window = Window {
         ingest,

@@ -26,10 +26,6 @@ const PREFETCH: u16 = 4;
 const MOST_BYTES_AT_ONCE: u64 = 32 << 20;
 
 pub async fn run(ingest: &Ingest) {
-    // Parked requests are for `serve`.
-    if ingest.ledger.owner().is_some() {
-        return;
-    }
     let parked = Notify::new();
     tokio::join!(
         take_from_queue(ingest, &parked),

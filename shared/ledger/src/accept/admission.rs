@@ -1,16 +1,16 @@
 //! Entering an import in the ledger.
 
+use model::kind::{ImportKind, Task};
 use model::options::Options;
 use model::plan::Plan;
 use model::{ImportId, Notice, Params};
 use serde::Serialize;
 use sqlx::PgConnection;
 use sqlx::types::Json;
-use uuid::Uuid;
 
 use crate::imports::one;
 use crate::json::to_text;
-use crate::{Entry, Request, outbox, owners};
+use crate::{Entry, Owner, Request, outbox, owners};
 
 #[derive(Serialize)]
 pub struct NewImport {
@@ -19,13 +19,13 @@ pub struct NewImport {
     pub target: String,
     pub target_version: Option<i32>,
     pub filename: Option<String>,
-    pub original: Option<Uuid>,
+    #[serde(skip)]
+    pub task: Task,
     pub bytes: u64,
     pub request: Request,
     pub options: Options,
     pub params: Params,
     pub retry_of: Option<ImportId>,
-    pub removal_of: Option<ImportId>,
     pub lane: Option<String>,
     pub once_key: Option<String>,
     pub idempotency_key: Option<String>,
@@ -42,11 +42,7 @@ pub enum Admission {
     Taken(Box<Entry>),
 }
 
-pub async fn accept(
-    connection: &mut PgConnection,
-    new: &NewImport,
-    owner: Option<Uuid>,
-) -> sqlx::Result<Admission> {
+pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner) -> sqlx::Result<Admission> {
     // Held until the commit, so that imports become visible in the order of their times.
     sqlx::query(
         "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
@@ -61,22 +57,26 @@ pub async fn accept(
     let Json(entry): Json<Entry> = sqlx::query_scalar(
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
-             id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-             idempotency_key, fingerprint, traceparent, bytes, owner,
-             lane, once_key, warnings, total, chunks, whole, plan_version, created_at, updated_at, moved_at
+             id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
+             fingerprint, traceparent, bytes, lane, once_key, warnings,
+             owner, plan_version, original, removal_of, whole, total, chunks, created_at, updated_at, moved_at
          )
-         select id, client, target, target_version, filename, original, request, options, params, retry_of, removal_of,
-                idempotency_key, fingerprint, traceparent, bytes, $4,
-                lane, once_key, warnings, nothing, nothing, removal_of is not null, $5, at, at, at
-         from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at,
-              lateral (select case when original is null then 0 end as nothing) to_cut
+         select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
+                fingerprint, traceparent, bytes, lane, once_key, warnings,
+                $4, $5, $6, $7, $8, $9::integer, $9, at, at, at
+         from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",
     )
     .bind(Json(new))
     .bind(to_text(&new.plan)?)
     .bind(new.id)
-    .bind(owner)
+    .bind(owner.id())
     .bind(model::version::PLAN as i32)
+    .bind(new.task.original())
+    .bind(new.task.removal_of())
+    .bind(!ImportKind::new(new.task, &new.options, false).is_per_chunk())
+    // With no file, the count of its records and chunks is known already.
+    .bind(new.task.original().is_none().then_some(0))
     .fetch_one(&mut *connection)
     .await?;
     outbox::announce(connection, &entry).await?;

@@ -3,12 +3,14 @@
 use sqlx::PgConnection;
 use uuid::Uuid;
 
+use crate::Owner;
+
 /// Notes an upload before its first byte is stored.
-pub async fn begin(connection: &mut PgConnection, id: Uuid, in_process: bool) -> sqlx::Result<()> {
+pub async fn begin(connection: &mut PgConnection, id: Uuid, owner: Owner) -> sqlx::Result<()> {
     let query = sqlx::query(
         "insert into longshore.uploads (id, in_process, expires_at) values ($1, $2, now() + interval '1 hour')",
     );
-    query.bind(id).bind(in_process).execute(connection).await.map(drop)
+    query.bind(id).bind(owner.id().is_some()).execute(connection).await.map(drop)
 }
 
 /// Says that an upload is still going on.

@@ -9,8 +9,8 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::Ledger;
 use crate::json::readable;
+use crate::{Ledger, Owner};
 
 /// How often a process reports.
 pub const HEARTBEAT: Duration = Duration::from_secs(2);
@@ -95,9 +95,9 @@ impl Fleet {
 impl Ledger {
     /// The processes that work on the same imports as this one.
     pub async fn fleet(&self, connection: &mut PgConnection) -> sqlx::Result<Fleet> {
-        let Some(owner) = self.owner else { return alive(connection).await };
+        let Owner::Command(_) = self.owner else { return alive(connection).await };
         let everything = Process { ingest: true, coordinator: true, broker_up: true, ..Process::default() };
-        Ok(Fleet(vec![Process { consumer_slots: owner.consumer_slots, ..everything }]))
+        Ok(Fleet(vec![Process { consumer_slots: self.consumer_slots, ..everything }]))
     }
 }
 

@@ -12,6 +12,8 @@ use model::{Code, Import, ImportId, Notice, Params, Status};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
+use crate::Owner;
+
 /// What was asked for, kept so that a retry can ask again.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -31,15 +33,15 @@ pub struct Entry {
     pub target: String,
     pub target_version: Option<i32>,
     pub filename: Option<String>,
-    pub original: Option<Uuid>,
+    original: Option<Uuid>,
     pub bytes: u64,
     pub request: Request,
     #[serde(deserialize_with = "crate::json::exactly")]
     pub options: Options,
     pub params: Params,
     pub retry_of: Option<ImportId>,
-    pub removal_of: Option<ImportId>,
-    pub owner: Option<Uuid>,
+    removal_of: Option<ImportId>,
+    pub owner: Owner,
     pub lane: Option<String>,
     pub events_key: Uuid,
     pub traceparent: Option<String>,
@@ -77,7 +79,7 @@ impl Entry {
     pub fn kind(&self) -> ImportKind {
         let task = match self.removal_of {
             Some(import) => Task::Remove { import },
-            None => Task::of_file(self.original.unwrap_or_default(), &self.options),
+            None => Task::Load { original: self.original.unwrap_or_default() },
         };
         ImportKind::new(task, &self.options, self.is_single_transaction)
     }

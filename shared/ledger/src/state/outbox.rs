@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::json::{from_text, readable, to_text};
-use crate::{Entry, imports};
+use crate::{Entry, Owner, imports};
 
 /// For a reply: about a day's worth.
 const MOST_ATTEMPTS: i32 = 340;
@@ -48,7 +48,7 @@ pub fn problem(to: ReplyTo, problem: &Problem) -> sqlx::Result<OutboxMessage> {
 pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<()> {
     crate::events::record_import(connection, entry).await?;
     // An in-process import has no broker, so its messages might never leave.
-    if entry.owner.is_none() {
+    if entry.owner == Owner::Servers {
         post(connection, &event(entry)?).await?;
     }
     if entry.status.has_ended() {

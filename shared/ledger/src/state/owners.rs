@@ -1,6 +1,6 @@
 //! Commands that run imports in their own process, and ending the imports of those that have died.
 //!
-//! An owner is alive while it holds its advisory lock. The lock belongs to an open transaction, so it works through
+//! A command is alive while it holds its advisory lock. The lock belongs to an open transaction, so it works through
 //! a pooler and goes the moment that the process is killed. That transaction has no snapshot to hold back a vacuum.
 
 use std::time::Duration;
@@ -17,17 +17,11 @@ use crate::{Entry, Ledger, gate, imports, transitions};
 const PING_EVERY: Duration = Duration::from_millis(500);
 const TRIES_AT_THE_GATE: u32 = 40;
 
-#[derive(Clone, Copy)]
-pub struct Owner {
-    pub id: Uuid,
-    pub consumer_slots: u32,
-}
-
 fn key(owner: Uuid) -> i64 {
     owner.as_u64_pair().1 as i64
 }
 
-/// An owner's sign of life.
+/// A command's sign of life.
 pub struct Presence {
     owner: Uuid,
     connection: PgConnection,
@@ -72,7 +66,7 @@ impl Presence {
 
 /// Whether the import is open and its owner has died. After a restart of PostgreSQL, an owner has time to return.
 pub async fn is_abandoned(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<bool> {
-    let Some(owner) = entry.owner.filter(|_| !entry.status.has_ended()) else { return Ok(false) };
+    let Some(owner) = entry.owner.id().filter(|_| !entry.status.has_ended()) else { return Ok(false) };
     let query = sqlx::query_scalar(
         "select (started < $2::text::timestamptz or started < now() - interval '10 seconds')
                 and pg_try_advisory_xact_lock_shared($1)
@@ -102,7 +96,7 @@ pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Res
 
 /// Fails the imports of every other owner that has died.
 pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
-    for entry in open(ledger).await?.iter().filter(|entry| entry.owner != ledger.owner()) {
+    for entry in open(ledger).await?.iter().filter(|entry| entry.owner != ledger.owner) {
         ledger.transact(async |db| end_if_abandoned(db, entry).await).await?;
     }
     Ok(())
@@ -110,13 +104,13 @@ pub async fn end_abandoned(ledger: &Ledger) -> sqlx::Result<()> {
 
 /// Cancels whatever this owner would otherwise leave open.
 pub async fn end_own(ledger: &Ledger) -> sqlx::Result<()> {
-    for entry in open(ledger).await?.iter().filter(|entry| entry.owner == ledger.owner()) {
+    for entry in open(ledger).await?.iter().filter(|entry| entry.owner == ledger.owner) {
         ledger.transact(async |db| end(db, entry.id, None).await).await?;
     }
     Ok(())
 }
 
-/// The open imports that have an owner.
+/// The open imports that commands own.
 async fn open(ledger: &Ledger) -> sqlx::Result<Vec<Entry>> {
     let sql = "select to_jsonb(i) from longshore.imports i where finished_at is null and owner is not null";
     let rows: Vec<imports::Row> =

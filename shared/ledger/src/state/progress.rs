@@ -6,15 +6,14 @@ use model::ImportId;
 use model::import::Waiting;
 use sqlx::PgConnection;
 use sqlx::types::Json;
-use uuid::Uuid;
 
 use crate::json::storable;
-use crate::throughput;
+use crate::{Owner, throughput};
 
 /// The owner's open imports that have shown no sign of life for a while, and for how many seconds.
 pub async fn quiet(
     connection: &mut PgConnection,
-    owner: Option<Uuid>,
+    owner: Owner,
     at_least: Duration,
 ) -> sqlx::Result<Vec<(ImportId, f64)>> {
     sqlx::query_as(
@@ -23,7 +22,7 @@ pub async fn quiet(
          order by created_at, id",
     )
     .bind(at_least.as_secs_f64())
-    .bind(owner)
+    .bind(owner.id())
     .fetch_all(connection)
     .await
 }

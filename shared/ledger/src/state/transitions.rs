@@ -12,7 +12,6 @@ use model::tally::Tally;
 use model::{ImportId, Notice, version};
 use sqlx::PgConnection;
 use sqlx::types::Json;
-use uuid::Uuid;
 
 use crate::imports::{EntryQuery, one};
 use crate::json::{from_text, storable, to_ascii, to_text};
@@ -44,11 +43,11 @@ pub struct Reading {
 pub async fn begin_staging(
     connection: &mut PgConnection,
     id: ImportId,
-    original: Uuid,
+    task: Task,
     reading: &Reading,
 ) -> Moved {
     let Reading { plan, options, .. } = reading;
-    let kind = ImportKind::new(Task::of_file(original, options), options, plan.needs_single_transaction());
+    let kind = ImportKind::new(task, options, plan.needs_single_transaction());
     let query = update!(
         "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null,
          plan_version = $5"

@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use model::ImportId;
 use sqlx::PgConnection;
-use uuid::Uuid;
 
-use crate::{Entry, imports};
+use crate::{Entry, Owner, imports};
 
 pub const LEASE: Duration = Duration::from_secs(6);
 /// The imports that one ingest cuts at once.
@@ -22,7 +21,7 @@ pub fn window(width: usize, imports: usize) -> usize {
 }
 
 /// Takes an import that has chunks still to be staged and no live cutter. Clients with none being cut go first.
-pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::Result<Option<Entry>> {
+pub async fn claim(connection: &mut PgConnection, owner: Owner) -> sqlx::Result<Option<Entry>> {
     let query = sqlx::query_scalar(
         "with busy as materialized (
              select client from longshore.imports where finished_at is null and cutter_until > now()
@@ -39,8 +38,11 @@ pub async fn claim(connection: &mut PgConnection, owner: Option<Uuid>) -> sqlx::
          )
          returning to_jsonb(i)",
     );
-    imports::one(connection, query.bind(LEASE.as_secs_f64()).bind(owner).bind(model::version::PLAN as i32))
-        .await
+    imports::one(
+        connection,
+        query.bind(LEASE.as_secs_f64()).bind(owner.id()).bind(model::version::PLAN as i32),
+    )
+    .await
 }
 
 /// Sets the lease to run out after this long. False if there is no more cutting to do.

@@ -1,9 +1,8 @@
 //! The target's `[attachments]`, and the columns that use it.
 
-use model::attachments::Attachments;
 use model::catalog::Kind;
 use model::names::shown;
-use model::plan::Fill;
+use model::plan::{Attachments, Fill};
 use model::target::Child;
 use url::Url;
 

@@ -5,9 +5,8 @@ mod keys;
 mod values;
 
 use model::batch::Batch;
-use model::key::Matching;
 use model::options::Options;
-use model::plan::Plan;
+use model::plan::{Matching, Plan};
 use model::reject::Reject;
 use sqlx::PgConnection;
 

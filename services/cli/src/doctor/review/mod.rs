@@ -4,8 +4,8 @@ mod indexes;
 mod login;
 
 use model::Code;
-use model::attachments::Attachments;
 use model::options::{self, Options};
+use model::plan::Attachments;
 use model::target::Target;
 use sqlx::PgConnection;
 use tables::resolve::{Advice, Mistake, Resolved, Warning, resolve, table_spellings};

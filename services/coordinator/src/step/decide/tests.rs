@@ -7,7 +7,7 @@ const ID: &str = "00000000-0000-0000-0000-000000000007";
 /// An import of three chunks, all staged, with these columns changed.
 fn entry(changes: &[&Value]) -> Entry {
     let mut row = json!({
-        "id": ID, "revision": 1, "plan_version": 1, "client": "c", "target": "t", "original": ID, "bytes": 9,
+        "id": ID, "revision": 1, "plan_version": 1, "client": "c", "owner": null, "target": "t", "original": ID, "bytes": 9,
         "request": {}, "options": {}, "params": {}, "events_key": ID, "status": "staging", "total": 30, "chunks": 3,
         "duplicates_settled": false, "whole": false, "dispatched": 0, "whole_progress": 0, "sealed": false,
         "tally": {"chunks_staged": 3}, "warnings": [], "waits": {},

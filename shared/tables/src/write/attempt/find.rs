@@ -1,7 +1,7 @@
 //! Finding stored rows, and locking them.
 
-use model::key::Matching;
 use model::options::Mode;
+use model::plan::Matching;
 use model::reject::Code;
 use sqlx::PgConnection;
 

@@ -10,7 +10,7 @@ mod stop;
 use std::time::Instant;
 
 use model::cells::Cells;
-use model::key::Matching;
+use model::plan::Matching;
 use sqlx::PgConnection;
 
 pub use self::stop::Stop;

@@ -1,7 +1,6 @@
 //! The pieces of SQL that say which stored row `t` a row `i` stands for.
 
-use model::key::Matching;
-use model::plan::{Fill, Node};
+use model::plan::{Fill, Matching, Node};
 
 use crate::sql::{all_of, compare, join, qualified};
 use crate::write::frame::{Input, stored};

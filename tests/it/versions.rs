@@ -1,6 +1,6 @@
 //! A binary that meets what another release wrote.
 
-use longshore_tests::{Servers, Stack, assert_counts};
+use longshore_tests::{Servers, Stack, assert_counts, assert_failed};
 
 use crate::recovery::ready_to_commit;
 use crate::watch::{ALL_ROLES, IN_TENS, QUICK_POLL, assert_landed_once, post, until_waiting};
@@ -33,7 +33,7 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
     let stack = Stack::migrated(&format!(
         "{PEOPLE} create table others (like people including all);
          create function newer() returns trigger language plpgsql as
-             $$ begin new.plan_version := 99; return new; end $$;
+             $$ begin new.plan_version := 99; new.options := '{{\"new_rule\": 1}}'; return new; end $$;
          create trigger newer before insert on longshore.imports for each row
              when (new.target like '%people') execute function newer()"
     ));
@@ -45,6 +45,7 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
     assert_eq!(import["status"], "queued");
     post(&stack, &id, "cancel").assert_status(202);
     assert_eq!(stack.wait(&id)["status"], "cancelled");
+    post(&stack, &id, "retry").assert_problem(409, &["newer release"]);
     assert_eq!(stack.count("people"), 0);
 }
 
@@ -64,4 +65,12 @@ fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
         stack.sql(&change.replace('N', "1"));
         assert_landed_once(&stack, &id);
     }
+}
+
+#[test]
+fn a_batch_that_is_cut_off_is_not_taken_for_a_newer_one() {
+    let (stack, id) = ready_to_commit(IN_TENS, QUICK_POLL);
+    stack.sql("update longshore.staging set batch = substring(batch for 40) || '\\x63'::bytea");
+    stack.serve("consumer", &[]);
+    assert_failed(&stack.wait(&id), &["damaged"]);
 }

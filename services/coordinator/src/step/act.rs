@@ -55,7 +55,8 @@ impl Pass {
 
     pub async fn run(&mut self, ledger: &Ledger, db: &mut PgConnection) -> sqlx::Result<()> {
         let (id, mut window) = (self.entry.id, None);
-        if self.was_open {
+        // Not yet into a damaged row, whose damage that could overwrite.
+        if self.was_open && (self.entry.has_committed || self.entry.damage().is_none()) {
             self.apply(transitions::add_tallies(db, &self.entry).await?);
         }
         loop {

@@ -27,6 +27,11 @@ pub enum Action {
     WakeSuccessor,
 }
 
+/// Any release may end an import, or one that no running process knows would hold up its lane for ever.
+pub fn needs_newer_release(entry: &Entry) -> bool {
+    entry.is_newer() && !matches!(next(entry, None), Action::Complete | Action::Stop | Action::WakeSuccessor)
+}
+
 /// `window` is what [`Action::MeasureWindow`] gave, if it has been asked for.
 pub fn next(entry: &Entry, window: Option<u32>) -> Action {
     match entry.status {

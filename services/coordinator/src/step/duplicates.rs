@@ -1,6 +1,6 @@
 //! Finding the records that a later one with the same key supersedes.
 //!
-//! Staging left a digest of each key. They are dealt into piles that fit in memory, and each pile is sorted.
+//! Staging left a digest of each key. They are hashed into buckets that fit in memory, and each bucket is sorted.
 
 use std::io::{self, BufWriter, Read, Seek, Write};
 
@@ -9,13 +9,13 @@ use tempfile::SpooledTempFile;
 
 use crate::error::Error;
 
-const PILE_RECORDS: u64 = 500_000;
-/// The memory that all piles may take together before they spill to files.
+const BUCKET_RECORDS: u64 = 500_000;
+/// The memory that all buckets may take together before they spill to files.
 const IN_MEMORY: usize = 32 << 20;
 const CHUNKS_AT_ONCE: u32 = 16;
 
-/// A key's digest, its chunk and its place there, as written to a pile.
-type Card = [u8; 24];
+/// A key's digest, its chunk and its place there, as written to a bucket.
+type Key = [u8; 24];
 
 pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
     let keys_rise = ledger.transact(async |db| chunks::keys_rise(db, entry.id).await).await?;
@@ -23,18 +23,18 @@ pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
         return Ok(());
     }
     let count = entry.chunks.unwrap_or_default();
-    let mut deck = Deck::new(entry.total.unwrap_or_default(), count);
+    let mut buckets = Buckets::new(entry.total.unwrap_or_default(), count);
     for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {
         let staged = ledger
             .transact(async |db| chunks::key_digests(db, entry.id, first..first + CHUNKS_AT_ONCE).await)
             .await?;
-        let dealing = move || {
-            staged.iter().try_for_each(|(chunk, digests)| deck.deal(chunk.unsigned_abs(), digests))?;
-            Ok(deck)
+        let adding = move || {
+            staged.iter().try_for_each(|(chunk, digests)| buckets.add(chunk.unsigned_abs(), digests))?;
+            Ok(buckets)
         };
-        deck = blocking(dealing).await?;
+        buckets = blocking(adding).await?;
     }
-    let superseded = blocking(|| deck.superseded()).await?;
+    let superseded = blocking(|| buckets.superseded()).await?;
     let mut chunks = (0..).zip(superseded).filter(|(_, flags)| !flags.is_empty()).peekable();
     while chunks.peek().is_some() {
         let some: Vec<_> = chunks.by_ref().take(100).collect();
@@ -75,43 +75,43 @@ impl Flags {
     }
 }
 
-struct Deck {
-    piles: Vec<BufWriter<SpooledTempFile>>,
+struct Buckets {
+    files: Vec<BufWriter<SpooledTempFile>>,
     flags: Vec<Flags>,
 }
 
-impl Deck {
+impl Buckets {
     fn new(records: u64, chunks: u32) -> Self {
-        let count = (records / PILE_RECORDS + 1).min(256) as usize;
-        let room = if records as usize * size_of::<Card>() < IN_MEMORY { IN_MEMORY } else { 0 };
-        let piles =
+        let count = (records / BUCKET_RECORDS + 1).min(256) as usize;
+        let room = if records as usize * size_of::<Key>() < IN_MEMORY { IN_MEMORY } else { 0 };
+        let files =
             (0..count).map(|_| BufWriter::with_capacity(1 << 16, SpooledTempFile::new(room))).collect();
-        Self { piles, flags: vec![Flags::default(); chunks as usize] }
+        Self { files, flags: vec![Flags::default(); chunks as usize] }
     }
 
-    /// A chunk's own repeats are settled here, so that one key repeated throughout cannot swell a pile.
-    fn deal(&mut self, chunk: u32, digests: &[u8]) -> io::Result<()> {
+    /// A chunk's own repeats are found here, so that one key repeated throughout cannot swell a bucket.
+    fn add(&mut self, chunk: u32, digests: &[u8]) -> io::Result<()> {
         let keyed = (0u32..).zip(digests.as_chunks::<16>().0).filter(|(_, digest)| **digest != [0; 16]);
-        let mut cards: Vec<_> =
+        let mut keys: Vec<_> =
             keyed.map(|(place, digest)| (u128::from_be_bytes(*digest), chunk, place)).collect();
-        self.keep_last(&mut cards);
-        for (digest, chunk, place) in cards {
+        self.keep_last(&mut keys);
+        for (digest, chunk, place) in keys {
             // Mixed, because an integer key is its own digest.
-            let pile = (((digest as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
-                * self.piles.len())
+            let bucket = (((digest as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize
+                * self.files.len())
                 >> 32;
-            let mut card: Card = [0; 24];
-            card[..16].copy_from_slice(&digest.to_be_bytes());
-            card[16..].copy_from_slice(&(u64::from(chunk) << 32 | u64::from(place)).to_be_bytes());
-            self.piles[pile].write_all(&card)?;
+            let mut key: Key = [0; 24];
+            key[..16].copy_from_slice(&digest.to_be_bytes());
+            key[16..].copy_from_slice(&(u64::from(chunk) << 32 | u64::from(place)).to_be_bytes());
+            self.files[bucket].write_all(&key)?;
         }
         Ok(())
     }
 
-    fn keep_last(&mut self, cards: &mut Vec<(u128, u32, u32)>) {
-        // The stable sort merges runs that are already in order, as each chunk's cards are in a pile.
-        cards.sort();
-        cards.dedup_by(|later, earlier| {
+    fn keep_last(&mut self, keys: &mut Vec<(u128, u32, u32)>) {
+        // The stable sort merges runs that are already in order, as each chunk's keys are in a bucket.
+        keys.sort();
+        keys.dedup_by(|later, earlier| {
             let repeats = later.0 == earlier.0;
             if repeats {
                 self.flags[earlier.1 as usize].set(earlier.2 as usize);
@@ -122,22 +122,22 @@ impl Deck {
     }
 
     fn superseded(mut self) -> io::Result<Vec<Flags>> {
-        for pile in std::mem::take(&mut self.piles) {
+        for bucket in std::mem::take(&mut self.files) {
             let (mut file, mut bytes) =
-                (pile.into_inner().map_err(io::IntoInnerError::into_error)?, Vec::new());
+                (bucket.into_inner().map_err(io::IntoInnerError::into_error)?, Vec::new());
             file.rewind()?;
             file.read_to_end(&mut bytes)?;
             drop(file);
-            let card = |card: &Card| {
+            let key = |key: &Key| {
                 let (digest, place) = (
-                    std::array::from_fn(|n| card[n]),
-                    u64::from_be_bytes(std::array::from_fn(|n| card[16 + n])),
+                    std::array::from_fn(|n| key[n]),
+                    u64::from_be_bytes(std::array::from_fn(|n| key[16 + n])),
                 );
                 (u128::from_be_bytes(digest), (place >> 32) as u32, place as u32)
             };
-            let mut cards = bytes.as_chunks().0.iter().map(card).collect();
+            let mut keys = bytes.as_chunks().0.iter().map(key).collect();
             drop(bytes);
-            self.keep_last(&mut cards);
+            self.keep_last(&mut keys);
         }
         Ok(self.flags)
     }
@@ -148,13 +148,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_last_of_each_key_stays_whatever_pile_it_falls_in() {
+    fn the_last_of_each_key_stays_whatever_bucket_it_falls_in() {
         let digests = |keys: &[u8]| keys.iter().flat_map(|&key| [key; 16]).collect::<Vec<_>>();
-        let mut deck = Deck::new(10 * PILE_RECORDS, 3);
-        deck.deal(2, &digests(&[250, 0])).unwrap();
-        deck.deal(0, &digests(&[1, 250, 1, 0, 90])).unwrap();
-        deck.deal(1, &digests(&[250, 1, 7])).unwrap();
-        let places: Vec<_> = deck.superseded().unwrap().iter().map(Flags::places).collect();
+        let mut buckets = Buckets::new(10 * BUCKET_RECORDS, 3);
+        buckets.add(2, &digests(&[250, 0])).unwrap();
+        buckets.add(0, &digests(&[1, 250, 1, 0, 90])).unwrap();
+        buckets.add(1, &digests(&[250, 1, 7])).unwrap();
+        let places: Vec<_> = buckets.superseded().unwrap().iter().map(Flags::places).collect();
         assert_eq!(places, [vec![0, 1, 2], vec![0], vec![]]);
     }
 }

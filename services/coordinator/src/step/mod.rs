@@ -100,8 +100,7 @@ async fn advance(
         }
         return Ok(None);
     }
-    // A cancel is carried out even so, or an import that no process knows would hold up its lane for ever.
-    if entry.is_newer() && entry.stop.is_none() {
+    if decide::needs_newer_release(&entry) {
         if suspicion > Suspicion::Quiet && entry.waiting.is_none() {
             let message =
                 "A newer release of Longshore accepted this import. Run that release, or cancel it.";

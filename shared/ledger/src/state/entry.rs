@@ -57,7 +57,7 @@ pub struct Entry {
     /// The records that a single transaction has written so far.
     #[serde(rename = "whole_progress")]
     pub uncommitted: u64,
-    /// Its single transaction has, so it is too late to stop it.
+    /// Its single transaction has committed, so it is too late to stop it.
     #[serde(rename = "sealed")]
     pub has_committed: bool,
     pub tally: Tally,

@@ -23,10 +23,9 @@ pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) ->
 
 /// The imports that share an original: the first and all its retries, the oldest first.
 pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx::Result<Vec<Entry>> {
-    let query = sqlx::query_scalar(
-        "select to_jsonb(i)::text from longshore.imports i where original = $1 order by created_at, id",
-    );
-    query.bind(original).fetch_all(connection).await.map(readable)
+    let sql = "select to_jsonb(i) from longshore.imports i where original = $1 order by created_at, id";
+    let rows: Vec<Row> = sqlx::query_scalar(sql).bind(original).fetch_all(connection).await?;
+    rows.iter().map(|row| Entry::salvage(row.get())).collect()
 }
 
 /// See [`Entry::damage`] before showing it.

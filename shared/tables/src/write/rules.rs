@@ -1,15 +1,15 @@
 //! The write rules: what an update sets, whether that changes a row, and so what happens to each row.
 //!
-//! No other file judges a row. A rule for a row goes in [`decide`], and one for a column in [`assignment`], from which
-//! both the UPDATE and the test for a change are made.
+//! A rule for a column is a [`Rule`], whose [`assignment`] makes both the UPDATE and the test for a change. A rule for a
+//! row is a [`Verdict`], which the server gives by [`verdict`] and which [`decide`] acts on.
 
 use model::catalog::Kind;
 use model::cells::Cell;
 use model::options::Mode;
-use model::plan::{Fill, Node};
+use model::plan::Node;
 
 use super::frame::{Input, Presence, stored};
-use crate::sql::{join, quote};
+use crate::sql::{integer, join, quote};
 
 /// What happens to one row of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,13 +41,29 @@ pub fn decide(node: &Node, mode: Mode, stored: Option<Verdict>) -> Change {
     }
 }
 
+/// What an update does with a column.
+#[derive(Clone, Copy, PartialEq)]
+enum Rule {
+    /// It gets the record's value, if the record has one.
+    Overwrite,
+    /// It says which row this is, or no record fills it.
+    Leave,
+}
+
+fn rule(node: &Node, column: usize) -> Rule {
+    let is_identity = node.matching.columns().contains(&column) || node.table.columns[column].identity_always;
+    if node.fills[column].is_staged() && !is_identity { Rule::Overwrite } else { Rule::Leave }
+}
+
 /// The columns that an update may set.
 pub fn updatable(node: &Node) -> Vec<usize> {
-    let mut columns = node.columns_where(Fill::is_staged);
-    columns.retain(|column| {
-        !node.matching.columns().contains(column) && !node.table.columns[*column].identity_always
-    });
-    columns
+    (0..node.fills.len()).filter(|&column| rule(node, column) != Rule::Leave).collect()
+}
+
+/// Whether no rule looks at the stored row. Only then do a record's own values show what an update writes, which
+/// [`compare_bytes`] and the search for violations rely on.
+pub fn is_unconditional(node: &Node) -> bool {
+    (0..node.fills.len()).all(|column| matches!(rule(node, column), Rule::Overwrite | Rule::Leave))
 }
 
 /// What an update gives one column, as SQL over the row `i` and the stored row `t`.
@@ -60,7 +76,11 @@ struct Assignment {
 
 /// None if the stored value stays in every row.
 fn assignment(input: &mut Input<'_>, column: usize) -> Option<Assignment> {
-    let condition = match input.presence(column) {
+    let has = match rule(input.node, column) {
+        Rule::Leave => return None,
+        Rule::Overwrite => input.presence(column),
+    };
+    let condition = match has {
         Presence::Never => return None,
         Presence::Sometimes(has) => Some(has),
         Presence::Always => None,
@@ -69,7 +89,7 @@ fn assignment(input: &mut Input<'_>, column: usize) -> Option<Assignment> {
 }
 
 fn assignments(input: &mut Input<'_>) -> impl Iterator<Item = Assignment> {
-    updatable(input.node).into_iter().filter_map(|column| assignment(input, column))
+    (0..input.node.fills.len()).filter_map(|column| assignment(input, column))
 }
 
 fn provided(condition: Option<String>, then: String, otherwise: &str) -> String {
@@ -89,8 +109,18 @@ pub fn set_list(input: &mut Input<'_>) -> String {
     join(assignments(input).map(set), ", ", "")
 }
 
+/// The server's verdict on `i` and `t`, for [`read_verdict`].
+pub fn verdict(input: &mut Input<'_>) -> String {
+    format!("CASE WHEN {} THEN {} ELSE {} END", differs(input), Verdict::Differs as i32, Verdict::Same as i32)
+}
+
+pub fn read_verdict(cell: Cell<'_>) -> Verdict {
+    let is_given = |verdict: &Verdict| integer(cell) == Some(*verdict as i64);
+    [Verdict::Same, Verdict::Differs].into_iter().find(is_given).unwrap_or(Verdict::Unknown)
+}
+
 /// Whether updating `t` from `i` would change what it stores.
-pub fn differs(input: &mut Input<'_>) -> String {
+fn differs(input: &mut Input<'_>) -> String {
     let node = input.node;
     let difference = |Assignment { column, value: new, condition }| {
         let (old, value_type) = (stored(node, column), &node.table.columns[column].value_type);
@@ -105,7 +135,7 @@ pub fn differs(input: &mut Input<'_>) -> String {
         };
         provided(condition, differs, "false")
     };
-    format!("({})", join(assignments(input).map(difference), " OR ", "false"))
+    join(assignments(input).map(difference), " OR ", "false")
 }
 
 /// A shortcut for [`differs`], from the bytes of one column. It must agree with it, or else leave the row to it.

@@ -170,3 +170,13 @@ fn a_single_transaction_is_not_sent_again_while_it_runs() {
     assert!(!is_lost(json!({}), Suspicion::Quiet, false));
     assert!(!is_lost(json!({"status": "staging"}), Suspicion::Lost, false));
 }
+
+#[test]
+fn a_newer_releases_import_is_only_ever_ended() {
+    let is_left = |changes| needs_newer_release(&entry(&[&json!({"plan_version": 99}), &changes]));
+    assert!(is_left(json!({})) && is_left(json!({"status": "committing"})));
+    assert!(is_left(json!({"tally": {"counts": {"rejected": 30}}})));
+    assert!(!is_left(json!({"stop": "cancelled"})) && !is_left(json!({"status": "completed"})));
+    assert!(!is_left(json!({"status": "finishing", "sealed": true})));
+    assert!(!is_left(json!({"plan_version": 1})));
+}

@@ -12,6 +12,7 @@ use super::explain::{Breach, Rule};
 use crate::sql::{self, all_of, compare, qualified, quote};
 use crate::write::changes::{ChangeSet, Changes, Write};
 use crate::write::frame::{Input, stored};
+use crate::write::rules::is_unconditional;
 use crate::write::statement::matching::{equals, table};
 
 pub struct Culprit {
@@ -39,7 +40,7 @@ pub async fn find(
         Rule::ForeignKey(key) if key.is_inexact => return Ok(Violations::default()),
         // An orphan is tried again before it is rejected.
         _ if breach.makes_orphans() => true,
-        _ if plan.nodes[node].table.has_before_trigger => false,
+        _ if plan.nodes[node].table.has_before_trigger || !is_unconditional(&plan.nodes[node]) => false,
         Rule::NotNull(_) | Rule::Check(_) => true,
         // The attempt's own rows in the other table have been rolled back.
         Rule::ForeignKey(key) => {

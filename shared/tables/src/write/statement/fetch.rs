@@ -12,7 +12,7 @@ use super::matching::{predicate, table};
 use super::places::Places;
 use crate::sql::{Wire, all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
-use crate::write::rules::{Verdict, compare_bytes, updatable};
+use crate::write::rules::{Verdict, compare_bytes, is_unconditional, updatable};
 use crate::write::writer::Writer;
 
 /// All of a range is read if it can hold no more than this many rows for each one wanted.
@@ -25,7 +25,8 @@ pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
     let &[key] = node.matching.columns() else { return None };
     // A policy can fail while the COPY is planned, which would cost the session.
     let is_plain = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
-    (node.table.columns[key].value_type.kind.is_integer() && is_plain).then_some(key)
+    (node.table.columns[key].value_type.kind.is_integer() && is_plain && is_unconditional(node))
+        .then_some(key)
 }
 
 /// The verdict is unknown for the rows that only the server can judge.

@@ -1,7 +1,6 @@
 //! Finding the stored row for each row of a frame, by an index.
 
 use model::catalog::Kind;
-use model::cells::Cell;
 use sqlx::{PgConnection, Row};
 
 use super::found::Found;
@@ -9,7 +8,7 @@ use super::matching::{scope, sorted_column, stored_row, table};
 use super::places::Places;
 use crate::sql::{self, all_of, compare};
 use crate::write::frame::{Frame, Input, Outputs, stored};
-use crate::write::rules::{Verdict, differs};
+use crate::write::rules::{read_verdict, verdict};
 use crate::write::writer::Writer;
 
 /// The way that suits any key: the server takes the values, and looks for each row in turn.
@@ -22,10 +21,10 @@ pub async fn probe(
 ) -> sqlx::Result<Found> {
     let mut input = Input::new(writer, frame, picks);
     let outputs = Outputs::of(writer.plan, frame.node);
-    let (differs, source) = (differs(&mut input), stored_row(&mut input));
+    let (verdict, source) = (verdict(&mut input), stored_row(&mut input));
     let sql = format!(
-        "SELECT array_agg(i.n), array_agg(s.differs), {}{}
-         FROM {} CROSS JOIN LATERAL (SELECT {differs} AS differs, {}{} {source} {}) s",
+        "SELECT array_agg(i.n), array_agg(s.verdict), {}{}
+         FROM {} CROSS JOIN LATERAL (SELECT {verdict} AS verdict, {}{} {source} {}) s",
         Places::AGGREGATED,
         outputs.aggregated(),
         input.relation(),
@@ -35,15 +34,11 @@ pub async fn probe(
     );
     let result = input.statement.fetch(connection, sql).await?;
     let mut found = Found { outputs: outputs.read(&result, 5)?, ..Found::default() };
-    let (differs, places) = (sql::cells(&result, 1)?, Places::read(&result, 2)?);
+    let (verdicts, places) = (sql::cells(&result, 1)?, Places::read(&result, 2)?);
     for (at, n) in sql::numbers(&result, 0)?.into_iter().enumerate() {
         found.rows.push(picks[n]);
         found.places.put(picks[n], places.get(at));
-        found.verdicts.push(if differs.get(at) == Cell::Value(&[1]) {
-            Verdict::Differs
-        } else {
-            Verdict::Same
-        });
+        found.verdicts.push(read_verdict(verdicts.get(at)));
     }
     Ok(found)
 }

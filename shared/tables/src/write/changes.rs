@@ -19,7 +19,7 @@ pub struct ChangeSet<'a> {
     /// Rows are locked as they are found, and nothing is assumed: slower, but it cannot lose a race.
     pub careful: bool,
     /// One for each node of the plan that the attempt has come to.
-    pub tables: Vec<Changes>,
+    pub tables: Vec<Changes<'a>>,
     /// The statements that were tried, so that a refusal can be traced to its rows.
     pub writes: Vec<Write>,
     /// What the rows' changes do not tell: names looked up, rows deleted and time spent.
@@ -33,9 +33,8 @@ pub struct Write {
 }
 
 /// One table's part of a change set. Its lists go by the frame's rows.
-#[derive(Default)]
-pub struct Changes {
-    pub frame: Frame,
+pub struct Changes<'a> {
+    pub frame: Frame<'a>,
     /// Each row's record, as a row of the root's frame.
     pub records: Vec<usize>,
     /// For a child, each row's parent, as a row of the frame above.
@@ -59,10 +58,11 @@ pub struct Deletes {
     pub places: Places,
 }
 
-impl Changes {
-    pub fn new(frame: Frame, records: Vec<usize>, parents: Vec<usize>) -> Self {
+impl<'a> Changes<'a> {
+    pub fn new(frame: Frame<'a>, records: Vec<usize>, parents: Vec<usize>) -> Self {
         let (is_held, reported) = (vec![false; records.len()], vec![(0, 0); records.len()]);
-        Self { frame, records, parents, is_held, reported, ..Self::default() }
+        let (changes, places, deletes, reports) = Default::default();
+        Self { frame, records, parents, changes, places, deletes, is_held, reports, reported }
     }
 
     /// The rows whose change is one of these.
@@ -90,7 +90,7 @@ impl<'a> ChangeSet<'a> {
     }
 
     /// Fills a child's linking columns, for rows under these rows of its parent.
-    pub fn link(&self, frame: &mut Frame, parent: usize, parents: &[usize]) {
+    pub fn link(&self, frame: &mut Frame<'_>, parent: usize, parents: &[usize]) {
         let links = links(self.writer.plan, parent).into_iter().enumerate();
         for (output, link) in links.filter(|(_, link)| link.child == frame.node) {
             frame.columns[link.column] =

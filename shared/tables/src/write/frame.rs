@@ -11,14 +11,25 @@ use super::writer::Writer;
 use crate::sql::{self, Statement, Wire, quote};
 
 /// Rows with their final values: names looked up, and links to their parents filled in.
-#[derive(Default)]
-pub struct Frame {
+pub struct Frame<'a> {
+    pub writer: Writer<'a>,
     pub node: usize,
     /// Each row's place in the batch.
     pub rows: Vec<usize>,
     pub columns: Vec<Cells>,
     /// Each row's place among its siblings, where that is how it is matched.
     pub positions: Vec<i32>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn empty(writer: Writer<'a>, node: usize) -> Self {
+        let columns = vec![Cells::default(); writer.plan.nodes[node].fills.len()];
+        Self { writer, node, rows: Vec::new(), columns, positions: Vec::new() }
+    }
+
+    pub fn node(&self) -> &'a Node {
+        &self.writer.plan.nodes[self.node]
+    }
 }
 
 /// A column of a parent's row that a child's column takes its value from.
@@ -43,7 +54,8 @@ pub fn links(plan: &Plan, parent: usize) -> Vec<Link> {
 pub struct Outputs(Vec<String>);
 
 impl Outputs {
-    pub fn of(plan: &Plan, node: usize) -> Self {
+    pub fn of(frame: &Frame<'_>) -> Self {
+        let (plan, node) = (frame.writer.plan, frame.node);
         let link = |link: Link| {
             let wire = Wire::of(&plan.nodes[link.child].table.columns[link.column].value_type);
             format!("{}::{}", stored(&plan.nodes[node], link.parent_column), wire.name)
@@ -95,17 +107,15 @@ pub enum Presence {
 pub struct Input<'a> {
     pub statement: Statement,
     pub node: &'a Node,
-    writer: Writer<'a>,
-    frame: &'a Frame,
+    frame: &'a Frame<'a>,
     picks: &'a [usize],
     /// Each alias, and the array behind it.
     arrays: BTreeMap<String, String>,
 }
 
 impl<'a> Input<'a> {
-    pub fn new(writer: Writer<'a>, frame: &'a Frame, picks: &'a [usize]) -> Self {
-        let node = &writer.plan.nodes[frame.node];
-        Self { statement: Statement::default(), node, writer, frame, picks, arrays: BTreeMap::new() }
+    pub fn new(frame: &'a Frame<'a>, picks: &'a [usize]) -> Self {
+        Self { statement: Statement::default(), node: frame.node(), frame, picks, arrays: BTreeMap::new() }
     }
 
     pub fn value_type(&self, column: usize) -> &'a ValueType {
@@ -116,7 +126,7 @@ impl<'a> Input<'a> {
         let value_type = self.value_type(column);
         match &self.node.fills[column] {
             Fill::Constant(text) => self.statement.constant(text, value_type),
-            Fill::ImportId => self.statement.constant(&self.writer.import.to_string(), value_type),
+            Fill::ImportId => self.statement.constant(&self.frame.writer.import.to_string(), value_type),
             _ => {
                 let cells = &self.frame.columns[column];
                 sql::typed(&self.array(format!("c{column}"), Wire::of(value_type), cells), value_type)

@@ -55,7 +55,7 @@ impl<'a> Mirror<'a> {
             return Err(unreadable(batch.records[row], "has no readable key").into());
         }
         actor::enter(connection, &plan.actor).await?;
-        let mut frame = Frame { columns: vec![Default::default(); cells.len()], ..Frame::default() };
+        let mut frame = Frame::empty(self.writer, 0);
         for &column in &self.key {
             frame.columns[column] = match plan.root().fills[column].lookup() {
                 Some(_) => {
@@ -75,7 +75,7 @@ impl<'a> Mirror<'a> {
             };
         }
         rows.retain(|&row| self.key.iter().all(|&column| frame.columns[column].get(row).value().is_some()));
-        let mut input = Input::new(self.writer, &frame, &rows);
+        let mut input = Input::new(&frame, &rows);
         let values: Vec<_> = self.key.iter().map(|&column| input.value(column)).collect();
         let sql = format!("INSERT INTO {KEPT} SELECT {} FROM {}", values.join(", "), input.relation());
         input.statement.execute(connection, sql).await?;

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use model::cells::Cells;
 use model::target::Absent;
 use sqlx::PgConnection;
 
@@ -30,23 +29,22 @@ pub async fn siblings(
         return Ok(Deletes::default());
     }
     let frame = links_to(set, node, parent, &parents);
-    let siblings = read(connection, set, &frame, &parents, set.careful).await?;
+    let siblings = read(connection, &frame, &parents, set.careful).await?;
     if set.careful && own.table.has_rules_or_policies {
         // Locking passes over the rows that a policy lets us delete but not update.
-        return read(connection, set, &frame, &parents, false).await;
+        return read(connection, &frame, &parents, false).await;
     }
     Ok(siblings)
 }
 
 async fn read(
     connection: &mut PgConnection,
-    set: &ChangeSet<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     parents: &[usize],
     lock: bool,
 ) -> sqlx::Result<Deletes> {
     let everyone = Vec::from_iter(0..parents.len());
-    let mut input = Input::new(set.writer, frame, &everyone);
+    let mut input = Input::new(frame, &everyone);
     let siblings = all_of(scope(&mut input));
     let sql = format!(
         "SELECT array_agg(i.n), {} FROM {} CROSS JOIN LATERAL (SELECT {} FROM {} t WHERE {siblings} OFFSET 0 {}) s",
@@ -86,7 +84,7 @@ pub async fn delete(
         return Ok(());
     }
     let (frame, everyone) = (links_to(set, node, parent, parents), Vec::from_iter(0..parents.len()));
-    let mut input = Input::new(set.writer, &frame, &everyone);
+    let mut input = Input::new(&frame, &everyone);
     let condition = places.in_scope(&mut input);
     let clauses = format!("USING {} WHERE {condition}", input.unnumbered_relation());
     let chosen = Chosen { statement: input.statement, clauses, recheck: None };
@@ -95,9 +93,8 @@ pub async fn delete(
 }
 
 /// A frame of children that hold nothing but their links to these rows.
-fn links_to(set: &ChangeSet<'_>, node: usize, parent: usize, parents: &[usize]) -> Frame {
-    let columns = vec![Cells::default(); set.writer.plan.nodes[node].fills.len()];
-    let mut frame = Frame { node, columns, ..Frame::default() };
+fn links_to<'a>(set: &ChangeSet<'a>, node: usize, parent: usize, parents: &[usize]) -> Frame<'a> {
+    let mut frame = Frame::empty(set.writer, node);
     set.link(&mut frame, parent, parents);
     frame
 }

@@ -27,7 +27,7 @@ async fn insert(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Ok(());
     }
     set.writes.push(Write { node, picks: picks.clone(), is_update: false });
-    let inserted = insert::insert(connection, set.writer, &set.tables[node].frame, &picks).await?;
+    let inserted = insert::insert(connection, &set.tables[node].frame, &picks).await?;
     let some_dropped = (1..picks.len()).contains(&inserted.count);
     // Nothing says which, so outputs cannot be matched to rows until the block is smaller.
     let needs_outputs = plan.nodes.len() > 1 || !plan.returning.is_empty();
@@ -53,8 +53,7 @@ async fn update(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Ok(());
     }
     set.writes.push(Write { node, picks: picks.clone(), is_update: true });
-    let updated =
-        update::update(connection, set.writer, &table.frame, &picks, &table.places, set.careful).await?;
+    let updated = update::update(connection, &table.frame, &picks, &table.places, set.careful).await?;
     if updated.rows.len() < picks.len() && !set.careful {
         return Err(Stop::Raced);
     }

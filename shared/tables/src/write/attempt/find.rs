@@ -11,7 +11,6 @@ use crate::write::frame::Frame;
 use crate::write::rules::Verdict;
 use crate::write::statement::found::Found;
 use crate::write::statement::{fetch, probe};
-use crate::write::writer::Writer;
 
 pub async fn find(
     connection: &mut PgConnection,
@@ -19,17 +18,17 @@ pub async fn find(
     node: usize,
     picks: &[usize],
 ) -> Result<Found, Stop> {
-    let (writer, frame, table) = (set.writer, &set.tables[node].frame, &set.writer.plan.nodes[node].table);
+    let (frame, table) = (&set.tables[node].frame, &set.writer.plan.nodes[node].table);
     // A lock takes the UPDATE privilege, which a role that only adds rows need not have.
-    let lock = set.careful && !matches!(writer.options.mode(), Mode::Insert | Mode::Append);
-    let found = read(connection, writer, frame, picks, lock).await?;
+    let lock = set.careful && !matches!(set.writer.options.mode(), Mode::Insert | Mode::Append);
+    let found = read(connection, frame, picks, lock).await?;
     if !lock || !table.has_rules_or_policies || found.rows.len() == picks.len() {
         return Ok(found);
     }
     // Locking passes over the rows that a policy lets us read but not update. They must not be taken for new.
-    let visible = read(connection, writer, frame, picks, false).await?;
+    let visible = read(connection, frame, picks, false).await?;
     let changed = visible.rows_with(Verdict::Differs);
-    if visible.rows != found.rows && read(connection, writer, frame, &changed, true).await?.rows != changed {
+    if visible.rows != found.rows && read(connection, frame, &changed, true).await?.rows != changed {
         let message = format!("A policy of {} does not let the stored row be updated", table.name);
         return Err(Stop::Unfit(Code::Policy, message));
     }
@@ -39,22 +38,21 @@ pub async fn find(
 /// By the cheapest way that is open. They all give the same answer.
 async fn read(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
     lock: bool,
 ) -> sqlx::Result<Found> {
-    let is_keyless = writer.plan.nodes[frame.node].matching == Matching::Append;
-    if picks.is_empty() || is_keyless || probe::is_all_new(connection, writer, frame, picks).await? {
+    let is_keyless = frame.node().matching == Matching::Append;
+    if picks.is_empty() || is_keyless || probe::is_all_new(connection, frame, picks).await? {
         return Ok(Found::default());
     }
-    let Some(key) = fetch::key_column(writer, frame).filter(|_| !lock) else {
-        return probe::probe(connection, writer, frame, picks, lock).await;
+    let Some(key) = fetch::key_column(frame).filter(|_| !lock) else {
+        return probe::probe(connection, frame, picks, lock).await;
     };
-    let mut found = fetch::fetch(connection, writer, frame, picks, key).await?;
+    let mut found = fetch::fetch(connection, frame, picks, key).await?;
     let unknown = found.rows_with(Verdict::Unknown);
     if !unknown.is_empty() {
-        let again = probe::probe(connection, writer, frame, &unknown, false).await?;
+        let again = probe::probe(connection, frame, &unknown, false).await?;
         for (row, verdict) in found.rows.iter().zip(&mut found.verdicts) {
             *verdict = again.rows.binary_search(row).map_or(*verdict, |at| again.verdicts[at]);
         }
@@ -85,7 +83,7 @@ pub async fn hold(
     // Parents first, as applications take them.
     for (node, rows) in unheld.iter().rev() {
         let table = &set.tables[*node];
-        if !probe::lock(connection, set.writer, &table.frame, rows, &table.places).await? {
+        if !probe::lock(connection, &table.frame, rows, &table.places).await? {
             return Err(Stop::Raced);
         }
     }

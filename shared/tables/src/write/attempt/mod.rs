@@ -48,7 +48,7 @@ pub async fn run(
 }
 
 /// These rows of the batch.
-fn frame(set: &ChangeSet<'_>, node: usize, rows: Vec<usize>) -> Frame {
+fn frame<'a>(set: &ChangeSet<'a>, node: usize, rows: Vec<usize>) -> Frame<'a> {
     let staged = &set.batch.nodes[node];
     let is_all = rows.iter().copied().eq(0..set.batch.row_count(node));
     let pick = |cells: &Cells| match is_all || cells.is_empty() {
@@ -59,11 +59,11 @@ fn frame(set: &ChangeSet<'_>, node: usize, rows: Vec<usize>) -> Frame {
         Matching::Position => rows.iter().map(|&row| staged.position(row) as i32).collect(),
         _ => Vec::new(),
     };
-    Frame { node, columns: staged.columns.iter().map(pick).collect(), positions, rows }
+    Frame { writer: set.writer, node, columns: staged.columns.iter().map(pick).collect(), positions, rows }
 }
 
 /// The children of the rows that landed, linked to them.
-fn children(set: &ChangeSet<'_>, node: usize, parent: usize) -> Changes {
+fn children<'a>(set: &ChangeSet<'a>, node: usize, parent: usize) -> Changes<'a> {
     let (staged, above) = (&set.batch.nodes[node], &set.tables[parent]);
     let landed = above.rows(&[Change::Insert, Change::Update, Change::Keep]).into_iter();
     let (parents, rows): (Vec<_>, Vec<_>) =

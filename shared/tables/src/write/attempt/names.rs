@@ -15,7 +15,7 @@ pub async fn look_up(
     connection: &mut PgConnection,
     set: &mut ChangeSet<'_>,
     lookups: &Lookups,
-    frame: &mut Frame,
+    frame: &mut Frame<'_>,
 ) -> Result<(), Stop> {
     let plan = set.writer.plan;
     for (column, names) in lookups.of(frame.node) {

@@ -52,7 +52,7 @@ pub async fn find(
     };
     let mut culprits = Vec::new();
     for write in set.writes.iter().filter(|write| write.node == node) {
-        let rows = Rows { set, table: &set.tables[node], write };
+        let rows = Rows { table: &set.tables[node], write };
         let found = match rule {
             Rule::NotNull(column) => Ok(rows.null_in(column)),
             Rule::Check(check) => rows.breaking(connection, check).await,
@@ -72,14 +72,13 @@ pub async fn find(
 
 /// The rows of one statement.
 struct Rows<'a> {
-    set: &'a ChangeSet<'a>,
-    table: &'a Changes,
+    table: &'a Changes<'a>,
     write: &'a Write,
 }
 
 impl Rows<'_> {
     fn input<'p>(&'p self, picks: &'p [usize]) -> Input<'p> {
-        Input::new(self.set.writer, &self.table.frame, picks)
+        Input::new(&self.table.frame, picks)
     }
 
     fn culprit(&self, pick: usize) -> Culprit {
@@ -87,7 +86,7 @@ impl Rows<'_> {
     }
 
     fn has(&self, pick: usize, column: usize) -> bool {
-        let fill = &self.set.writer.plan.nodes[self.table.frame.node].fills[column];
+        let fill = &self.table.frame.node().fills[column];
         matches!(fill, Fill::Constant(_) | Fill::ImportId)
             || self.table.frame.columns[column].get(pick) != Cell::Absent
     }
@@ -103,7 +102,7 @@ impl Rows<'_> {
     }
 
     fn null_in(&self, column: usize) -> Vec<Culprit> {
-        let described = &self.set.writer.plan.nodes[self.table.frame.node].table.columns[column];
+        let described = &self.table.frame.node().table.columns[column];
         let is_null = |&pick: &usize| match self.has(pick, column) {
             true => self.table.frame.columns[column].get(pick) == Cell::Null,
             false => !self.write.is_update && described.default.is_none(),

@@ -8,7 +8,6 @@ use sqlx::PgConnection;
 use super::matching::table;
 use crate::sql::quote;
 use crate::write::frame::Frame;
-use crate::write::writer::Writer;
 
 pub const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
 const JSONB_VERSION: &[u8] = &[1];
@@ -27,8 +26,8 @@ enum Values<'a> {
 }
 
 impl<'a> Copy<'a> {
-    pub fn of(writer: Writer<'_>, frame: &'a Frame, picks: &'a [usize]) -> Option<Self> {
-        let node = &writer.plan.nodes[frame.node];
+    pub fn of(frame: &'a Frame<'_>, picks: &'a [usize]) -> Option<Self> {
+        let node = frame.node();
         // A trigger's notices could fill the socket while rows are still being sent.
         if node.table.has_rules_or_policies || node.table.has_before_trigger {
             return None;
@@ -47,7 +46,7 @@ impl<'a> Copy<'a> {
                 Fill::Closed if can_be_left_out => continue,
                 Fill::Closed => return None,
                 Fill::Constant(text) => Values::Constant(constant(text, kind)?),
-                Fill::ImportId => Values::Constant(constant(&writer.import.to_string(), kind)?),
+                Fill::ImportId => Values::Constant(constant(&frame.writer.import.to_string(), kind)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
                     0 => Values::Cells(prefix(&column.value_type)?, cells),
                     absent if absent == picks.len() && can_be_left_out => continue,

@@ -13,15 +13,14 @@ use super::places::Places;
 use crate::sql::{Wire, all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
 use crate::write::rules::{Verdict, compare_bytes, is_unconditional, updatable};
-use crate::write::writer::Writer;
 
 /// All of a range is read if it can hold no more than this many rows for each one wanted.
 const SPARSEST_RANGE: i128 = 3;
 const SAMPLE: usize = 40;
 
 /// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
-pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
-    let node = &writer.plan.nodes[frame.node];
+pub fn key_column(frame: &Frame<'_>) -> Option<usize> {
+    let node = frame.node();
     let &[key] = node.matching.columns() else { return None };
     // A policy can fail while the COPY is planned, which would cost the session.
     let is_plain = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
@@ -32,17 +31,16 @@ pub fn key_column(writer: Writer<'_>, frame: &Frame) -> Option<usize> {
 /// The verdict is unknown for the rows that only the server can judge.
 pub async fn fetch(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
     key: usize,
 ) -> sqlx::Result<Found> {
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
     wanted.sort();
-    let mut compared = updatable(&writer.plan.nodes[frame.node]);
+    let mut compared = updatable(frame.node());
     compared.retain(|&column| !frame.columns[column].is_empty());
-    let mut fetch = Fetch { writer, frame, key, compared, otherwise: Verdict::Same };
+    let mut fetch = Fetch { frame, key, compared, otherwise: Verdict::Same };
     // Where one column differs in nearly every row, the others need not be read to know that a row has changed.
     if wanted.len() > SAMPLE * SAMPLE && fetch.compared.len() > 1 {
         let sample: Vec<_> = wanted.iter().copied().step_by(wanted.len() / SAMPLE).collect();
@@ -56,8 +54,7 @@ pub async fn fetch(
 }
 
 struct Fetch<'a> {
-    writer: Writer<'a>,
-    frame: &'a Frame,
+    frame: &'a Frame<'a>,
     key: usize,
     compared: Vec<usize>,
     /// For a row that is the same in those columns.
@@ -67,8 +64,7 @@ struct Fetch<'a> {
 impl Fetch<'_> {
     /// `wanted` has each key with its row, in rising order.
     async fn matches(&self, connection: &mut PgConnection, wanted: &[(i64, usize)]) -> sqlx::Result<Matches> {
-        let (node, outputs) =
-            (&self.writer.plan.nodes[self.frame.node], Outputs::of(self.writer.plan, self.frame.node));
+        let (node, outputs) = (self.frame.node(), Outputs::of(self.frame));
         let mut matches = Matches {
             outputs: vec![Cells::default(); outputs.len()],
             differing: vec![0; self.compared.len()],
@@ -78,7 +74,7 @@ impl Fetch<'_> {
         let value = |&c: &usize| {
             format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
         };
-        let has_versions = self.writer.plan.nodes.len() > 1;
+        let has_versions = self.frame.writer.plan.nodes.len() > 1;
         let version = if has_versions { ", t.xmin" } else { "" };
         let sql = format!(
             "COPY (SELECT {0}, t.ctid, t.tableoid{version}{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",

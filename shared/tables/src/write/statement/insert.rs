@@ -9,7 +9,6 @@ use super::copy::Copy;
 use super::matching::{predicate, table};
 use crate::sql::{self, quote};
 use crate::write::frame::{Frame, Input, Outputs};
-use crate::write::writer::Writer;
 
 #[derive(Default)]
 pub struct Inserted {
@@ -23,18 +22,16 @@ pub struct Inserted {
 
 pub async fn insert(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
 ) -> sqlx::Result<Inserted> {
-    let outputs = Outputs::of(writer.plan, frame.node);
-    let predicate =
-        predicate(&writer.plan.nodes[frame.node]).filter(|_| writer.options.mode() != Mode::Append);
+    let outputs = Outputs::of(frame);
+    let predicate = predicate(frame.node()).filter(|_| frame.writer.options.mode() != Mode::Append);
     let only_counts = outputs.is_empty() && predicate.is_none();
-    if only_counts && let Some(copy) = Copy::of(writer, frame, picks) {
+    if only_counts && let Some(copy) = Copy::of(frame, picks) {
         return Ok(Inserted { count: copy.run(connection).await?, ..Inserted::default() });
     }
-    let mut input = Input::new(writer, frame, picks);
+    let mut input = Input::new(frame, picks);
     let node = input.node;
     let (mut names, mut values) = (Vec::new(), Vec::new());
     for column in node.columns_where(|fill| !matches!(fill, Fill::Generated | Fill::Closed)) {

@@ -9,18 +9,16 @@ use super::places::Places;
 use crate::sql::{self, all_of, compare};
 use crate::write::frame::{Frame, Input, Outputs, stored};
 use crate::write::rules::{read_verdict, verdict};
-use crate::write::writer::Writer;
 
 /// The way that suits any key: the server takes the values, and looks for each row in turn.
 pub async fn probe(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
     lock: bool,
 ) -> sqlx::Result<Found> {
-    let mut input = Input::new(writer, frame, picks);
-    let outputs = Outputs::of(writer.plan, frame.node);
+    let mut input = Input::new(frame, picks);
+    let outputs = Outputs::of(frame);
     let (verdict, source) = (verdict(&mut input), stored_row(&mut input));
     let sql = format!(
         "SELECT array_agg(i.n), array_agg(s.verdict), {}{}
@@ -46,12 +44,11 @@ pub async fn probe(
 /// One look at the index spares a look per row when nothing is stored between the lowest key and the highest.
 pub async fn is_all_new(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
 ) -> sqlx::Result<bool> {
     const WORTH_ASKING: usize = 200;
-    let node = &writer.plan.nodes[frame.node];
+    let node = frame.node();
     let (Some(column), &[only]) = (sorted_column(node), node.staged_key().as_slice()) else {
         return Ok(false);
     };
@@ -72,7 +69,7 @@ pub async fn is_all_new(
     } else if !matches!(value_type.kind, Kind::Text { .. }) || value_type.loose_collation.is_some() {
         return Ok(false);
     }
-    let mut input = Input::new(writer, frame, &ends);
+    let mut input = Input::new(frame, &ends);
     let (value, key) = (input.value(column), stored(node, column));
     // The column's collation decides which is lowest, so the ends take their type from it.
     let keys = format!(
@@ -94,12 +91,11 @@ pub async fn is_all_new(
 /// Locks the rows that were found at these places. False if any has changed since.
 pub async fn lock(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
     places: &Places,
 ) -> sqlx::Result<bool> {
-    let mut input = Input::new(writer, frame, picks);
+    let mut input = Input::new(frame, picks);
     let found = places.with_key(&mut input);
     let sql = format!(
         "SELECT count(*) FROM {} CROSS JOIN LATERAL (SELECT FROM {} t WHERE {found} FOR NO KEY UPDATE) s",

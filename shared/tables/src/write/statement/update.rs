@@ -8,7 +8,6 @@ use super::places::{Places, key_and_scope};
 use crate::sql;
 use crate::write::frame::{Frame, Input, Outputs};
 use crate::write::rules::set_list;
-use crate::write::writer::Writer;
 
 pub struct Updated {
     /// The frame's rows that were written.
@@ -21,13 +20,12 @@ pub struct Updated {
 /// triggers has moved them, and they are looked for again.
 pub async fn update(
     connection: &mut PgConnection,
-    writer: Writer<'_>,
-    frame: &Frame,
+    frame: &Frame<'_>,
     picks: &[usize],
     places: &Places,
     are_locked: bool,
 ) -> sqlx::Result<Updated> {
-    let mut input = Input::new(writer, frame, picks);
+    let mut input = Input::new(frame, picks);
     let (node, assignments) = (input.node, set_list(&mut input));
     let mut condition = places.with_key(&mut input);
     let mut found_again = String::new();
@@ -39,7 +37,7 @@ pub async fn update(
         );
         condition = format!("t.ctid = f.tid AND t.tableoid = f.partition AND {}", key_and_scope(&mut input));
     }
-    let outputs = Outputs::of(writer.plan, frame.node);
+    let outputs = Outputs::of(frame);
     let only_counts = outputs.is_empty() && !are_locked;
     let update = format!(
         "UPDATE {} t SET {assignments} FROM {} {found_again} WHERE {condition}",

@@ -36,10 +36,8 @@ impl Reader {
         let attempt = latest.get_or_insert_with(|| {
             // In a task of its own, so that a scraper who hangs up leaves no transaction open.
             let task = tokio::spawn(attempt(self.ledger.clone()));
-            Attempt {
-                begun: Instant::now(),
-                outcome: task.map(|ended| ended.ok().flatten()).boxed().shared(),
-            }
+            let outcome = task.map(|ended| ended.ok().flatten()).boxed().shared();
+            Attempt { begun: Instant::now(), outcome }
         });
         attempt.outcome.clone()
     }

@@ -15,12 +15,10 @@ use telemetry::scrape::Registry;
 pub use heartbeat::{Health, Pools};
 
 pub fn router(health: Arc<Health>, registry: Registry) -> Router {
-    let metrics = scrape::router(health.clone(), registry);
     Router::new()
         .route("/healthz", get("ok\n"))
-        .route("/readyz", get(ready))
-        .with_state(health)
-        .merge(metrics)
+        .route("/readyz", get(ready).with_state(health.clone()))
+        .route("/metrics", scrape::route(health, registry))
 }
 
 async fn ready(State(health): State<Arc<Health>>) -> (StatusCode, &'static str) {

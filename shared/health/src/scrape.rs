@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use axum::routing::get;
+use axum::routing::{MethodRouter, get};
 use ledger::Ledger;
 use telemetry::catalog::{self as names, NO_LABELS};
 use telemetry::scrape::Registry;
@@ -20,10 +19,10 @@ struct Scrape {
     reader: Option<Reader>,
 }
 
-pub fn router(health: Arc<Health>, registry: Registry) -> Router {
+pub fn route(health: Arc<Health>, registry: Registry) -> MethodRouter {
     // Never the heartbeat's connection, nor a consumer's: consumers are many, and would all say the same.
     let reader = health.pools.coordinator.as_ref().or(health.pools.ingest.as_ref()).map(Reader::new);
-    Router::new().route("/metrics", get(answer)).with_state(Arc::new(Scrape { health, registry, reader }))
+    get(answer).with_state(Arc::new(Scrape { health, registry, reader }))
 }
 
 async fn answer(State(scrape): State<Arc<Scrape>>) -> impl IntoResponse {

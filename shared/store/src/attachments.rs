@@ -72,12 +72,8 @@ impl Store {
             }
             return Err(error);
         }
-        let finished = writer.shutdown().await;
-        finished.map_err(|error| {
-            CopyError::To(
-                error.downcast::<object_store::Error>().map_or_else(StoreError::Write, StoreError::from),
-            )
-        })
+        let Err(error) = writer.shutdown().await else { return Ok(()) };
+        Err(CopyError::To(error.downcast::<object_store::Error>().map_or_else(StoreError::Write, Into::into)))
     }
 
     /// Safe to repeat.

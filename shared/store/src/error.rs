@@ -31,11 +31,7 @@ impl From<object_store::Error> for StoreError {
 impl StoreError {
     /// Whether a setting is wrong, so that trying again would change nothing.
     pub fn is_lasting(&self) -> bool {
-        match self {
-            Self::Url | Self::Directory { .. } | Self::Denied(_) | Self::Truncated => true,
-            Self::Objects(error) => error.is_not_found(),
-            Self::Write(_) | Self::Interrupted(_) => false,
-        }
+        matches!(self, Self::Url | Self::Directory { .. }) || self.is_not_found()
     }
 
     /// Whether the object is missing, whole or in part, or cannot be told from a missing one.

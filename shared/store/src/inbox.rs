@@ -104,10 +104,9 @@ async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Res
     })?;
     denials.forget(&key);
     let size = about.size;
-    let ranges = stream::iter((0..size).step_by(READ_BYTES)).then(move |start| {
+    let ranges = stream::iter(objects::read_ranges(0..size)).then(move |range| {
         let (bucket, key) = (bucket.clone(), key.clone());
-        let range = Some((start..size.min(start + READ_BYTES as u64)).into());
-        let options = GetOptions { range, if_match: about.e_tag.clone(), ..GetOptions::default() };
+        let options = GetOptions::new().with_range(Some(range)).with_if_match(about.e_tag.clone());
         async move { bucket.get_opts(&key, options).await?.bytes().await }
     });
     Ok(InboxFile { size, bytes: ranges.map_err(ObjectError).err_into().boxed() })

@@ -32,11 +32,6 @@ impl ObjectError {
         matches!(self.0, PermissionDenied { .. }) && !self.is_about_credentials()
     }
 
-    /// Whether the bucket refused the request, or its credentials.
-    pub(crate) fn is_refusal(&self) -> bool {
-        self.is_denied() || self.is_about_credentials()
-    }
-
     pub(crate) fn is_about_credentials(&self) -> bool {
         matches!(self.0, Unauthenticated { .. })
             || code_in(&causes(&self.0)).is_some_and(|code| CREDENTIAL_CODES.contains(&code))

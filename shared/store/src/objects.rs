@@ -26,6 +26,11 @@ pub fn bundle(original: Uuid) -> Uuid {
     uuid::Builder::from_u128(original.as_u128()).with_version(uuid::Version::Custom).into_uuid()
 }
 
+/// `range`, cut into what one request reads.
+pub fn read_ranges(Range { start, end }: Range<u64>) -> impl Iterator<Item = Range<u64>> {
+    (start..end).step_by(READ_BYTES).map(move |at| at..end.min(at + READ_BYTES as u64))
+}
+
 impl Store {
     pub async fn stream(&self, original: Uuid) -> Result<Pieces<io::Error>, StoreError> {
         let objects = self.measure(original).await?.into_iter();
@@ -65,8 +70,8 @@ impl Store {
     async fn locate(&self, id: Uuid, range: &Range<u64>) -> Result<Vec<(Path, Range<u64>)>, StoreError> {
         let (mut spans, mut offset) = (Vec::new(), 0);
         for (path, size) in self.measure(id).await? {
-            spans
-                .push((path, range.start.saturating_sub(offset)..size.min(range.end.saturating_sub(offset))));
+            let span = range.start.saturating_sub(offset)..size.min(range.end.saturating_sub(offset));
+            spans.push((path, span));
             offset += size;
         }
         if offset < range.end { Err(StoreError::Truncated) } else { Ok(spans) }
@@ -88,12 +93,9 @@ impl Store {
 
     /// A piece at a time, so that a slow reader holds no request open until it times out.
     fn fetch(&self, spans: Vec<(Path, Range<u64>)>) -> Pieces<ObjectError> {
-        let pieces = spans.into_iter().flat_map(|(path, range)| {
-            let end = range.end;
-            range
-                .step_by(READ_BYTES)
-                .map(move |start| (path.clone(), start..end.min(start + READ_BYTES as u64)))
-        });
+        let pieces = spans
+            .into_iter()
+            .flat_map(|(path, range)| read_ranges(range).map(move |piece| (path.clone(), piece)));
         let objects = self.0.objects.clone();
         let pieces = stream::iter(pieces).then(move |(path, piece)| {
             let objects = objects.clone();
@@ -167,7 +169,7 @@ pub async fn open(bucket: &dyn ObjectStore, path: &Path) -> Result<ObjectMeta, O
     let first_byte = GetOptions { range: Some((0..1u64).into()), ..GetOptions::default() };
     match bucket.get_opts(path, first_byte).await.map_err(ObjectError) {
         Ok(object) => Ok(object.meta),
-        Err(error) if error.is_not_found() || error.is_refusal() => Err(error),
+        Err(error) if error.is_not_found() || error.is_denied() || error.is_about_credentials() => Err(error),
         // An empty object has no first byte, which stores report in different ways.
         Err(error) => bucket.head(path).await.ok().filter(|about| about.size == 0).ok_or(error),
     }

@@ -27,18 +27,11 @@ pub struct Place {
 
 impl Place {
     pub fn open(root: Root) -> Result<Self, StoreError> {
-        match root {
-            Root::Directory(root) => Self::directory(&root),
-            Root::Bucket(objects, prefix) => Ok(Self::bucket(objects, prefix)),
-        }
-    }
-
-    pub fn bucket(objects: Arc<dyn ObjectStore>, prefix: Path) -> Self {
-        Self { objects, part_bytes: S3_PART_BYTES, most_parts: Some(S3_MOST_PARTS), prefix, local: None }
-    }
-
-    fn directory(root: &std::path::Path) -> Result<Self, StoreError> {
-        create_durably(root).map_err(|source| StoreError::Directory { path: root.into(), source })?;
+        let root = match root {
+            Root::Directory(root) => root,
+            Root::Bucket(objects, prefix) => return Ok(Self::bucket(objects, prefix)),
+        };
+        create_durably(&root).map_err(|source| StoreError::Directory { path: root.clone(), source })?;
         let local = Arc::new(LocalFileSystem::new_with_prefix(root)?.with_fsync(true));
         Ok(Self {
             objects: local.clone(),
@@ -47,6 +40,10 @@ impl Place {
             prefix: Path::default(),
             local: Some(local),
         })
+    }
+
+    pub fn bucket(objects: Arc<dyn ObjectStore>, prefix: Path) -> Self {
+        Self { objects, part_bytes: S3_PART_BYTES, most_parts: Some(S3_MOST_PARTS), prefix, local: None }
     }
 
     pub fn is_bucket(&self) -> bool {

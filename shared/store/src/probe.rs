@@ -40,14 +40,12 @@ pub enum Trouble {
 /// Writes, reads and deletes an object where originals go.
 pub async fn originals(url: &str) -> Result<(), Trouble> {
     let (place, deleted) = try_out(url, Some("originals")).await?;
-    try_parts(&place, &deleted).await?;
     try_missing(&*place.objects, &deleted).await
 }
 
 /// As [`originals`], for a target's store.
 pub async fn attachments(url: &str) -> Result<(), Trouble> {
-    let (place, deleted) = try_out(url, None).await?;
-    try_parts(&place, &deleted).await
+    try_out(url, None).await.map(drop)
 }
 
 /// Gives the key of the object that it has deleted.
@@ -81,13 +79,13 @@ async fn try_out(url: &str, mut folder: Option<&'static str>) -> Result<(Place, 
         return Err(failed("read", object_store::Error::Generic { store: "probe", source }));
     }
     deleted.map_err(|cause| failed("delete", cause))?;
+    if place.is_bucket() {
+        try_parts(&place, &key).await?;
+    }
     Ok((place, key))
 }
 
 async fn try_parts(place: &Place, key: &Path) -> Result<(), Trouble> {
-    if !place.is_bucket() {
-        return Ok(());
-    }
     let failed = |cause| Trouble::Bucket { action: "upload in parts", cause };
     let mut upload = place.objects.put_multipart(key).await.map_err(ObjectError).map_err(failed)?;
     let aborted = upload.abort().await.map_err(ObjectError);

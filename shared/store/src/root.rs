@@ -23,10 +23,8 @@ impl Root {
             ("file", _) => url.to_file_path().map(Self::Directory).map_err(|()| StoreError::Url),
             ("s3", Some(bucket)) if url.authority() == bucket => {
                 let prefix = Path::from_url_path(url.path()).map_err(|_| StoreError::Url)?;
-                Ok(Self::Bucket(
-                    Arc::new(AmazonS3Builder::from_env().with_bucket_name(bucket).build()?),
-                    prefix,
-                ))
+                let bucket = AmazonS3Builder::from_env().with_bucket_name(bucket).build()?;
+                Ok(Self::Bucket(Arc::new(bucket), prefix))
             }
             _ => Err(StoreError::Url),
         }

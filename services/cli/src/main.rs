@@ -1,12 +1,12 @@
 //! The `longshore` binary: the services, and the commands that talk to them.
 
 mod client;
-mod completions;
 mod doctor;
 mod help;
 mod ready;
 mod server;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -56,7 +56,10 @@ enum Command {
         "longshore completions zsh > ~/.zfunc/_longshore",
         "longshore completions fish > ~/.config/fish/completions/longshore.fish",
     ))]
-    Completions(completions::CompletionsArgs),
+    Completions {
+        /// The shell to print them for
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
@@ -71,15 +74,19 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
-            Command::Client(command) => Ok(command.run().await.into()),
-            Command::Serve(args) => Ok(server::serve(*args).await),
-            Command::Migrate(args) => server::migrate(*args).await.map(|()| ExitCode::SUCCESS),
-            Command::Doctor(args) => doctor::run(*args).await,
-            Command::Ready(args) => ready::check(&args).await.map(|()| ExitCode::SUCCESS),
-            Command::Completions(args) => {
-                completions::print(&args, Cli::command()).map(|()| ExitCode::SUCCESS)
+            Command::Client(command) => return Ok(command.run().await),
+            Command::Serve(args) => return Ok(server::serve(*args).await),
+            Command::Doctor(args) => return doctor::run(*args).await,
+            Command::Migrate(args) => server::migrate(*args).await?,
+            Command::Ready(args) => ready::check(&args).await?,
+            Command::Completions { shell } => {
+                // The generator panics if it cannot write.
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "longshore", &mut script);
+                client::written(io::stdout().write_all(&script))?;
             }
         }
+        Ok(ExitCode::SUCCESS)
     });
     // A read of stdin cannot be cancelled, and must not hold up the exit.
     runtime.shutdown_background();

@@ -26,7 +26,6 @@ pub use loss::Suspicion;
 use memory::Memory;
 pub use queue::{Backlog, Queue};
 pub use request::{NotText, Quota, Request};
-use subscription::Deliveries;
 pub use subscription::Subscription;
 
 /// Publishing fails at once while the broker is down or blocked, and otherwise waits for a bounded time.
@@ -124,16 +123,16 @@ impl Broker {
 
     pub fn work(&self, queue: Queue, prefetch: u16) -> Subscription<Work> {
         match &self.0 {
-            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.work(queue, prefetch))),
-            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.work(queue))),
+            Transport::Amqp(amqp) => Subscription::Amqp(amqp.work(queue, prefetch)),
+            Transport::Memory(memory) => Subscription::Memory(memory.work(queue)),
         }
     }
 
     /// Other services' requests, shared with the other ingests.
     pub fn requests(&self, prefetch: u16) -> Subscription<Request> {
         match &self.0 {
-            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.requests(prefetch))),
-            Transport::Memory(_) => Subscription(Deliveries::Memory(futures::stream::empty().boxed())),
+            Transport::Amqp(amqp) => Subscription::Amqp(amqp.requests(prefetch)),
+            Transport::Memory(_) => Subscription::Memory(futures::stream::empty().boxed()),
         }
     }
 
@@ -148,16 +147,16 @@ impl Broker {
     /// The `Worked` signals, shared with the other coordinators.
     pub fn worked(&self, prefetch: u16) -> Subscription<ImportId> {
         match &self.0 {
-            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.worked(prefetch))),
-            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.worked())),
+            Transport::Amqp(amqp) => Subscription::Amqp(amqp.worked(prefetch)),
+            Transport::Memory(memory) => Subscription::Memory(memory.worked()),
         }
     }
 
     /// The `Changed` signals sent while subscribed. Their receipts need no answer.
     pub fn changes(&self) -> Subscription<ImportId> {
         match &self.0 {
-            Transport::Amqp(amqp) => Subscription(Deliveries::Amqp(amqp.changes())),
-            Transport::Memory(memory) => Subscription(Deliveries::Memory(memory.changes())),
+            Transport::Amqp(amqp) => Subscription::Amqp(amqp.changes()),
+            Transport::Memory(memory) => Subscription::Memory(memory.changes()),
         }
     }
 

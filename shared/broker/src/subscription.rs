@@ -5,9 +5,7 @@ use futures::StreamExt;
 use crate::{Delivery, amqp, memory};
 
 /// Subscribes again after any failure, for as long as it lives.
-pub struct Subscription<T>(pub(crate) Deliveries<T>);
-
-pub(crate) enum Deliveries<T> {
+pub enum Subscription<T> {
     Amqp(amqp::Subscription<T>),
     Memory(memory::Subscription<T>),
 }
@@ -15,9 +13,9 @@ pub(crate) enum Deliveries<T> {
 impl<T: Send + 'static> Subscription<T> {
     /// Cancel-safe. Never returns once the subscription is stopped or the broker closed.
     pub async fn next(&mut self) -> Delivery<T> {
-        match &mut self.0 {
-            Deliveries::Amqp(subscription) => subscription.next().await,
-            Deliveries::Memory(deliveries) => match deliveries.next().await {
+        match self {
+            Self::Amqp(subscription) => subscription.next().await,
+            Self::Memory(deliveries) => match deliveries.next().await {
                 Some(delivery) => delivery,
                 None => std::future::pending().await,
             },
@@ -26,9 +24,9 @@ impl<T: Send + 'static> Subscription<T> {
 
     /// Takes no more messages and hands back those not yet given out. The others can still be acknowledged.
     pub async fn stop(&mut self) {
-        match &mut self.0 {
-            Deliveries::Amqp(subscription) => subscription.stop().await,
-            Deliveries::Memory(deliveries) => *deliveries = futures::stream::empty().boxed(),
+        match self {
+            Self::Amqp(subscription) => subscription.stop().await,
+            Self::Memory(deliveries) => *deliveries = futures::stream::empty().boxed(),
         }
     }
 }

@@ -20,15 +20,12 @@ const FATAL: &str = "longshore::fatal";
 pub fn start(collector: Option<&Collector>) {
     let asked = std::env::var("LONGSHORE_LOG").ok().filter(|text| !text.is_empty());
     let asked = asked.map(|text| EnvFilter::try_new(with_quiet_broker(&text)));
-    let (filter, mistake) = match asked.transpose() {
-        Ok(filter) => (filter, None),
-        Err(mistake) => (None, Some(mistake)),
-    };
+    let mistake = asked.as_ref().and_then(|asked| asked.as_ref().err()).map(ToString::to_string);
     // Spans hold the import and the chunk, which a warning needs whatever the filter's level.
     let always = filter_fn(|about| about.target() == FATAL || about.is_span() && is_our_news(about));
     // In more detail, a library may print a frame, a header or a URL that holds a secret.
     let discreet = filter_fn(|about| is_ours(about) || *about.level() <= Level::INFO);
-    let filter = filter.unwrap_or_else(|| with_quiet_broker(DEFAULT_FILTER).into());
+    let filter = asked.and_then(Result::ok).unwrap_or_else(|| with_quiet_broker(DEFAULT_FILTER).into());
     let filter = filter.or(always.with_max_level_hint(Level::INFO));
     let logs = tracing_subscriber::fmt::layer().json().flatten_event(true).with_span_list(false);
     let logs = logs

@@ -7,6 +7,7 @@ use std::time::Duration;
 use model::options::Options;
 use model::tally::Counts;
 use model::{Import, Status};
+use strum::{EnumIter, IntoEnumIterator, IntoStaticStr};
 
 use crate::catalog::{
     CHUNK_DURATION, CONSUMER_SLOTS_BUSY, DEAD_LETTERS, HTTP_DURATION, HTTP_REQUESTS, IMPORT_DURATION,
@@ -17,52 +18,34 @@ const METHODS: [&str; 6] = ["GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS"];
 const STATUS_CLASSES: [&str; 4] = ["2xx", "3xx", "4xx", "5xx"];
 const UNMATCHED: &str = "unmatched";
 
-/// An enum whose variants are the values of one label.
-macro_rules! label {
-    ($(#[$about:meta])* $name:ident $key:literal { $($(#[$each:meta])* $variant:ident $value:literal,)* }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy)]
-        pub enum $name {
-            $($(#[$each])* $variant),*
-        }
-
-        impl $name {
-            const ALL: &[Self] = &[$(Self::$variant),*];
-
-            fn labels(self) -> [(&'static str, &'static str); 1] {
-                [($key, match self { $(Self::$variant => $value),* })]
-            }
-        }
-    };
+/// What a consumer spent time on.
+#[derive(Clone, Copy, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Phase {
+    Parse,
+    Stage,
+    Commit,
+    /// Every chunk of an import, in one transaction.
+    #[strum(serialize = "whole")]
+    SingleTransaction,
+    Finalize,
 }
 
-label! {
-    /// What a consumer spent time on.
-    Phase "phase" {
-        Parse "parse",
-        Stage "stage",
-        Commit "commit",
-        /// Every chunk of an import, in one transaction.
-        SingleTransaction "whole",
-        Finalize "finalize",
-    }
-}
-
-label! {
-    /// Why work is tried again.
-    Retry "kind" {
-        /// The database could not be used.
-        Outage "outage",
-        /// A deadlock, or a lock that was not had in time.
-        Conflict "conflict",
-        /// One that is worth a few attempts, such as a statement's timeout.
-        Error "error",
-        Store "store",
-        /// One over AMQP could be neither accepted nor refused.
-        Request "request",
-        /// A message came again.
-        Redelivery "redelivery",
-    }
+/// Why work is tried again.
+#[derive(Clone, Copy, EnumIter, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Retry {
+    /// The database could not be used.
+    Outage,
+    /// A deadlock, or a lock that was not had in time.
+    Conflict,
+    /// One that is worth a few attempts, such as a statement's timeout.
+    Error,
+    Store,
+    /// One over AMQP could be neither accepted nor refused.
+    Request,
+    /// A message came again.
+    Redelivery,
 }
 
 /// Call it after the commit that gave the records these outcomes.
@@ -98,11 +81,11 @@ pub(crate) fn ended(import: &Import) {
 }
 
 pub fn spent(phase: Phase, time: Duration) {
-    CHUNK_DURATION.histogram(&phase.labels()).record(time);
+    CHUNK_DURATION.histogram(&[("phase", <&str>::from(phase))]).record(time);
 }
 
 pub fn retry(kind: Retry) {
-    RETRIES.counter(&kind.labels()).increment(1);
+    RETRIES.counter(&[("kind", <&str>::from(kind))]).increment(1);
 }
 
 pub fn dead_letter() {
@@ -149,10 +132,10 @@ pub(crate) fn start_at_zero() {
     for status in [Status::Completed, Status::Failed, Status::Cancelled] {
         IMPORTS_ENDED.counter(&[("status", status.as_str())]).increment(0);
     }
-    Retry::ALL.iter().for_each(|kind| RETRIES.counter(&kind.labels()).increment(0));
+    Retry::iter().for_each(|kind| RETRIES.counter(&[("kind", <&str>::from(kind))]).increment(0));
     DEAD_LETTERS.counter(NO_LABELS).increment(0);
     CONSUMER_SLOTS_BUSY.gauge(NO_LABELS).set(0);
-    Phase::ALL.iter().for_each(|phase| drop(CHUNK_DURATION.histogram(&phase.labels())));
+    Phase::iter().for_each(|phase| drop(CHUNK_DURATION.histogram(&[("phase", <&str>::from(phase))])));
     drop(IMPORT_DURATION.histogram(NO_LABELS));
     drop(http("POST", "/v1/imports", None));
 }

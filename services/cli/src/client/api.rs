@@ -10,7 +10,6 @@ use url::{Host, Url};
 
 use super::failure::Failure;
 use super::local::Local;
-use crate::server::Places;
 
 const DEFAULT_URL: &str = "http://127.0.0.1:7480";
 /// For a request that asks the server for little work.
@@ -38,7 +37,7 @@ impl Connection {
         let given = |url: &Option<String>| url.clone().filter(|url| !url.is_empty());
         match (given(&self.url), given(&self.database_url)) {
             (None, Some(database_url)) => {
-                let local = Local::new(Places { database_url, store_url: given(&self.store_url) });
+                let local = Local::new(database_url, given(&self.store_url));
                 Ok(Client { local: Some(local), ..Client::new(DEFAULT_URL, None)? })
             }
             (url, _) => Client::new(url.as_deref().unwrap_or(DEFAULT_URL), self.token.as_deref()),
@@ -50,12 +49,6 @@ impl Connection {
 pub struct Answer {
     pub import: Import,
     pub json: String,
-}
-
-impl Answer {
-    pub fn parse(json: String) -> Result<Self, Failure> {
-        Ok(Self { import: serde_json::from_str(&json)?, json })
-    }
 }
 
 pub struct Client {
@@ -122,14 +115,19 @@ impl Client {
         self.send(request).await?.text().await.map_err(|error| Failure::NoAnswer(error.without_url()))
     }
 
+    pub async fn answer(&self, request: RequestBuilder) -> Result<Answer, Failure> {
+        let json = self.text(request).await?;
+        Ok(Answer { import: serde_json::from_str(&json)?, json })
+    }
+
     /// The import, once it has ended or `wait` seconds have passed.
     pub async fn import(&self, id: ImportId, wait: Option<u8>) -> Result<Answer, Failure> {
         let request = self.request(Method::GET, &["imports", &id.to_string()]).query(&[("wait", wait)]);
-        Answer::parse(self.text(request.timeout(QUICK)).await?)
+        self.answer(request.timeout(QUICK)).await
     }
 
     pub async fn cancel(&self, id: ImportId) -> Result<Answer, Failure> {
-        Answer::parse(self.text(self.request(Method::POST, &["imports", &id.to_string(), "cancel"])).await?)
+        self.answer(self.request(Method::POST, &["imports", &id.to_string(), "cancel"])).await
     }
 }
 

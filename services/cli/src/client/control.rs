@@ -5,7 +5,7 @@ use model::options::text_of;
 use reqwest::Method;
 use serde_json::{Map, Value};
 
-use super::api::{Answer, Connection};
+use super::api::Connection;
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
 use super::options::Choices;
@@ -35,9 +35,9 @@ pub struct ActArgs {
 #[derive(clap::Args)]
 pub struct RetryArgs {
     #[command(flatten)]
-    changes: Choices,
+    pub changes: Choices,
     #[command(flatten)]
-    act: ActArgs,
+    pub act: ActArgs,
 }
 
 #[derive(clap::Args)]
@@ -60,19 +60,11 @@ pub async fn watch(args: ShowArgs) -> Result<Exit, Failure> {
     follow::to_end(&client, client.import(args.id, None).await?, args.json).await
 }
 
-pub async fn retry(args: RetryArgs) -> Result<Exit, Failure> {
-    start(args.act, "retry", &args.changes.query()).await
-}
-
-pub async fn remove(args: ActArgs) -> Result<Exit, Failure> {
-    start(args, "remove", &[]).await
-}
-
 /// Asks for a new import that is made from an earlier one, and follows it.
-async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
+pub async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
     let request = client.request(Method::POST, &["imports", &args.id.to_string(), action]).query(query);
-    new_import::run(&client, async { Answer::parse(client.text(request).await?) }, args.following).await
+    new_import::run(&client, client.answer(request), args.following).await
 }
 
 pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {

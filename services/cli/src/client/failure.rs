@@ -1,7 +1,6 @@
 //! How a command ends.
 
 use std::io;
-use std::process::ExitCode;
 
 use model::problem::Problem;
 use model::{Import, ImportId, Status};
@@ -24,12 +23,6 @@ impl Exit {
             Status::Completed if import.counts.rejected > 0 => Self::Rejects,
             _ => Self::Done,
         }
-    }
-}
-
-impl From<Exit> for ExitCode {
-    fn from(exit: Exit) -> Self {
-        Self::from(exit as u8)
     }
 }
 

@@ -24,23 +24,16 @@ impl InputFile {
     pub async fn open(path: &Path) -> Result<Self, Failure> {
         if path == Path::new("-") {
             let reader = Box::new(tokio::io::stdin());
-            return Ok(Self {
-                name: "stdin".into(),
-                filename: None,
-                length: None,
-                content_type: PLAIN.into(),
-                reader,
-            });
+            let (name, content_type) = ("stdin".into(), PLAIN.into());
+            return Ok(Self { name, filename: None, length: None, content_type, reader });
         }
         let name = shown(&path.to_string_lossy());
         let unreadable = |source| Failure::Input { name: name.clone(), source };
         let file = tokio::fs::File::open(path).await.map_err(unreadable)?;
         let metadata = file.metadata().await.map_err(unreadable)?;
         if metadata.is_dir() {
-            return Err(unreadable(io::Error::new(
-                ErrorKind::IsADirectory,
-                "It is a directory. Name a file.",
-            )));
+            let cause = io::Error::new(ErrorKind::IsADirectory, "It is a directory. Name a file.");
+            return Err(unreadable(cause));
         }
         let filename = path.file_name().map(|name| name.to_string_lossy().into_owned());
         let length = metadata.is_file().then_some(metadata.len());

@@ -6,20 +6,22 @@ use reqwest::{RequestBuilder, Response};
 use tokio::sync::OnceCell;
 
 use super::failure::Failure;
-use crate::server::{InProcess, Places};
+use crate::server::InProcess;
 
 pub struct Local {
-    places: Places,
+    database_url: String,
+    store_url: Option<String>,
     services: OnceCell<InProcess>,
 }
 
 impl Local {
-    pub fn new(places: Places) -> Self {
-        Self { places, services: OnceCell::new() }
+    pub fn new(database_url: String, store_url: Option<String>) -> Self {
+        Self { database_url, store_url, services: OnceCell::new() }
     }
 
     pub async fn services(&self) -> Result<&InProcess, Failure> {
-        self.services.get_or_try_init(|| InProcess::start(&self.places)).await.map_err(Failure::InProcess)
+        let start = || InProcess::start(&self.database_url, self.store_url.as_deref());
+        self.services.get_or_try_init(start).await.map_err(Failure::InProcess)
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Response, Failure> {

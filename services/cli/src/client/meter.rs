@@ -24,7 +24,7 @@ fn new_bar(template: &str) -> ProgressBar {
 }
 
 pub struct UploadMeter {
-    bar: ProgressBar,
+    pub bar: ProgressBar,
     last_line: Instant,
 }
 
@@ -40,10 +40,6 @@ impl UploadMeter {
             bar.set_length(length);
         }
         Self { bar, last_line: Instant::now() }
-    }
-
-    pub fn bar(&self) -> ProgressBar {
-        self.bar.clone()
     }
 
     /// Returns the bytes sent so far.

@@ -21,9 +21,10 @@ mod target;
 mod token;
 mod upload;
 
-use failure::{Exit, Failure};
+use std::process::ExitCode;
+
 pub use options::join_switch_values;
-pub use output::{escaped, report, written};
+pub use output::{escaped, is_printable, report, written};
 
 use crate::help::examples;
 
@@ -86,7 +87,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub async fn run(self) -> Exit {
+    pub async fn run(self) -> ExitCode {
         let outcome = match self {
             Self::Import(args) => import::run(args).await,
             Self::Status(args) => control::status(args).await,
@@ -95,16 +96,17 @@ impl Command {
             Self::Results(args) => results::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Cancel(args) => control::cancel(args).await,
-            Self::Retry(args) => control::retry(args).await,
-            Self::Remove(args) => control::remove(args).await,
+            Self::Retry(args) => control::start(args.act, "retry", &args.changes.query()).await,
+            Self::Remove(args) => control::start(args, "remove", &[]).await,
             Self::Purge(args) => control::purge(args).await,
             Self::Target(args) => target::run(args).await,
             Self::Token(args) => token::run(args).await,
         };
-        outcome.unwrap_or_else(|failure: Failure| {
+        let exit = outcome.unwrap_or_else(|failure| {
             let exit = failure.exit();
             report(&failure.into());
             exit
-        })
+        });
+        ExitCode::from(exit as u8)
     }
 }

@@ -14,15 +14,15 @@ pub fn escaped(text: &str) -> String {
     escape_except(text, &[])
 }
 
+/// Neither a control character, nor one that reorders the text around it.
+pub fn is_printable(c: char) -> bool {
+    !c.is_control() && !matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
 fn escape_except(text: &str, kept: &[char]) -> String {
     let mut out = String::with_capacity(text.len());
     for c in text.chars() {
-        let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if (c.is_control() || reorders) && !kept.contains(&c) {
-            out.extend(c.escape_default());
-        } else {
-            out.push(c);
-        }
+        if is_printable(c) || kept.contains(&c) { out.push(c) } else { out.extend(c.escape_default()) }
     }
     out
 }

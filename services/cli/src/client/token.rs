@@ -5,9 +5,9 @@ use std::time::Duration;
 use model::Params;
 use reqwest::Method;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::api::{Client, Connection};
+use super::api::Connection;
 use super::failure::{Exit, Failure};
 use super::options::pair;
 use super::output::{document, line, note};
@@ -77,9 +77,23 @@ pub async fn run(args: TokenArgs) -> Result<Exit, Failure> {
         Action::Create { client, target, param, expires_in } => {
             let seconds = expires_in.map(|time| time.as_secs().max(1));
             let grant = json!({"client": client, "targets": target, "params": Params::from_iter(param), "expires_in": seconds});
-            create(&api, &grant, args.json).await?;
+            let answer = api.text(api.request(Method::POST, &["tokens"]).json(&grant)).await?;
+            if args.json {
+                document(&answer)?;
+            } else {
+                let Made { id, token } = serde_json::from_str(&answer)?;
+                note(&format!("Made token {id}. Keep it now: it cannot be shown again."));
+                line(&token)?;
+            }
         }
-        Action::List => list(&api, args.json).await?,
+        Action::List => {
+            let answer = api.text(api.request(Method::GET, &["tokens"])).await?;
+            if args.json {
+                document(&answer)?;
+            } else {
+                table::print(COLUMNS, &serde_json::from_str::<Listing>(&answer)?.items)?;
+            }
+        }
         Action::Revoke { id } => {
             api.send(api.request(Method::DELETE, &["tokens", &id])).await?;
             if args.json {
@@ -90,23 +104,4 @@ pub async fn run(args: TokenArgs) -> Result<Exit, Failure> {
         }
     }
     Ok(Exit::Done)
-}
-
-async fn create(api: &Client, grant: &Value, json: bool) -> Result<(), Failure> {
-    let answer = api.text(api.request(Method::POST, &["tokens"]).json(grant)).await?;
-    if json {
-        return document(&answer);
-    }
-    let Made { id, token } = serde_json::from_str(&answer)?;
-    note(&format!("Made token {id}. Keep it now: it cannot be shown again."));
-    line(&token)
-}
-
-async fn list(api: &Client, json: bool) -> Result<(), Failure> {
-    let answer = api.text(api.request(Method::GET, &["tokens"])).await?;
-    if json {
-        return document(&answer);
-    }
-    let Listing { items } = serde_json::from_str(&answer)?;
-    table::print(COLUMNS, &items)
 }

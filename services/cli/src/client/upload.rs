@@ -38,7 +38,7 @@ pub async fn upload(
     };
 
     let mut meter = UploadMeter::new(length);
-    let bar = meter.bar();
+    let bar = meter.bar.clone();
     // Whether the last byte has been handed over, after which the server may have accepted the file.
     let is_all_sent = Arc::new(AtomicBool::new(length == Some(0)));
     let (read_failed, mut read_error) = mpsc::unbounded_channel();
@@ -58,25 +58,20 @@ pub async fn upload(
             Poll::Ready(piece)
         }
     });
-    let outcome = client.text(request().body(Body::wrap_stream(body))).await;
+    let outcome = client.answer(request().body(Body::wrap_stream(body))).await;
     bar.finish_and_clear();
 
     if let Ok(source) = read_error.try_recv() {
         return Err(Failure::Input { name, source });
     }
-    match outcome {
-        Err(lost @ Failure::NoAnswer(_)) => {
-            let refusal = if length == Some(0) { None } else { refusal(client, request()).await };
-            Err(match refusal {
-                Some(refusal) if !is_all_sent.load(Ordering::Relaxed) || is_of_the_request(&refusal) => {
-                    refusal
-                }
-                _ if is_all_sent.load(Ordering::Relaxed) => lost,
-                _ => Failure::BrokenUpload(Box::new(lost)),
-            })
-        }
-        other => Answer::parse(other?),
-    }
+    let Err(lost @ Failure::NoAnswer(_)) = outcome else { return outcome };
+    let refusal = if length == Some(0) { None } else { refusal(client, request()).await };
+    let is_all_sent = is_all_sent.load(Ordering::Relaxed);
+    Err(match refusal {
+        Some(refusal) if !is_all_sent || is_of_the_request(&refusal) => refusal,
+        _ if is_all_sent => lost,
+        _ => Failure::BrokenUpload(Box::new(lost)),
+    })
 }
 
 /// A server that refuses early and hangs up can fail our write before its answer has been read. Asking again

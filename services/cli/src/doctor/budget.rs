@@ -7,7 +7,7 @@ use ledger::checkup::Server;
 use ledger::fleet::Fleet;
 
 use super::DoctorArgs;
-use super::finding::{AS_ADMIN, Check, Finding, Fix};
+use super::finding::{AS_ADMIN, Check, Code, Finding, Fix};
 use crate::server::Role;
 
 /// Every process has one for its health checks.
@@ -34,11 +34,8 @@ pub fn judge(server: &Server, fleet: &Fleet, args: &DoctorArgs) -> Vec<Finding> 
     let ample = 2 * wanted;
     let short = |limit: String, how: String, statement| {
         let how = format!("Run fewer consumers, or lower LONGSHORE_CONCURRENCY. {how}");
-        Check::Connections.warning(
-            "connection_budget",
-            format!("{need}, but {limit}."),
-            Fix::sql(how, [statement]),
-        )
+        let fix = Fix::sql(how, [statement]);
+        Check::Connections.warning(Code::ConnectionBudget, format!("{need}, but {limit}."), fix)
     };
     let or_raise = format!("Or, {}", AS_ADMIN.to_lowercase());
     let mut findings = Vec::new();

@@ -7,13 +7,13 @@ use lifecycle::causes;
 use sqlx::{Connection, PgConnection};
 use url::Url;
 
-use super::finding::{Check, Finding, Fix, no_answer};
+use super::finding::{Check, Code, Finding, Fix, no_answer};
 
 /// The error is the finding of a check that could not finish.
-pub type Asked<T> = Result<T, Box<Finding>>;
+pub type Asked<T> = Result<T, Finding>;
 
 pub fn found(check: Asked<Vec<Finding>>) -> Vec<Finding> {
-    check.unwrap_or_else(|unfinished| vec![*unfinished])
+    check.unwrap_or_else(|unfinished| vec![unfinished])
 }
 
 pub struct Database {
@@ -33,7 +33,7 @@ impl Database {
         question: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Asked<T> {
         if self.is_silent {
-            return Err(check.skipped("The database has stopped answering.").into());
+            return Err(check.skipped("The database has stopped answering."));
         }
         let asking = self.ledger.transact(async |db| {
             let mut savepoint = db.begin().await?;
@@ -56,6 +56,6 @@ impl Database {
         };
         let again = format!("longshore doctor --timeout {}s", (self.patience.as_secs() * 6).clamp(10, 3600));
         let fix = Fix::shell("Clear that cause, or wait longer for a busy server", [again]);
-        Err(check.broken("unchecked", format!("The check did not finish: {cause}."), fix).into())
+        Err(check.broken(Code::Unchecked, format!("The check did not finish: {cause}."), fix))
     }
 }

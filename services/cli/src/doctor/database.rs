@@ -5,7 +5,7 @@ use std::time::Duration;
 use ledger::fleet::Fleet;
 
 use super::connection::{Asked, Database, found};
-use super::finding::{Check, Finding, Fix};
+use super::finding::{Check, Code, Finding, Fix};
 use super::settings::given;
 use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
 use crate::server::database_url;
@@ -23,19 +23,18 @@ const ALL: [Check; 7] = [
 pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     let mut findings = Vec::new();
     for warning in database_url::warnings(given(&args.database_url).unwrap_or_default()) {
-        let fix =
-            Fix::setting("Take it out", login::VARIABLE, "postgresql://USER:PASSWORD@HOST:5432/DATABASE");
-        findings.push(Check::Database.warning("ignored_parameter", warning, fix));
+        let fix = Fix::setting("Take it out", login::VARIABLE, login::FORM);
+        findings.push(Check::Database.warning(Code::IgnoredParameter, warning, fix));
     }
     let why = match login::open(given(&args.database_url), args.timeout).await {
         Ok(mut database) => {
             let unfinished = examine(&mut database, args, &mut findings).await.err();
-            findings.extend(unfinished.map(|finding| *finding));
+            findings.extend(unfinished);
             let _ = tokio::time::timeout(Duration::from_secs(1), database.ledger.close()).await;
             "It needs schema longshore, current and open to this login."
         }
         Err(finding) => {
-            findings.push(*finding);
+            findings.push(finding);
             "It needs the database."
         }
     };

@@ -3,13 +3,16 @@
 use std::time::Duration;
 
 use serde::Serialize;
+use strum::{Display, IntoStaticStr};
 
 use super::quote;
 
 pub const AS_ADMIN: &str = "As an administrator of the database";
 
 /// In the order of the report.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, Serialize)]
+#[strum(serialize_all = "snake_case")]
+#[serde(rename_all = "snake_case")]
 pub enum Check {
     Database,
     Connections,
@@ -23,6 +26,61 @@ pub enum Check {
     Imports,
     Targets,
     Tables,
+}
+
+/// What is wrong, for programs. A released spelling never changes.
+#[derive(Clone, Copy, Debug, IntoStaticStr, Serialize)]
+#[strum(serialize_all = "snake_case")]
+#[serde(into = "&str")]
+pub enum Code {
+    Unchecked,
+    NotSet,
+    InvalidUrl,
+    Unreachable,
+    UnsupportedVersion,
+    LoginRefused,
+    IgnoredParameter,
+    NoDatabase,
+    NoConnect,
+    NoLogin,
+    TooManyConnections,
+    Refused,
+    Replica,
+    ReadOnly,
+    NotDurable,
+    SearchPath,
+    StagingReplicated,
+    ConnectionBudget,
+    SchemaMissing,
+    SchemaNewer,
+    SchemaOlder,
+    MissingGrant,
+    NoDefaultGrant,
+    InvalidPrefix,
+    NoVirtualHost,
+    MissingPermission,
+    BrokerLimit,
+    DeclaredOtherwise,
+    Alarm,
+    NotOneCluster,
+    QueueDown,
+    NotReplicated,
+    DeliveryLimit,
+    RefusedFull,
+    NoDirectory,
+    NotADirectory,
+    LinkedFolder,
+    DirectoryUnusable,
+    MissingIsDenied,
+    AbortIsDenied,
+    BucketUnusable,
+    WeakToken,
+    MissingRole,
+    BrokerDown,
+    StuckImport,
+    UnreadableTarget,
+    #[strum(transparent)]
+    Target(model::Code),
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -41,8 +99,8 @@ pub struct Finding {
 pub enum Verdict {
     Ok,
     Skipped,
-    Warning { code: String, fix: Fix },
-    Broken { code: String, fix: Fix },
+    Warning { code: Code, fix: Fix },
+    Broken { code: Code, fix: Fix },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -67,8 +125,9 @@ impl Fix {
         Self { how: how.into(), language: Language::Sql, commands }
     }
 
-    pub fn shell(how: impl Into<String>, commands: impl IntoIterator<Item = String>) -> Self {
-        Self { how: how.into(), language: Language::Shell, commands: commands.into_iter().collect() }
+    pub fn shell(how: impl Into<String>, commands: impl IntoIterator<Item: Into<String>>) -> Self {
+        let commands = commands.into_iter().map(Into::into).collect();
+        Self { how: how.into(), language: Language::Shell, commands }
     }
 
     /// `value` has words in capitals for what only the operator knows.
@@ -78,10 +137,6 @@ impl Fix {
 }
 
 impl Check {
-    pub fn name(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
-
     fn finding(self, message: impl Into<String>, verdict: Verdict) -> Finding {
         Finding { check: self, subject: None, message: message.into(), verdict }
     }
@@ -94,27 +149,21 @@ impl Check {
         self.finding(message, Verdict::Skipped)
     }
 
-    pub fn warning(self, code: &str, message: impl Into<String>, fix: Fix) -> Finding {
-        self.finding(message, Verdict::Warning { code: code.to_owned(), fix })
+    pub fn warning(self, code: Code, message: impl Into<String>, fix: Fix) -> Finding {
+        self.finding(message, Verdict::Warning { code, fix })
     }
 
-    pub fn broken(self, code: &str, message: impl Into<String>, fix: Fix) -> Finding {
-        self.finding(message, Verdict::Broken { code: code.to_owned(), fix })
+    pub fn broken(self, code: Code, message: impl Into<String>, fix: Fix) -> Finding {
+        self.finding(message, Verdict::Broken { code, fix })
     }
 
-    pub fn broken_if(self, is_broken: bool, code: &str, message: impl Into<String>, fix: Fix) -> Finding {
+    pub fn broken_if(self, is_broken: bool, code: Code, message: impl Into<String>, fix: Fix) -> Finding {
         if is_broken { self.broken(code, message, fix) } else { self.warning(code, message, fix) }
     }
 
     /// The findings, or word that there are none.
     pub fn or_ok(self, findings: Vec<Finding>, message: impl Into<String>) -> Vec<Finding> {
         if findings.is_empty() { vec![self.ok(message)] } else { findings }
-    }
-}
-
-impl Serialize for Check {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.name())
     }
 }
 

@@ -8,7 +8,7 @@ use ledger::fleet::{self, Fleet, Process, ROLES};
 use ledger::gate;
 
 use super::connection::{Asked, Database};
-use super::finding::{Check, Finding, Fix};
+use super::finding::{Check, Code, Finding, Fix};
 
 const MOST_STUCK: i64 = 20;
 
@@ -31,12 +31,8 @@ fn judge(fleet: &Fleet, open: i64) -> Vec<Finding> {
         // With nothing to do, it may not have been started yet, or be scaled to zero.
         let waiting = if open > 0 { format!(" Open imports: {open}.") } else { String::new() };
         let message = format!("No {} is running.{waiting}", absent.join(" or "));
-        findings.push(Check::Processes.broken_if(
-            open > 0,
-            "missing_role",
-            message,
-            serve("Start it", &absent),
-        ));
+        let fix = serve("Start it", &absent);
+        findings.push(Check::Processes.broken_if(open > 0, Code::MissingRole, message, fix));
     }
     let cut_off: Vec<_> = fleet.0.iter().filter(|process| !process.broker_up).collect();
     if !cut_off.is_empty() {
@@ -44,7 +40,7 @@ fn judge(fleet: &Fleet, open: i64) -> Vec<Finding> {
         let roles: Vec<_> = roles.map(|(role, _)| *role).collect();
         let how = "Mend the broker first. If it is well, restart them with the LONGSHORE_AMQP_URL used here";
         let message = format!("{} of {} processes cannot use RabbitMQ.", cut_off.len(), fleet.0.len());
-        findings.push(Check::Processes.broken("broker_down", message, serve(how, &roles)));
+        findings.push(Check::Processes.broken(Code::BrokerDown, message, serve(how, &roles)));
     }
     let counts = ROLES.map(|(role, has)| format!("{} {role}", count(has)));
     Check::Processes.or_ok(findings, format!("Running: {}; {} slots.", counts.join(", "), fleet.slots()))
@@ -82,5 +78,5 @@ fn stuck(import: &Stuck, lock_holder: Option<i32>) -> Finding {
         ),
     };
     let message = format!("Import {id} into {target} is {status}, and has not moved for {time:#}.{why}");
-    Check::Imports.warning("stuck_import", message, fix)
+    Check::Imports.warning(Code::StuckImport, message, fix)
 }

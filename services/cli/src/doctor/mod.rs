@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 pub use settings::DoctorArgs;
 
-use self::finding::{Check, Finding, Fix};
+use self::finding::{Check, Code, Finding, Fix};
 
 /// A token of fewer bytes could be guessed.
 const SHORTEST_TOKEN: usize = 16;
@@ -41,14 +41,11 @@ pub async fn run(args: DoctorArgs) -> anyhow::Result<ExitCode> {
 fn admin_token(args: &DoctorArgs) -> Finding {
     match settings::given(&args.admin_token) {
         None => Check::Token.skipped("LONGSHORE_ADMIN_TOKEN is not set. Ingest needs it."),
-        Some(token) if token.trim().len() < SHORTEST_TOKEN => Check::Token.warning(
-            "weak_token",
-            "LONGSHORE_ADMIN_TOKEN is short enough to guess.",
-            Fix::shell(
-                "Give every ingest a new one",
-                [r#"export LONGSHORE_ADMIN_TOKEN="$(openssl rand -hex 32)""#.to_owned()],
-            ),
-        ),
+        Some(token) if token.trim().len() < SHORTEST_TOKEN => {
+            let command = r#"export LONGSHORE_ADMIN_TOKEN="$(openssl rand -hex 32)""#;
+            let fix = Fix::shell("Give every ingest a new one", [command]);
+            Check::Token.warning(Code::WeakToken, "LONGSHORE_ADMIN_TOKEN is short enough to guess.", fix)
+        }
         Some(_) => Check::Token.ok("LONGSHORE_ADMIN_TOKEN is set."),
     }
 }

@@ -2,13 +2,7 @@
 
 use url::Url;
 
-use crate::client::escaped;
-
-fn is_printable(c: char) -> bool {
-    let mut bytes = [0; 4];
-    let text = &*c.encode_utf8(&mut bytes);
-    escaped(text) == text
-}
+use crate::client::is_printable;
 
 /// The same statement, with Unicode escapes in each quoted name or text that a terminal would act on.
 pub fn printable_sql(statement: &str) -> String {
@@ -101,6 +95,7 @@ pub fn without_password(url: &str) -> Option<Url> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::client::escaped;
 
     #[test]
     fn only_a_name_with_a_control_character_is_escaped() {

@@ -30,7 +30,7 @@ fn lines(finding: &Finding) -> Vec<String> {
         Verdict::Broken { fix, .. } => ("BROKEN", Some(fix)),
     };
     let subject = finding.subject.as_ref().map(|subject| format!("{subject}: ")).unwrap_or_default();
-    let mut lines = vec![format!("{status:9}{:13}{subject}{}", finding.check.name(), finding.message)];
+    let mut lines = vec![format!("{status:9}{:13}{subject}{}", finding.check, finding.message)];
     if let Some(fix) = fix {
         lines.push(format!("{:22}{}:", "", fix.how));
         lines.extend(fix.commands.iter().map(|command| format!("{:26}{command}", "")));

@@ -5,7 +5,7 @@ use ledger::schema::{self, SchemaError};
 use url::Url;
 
 use super::connection::Database;
-use super::finding::{AS_ADMIN, Check, Finding, Fix};
+use super::finding::{AS_ADMIN, Check, Code, Finding, Fix};
 use super::login::VARIABLE;
 use super::quote::word;
 
@@ -16,14 +16,18 @@ pub async fn check(database: &mut Database, server: &Server, findings: &mut Vec<
     let access = match database.ask(Check::Grants, checkup::access).await {
         Ok(access) => access,
         Err(finding) => {
-            findings.push(*finding);
+            findings.push(finding);
             return false;
         }
     };
     findings.extend(grants(&access, server));
     if !access.has_tables {
         let fix = migrate(&access, server, &database.url);
-        findings.push(Check::Schema.broken("schema_missing", "Schema longshore has not been set up.", fix));
+        findings.push(Check::Schema.broken(
+            Code::SchemaMissing,
+            "Schema longshore has not been set up.",
+            fix,
+        ));
         return false;
     }
     if access.lacks_usage || access.closed_tables.iter().any(|table| table == "migrations") {
@@ -37,19 +41,19 @@ pub async fn check(database: &mut Database, server: &Server, findings: &mut Vec<
     let finding = match comparing.await {
         Ok(Ok(())) => Check::Schema.ok("Schema longshore is up to date."),
         Ok(Err(SchemaError::Unknown(version))) => Check::Schema.broken(
-            "schema_newer",
+            Code::SchemaNewer,
             format!("Schema longshore has migration {version}, which this binary does not know."),
             Fix::shell(
                 "Install the release that migrated it, or a later one",
-                ["cargo install --locked --git URL longshore".to_owned()],
+                ["cargo install --locked --git URL longshore"],
             ),
         ),
         Ok(Err(_)) => Check::Schema.broken(
-            "schema_older",
+            Code::SchemaOlder,
             "Schema longshore is older than this binary.",
             migrate(&access, server, &database.url),
         ),
-        Err(finding) => *finding,
+        Err(finding) => finding,
     };
     let is_usable = !finding.is_broken() && access.closed_tables.is_empty() && !access.lacks_execute;
     findings.push(finding);
@@ -58,7 +62,7 @@ pub async fn check(database: &mut Database, server: &Server, findings: &mut Vec<
 
 fn migrate(access: &Access, server: &Server, url: &Url) -> Fix {
     match &access.owner {
-        _ if access.may_migrate => Fix::shell("Run", ["longshore migrate".to_owned()]),
+        _ if access.may_migrate => Fix::shell("Run", ["longshore migrate"]),
         Some(owner) => {
             let mut url = url.clone();
             let _ = url.set_username(&owner.replace('%', "%25"));
@@ -86,14 +90,14 @@ fn grants(access: &Access, server: &Server) -> Vec<Finding> {
     let mut findings = Vec::new();
     if !statements.is_empty() {
         let message = format!("In schema longshore, {login} lacks {}.", words.join("; "));
-        findings.push(Check::Grants.broken("missing_grant", message, Fix::sql(AS_ADMIN, statements)));
+        findings.push(Check::Grants.broken(Code::MissingGrant, message, Fix::sql(AS_ADMIN, statements)));
     }
     if !access.gets_new_tables {
         let default = |grant: String| {
             format!("ALTER DEFAULT PRIVILEGES FOR ROLE {owner} IN SCHEMA longshore GRANT {grant} TO {login};")
         };
         findings.push(Check::Grants.warning(
-            "no_default_grant",
+            Code::NoDefaultGrant,
             format!("A table that an upgrade adds to schema longshore would be closed to {login}."),
             Fix::sql(AS_ADMIN, [format!("{DML} ON TABLES"), "EXECUTE ON FUNCTIONS".to_owned()].map(default)),
         ));

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use ledger::checkup::{Publication, Reach, Server, Setting};
 use url::Url;
 
-use super::finding::{AS_ADMIN, Check, Finding, Fix};
+use super::finding::{AS_ADMIN, Check, Code, Finding, Fix};
 use super::login::VARIABLE;
 
 const VERSIONS: RangeInclusive<u32> = 15..=18;
@@ -30,26 +30,30 @@ pub fn judge(server: &Server, url: &Url) -> Vec<Finding> {
         let fix =
             elsewhere(&format!("Upgrade whichever is older, or use a server of version {range}"), "HOST");
         let message = format!("This release is for PostgreSQL {range}, not {version}.");
-        findings.push(check.broken_if(version < *VERSIONS.start(), "unsupported_version", message, fix));
+        findings.push(check.broken_if(version < *VERSIONS.start(), Code::UnsupportedVersion, message, fix));
     }
     if server.is_replica {
         let fix = elsewhere("Connect to the primary", "PRIMARY");
-        findings.push(check.broken("replica", "The server is a replica, which takes no writes.", fix));
+        findings.push(check.broken(Code::Replica, "The server is a replica, which takes no writes.", fix));
     } else if server.is_read_only {
         let message = "This login's transactions are read-only.";
-        findings.push(check.broken("read_only", message, set("default_transaction_read_only = off")));
+        findings.push(check.broken(Code::ReadOnly, message, set("default_transaction_read_only = off")));
     }
     if server.commits_early {
         let message =
             "synchronous_commit is off, so a crash can undo an import that was reported as completed.";
-        findings.push(check.warning("not_durable", message, set("synchronous_commit = on")));
+        findings.push(check.warning(Code::NotDurable, message, set("synchronous_commit = on")));
     }
     findings.extend(server.unsafe_settings.iter().map(unsafe_setting));
     if server.search_path.iter().any(|schema| schema == "longshore") {
         let others = server.search_path.iter().filter(|schema| *schema != "longshore");
         let message = "Schema longshore is on this login's search path, where its tables hide yours of the same \
                        name, such as events, from targets and triggers.";
-        findings.push(check.warning("search_path", message, set(&format!("search_path = {}", list(others)))));
+        findings.push(check.warning(
+            Code::SearchPath,
+            message,
+            set(&format!("search_path = {}", list(others))),
+        ));
     }
     findings.extend(server.publications.iter().map(|publication| replicated(publication, server)));
     findings
@@ -68,7 +72,7 @@ fn unsafe_setting(Setting { name, is_on_command_line }: &Setting) -> Finding {
     let fix =
         Fix::sql(how, [format!("ALTER SYSTEM SET {name} = on;"), "SELECT pg_reload_conf();".to_owned()]);
     let message = format!("{name} is off, so a power cut can lose or damage what was imported.");
-    Check::Database.warning("not_durable", message, fix)
+    Check::Database.warning(Code::NotDurable, message, fix)
 }
 
 fn replicated(publication: &Publication, server: &Server) -> Finding {
@@ -98,7 +102,7 @@ fn replicated(publication: &Publication, server: &Server) -> Finding {
         "Publication {publication_name} takes in longshore.staging, so it sends every file a second time, and \
          stops a subscriber that lacks that table."
     );
-    Check::Database.warning("staging_replicated", message, fix)
+    Check::Database.warning(Code::StagingReplicated, message, fix)
 }
 
 #[cfg(test)]

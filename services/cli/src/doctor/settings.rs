@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args};
 
-use crate::server::{Role, Tuning, time};
+use crate::server::{EVERY_ROLE, Role, Tuning, time};
 
 const EXAMPLES: &str = "\
 It takes every flag and variable of `serve`, and needs only the database: it skips what else is not set. \
@@ -53,12 +53,7 @@ pub struct DoctorArgs {
     #[arg(long, env = "LONGSHORE_ADMIN_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     pub admin_token: Option<String>,
     /// The services to budget connections for, while no process runs
-    #[arg(
-        long,
-        env = "LONGSHORE_ROLE",
-        value_delimiter = ',',
-        default_value = "ingest,consumer,coordinator"
-    )]
+    #[arg(long, env = "LONGSHORE_ROLE", value_delimiter = ',', default_value = EVERY_ROLE)]
     pub role: Vec<Role>,
     // So that a command line of `serve` can be given as it is.
     #[arg(long, env = "LONGSHORE_LISTEN", hide = true)]
@@ -76,9 +71,8 @@ fn hide_tuning(arg: Arg) -> Arg {
     arg.hide(is_hidden)
 }
 
-fn patience(text: &str) -> Result<Duration, String> {
-    time(text)
-        .and_then(|time| if time.as_secs() <= 3600 { Ok(time) } else { Err("give 1h or less".to_owned()) })
+fn patience(text: &str) -> Result<Duration, &'static str> {
+    Some(time(text)?).filter(|time| time.as_secs() <= 3600).ok_or("give 1h or less")
 }
 
 /// An empty variable counts as not set.

@@ -7,7 +7,7 @@ use lifecycle::causes;
 use store::probe::{self, Trouble};
 
 use super::DoctorArgs;
-use super::finding::{Check, Finding, Fix, no_answer};
+use super::finding::{Check, Code, Finding, Fix, no_answer};
 use super::quote::word;
 use super::settings::given;
 
@@ -39,12 +39,9 @@ async fn judge(
 ) -> Option<Finding> {
     let Ok(outcome) = tokio::time::timeout(patience, probing).await else {
         let how = "Check its mount or, for a bucket, where it is looked for";
-        let fix = Fix::shell(how, ["export AWS_REGION=REGION AWS_ENDPOINT=URL".to_owned()]);
-        return Some(check.broken(
-            "unreachable",
-            format!("{what} is out of reach: {}.", no_answer(patience)),
-            fix,
-        ));
+        let fix = Fix::shell(how, ["export AWS_REGION=REGION AWS_ENDPOINT=URL"]);
+        let message = format!("{what} is out of reach: {}.", no_answer(patience));
+        return Some(check.broken(Code::Unreachable, message, fix));
     };
     let is_inbox = check == Check::Inbox;
     let shown = |path: &Path| word(&path.to_string_lossy());
@@ -55,22 +52,22 @@ async fn judge(
             let how =
                 "Write it as s3://bucket/prefix, with credentials in the AWS_ variables, or as a directory";
             let fix = Fix::setting(how, variable, &format!("file:///var/lib/longshore/{folder}"));
-            check.broken("invalid_url", format!("{what} has a URL that cannot be read."), fix)
+            check.broken(Code::InvalidUrl, format!("{what} has a URL that cannot be read."), fix)
         }
         // A store is made on first use, but may be a volume that is not mounted.
         Trouble::Missing(path) => check.broken_if(
             is_inbox,
-            "no_directory",
+            Code::NoDirectory,
             format!("{what} is {}, which does not exist.", path.display()),
             Fix::shell("Mount it, or make it", [format!("mkdir -p {}", shown(&path))]),
         ),
         Trouble::InTheWay(path) => check.broken(
-            "not_a_directory",
+            Code::NotADirectory,
             format!("{what} needs a directory at {}, which is a file.", path.display()),
             Fix::shell("Correct its URL, or move the file", [format!("mv -n {0} {0}.moved", shown(&path))]),
         ),
         Trouble::Link(path) => check.warning(
-            "linked_folder",
+            Code::LinkedFolder,
             format!("{} is a symbolic link, so that client's sources are refused.", path.display()),
             Fix::shell(
                 "Mount the folder there, or put a copy in the link's place",
@@ -84,17 +81,17 @@ async fn judge(
             // It only adds a right: the directory may be shared, or be read by a web server.
             let rights = if is_inbox { r#"-R -m "u:$(id -u):rX""# } else { r#"-m "u:$(id -u):rwx""# };
             let command = format!("sudo mkdir -p {path_word} && sudo setfacl {rights} {path_word}");
-            check.broken("directory_unusable", message, Fix::shell(how, [command]))
+            check.broken(Code::DirectoryUnusable, message, Fix::shell(how, [command]))
         }
         Trouble::MissingIsDenied => check.warning(
-            "missing_is_denied",
+            Code::MissingIsDenied,
             format!(
                 "{what} answers 403 for a missing object, which then cannot be told from a forbidden one."
             ),
             grant("s3:ListBucket on the bucket, with no condition, and s3:GetObject on its objects"),
         ),
         Trouble::AbortIsDenied => check.warning(
-            "abort_is_denied",
+            Code::AbortIsDenied,
             format!("{what} keeps the parts of an upload that breaks off, as Longshore may not abort it."),
             grant("s3:AbortMultipartUpload on the bucket's objects"),
         ),
@@ -104,7 +101,7 @@ async fn judge(
                 format!("See that the bucket exists, and give credentials that may {rights} its objects");
             let command = "export AWS_REGION=REGION AWS_ACCESS_KEY_ID=ID AWS_SECRET_ACCESS_KEY=SECRET";
             let message = format!("{what} failed to {action}: {cause}.");
-            check.broken("bucket_unusable", message, Fix::shell(how, [command.to_owned()]))
+            check.broken(Code::BucketUnusable, message, Fix::shell(how, [command]))
         }
     })
 }
@@ -112,7 +109,7 @@ async fn judge(
 fn grant(rights: &str) -> Fix {
     let command =
         "aws iam put-role-policy --role-name ROLE --policy-name longshore --policy-document file://POLICY";
-    Fix::shell(format!("Allow {rights}. docs/storage.md has a policy"), [command.to_owned()])
+    Fix::shell(format!("Allow {rights}. docs/storage.md has a policy"), [command])
 }
 
 #[cfg(test)]

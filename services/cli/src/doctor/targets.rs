@@ -4,7 +4,7 @@ use model::target::Target;
 use tables::resolve::Advice;
 
 use super::connection::{Asked, Database, found};
-use super::finding::{Check, Finding, Fix};
+use super::finding::{Check, Code, Finding, Fix};
 use super::quote::word;
 use super::review::{Flaw, review};
 use super::stores;
@@ -24,10 +24,10 @@ pub async fn stored(database: &mut Database) -> Asked<Vec<Finding>> {
             Ok(Ok(None)) => Vec::new(),
             Ok(Err(cause)) => {
                 let how = "Apply its file again, or be rid of it with `longshore target delete`";
-                let fix = Fix::shell(how, ["longshore target apply FILE".to_owned()]);
-                vec![check.broken("unreadable_target", format!("It cannot be read: {cause}."), fix)]
+                let fix = Fix::shell(how, ["longshore target apply FILE"]);
+                vec![check.broken(Code::UnreadableTarget, format!("It cannot be read: {cause}."), fix)]
             }
-            Err(finding) => vec![*finding],
+            Err(finding) => vec![finding],
         };
         findings.extend(about_it.into_iter().map(|finding| finding.about(name)));
     }
@@ -35,7 +35,7 @@ pub async fn stored(database: &mut Database) -> Asked<Vec<Finding>> {
 }
 
 pub async fn table(database: &mut Database, name: &str) -> Vec<Finding> {
-    let rename = Fix::shell("Give the table's name", ["longshore doctor --table SCHEMA.TABLE".to_owned()]);
+    let rename = Fix::shell("Give the table's name", ["longshore doctor --table SCHEMA.TABLE"]);
     let findings = examine(database, Check::Tables, &Target::inferred(name.to_owned(), name), &rename).await;
     found(findings).into_iter().map(|finding| finding.about(name)).collect()
 }
@@ -56,7 +56,7 @@ async fn examine(
             _ => "As the owner, or an administrator of the database",
         };
         let fix = if statements.is_empty() { change.clone() } else { Fix::sql(how, statements) };
-        check.broken_if(is_fatal, code, message, fix)
+        check.broken_if(is_fatal, Code::Target(code), message, fix)
     };
     let mut findings: Vec<_> = review.flaws.into_iter().map(finding).collect();
     if let Some(attachments) = &review.attachments {
@@ -72,10 +72,10 @@ fn edit(name: &str) -> Fix {
         "Change the database to fit the target, or correct the target's file and apply it. Without the file",
         [
             // Not under its own name, which would overwrite the very file that it came from.
-            r#"copy="$(mktemp -d)/target.toml""#.to_owned(),
-            format!(r#"longshore target show {dashes}{} > "$copy""#, word(name)),
-            r#"${EDITOR:-vi} "$copy""#.to_owned(),
-            r#"longshore target apply "$copy""#.to_owned(),
+            r#"copy="$(mktemp -d)/target.toml""#,
+            &format!(r#"longshore target show {dashes}{} > "$copy""#, word(name)),
+            r#"${EDITOR:-vi} "$copy""#,
+            r#"longshore target apply "$copy""#,
         ],
     )
 }

@@ -29,11 +29,6 @@ use super::settings::Tuning;
 /// The longest wait for a goodbye from the services or the database.
 const PARTING: Duration = Duration::from_secs(2);
 
-pub struct Places {
-    pub database_url: String,
-    pub store_url: Option<String>,
-}
-
 /// The tuning of `serve`, from its variables alone.
 #[derive(Parser)]
 struct Environment {
@@ -53,7 +48,7 @@ pub struct InProcess {
 }
 
 impl InProcess {
-    pub async fn start(places: &Places) -> anyhow::Result<Self> {
+    pub async fn start(database_url: &str, store_url: Option<&str>) -> anyhow::Result<Self> {
         let Environment { tuning } = Environment::try_parse_from(["longshore"]).map_err(|error| {
             let reason = error.to_string();
             let reason = reason.lines().next().unwrap_or_default().trim_start_matches("error: ");
@@ -62,7 +57,7 @@ impl InProcess {
         if std::env::var_os("LONGSHORE_LOG").is_some() {
             telemetry::logs::start(None);
         }
-        let (originals, store) = match &places.store_url {
+        let (originals, store) = match store_url {
             Some(url) => (None, Store::open(url).context("cannot use LONGSHORE_STORE_URL")?),
             None => Originals::open().map(|(originals, store)| (Some(originals), store))?,
         };
@@ -70,9 +65,9 @@ impl InProcess {
         // One pool, as opening connections is most of what a small import costs.
         let most = Ingest::CONNECTIONS + Consumer::connections(tuning.concurrency) + Coordinator::CONNECTIONS;
         let owner = Uuid::new_v4();
-        let ledger = open_ledger(&places.database_url, "in-process", most, tuning.worker_timeout)?;
+        let ledger = open_ledger(database_url, "in-process", most, tuning.worker_timeout)?;
         let ledger = ledger.of_command(owner, tuning.concurrency.into());
-        super::database_url::print_warnings(&places.database_url);
+        super::database_url::print_warnings(database_url);
         let warming = ledger.clone();
         tokio::spawn(async move {
             let warm = || warming.transact(async |_| Ok::<_, sqlx::Error>(()));

@@ -10,6 +10,6 @@ mod serve;
 mod settings;
 
 pub use database::{migrate, open_ledger};
-pub use in_process::{InProcess, Places};
+pub use in_process::InProcess;
 pub use serve::serve;
-pub use settings::{MigrateArgs, Role, ServeArgs, Tuning, time};
+pub use settings::{EVERY_ROLE, MigrateArgs, Role, ServeArgs, Tuning, time};

@@ -1,7 +1,7 @@
 //! The services that a process runs, made from its settings.
 
 use anyhow::Context;
-use broker::Broker;
+use broker::{Broker, Quota};
 use consumer::Consumer;
 use coordinator::{Coordinator, Housekeeping};
 use ingest::Ingest;
@@ -12,6 +12,7 @@ use store::inbox::Inbox;
 
 use super::{Role, ServeArgs, Tuning, open_ledger};
 
+#[derive(Default)]
 pub struct Roles {
     pub ingest: Option<Ingest>,
     pub consumer: Option<Consumer>,
@@ -30,29 +31,24 @@ impl Roles {
             )
         };
 
-        let ingest = runs(Role::Ingest).then(|| {
-            let admin_token = args.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
-            let inbox = args.inbox_url.as_deref().filter(|url| !url.is_empty());
-            let admin_token =
-                admin_token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?.to_owned();
+        let mut roles = Self::default();
+        if runs(Role::Ingest) {
+            let token = args.admin_token.as_deref().map(str::trim).filter(|token| !token.is_empty());
+            let token = token.context("set LONGSHORE_ADMIN_TOKEN to a long random secret")?;
             let ledger = open_ledger(url, "ingest", Ingest::CONNECTIONS, tuning.api_timeout)?;
-            let store = store()?;
-            anyhow::Ok(Ingest::new(ingest::Settings {
-                inbox: inbox.map(Inbox::open).transpose().context("cannot use LONGSHORE_INBOX_URL")?,
-                cors_origins: args.cors_origins.clone(),
-                ..ingest_settings(tuning, admin_token, ledger, broker, store, shutdown)
-            }))
-        });
-        let consumer = runs(Role::Consumer).then(|| {
+            let mut settings = ingest_settings(tuning, token.to_owned(), ledger, broker, store()?, shutdown);
+            let inbox = args.inbox_url.as_deref().filter(|url| !url.is_empty());
+            settings.inbox = inbox.map(Inbox::open).transpose().context("cannot use LONGSHORE_INBOX_URL")?;
+            settings.cors_origins = args.cors_origins.clone();
+            roles.ingest = Some(Ingest::new(settings));
+        }
+        if runs(Role::Consumer) {
             let connections = Consumer::connections(tuning.concurrency);
-            anyhow::Ok(consumer(
-                tuning,
-                open_ledger(url, "consumer", connections, tuning.worker_timeout)?,
-                broker,
-            ))
-        });
-        let coordinator = runs(Role::Coordinator).then(|| {
-            anyhow::Ok(Coordinator {
+            let ledger = open_ledger(url, "consumer", connections, tuning.worker_timeout)?;
+            roles.consumer = Some(consumer(tuning, ledger, broker));
+        }
+        if runs(Role::Coordinator) {
+            roles.coordinator = Some(Coordinator {
                 ledger: open_ledger(url, "coordinator", Coordinator::CONNECTIONS, tuning.worker_timeout)?,
                 broker: broker.clone(),
                 poll: tuning.poll_interval,
@@ -61,13 +57,9 @@ impl Roles {
                     retention: tuning.retention(),
                     every: tuning.purge_interval,
                 }),
-            })
-        });
-        Ok(Self {
-            ingest: ingest.transpose()?,
-            consumer: consumer.transpose()?,
-            coordinator: coordinator.transpose()?,
-        })
+            });
+        }
+        Ok(roles)
     }
 }
 
@@ -93,8 +85,8 @@ pub fn ingest_settings(
         limits: tuning.limits(),
         retention: tuning.retention(),
         max_open_imports: tuning.max_open_imports,
-        parked: tuning.parked(),
-        refused: tuning.refused(),
+        parked: Quota { requests: tuning.max_parked_requests, bytes: tuning.max_parked_bytes },
+        refused: Quota { requests: tuning.max_refused_requests, bytes: tuning.max_refused_bytes },
         upload_stall: tuning.upload_timeout,
         search_budget: tuning.search_timeout,
         keep_alive: tuning.keep_alive,

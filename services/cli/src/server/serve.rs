@@ -56,6 +56,7 @@ async fn run(args: &ServeArgs) -> anyhow::Result<()> {
 }
 
 async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker, JoinSet<()>)> {
+    let url = &args.database.database_url;
     let registry = Registry::install().context("cannot keep metrics")?;
     let broker = Broker::amqp(&args.amqp_url, &args.amqp_prefix, args.amqp_quorum)?;
 
@@ -64,11 +65,9 @@ async fn start(args: &ServeArgs, shutdown: &Shutdown) -> anyhow::Result<(Broker,
     let listener = tokio::net::TcpListener::bind(args.listen).await;
     let listener = listener
         .with_context(|| format!("cannot listen on {}: choose another LONGSHORE_LISTEN", args.listen))?;
-    let ledger = open_ledger(&args.database.database_url, "health", 1, args.tuning.api_timeout)?;
+    let ledger = open_ledger(url, "health", 1, args.tuning.api_timeout)?;
     tracing::info!(address = %listener.local_addr()?, roles = ?args.role, "listening");
-    database_url::warnings(&args.database.database_url)
-        .iter()
-        .for_each(|warning| tracing::warn!("{warning}"));
+    database_url::warnings(url).iter().for_each(|warning| tracing::warn!("{warning}"));
 
     let pools = Pools {
         ingest: ingest.as_ref().map(|ingest| ingest.ledger.clone()),

@@ -3,10 +3,11 @@
 use std::net::SocketAddr;
 use std::time::Duration;
 
-use broker::Quota;
 use clap::{Args, ValueEnum};
 use ledger::purge::Retention;
 use model::limits::Limits;
+
+pub const EVERY_ROLE: &str = "ingest,consumer,coordinator";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub enum Role {
@@ -30,12 +31,7 @@ Examples:
   longshore serve --role consumer --concurrency 8 --listen 127.0.0.1:7481")]
 pub struct ServeArgs {
     /// The services to run in this process
-    #[arg(
-        long,
-        env = "LONGSHORE_ROLE",
-        value_delimiter = ',',
-        default_value = "ingest,consumer,coordinator"
-    )]
+    #[arg(long, env = "LONGSHORE_ROLE", value_delimiter = ',', default_value = EVERY_ROLE)]
     pub role: Vec<Role>,
     #[command(flatten)]
     pub database: MigrateArgs,
@@ -171,40 +167,28 @@ impl Tuning {
         }
     }
 
-    pub fn parked(&self) -> Quota {
-        Quota { requests: self.max_parked_requests, bytes: self.max_parked_bytes }
-    }
-
-    pub fn refused(&self) -> Quota {
-        Quota { requests: self.max_refused_requests, bytes: self.max_refused_bytes }
-    }
-
     pub fn retention(&self) -> Retention {
         Retention { staging: self.staging_retention, imports: self.import_retention }
     }
 }
 
 /// A bare number is seconds.
-pub fn time(text: &str) -> Result<Duration, String> {
+pub fn time(text: &str) -> Result<Duration, &'static str> {
     let text = if text.parse::<f64>().is_ok() { format!("{text}s") } else { text.to_owned() };
     let span = text
         .parse::<jiff::Span>()
         .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
     let time = span.ok().and_then(|time| Duration::try_from(time).ok()).filter(|time| time.as_millis() > 0);
-    time.filter(|time| time.as_secs() < 100 * 365 * 86_400)
-        .ok_or("give a time, as in 500ms, 8s, 2h or 7d".to_owned())
+    time.filter(|time| time.as_secs() < 100 * 365 * 86_400).ok_or("give a time, as in 500ms, 8s, 2h or 7d")
 }
 
 /// PostgreSQL counts a timeout in 31 bits of milliseconds.
-fn timeout(text: &str) -> Result<Duration, String> {
-    time(text).and_then(|time| {
-        if time.as_secs() <= 24 * 86_400 { Ok(time) } else { Err("give 24d or less".to_owned()) }
-    })
+fn timeout(text: &str) -> Result<Duration, &'static str> {
+    Some(time(text)?).filter(|time| time.as_secs() <= 24 * 86_400).ok_or("give 24d or less")
 }
 
-fn retention(text: &str) -> Result<Duration, String> {
-    time(text)
-        .and_then(|time| if time.as_secs() >= 3600 { Ok(time) } else { Err("give 1h or more".to_owned()) })
+fn retention(text: &str) -> Result<Duration, &'static str> {
+    Some(time(text)?).filter(|time| time.as_secs() >= 3600).ok_or("give 1h or more")
 }
 
 #[cfg(test)]

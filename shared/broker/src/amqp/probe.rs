@@ -2,13 +2,14 @@
 
 mod cluster;
 
-use futures::future::join_all;
+use futures::future::{join_all, ready};
 use futures::{AsyncReadExt, AsyncWriteExt, StreamExt};
 use lapin::options::ExchangeDeclareOptions;
 use lapin::protocol::{AMQPClass, connection, parse_class};
 use lapin::tcp::AMQPUriTcpExt;
 use lapin::types::FieldTable;
 use lapin::{Connection, Event, ExchangeKind};
+use strum::IntoEnumIterator;
 
 pub use self::cluster::Weakness;
 use super::address::Address;
@@ -57,24 +58,23 @@ pub struct Probe {
     names: Names,
 }
 
-/// What the URL says, without its password.
-pub struct Whereabouts {
-    pub user: String,
-    pub host: String,
-    pub port: u16,
-    pub virtual_host: String,
-}
-
 impl Probe {
     /// For one of the URLs that [`split_urls`] gives.
     pub fn new(url: &str, prefix: &str, quorum: bool) -> Result<Self, BrokerError> {
         Ok(Self { address: Address::new(url)?, names: Names::new(prefix, quorum)? })
     }
 
-    pub fn whereabouts(&self) -> Whereabouts {
-        let (authority, virtual_host) = (&self.address.uri.authority, self.address.uri.vhost.clone());
-        let (user, host) = (authority.userinfo.username.clone(), authority.host.clone());
-        Whereabouts { user, host, port: authority.port, virtual_host }
+    /// Its host and port.
+    pub fn node(&self) -> String {
+        self.address.node()
+    }
+
+    pub fn user(&self) -> &str {
+        &self.address.uri.authority.userinfo.username
+    }
+
+    pub fn virtual_host(&self) -> &str {
+        &self.address.uri.vhost
     }
 
     /// From the broker's greeting, which lapin does not keep. It takes no login.
@@ -105,7 +105,7 @@ impl Probe {
             Err(error) => return vec![error.into()],
         };
         let mut troubles = Vec::from_iter(self.try_permissions(&connection).await.err());
-        let routes = Route::ALL.into_iter().filter(|&route| route != Route::Replies);
+        let routes = Route::iter().filter(|&route| route != Route::Replies);
         let compared = join_all(routes.map(|route| self.compare(&connection, route))).await;
         troubles.extend(compared.into_iter().filter_map(Result::err));
         // Last, as an alarm stops a connection for good once it has published.
@@ -160,7 +160,9 @@ impl Probe {
 
     /// To a queue that does not exist, so the message goes nowhere.
     async fn try_publishing(&self, connection: &Connection) -> Result<(), Trouble> {
-        let mut events = connection.events_listener().boxed();
+        let mut alarms = connection.events_listener().boxed().filter_map(|event| {
+            ready(if let Event::ConnectionBlocked(reason) = event { Some(reason) } else { None })
+        });
         let channel = connection.create_channel().await?;
         channel.confirm_select(Default::default()).await?;
         let publishing = async {
@@ -174,18 +176,9 @@ impl Probe {
             }
             Ok(())
         };
-        let blocked = async {
-            loop {
-                match events.next().await {
-                    Some(Event::ConnectionBlocked(reason)) => return reason.to_string(),
-                    Some(_) => {}
-                    None => std::future::pending().await,
-                }
-            }
-        };
         tokio::select! {
             biased;
-            reason = blocked => Err(Trouble::Alarm(reason)),
+            Some(reason) = alarms.next() => Err(Trouble::Alarm(reason.to_string())),
             published = publishing => published,
         }
     }

@@ -11,20 +11,19 @@ use super::topology::Route;
 use super::wire::{self, MOST_CAUSE_BYTES, Message, PERSISTENT};
 use crate::{BrokerError, NotText, Request, Unreadable};
 
-type Id<'a> = (&'static str, &'a Option<ShortString>, fn(BasicProperties, ShortString) -> BasicProperties);
+type Get = fn(&BasicProperties) -> &Option<ShortString>;
+type Set = fn(BasicProperties, ShortString) -> BasicProperties;
 
-/// Each with its name, and the way to set it.
-fn ids(properties: &BasicProperties) -> [Id<'_>; 3] {
-    [
-        ("message_id", properties.message_id(), BasicProperties::with_message_id),
-        ("correlation_id", properties.correlation_id(), BasicProperties::with_correlation_id),
-        ("reply_to", properties.reply_to(), BasicProperties::with_reply_to),
-    ]
-}
+/// The properties that identify a request, and their names.
+const IDS: [(&str, Get, Set); 3] = [
+    ("message_id", BasicProperties::message_id, BasicProperties::with_message_id),
+    ("correlation_id", BasicProperties::correlation_id, BasicProperties::with_correlation_id),
+    ("reply_to", BasicProperties::reply_to, BasicProperties::with_reply_to),
+];
 
 fn not_text(properties: &BasicProperties) -> impl Iterator<Item = NotText> {
-    ids(properties).into_iter().filter_map(|(property, value, _)| {
-        let bytes = match value {
+    IDS.into_iter().filter_map(|(property, get, _)| {
+        let bytes = match get(properties) {
             Some(text) if wire::is_sendable(text) => return None,
             Some(text) => text.as_str().as_bytes(),
             None => wire::header(properties, &format!("{NOT_TEXT}{property}"))?.as_byte_array()?.as_slice(),
@@ -34,12 +33,9 @@ fn not_text(properties: &BasicProperties) -> impl Iterator<Item = NotText> {
 }
 
 pub fn read_request(properties: &BasicProperties, body: &[u8]) -> Result<Request, Unreadable> {
-    let [message_id, correlation_id, reply_to] = ids(properties).map(|(_, value, _)| {
-        value
-            .as_ref()
-            .filter(|text| wire::is_sendable(text))
-            .map(ToString::to_string)
-            .filter(|it| !it.is_empty())
+    let [message_id, correlation_id, reply_to] = IDS.map(|(_, get, _)| {
+        let id = get(properties).as_ref().filter(|text| wire::is_sendable(text));
+        id.map(ToString::to_string).filter(|id| !id.is_empty())
     });
     Ok(Request {
         authorization: wire::text(properties, "authorization"),
@@ -66,12 +62,12 @@ pub fn renewed(delivery: &Delivery) -> Message<'_> {
         headers.insert(format!("{NOT_TEXT}{property}").into(), AMQPValue::ByteArray(bytes.into()));
     }
     let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT).with_headers(headers);
-    for (_, value, set) in ids(&delivery.properties) {
-        if let Some(text) = value.clone().filter(wire::is_sendable) {
+    for (_, get, set) in IDS {
+        if let Some(text) = get(&delivery.properties).clone().filter(wire::is_sendable) {
             properties = set(properties, text);
         }
     }
-    Message { route: Route::Requests, routing_key: "".into(), properties, body: delivery.data[..].into() }
+    Message::new(Route::Requests, properties, &delivery.data[..])
 }
 
 pub fn outgoing(message: &OutboxMessage) -> Result<Message<'_>, BrokerError> {
@@ -92,12 +88,8 @@ pub fn outgoing(message: &OutboxMessage) -> Result<Message<'_>, BrokerError> {
             (Route::Replies, &to.queue, body)
         }
     };
-    Ok(Message {
-        route,
-        routing_key: short("routing key", routing_key)?,
-        properties,
-        body: body.as_bytes().into(),
-    })
+    let routing_key = short("routing key", routing_key)?;
+    Ok(Message { route, routing_key, properties, body: body.as_bytes().into() })
 }
 
 pub fn refused<'a>(
@@ -109,23 +101,14 @@ pub fn refused<'a>(
     if request.body.len() > most_bytes {
         headers.insert("cut-from".into(), AMQPValue::LongLongInt((request.body.len() as u64).cast_signed()));
     }
-    let properties = BasicProperties::default().with_delivery_mode(PERSISTENT);
-    let properties = identified(properties, request)?.with_headers(headers);
-    let body = &request.body[..request.body.len().min(most_bytes)];
-    Ok(Message { route: Route::Refused, routing_key: "".into(), properties, body: body.into() })
-}
-
-fn identified(mut properties: BasicProperties, request: &Request) -> Result<BasicProperties, BrokerError> {
-    if let Some(id) = &request.message_id {
-        properties = properties.with_message_id(short("message_id", id)?);
+    let mut properties = BasicProperties::default().with_delivery_mode(PERSISTENT).with_headers(headers);
+    let ids = [&request.message_id, &request.correlation_id, &request.reply_to];
+    for ((name, _, set), id) in IDS.into_iter().zip(ids) {
+        if let Some(id) = id {
+            properties = set(properties, short(name, id)?);
+        }
     }
-    if let Some(id) = &request.correlation_id {
-        properties = properties.with_correlation_id(short("correlation_id", id)?);
-    }
-    if let Some(queue) = &request.reply_to {
-        properties = properties.with_reply_to(short("reply_to", queue)?);
-    }
-    Ok(properties)
+    Ok(Message::new(Route::Refused, properties, &request.body[..request.body.len().min(most_bytes)]))
 }
 
 fn reason(problem: &Problem) -> FieldTable {

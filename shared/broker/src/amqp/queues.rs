@@ -49,7 +49,7 @@ pub enum Presence {
 
 pub async fn declare_all(on: &Connection, names: &Names) -> lapin::Result<Vec<(Route, Place)>> {
     let mut places = Vec::new();
-    for (route, presence) in look_for_all(on, names, Route::queues().collect()).await? {
+    for (route, presence) in look_for_all(on, names, Route::queues()).await? {
         let wanted = if names.quorum && route.holds_requests() { Kind::Unlimited } else { Kind::Default };
         let place = match presence {
             Presence::NodeDown if route.holds_requests() => Place::Unavailable,
@@ -115,12 +115,9 @@ async fn declare_durable(on: &Connection, name: ShortString, arguments: FieldTab
 pub async fn look_for_all(
     on: &Connection,
     names: &Names,
-    routes: Vec<Route>,
+    routes: impl Iterator<Item = Route>,
 ) -> lapin::Result<Vec<(Route, Presence)>> {
-    try_join_all(
-        routes.into_iter().map(|route| async move { Ok((route, look_for(on, names.of(route)).await?)) }),
-    )
-    .await
+    try_join_all(routes.map(|route| async move { Ok((route, look_for(on, names.of(route)).await?)) })).await
 }
 
 pub async fn look_for(on: &Connection, name: ShortString) -> lapin::Result<Presence> {

@@ -7,6 +7,7 @@ use futures::stream::{Stream, StreamExt, select_all};
 use lapin::options::ConfirmSelectOptions;
 use lapin::types::ShortString;
 use lapin::{Channel, Connection, Event};
+use strum::IntoEnumIterator;
 use tokio_util::sync::CancellationToken;
 
 use super::address::Address;
@@ -110,7 +111,7 @@ impl Session {
                 report(names, route, place);
             }
         }
-        let publishing = try_join_all(Route::ALL.map(|route| {
+        let publishing = try_join_all(Route::iter().map(|route| {
             let old = previous.map(|previous| previous.channel(route));
             publishing_channel(connections.publishing(route), route, old)
         }))
@@ -137,8 +138,7 @@ impl Session {
 
     /// Whether a queue whose node was down can be declared again.
     pub async fn has_a_queue_returned(&self, names: &Names) -> lapin::Result<bool> {
-        let down: Vec<_> =
-            Route::queues().filter(|&it| !matches!(self.place(it), Some(Place::Own(_)))).collect();
+        let down = Route::queues().filter(|&it| !matches!(self.place(it), Some(Place::Own(_))));
         let seen = queues::look_for_all(&self.connections.small_in, names, down).await?;
         Ok(seen.iter().any(|(_, presence)| !matches!(presence, Presence::NodeDown)))
     }

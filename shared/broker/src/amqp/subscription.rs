@@ -15,9 +15,9 @@ pub struct Subscription<T> {
     queue: FeedQueue,
     read: wire::Read<T>,
     arrivals: mpsc::Receiver<Arrival>,
-    stopping: CancellationToken,
+    /// Dropping it stops the feed too.
+    stopping: DropGuard,
     stopped: CancellationToken,
-    _stop_on_drop: DropGuard,
     _keep_open: Arc<DropGuard>,
 }
 
@@ -36,8 +36,7 @@ impl<T> Subscription<T> {
             feed.run().await;
             drop(running);
         });
-        let _stop_on_drop = stopping.clone().drop_guard();
-        Self { queue, read, arrivals, stopping, stopped, _stop_on_drop, _keep_open }
+        Self { queue, read, arrivals, stopping: stopping.drop_guard(), stopped, _keep_open }
     }
 
     pub async fn next(&mut self) -> Delivery<T> {
@@ -57,7 +56,7 @@ impl<T> Subscription<T> {
     }
 
     pub async fn stop(&mut self) {
-        self.stopping.cancel();
+        self.stopping.token().cancel();
         self.stopped.cancelled().await;
         while let Ok(arrival) = self.arrivals.try_recv() {
             if self.queue != FeedQueue::Changes {

@@ -3,6 +3,7 @@
 use lapin::options::{ExchangeDeclareOptions, QueueBindOptions, QueueDeclareOptions};
 use lapin::types::{AMQPValue, FieldTable, ShortString};
 use lapin::{Channel, ExchangeKind};
+use strum::{Display, EnumIter, IntoEnumIterator};
 use uuid::Uuid;
 
 use crate::{BrokerError, Queue};
@@ -11,8 +12,9 @@ use crate::{BrokerError, Queue};
 const MOST_PREFIX_BYTES: usize = 200;
 pub const MOST_CHANGES: u16 = 10_000;
 
-/// A queue or an exchange to publish to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A queue or an exchange to publish to. It is displayed as its name after the prefix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter)]
+#[strum(serialize_all = "snake_case")]
 pub enum Route {
     Stage,
     Commit,
@@ -21,27 +23,15 @@ pub enum Route {
     Events,
     Changes,
     Requests,
+    #[strum(to_string = "requests.refused")]
     Refused,
     /// The default exchange, which reaches any queue by its name.
     Replies,
 }
 
 impl Route {
-    /// In the order of declaration, so that a route can serve as an index.
-    pub const ALL: [Self; 9] = [
-        Self::Stage,
-        Self::Commit,
-        Self::Coordinate,
-        Self::Dead,
-        Self::Events,
-        Self::Changes,
-        Self::Requests,
-        Self::Refused,
-        Self::Replies,
-    ];
-
     pub fn queues() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter().filter(|route| route.is_queue())
+        Self::iter().filter(|route| route.is_queue())
     }
 
     pub fn is_queue(self) -> bool {
@@ -92,18 +82,7 @@ impl Names {
     }
 
     pub fn of(&self, route: Route) -> ShortString {
-        let suffix = match route {
-            Route::Stage => "stage",
-            Route::Commit => "commit",
-            Route::Coordinate => "coordinate",
-            Route::Dead => "dead",
-            Route::Events => "events",
-            Route::Changes => "changes",
-            Route::Requests => "requests",
-            Route::Refused => "requests.refused",
-            Route::Replies => return "".into(),
-        };
-        format!("{}.{suffix}", self.prefix).into()
+        if route == Route::Replies { "".into() } else { format!("{}.{route}", self.prefix).into() }
     }
 
     pub fn standby(&self, route: Route) -> ShortString {

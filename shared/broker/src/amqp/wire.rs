@@ -1,6 +1,7 @@
 //! How messages are written. A chunk's bytes are the body as they stand; its numbers are headers.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use lapin::BasicProperties;
 use lapin::message::Delivery;
@@ -31,7 +32,7 @@ pub struct Message<'a> {
 pub type Read<T> = fn(&BasicProperties, &[u8]) -> Result<T, Unreadable>;
 
 impl<'a> Message<'a> {
-    fn new(route: Route, properties: BasicProperties, body: impl Into<Cow<'a, [u8]>>) -> Self {
+    pub fn new(route: Route, properties: BasicProperties, body: impl Into<Cow<'a, [u8]>>) -> Self {
         Self { route, routing_key: "".into(), properties, body: body.into() }
     }
 }
@@ -60,11 +61,10 @@ pub fn work(work: &Work) -> Result<Message<'_>, BrokerError> {
             // Ingest keeps a chunk until it is staged, so the broker's disk need not.
             Message::new(Route::Stage, envelope("stage", *import, TRANSIENT, &numbers), &chunk.bytes[..])
         }
-        Work::Commit(import, item) => Message::new(
-            Route::Commit,
-            envelope("commit", *import, PERSISTENT, &[]),
-            serde_json::to_vec(item)?,
-        ),
+        Work::Commit(import, item) => {
+            let body = serde_json::to_vec(item)?;
+            Message::new(Route::Commit, envelope("commit", *import, PERSISTENT, &[]), body)
+        }
     })
 }
 
@@ -111,13 +111,8 @@ pub fn some_headers(
     keep: impl Fn(&str, &AMQPValue) -> bool,
 ) -> FieldTable {
     let all = properties.headers().iter().flat_map(FieldTable::inner);
-    let mut kept = FieldTable::default();
-    for (name, value) in
-        all.filter(|(name, value)| is_sendable(name) && keep(name.as_str(), value)).take(most)
-    {
-        kept.insert(name.clone(), value.clone());
-    }
-    kept
+    let kept = all.filter(|(name, value)| is_sendable(name) && keep(name.as_str(), value)).take(most);
+    kept.map(|(name, value)| (name.clone(), value.clone())).collect::<BTreeMap<_, _>>().into()
 }
 
 /// lapin reads a NUL in a short string, but will not write one.

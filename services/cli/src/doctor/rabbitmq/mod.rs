@@ -4,13 +4,12 @@ mod cluster;
 mod node;
 
 use broker::BrokerError;
-use broker::probe::{Probe, Whereabouts, split_urls};
+use broker::probe::{Probe, split_urls};
 use futures::future::join_all;
 use lifecycle::causes;
-use url::Url;
 
 use self::node::{Node, VARIABLE};
-use super::finding::{Check, Finding, Fix};
+use super::finding::{Check, Code, Finding, Fix};
 use super::quote::without_password;
 use super::settings::{DoctorArgs, given};
 
@@ -28,13 +27,7 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
             (probe, _) => return vec![unreadable(probe.err())],
         }
     }
-    let node = |(probe, url): (Probe, &Url)| Node {
-        at: probe.whereabouts(),
-        probe,
-        url: url.clone(),
-        urls: &urls,
-        prefix: &args.amqp_prefix,
-    };
+    let node = |(probe, url)| Node { probe, url, urls: &urls, prefix: &args.amqp_prefix };
     let nodes: Vec<_> = probes.into_iter().zip(&urls).map(node).collect();
     let visits = join_all(nodes.iter().map(|node| node.visit(args.timeout))).await;
     let is_any_reached = visits.iter().any(Result::is_ok);
@@ -55,7 +48,7 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
     }
     findings.extend(cluster::check(&well, args).await);
     let product = version.map_or("The broker".to_owned(), |version| format!("RabbitMQ {version}"));
-    let Whereabouts { user, virtual_host, .. } = &nodes[0].at;
+    let (user, virtual_host) = (nodes[0].probe.user(), nodes[0].probe.virtual_host());
     let message = format!("{product} lets {user} use {}.* in virtual host {virtual_host}.", args.amqp_prefix);
     Check::Broker.or_ok(findings, message)
 }
@@ -67,15 +60,15 @@ fn unreadable(error: Option<BrokerError>) -> Finding {
     match error {
         Some(error @ BrokerError::Prefix) => {
             let fix = Fix::setting("Choose another", "LONGSHORE_AMQP_PREFIX", "longshore");
-            Check::Broker.broken("invalid_prefix", format!("{error}."), fix)
+            Check::Broker.broken(Code::InvalidPrefix, format!("{error}."), fix)
         }
         Some(error @ BrokerError::Authority { .. }) => {
             let fix = url("amqps://USER:PASSWORD@HOST:5671/%2f?cacertfile=FILE");
-            Check::Broker.broken("invalid_url", format!("{}.", causes(&error)), fix)
+            Check::Broker.broken(Code::InvalidUrl, format!("{}.", causes(&error)), fix)
         }
         _ => {
             let fix = url("amqp://USER:PASSWORD@HOST:5672/%2f");
-            Check::Broker.broken("invalid_url", format!("{VARIABLE} cannot be read."), fix)
+            Check::Broker.broken(Code::InvalidUrl, format!("{VARIABLE} cannot be read."), fix)
         }
     }
 }

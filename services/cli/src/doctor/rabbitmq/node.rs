@@ -3,12 +3,12 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
-use broker::probe::{Probe, Trouble, Whereabouts};
+use broker::probe::{Probe, Trouble};
 use lifecycle::causes;
 use tokio::time::timeout;
 use url::Url;
 
-use crate::doctor::finding::{Check, Finding, Fix, no_answer};
+use crate::doctor::finding::{Check, Code, Finding, Fix, no_answer};
 use crate::doctor::quote::{pattern, word};
 
 pub const VARIABLE: &str = "LONGSHORE_AMQP_URL";
@@ -17,9 +17,8 @@ pub const ON_HOST: &str = "On the broker's host";
 
 pub struct Node<'a> {
     pub probe: Probe,
-    pub at: Whereabouts,
     /// With `PASSWORD` for its password.
-    pub url: Url,
+    pub url: &'a Url,
     /// The whole setting, likewise.
     pub urls: &'a [Url],
     pub prefix: &'a str,
@@ -38,7 +37,7 @@ fn unsupported(version: &str, url: &Url) -> Option<Finding> {
     let fix = Fix::setting("Upgrade whichever is older, or use another broker", VARIABLE, url.as_str());
     let message = format!("This release is for RabbitMQ 3.10 to 4.x, not {version}.");
     (!VERSIONS.contains(&number))
-        .then(|| Check::Broker.broken_if(number < *VERSIONS.start(), "unsupported_version", message, fix))
+        .then(|| Check::Broker.broken_if(number < *VERSIONS.start(), Code::UnsupportedVersion, message, fix))
 }
 
 impl Node<'_> {
@@ -58,48 +57,48 @@ impl Node<'_> {
             is_new || matches!(trouble, Trouble::Mismatch { .. })
         });
         let mut findings: Vec<_> = troubles.into_iter().map(|trouble| self.judge(trouble)).collect();
-        findings.extend(version.as_deref().and_then(|version| unsupported(version, &self.url)));
+        findings.extend(version.as_deref().and_then(|version| unsupported(version, self.url)));
         Ok(Visit { version, findings })
     }
 
     /// The setting, with `url` for this node's.
     fn set_to(&self, how: &str, url: &Url) -> Fix {
-        let urls = self.urls.iter().map(|old| if *old == self.url { url.as_str() } else { old.as_str() });
+        let urls = self.urls.iter().map(|old| if old == self.url { url.as_str() } else { old.as_str() });
         Fix::setting(how, VARIABLE, &urls.collect::<Vec<_>>().join(","))
     }
 
     pub fn unreachable(&self, cause: &str, is_broken: bool) -> Finding {
-        let message = format!("RabbitMQ at {}:{} is out of reach: {cause}.", self.at.host, self.at.port);
+        let message = format!("RabbitMQ at {} is out of reach: {cause}.", self.probe.node());
         let how = "Start it, or correct the host, the port or the TLS settings";
-        Check::Broker.broken_if(is_broken, "unreachable", message, self.set_to(how, &self.url))
+        Check::Broker.broken_if(is_broken, Code::Unreachable, message, self.set_to(how, self.url))
     }
 
     /// To configure, to write and to read. Queues are written to through the default exchange.
     fn permit(&self) -> String {
         let own = format!(r"^{}\.", pattern(self.prefix));
         let patterns = [word(&own), word(&format!(r"{own}|^amq\.default$")), word(&own)].join(" ");
-        let (host, user) = (word(&self.at.virtual_host), word(&self.at.user));
+        let (host, user) = (word(self.probe.virtual_host()), word(self.probe.user()));
         format!("rabbitmqctl set_permissions -p {host} {user} {patterns}")
     }
 
     fn judge(&self, trouble: Trouble) -> Finding {
-        let Whereabouts { user, virtual_host, .. } = &self.at;
+        let (user, virtual_host) = (self.probe.user(), self.probe.virtual_host());
         let host = word(virtual_host);
         let (code, message, fix) = match trouble {
             Trouble::Unreachable(error) => return self.unreachable(&causes(&error), true),
             Trouble::Login => (
-                "login_refused",
+                Code::LoginRefused,
                 format!("RabbitMQ refused the login of {user}."),
-                self.set_to("Give the right user and password", &self.url),
+                self.set_to("Give the right user and password", self.url),
             ),
             Trouble::NoVirtualHost if virtual_host.is_empty() => {
                 let mut url = self.url.clone();
                 url.set_path("%2f");
                 let message = "The URL ends in a bare /, which names no virtual host.".to_owned();
-                ("no_virtual_host", message, self.set_to("Name yours, or the default one", &url))
+                (Code::NoVirtualHost, message, self.set_to("Name yours, or the default one", &url))
             }
             Trouble::NoVirtualHost => (
-                "no_virtual_host",
+                Code::NoVirtualHost,
                 format!("There is no virtual host \"{virtual_host}\". The default one is written /%2f."),
                 Fix::shell(
                     "Correct the URL, or on the broker's host",
@@ -107,12 +106,12 @@ impl Node<'_> {
                 ),
             ),
             Trouble::Forbidden(said) => (
-                "missing_permission",
+                Code::MissingPermission,
                 format!("RabbitMQ said: {said}."),
                 Fix::shell(format!("{ON_HOST}; it replaces the user's permissions there"), [self.permit()]),
             ),
             Trouble::Limit(said) => (
-                "broker_limit",
+                Code::BrokerLimit,
                 format!("RabbitMQ said: {said}."),
                 Fix::shell(
                     "Each process opens four connections, and an ingest five. On the broker's host, raise the limit or lift it",
@@ -123,7 +122,7 @@ impl Node<'_> {
                 ),
             ),
             Trouble::Mismatch { name, is_queue, difference } => (
-                "declared_otherwise",
+                Code::DeclaredOtherwise,
                 format!("{name} exists, but not as Longshore declares it. RabbitMQ said: {difference}."),
                 match is_queue {
                     true => Fix::shell(
@@ -145,7 +144,7 @@ impl Node<'_> {
                 let how =
                     format!("{ON_HOST}, free or add {resource}; if its limit is stricter than this, ease it");
                 let message = format!("An alarm blocks publishing: the broker is {reason}.");
-                ("alarm", message, Fix::shell(how, [command.to_owned()]))
+                (Code::Alarm, message, Fix::shell(how, [command]))
             }
         };
         Check::Broker.broken(code, message, fix)

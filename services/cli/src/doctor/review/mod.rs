@@ -12,7 +12,7 @@ use tables::resolve::{Advice, Mistake, Resolved, Warning, resolve, table_spellin
 
 #[derive(Debug)]
 pub struct Flaw {
-    pub code: &'static str,
+    pub code: Code,
     /// Whether imports fail until it is mended.
     pub is_fatal: bool,
     pub advice: Advice,
@@ -20,7 +20,7 @@ pub struct Flaw {
 
 impl From<Warning> for Flaw {
     fn from(Warning { code, advice }: Warning) -> Self {
-        Self { code: code.into(), is_fatal: false, advice }
+        Self { code, is_fatal: false, advice }
     }
 }
 
@@ -30,11 +30,10 @@ impl From<Mistake> for Flaw {
         if !is_grant && path != ["table"] {
             advice.message = format!("{}: {}", path.join("."), advice.message);
         }
-        Self { code: if is_grant { "missing_grant" } else { "invalid_target" }, is_fatal: true, advice }
+        Self { code: if is_grant { Code::MissingGrant } else { Code::InvalidTarget }, is_fatal: true, advice }
     }
 }
 
-#[derive(Default)]
 pub struct Review {
     pub flaws: Vec<Flaw>,
     pub attachments: Option<Attachments>,

@@ -37,9 +37,7 @@ impl Probe {
                 found.push(Weakness::Apart(place));
             }
         }
-        for (route, presence) in
-            queues::look_for_all(&connection, &self.names, Route::queues().collect()).await?
-        {
+        for (route, presence) in queues::look_for_all(&connection, &self.names, Route::queues()).await? {
             let name = self.names.of(route).to_string();
             match presence {
                 Presence::NodeDown if route == Route::Requests => found.push(Weakness::RequestsDown(name)),

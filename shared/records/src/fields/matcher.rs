@@ -37,6 +37,7 @@ struct Candidate {
     role: Role,
 }
 
+#[derive(Default)]
 pub struct Matcher {
     by_folded_name: HashMap<String, Vec<Candidate>>,
     /// The names that a file may use, in the table's order.
@@ -56,7 +57,7 @@ impl Matcher {
 
     fn new(plan: &Plan, place: usize, flat: bool) -> Self {
         let node = &plan.nodes[place];
-        let mut matcher = Self { by_folded_name: HashMap::new(), names: Vec::new() };
+        let mut matcher = Self::default();
         for (column, (fill, about)) in node.fills.iter().zip(&node.table.columns).enumerate() {
             let barred = |why: &str| Role::Barred(format!("column {} {why}", shown(&about.name)));
             let role = match fill {

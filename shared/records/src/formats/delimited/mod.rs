@@ -6,28 +6,20 @@ use model::layout::{Layout, Sheet};
 use model::names::shown;
 use model::options::Options;
 
-use super::sheet::{self, Dialect, RowSyntax, SheetReader, syntax};
+use super::sheet::{self, Dialect, RowScanner, RowSyntax, SheetReader, syntax};
 use crate::cut::Scanner;
 use crate::error::ReadError;
 use crate::open::TextWindow;
 use crate::reader::{Evidence, FormatReader, Opened};
 use crate::value::Given;
 
-pub fn detect(
-    mut file: TextWindow,
-    evidence: Evidence<'_>,
-    options: &mut Options,
-) -> Result<Opened, ReadError> {
-    let delimiter = sheet::locate::<Text>(&mut file, options, evidence)?;
-    let mut scanner = Scanner::new(file, RowSyntax::<Text>::ungrouped(delimiter));
-    let sheet = sheet::read_header(&mut scanner, delimiter)?.ok_or_else(|| {
-        ReadError::file(
-            Code::EmptyFile,
-            "The file is empty. A CSV file needs at least a header that names its columns.",
-        )
-    })?;
+pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -> Result<Opened, ReadError> {
+    let Some((sheet, scanner)) = sheet::find_header::<Text>(file, evidence, options)? else {
+        let message = "The file is empty. A CSV file needs at least a header that names its columns.";
+        return Err(ReadError::file(Code::EmptyFile, message));
+    };
     sheet::record_header_row(&sheet, options)?;
-    options.delimiter = Some(delimiter.into());
+    options.delimiter = Some(sheet.delimiter.into());
     Ok((Layout::Csv(sheet), Box::new(scanner)))
 }
 
@@ -35,7 +27,7 @@ pub fn reader(sheet: &Sheet) -> impl FormatReader {
     SheetReader { sheet, scan }
 }
 
-fn scan(mut file: TextWindow, sheet: &Sheet, _: &Options) -> Result<Scanner<RowSyntax<Text>>, ReadError> {
+fn scan(mut file: TextWindow, sheet: &Sheet, _: &Options) -> Result<RowScanner<Text>, ReadError> {
     file.skip_to_line(sheet.header_line)?;
     let mut scanner = Scanner::new(file, RowSyntax::of(sheet));
     scanner.peek()?.into_iter().for_each(|header| scanner.pass(header));

@@ -13,6 +13,7 @@ use crate::fields::{Matcher, Meaning};
 use crate::repair::{Column, Entry};
 use crate::value::text_of;
 
+#[derive(Default)]
 pub struct Keys {
     pub columns: Vec<Column>,
     /// Each name's place in `columns`.
@@ -41,15 +42,8 @@ impl Keys {
         if plan.nodes.len() > 1 || sources.iter().any(|from| is_nested(from)) {
             return Err(refusal("the target reads nested JSON"));
         }
-        Ok(Self {
-            columns: Vec::new(),
-            places: HashMap::new(),
-            filled: HashMap::new(),
-            name_bytes: 0,
-            sources,
-            matcher: Matcher::nested(plan, 0),
-            kinds: (0..fills.len()).map(|column| plan.staged_type(0, column).kind.clone()).collect(),
-        })
+        let kinds = (0..fills.len()).map(|column| plan.staged_type(0, column).kind.clone()).collect();
+        Ok(Self { sources, kinds, matcher: Matcher::nested(plan, 0), ..Self::default() })
     }
 
     pub fn learn(&mut self, record: &str, limits: &Limits) -> Result<(), Notice> {

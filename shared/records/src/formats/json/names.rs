@@ -42,11 +42,8 @@ impl Names {
         let place = match self.seen.get_index(self.expected) {
             Some((expected, _)) if **expected == *text => self.expected,
             _ => self.seen.get_index_of(text).unwrap_or_else(|| {
-                let name = Name {
-                    text: text.into(),
-                    meaning: self.matcher.meaning(text),
-                    complaint: OnceCell::new(),
-                };
+                let meaning = self.matcher.meaning(text);
+                let name = Name { text: text.into(), meaning, complaint: OnceCell::new() };
                 self.seen.insert_full(name.text.clone(), Rc::new(name)).0
             }),
         };

@@ -26,10 +26,8 @@ impl Json {
     pub fn records(self, chunk: &Chunk) -> impl Iterator<Item = Piece<'_>> {
         cut::pieces(chunk, self.separator(), move |bytes| {
             let length = memchr::memchr(self.separator().unwrap_or(b'\n'), bytes).unwrap_or(bytes.len());
-            Some(Extent {
-                length,
-                breaks: if self == Self::Array { line_breaks(&bytes[..length]) } else { 0 },
-            })
+            let breaks = if self == Self::Array { line_breaks(&bytes[..length]) } else { 0 };
+            Some(Extent { length, breaks })
         })
     }
 

@@ -10,7 +10,6 @@ use model::options::{Options, suggested};
 use model::plan::{Fill, Node, Plan};
 use model::{Code, Notice};
 
-use super::returned::recognise;
 use super::syntax;
 use crate::cut::Piece;
 use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
@@ -19,26 +18,19 @@ use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
 const HABIT_ROWS: usize = 20;
 const UNKNOWN_SHOWN: usize = 5;
 
-/// Completes the layout, given the file's first rows.
-pub fn bind(sheet: &mut Sheet, rows: &[Piece<'_>], plan: &Plan, options: &Options) -> Result<(), Notice> {
-    detect_spare_delimiters(sheet, rows);
-    let names = recognise(sheet, plan);
-    bind_names(sheet, &names, rows, plan, options)
-}
-
-/// As `bind`, given the name to match for each field.
-pub fn bind_names(
+/// Completes the layout, given the name to match for each field, and the file's first rows.
+pub fn bind(
     sheet: &mut Sheet,
     names: &[String],
     rows: &[Piece<'_>],
     plan: &Plan,
     options: &Options,
 ) -> Result<(), Notice> {
-    let mut binder = Binder::new(names);
+    let unknown = (0..names.len()).filter(|&f| !names[f].is_empty()).map(|f| (f, None)).collect();
+    let mut binder = Binder { header: names, unknown, names: Vec::new() };
     let mut nodes =
         (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
-    let matched = nodes.iter().any(|draw| !draw.bindings.is_empty());
-    if !matched {
+    if nodes.iter().all(|draw| draw.bindings.is_empty()) {
         return Err(binder.nothing_matches(plan, sheet.header_line));
     }
     for (place, (node, draw)) in plan.nodes.iter().zip(&nodes).enumerate() {
@@ -62,7 +54,7 @@ pub fn supplied(sheet: &Sheet) -> Supplied {
 }
 
 /// All but the last of them become columns with no name.
-fn detect_spare_delimiters(sheet: &mut Sheet, rows: &[Piece<'_>]) {
+pub fn detect_spare_delimiters(sheet: &mut Sheet, rows: &[Piece<'_>]) {
     let spare = |row: &Piece<'_>| {
         let mut extra = syntax::fields(row.text, sheet.delimiter).skip(sheet.header.len());
         extra.try_fold(0, |count, field| syntax::is_empty(field).then_some(count + 1))
@@ -84,12 +76,7 @@ struct Binder<'a> {
     names: Vec<String>,
 }
 
-impl<'a> Binder<'a> {
-    fn new(header: &'a [String]) -> Self {
-        let unknown = (0..header.len()).filter(|&f| !header[f].is_empty()).map(|f| (f, None)).collect();
-        Self { header, unknown, names: Vec::new() }
-    }
-
+impl Binder<'_> {
     fn draw(&mut self, plan: &Plan, place: usize) -> Result<Draw, Notice> {
         let (node, matcher) = (&plan.nodes[place], Matcher::flat(plan, place));
         let mut claims = Vec::new();
@@ -201,12 +188,8 @@ impl<'a> Binder<'a> {
             self.causes()
         );
         let notice = Notice::new(Code::NoMatchingColumns, message).ask_for("header_row");
-        offer_maps(
-            notice.offer("delimiter", suggested("delimiter")),
-            plan.root(),
-            &[],
-            &self.unknown_fields(),
-        )
+        let notice = notice.offer("delimiter", suggested("delimiter"));
+        offer_maps(notice, plan.root(), &[], &self.unknown_fields())
     }
 }
 

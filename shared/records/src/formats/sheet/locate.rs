@@ -118,15 +118,9 @@ struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    fn new(
-        text: &'a str,
-        line: u64,
-        unquoter: &mut Unquoter<impl Dialect>,
-        delimiter: u8,
-        evidence: Evidence<'_>,
-    ) -> Self {
+    fn new<D: Dialect>(text: &'a str, line: u64, delimiter: u8, evidence: Evidence<'_>) -> Self {
         let mut row = Self { text, line, delimiter, width: 0, filled: 0, known: 0, unknown: 0 };
-        let mut known = std::collections::HashSet::new();
+        let (mut unquoter, mut known) = (Unquoter::<D>::new(), std::collections::HashSet::new());
         for field in syntax::fields(text, delimiter) {
             row.width += 1;
             match unquoter.name(field) {
@@ -158,14 +152,13 @@ fn rows<'a, D: Dialect>(
     length: RowLength,
     evidence: Evidence<'_>,
 ) -> impl Iterator<Item = Row<'a>> {
-    let mut unquoter = Unquoter::<D>::new();
     std::iter::from_fn(move || {
         loop {
             let gap = rest.bytes().take_while(|&byte| is_break(byte)).count();
             line += line_breaks(&rest.as_bytes()[..gap]);
             rest = Some(&rest[gap..]).filter(|rest| !rest.is_empty())?;
             let (text, after) = rest.split_at(length(rest, delimiter));
-            let row = Row::new(text, line, &mut unquoter, delimiter, evidence);
+            let row = Row::new::<D>(text, line, delimiter, evidence);
             (rest, line) = (after, line + line_breaks(text.as_bytes()));
             // Each open quote costs a search for its end, so it counts towards the rows searched.
             if row.filled > 0 || text.matches('"').count() % 2 == 1 {

@@ -5,12 +5,12 @@ use model::names::shown;
 use model::plan::{Fill, Plan};
 use model::reject::Code;
 
-use super::dialect::{Dialect, Unquoter};
+use super::dialect::Dialect;
 use super::marks;
 use crate::cut::Piece;
 use crate::fields::added::{ERROR, INDEX, LINE, ROW};
 use crate::fields::{At, Stage};
-use crate::repair::escape::{ABSENT, MISFIT, unescape};
+use crate::repair::escape::{ABSENT, unescape};
 use crate::value::{Given, is_ambiguous, is_number};
 
 /// Notes whether the header is that of a sheet of rejects, and gives the names to match with columns.
@@ -78,22 +78,6 @@ pub fn refuse_unsure<D: Dialect>(
 /// Whether a field, with its quotes on, stands for the empty string or for no value at all.
 pub fn is_empty(field: &str) -> bool {
     matches!(field, "'" | "\"'\"" | ABSENT)
-}
-
-/// Rejects a row that is still marked as not fitting, and says whether it did.
-pub fn refuse_misfit(
-    stage: &mut Stage<'_>,
-    at: At,
-    fields: &[&str],
-    unquoter: &mut Unquoter<impl Dialect>,
-) -> bool {
-    let marked = fields.iter().position(|field| unquoter.text(field).starts_with(MISFIT));
-    if let Some(field) = marked {
-        stage.reject(at, None, Code::FieldCount, || {
-            format!("Field {} is still marked {MISFIT}. Correct the row, and remove the mark.", field + 1)
-        });
-    }
-    marked.is_some()
 }
 
 /// Stages a field as it was before it was escaped.

@@ -9,6 +9,7 @@ use super::{marks, returned, syntax};
 use crate::cut::Piece;
 use crate::fields::{At, Stage};
 use crate::repair;
+use crate::repair::escape::MISFIT;
 use crate::value::Given;
 
 pub struct RowReader<'a, 'p, D> {
@@ -97,8 +98,11 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
             return false;
         }
         if sheet.reject_fields.is_some()
-            && returned::refuse_misfit(self.stage, at, &self.fields, &mut self.unquoter)
+            && let Some(field) = self.fields.iter().position(|f| self.unquoter.text(f).starts_with(MISFIT))
         {
+            self.stage.reject(at, None, Code::FieldCount, || {
+                format!("Field {} is still marked {MISFIT}. Correct the row, and remove the mark.", field + 1)
+            });
             return false;
         }
         if let Some(field) = sheet.must_be_empty.iter().find(|&&field| self.has_value(field)) {

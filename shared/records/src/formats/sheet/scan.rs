@@ -3,13 +3,18 @@
 use model::Code;
 use model::layout::Sheet;
 use model::limits::Limits;
+use model::options::Options;
 
 use super::dialect::{Dialect, Unquoter};
 use super::group::Grouper;
+use super::locate::locate;
 use super::syntax;
 use crate::cut::{Extent, Scanner, Syntax};
 use crate::error::ReadError;
 use crate::open::TextWindow;
+use crate::reader::Evidence;
+
+pub type RowScanner<D> = Scanner<RowSyntax<D>>;
 
 pub struct RowSyntax<D> {
     delimiter: u8,
@@ -19,10 +24,6 @@ pub struct RowSyntax<D> {
 impl<D: Dialect> RowSyntax<D> {
     pub fn of(sheet: &Sheet) -> Self {
         Self { delimiter: sheet.delimiter, grouper: Grouper::new(sheet, sheet.group_by()) }
-    }
-
-    pub fn ungrouped(delimiter: u8) -> Self {
-        Self { delimiter, grouper: None }
     }
 }
 
@@ -52,11 +53,14 @@ impl<D: Dialect> Syntax for RowSyntax<D> {
     }
 }
 
-/// Leaves the scanner at the first record. `None` if there is no row.
-pub fn read_header<D: Dialect>(
-    scanner: &mut Scanner<RowSyntax<D>>,
-    delimiter: u8,
-) -> Result<Option<Sheet>, ReadError> {
+/// The header, and a scanner at the first record. `None` if there is no row.
+pub fn find_header<D: Dialect>(
+    mut file: TextWindow,
+    evidence: Evidence<'_>,
+    options: &Options,
+) -> Result<Option<(Sheet, RowScanner<D>)>, ReadError> {
+    let delimiter = locate::<D>(&mut file, options, evidence)?;
+    let mut scanner = Scanner::new(file, RowSyntax { delimiter, grouper: None });
     let Some(extent) = scanner.peek()? else { return Ok(None) };
     let (header_line, text) = (scanner.text.line(), &scanner.text.rest()[..extent.length]);
     if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != delimiter) {
@@ -67,5 +71,5 @@ pub fn read_header<D: Dialect>(
     let mut unquoter = Unquoter::<D>::new();
     let header = syntax::fields(text, delimiter).map(|name| unquoter.name(name).to_owned()).collect();
     scanner.pass(extent);
-    Ok(Some(Sheet { delimiter, header_line, header, ..Sheet::default() }))
+    Ok(Some((Sheet { delimiter, header_line, header, ..Sheet::default() }, scanner)))
 }

@@ -16,7 +16,7 @@ use crate::error::ReadError;
 use crate::open::TextWindow;
 
 pub struct Workbook {
-    pub book: Arc<Mutex<Book>>,
+    pub book: Mutex<Book>,
     pub sheets: Vec<calamine::Sheet>,
     pub epoch: Epoch,
     pub awaits_calculation: bool,
@@ -25,7 +25,7 @@ pub struct Workbook {
 }
 
 impl Workbook {
-    pub fn open(original: TextWindow, options: &Options) -> Result<Self, ReadError> {
+    pub fn open(original: TextWindow, options: &Options) -> Result<Arc<Self>, ReadError> {
         let limits = original.limits;
         let mut file = package::spool(original, &limits)?;
         if options.format.is_some_and(|format| format != Format::Xlsx) {
@@ -44,13 +44,7 @@ impl Workbook {
             _ => Epoch::Excel1900,
         };
         let sheets = book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-        Ok(Self {
-            sheets: sheets.cloned().collect(),
-            book: Arc::new(Mutex::new(book)),
-            epoch,
-            awaits_calculation,
-            totals,
-            limits,
-        })
+        let sheets = sheets.cloned().collect();
+        Ok(Arc::new(Self { book: Mutex::new(book), sheets, epoch, awaits_calculation, totals, limits }))
     }
 }

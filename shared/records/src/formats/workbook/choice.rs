@@ -1,6 +1,7 @@
 //! Which sheet of a workbook is meant, and its header.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
 use calamine::SheetVisible;
 use model::layout::Sheet;
@@ -10,9 +11,9 @@ use model::{Code, Notice};
 
 use super::book::Workbook;
 use super::field::Cells;
-use super::rows::{self, RowScanner};
+use super::rows;
 use crate::error::ReadError;
-use crate::formats::sheet;
+use crate::formats::sheet::{self, RowScanner};
 use crate::open::is_break;
 use crate::reader::Evidence;
 
@@ -27,7 +28,7 @@ struct Fit<'a> {
 }
 
 pub fn choose<'a>(
-    workbook: &'a Workbook,
+    workbook: &'a Arc<Workbook>,
     evidence: Evidence<'_>,
     options: &Options,
 ) -> Result<&'a str, ReadError> {
@@ -74,16 +75,15 @@ pub fn choose<'a>(
 
 /// A sheet's header, and a scanner at the row below it.
 pub fn header(
-    workbook: &Workbook,
+    workbook: &Arc<Workbook>,
     name: &str,
     evidence: Evidence<'_>,
     options: &Options,
-) -> Result<(Sheet, RowScanner), ReadError> {
-    let mut scanner = rows::all(workbook, name, options)?;
-    scanner.text.skip(is_break)?;
+) -> Result<(Sheet, RowScanner<Cells>), ReadError> {
+    let mut text = rows::text(workbook, name, None, options)?;
+    text.skip(is_break)?;
     let search = Options { delimiter: Some(Sheet::CELLS.into()), ..options.clone() };
-    sheet::locate::<Cells>(&mut scanner.text, &search, evidence)?;
-    let Some(mut sheet) = sheet::read_header(&mut scanner, Sheet::CELLS)? else {
+    let Some((mut sheet, scanner)) = sheet::find_header(text, evidence, &search)? else {
         let message =
             format!("Sheet {} is empty. It needs at least a header that names its columns.", shown(name));
         return Err(ReadError::file(Code::EmptyFile, message));
@@ -107,7 +107,7 @@ fn named<'a>(workbook: &'a Workbook, wanted: &str) -> Result<&'a str, ReadError>
 }
 
 fn fit<'a>(
-    workbook: &Workbook,
+    workbook: &Arc<Workbook>,
     name: &'a str,
     evidence: Evidence<'_>,
     options: &Options,
@@ -116,12 +116,8 @@ fn fit<'a>(
     let (sheet, mut scanner) = header(workbook, name, Evidence { is_draft: true, ..evidence }, options)?;
     let names = || sheet.header.iter().filter(|name| !name.is_empty());
     let known = names().filter(|name| (evidence.is_known)(name)).count();
-    Ok(Fit {
-        name,
-        known,
-        unknown: names().count() - known,
-        has_records: !matches!(scanner.peek(), Ok(None)),
-    })
+    let has_records = !matches!(scanner.peek(), Ok(None));
+    Ok(Fit { name, known, unknown: names().count() - known, has_records })
 }
 
 fn list<'a>(mut names: impl Iterator<Item = &'a str>) -> String {

@@ -12,7 +12,7 @@ use crate::value::{Given, is_number};
 
 const ESCAPES: [(char, char); 5] = [('\\', '\\'), ('"', 'q'), ('\n', 'n'), ('\r', 'r'), ('\0', '0')];
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, strum::FromRepr)]
 #[repr(u8)]
 pub enum Type {
     Text = b't',
@@ -33,16 +33,7 @@ pub enum Type {
 impl Type {
     fn of(field: &str) -> Self {
         let letter = field.strip_prefix('"').and_then(|rest| rest.bytes().next());
-        let all = [
-            Self::Exact,
-            Self::Masked,
-            Self::Boolean,
-            Self::Rounded,
-            Self::Inexact,
-            Self::Error,
-            Self::Formula,
-        ];
-        all.into_iter().find(|&kind| Some(kind as u8) == letter).unwrap_or(Self::Text)
+        letter.and_then(Self::from_repr).unwrap_or(Self::Text)
     }
 }
 
@@ -75,9 +66,8 @@ impl Dialect for Cells {
         let mut bytes = escaped.bytes();
         while let Some(byte) = bytes.next() {
             let letter = if byte == b'\\' { bytes.next().map(char::from) } else { None };
-            buffer.push(
-                ESCAPES.iter().find(|escape| Some(escape.1) == letter).map_or(byte, |escape| escape.0 as u8),
-            );
+            let escape = ESCAPES.iter().find(|escape| Some(escape.1) == letter);
+            buffer.push(escape.map_or(byte, |escape| escape.0 as u8));
         }
         str::from_utf8(buffer).unwrap_or_default()
     }
@@ -131,7 +121,8 @@ fn fault(cell: Type, kind: &Kind) -> Option<&'static str> {
     match (cell, kind) {
         (Type::Text | Type::Exact | Type::Masked | Type::Boolean, _)
         | (Type::Rounded | Type::Inexact, Kind::Float4 | Kind::Float8) => None,
-        (Type::Rounded, Kind::Numeric(_)) if !kind.is_whole_number() => None,
+        // With no decimals, it holds longer ids.
+        (Type::Rounded, Kind::Numeric(size)) if size.is_none_or(|(_, scale)| scale != 0) => None,
         (Type::Rounded | Type::Inexact, _) => {
             Some("has lost digits to a spreadsheet's rounding. Format the column as text, and enter it again")
         }

@@ -1,5 +1,7 @@
 //! Number formats that spell a code, as `00000\-0000` does a postal code and `"INV-"0000` an invoice's number.
 
+use std::cmp::Ordering;
+
 /// A spreadsheet allows no longer format.
 const LONGEST: usize = 255;
 
@@ -94,15 +96,12 @@ impl Section {
     }
 
     fn takes(&self, value: f64) -> bool {
-        self.condition.as_ref().is_none_or(|(comparison, to)| {
-            comparison.contains(if value < *to {
-                '<'
-            } else if value > *to {
-                '>'
-            } else {
-                '='
-            })
-        })
+        let Some((comparison, to)) = &self.condition else { return true };
+        match value.partial_cmp(to) {
+            Some(Ordering::Less) => comparison.contains('<'),
+            Some(Ordering::Greater) => comparison.contains('>'),
+            _ => comparison.contains('='),
+        }
     }
 
     /// Whether it pads with zeros, or puts marks between the digits, and is not an amount with a sign or a unit.

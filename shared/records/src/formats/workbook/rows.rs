@@ -6,58 +6,68 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, PoisonError};
 use std::thread::{self, JoinHandle};
 
-use calamine::{DataRef, Dimensions};
+use calamine::DataRef;
 use model::layout::Sheet;
 use model::limits::Limits;
 use model::options::Options;
 use model::{Code, Notice};
 
-use super::archive::{BLOCK, Book, damaged};
+use super::archive::{BLOCK, damaged};
 use super::book::Workbook;
-use super::cell::{self, Epoch};
+use super::cell;
 use super::field::{self, Cells, Type};
 use super::masked::Masked;
 use crate::cut::Scanner;
 use crate::error::ReadError;
-use crate::formats::sheet::RowSyntax;
+use crate::formats::sheet::{RowScanner, RowSyntax};
 use crate::open::TextWindow;
 
 const LAST_ROW: u32 = 1 << 20;
 
-pub type RowScanner = Scanner<RowSyntax<Cells>>;
-
 /// A scanner at the first record of the sheet that `options` name.
-pub fn records(workbook: &Workbook, sheet: &Sheet, options: &Options) -> Result<RowScanner, ReadError> {
-    let frame = Frame {
-        header_line: sheet.header_line,
-        width: sheet.header.len(),
-        drops_strays: options.ignores_unknown(),
-    };
-    // Until the header is bound, any named field may fill a column.
-    let columns = match &sheet.nodes[..] {
-        [] => (0..frame.width).filter(|&field| !sheet.header[field].is_empty()).collect(),
+pub fn records(
+    workbook: &Arc<Workbook>,
+    sheet: &Sheet,
+    options: &Options,
+) -> Result<RowScanner<Cells>, ReadError> {
+    let mut text =
+        text(workbook, options.sheet.as_deref().unwrap_or_default(), Some(sheet.clone()), options)?;
+    text.skip_to_line(sheet.header_line + 1)?;
+    Ok(Scanner::new(text, RowSyntax::of(sheet)))
+}
+
+/// A sheet from its top, with its `layout` once the header is known. Waits for any earlier text of the workbook to be
+/// read or dropped.
+pub fn text(
+    workbook: &Arc<Workbook>,
+    name: &str,
+    layout: Option<Sheet>,
+    options: &Options,
+) -> Result<TextWindow, ReadError> {
+    // The rows keep to the limit already, but for the field that marks a stray value.
+    let limits = Limits { columns: workbook.limits.columns.saturating_add(1), ..workbook.limits };
+    let (sender, blocks) = sync_channel(1);
+    let (workbook, name, options) = (Arc::clone(workbook), name.to_owned(), options.clone());
+    let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
+        let (limits, width) = (workbook.limits, layout.as_ref().map_or(0, |sheet| sheet.header.len()));
+        let mut writer =
+            Writer { sender, layout, limits, options, width, text: String::new(), row: 0, fields: 0 };
+        let end = writer.sheet(&workbook, &name);
+        // The rows above a fault may be all that is wanted.
+        if writer.flush() {
+            _ = writer.sender.send(end.map(|()| String::new()));
+        }
+    })?;
+    let rows = Rows { blocks: Some(blocks), block: Cursor::default(), thread: Some(thread) };
+    TextWindow::of_text(Box::new(rows), limits)
+}
+
+/// The columns that are imported. Until the header is bound, any named field may be.
+fn imported(sheet: &Sheet) -> BTreeSet<usize> {
+    match &sheet.nodes[..] {
+        [] => (0..sheet.header.len()).filter(|&field| !sheet.header[field].is_empty()).collect(),
         nodes => nodes.iter().flat_map(|draw| &draw.bindings).map(|binding| binding.field).collect(),
-    };
-    let name = options.sheet.as_deref().unwrap_or_default();
-    let rows = Rows::start(workbook, name, Some(frame), &columns, options)?;
-    let mut scanner = rows.scan(RowSyntax::of(sheet), &workbook.limits)?;
-    scanner.text.skip_to_line(sheet.header_line + 1)?;
-    Ok(scanner)
-}
-
-/// A scanner at the top of a sheet.
-pub fn all(workbook: &Workbook, name: &str, options: &Options) -> Result<RowScanner, ReadError> {
-    Rows::start(workbook, name, None, &BTreeSet::new(), options)?
-        .scan(RowSyntax::ungrouped(Sheet::CELLS), &workbook.limits)
-}
-
-/// Where a sheet's table is, once its header is known.
-#[derive(Clone, Copy)]
-struct Frame {
-    header_line: u64,
-    width: usize,
-    /// Whether values to the right of the header are dropped. If not, a row's first becomes one more field.
-    drops_strays: bool,
+    }
 }
 
 /// calamine's reader borrows its workbook, so the two live on a thread, which stays one block ahead.
@@ -66,40 +76,6 @@ struct Rows {
     blocks: Option<Receiver<Result<String, Notice>>>,
     block: Cursor<String>,
     thread: Option<JoinHandle<()>>,
-}
-
-impl Rows {
-    /// Waits for any earlier `Rows` of the workbook to be dropped. `columns` are those that are imported.
-    fn start(
-        workbook: &Workbook,
-        sheet: &str,
-        frame: Option<Frame>,
-        columns: &BTreeSet<usize>,
-        options: &Options,
-    ) -> io::Result<Self> {
-        let (sender, blocks) = sync_channel(1);
-        let (book, sheet) = (Arc::clone(&workbook.book), sheet.to_owned());
-        let (epoch, limits, null) = (workbook.epoch, workbook.limits, options.null.clone());
-        let (awaits_calculation, totals) = (workbook.awaits_calculation, workbook.totals.of(&sheet, columns));
-        let width = frame.map_or(0, |frame| frame.width);
-        let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
-            let mut book = book.lock().unwrap_or_else(PoisonError::into_inner);
-            let mut writer =
-                Writer { sender, frame, limits, null, width, text: String::new(), row: 0, fields: 0 };
-            let end = writer.sheet(&mut book, &sheet, epoch, awaits_calculation, &totals);
-            // The rows above a fault may be all that is wanted.
-            if writer.flush() {
-                _ = writer.sender.send(end.map(|()| String::new()));
-            }
-        })?;
-        Ok(Self { blocks: Some(blocks), block: Cursor::default(), thread: Some(thread) })
-    }
-
-    fn scan(self, syntax: RowSyntax<Cells>, limits: &Limits) -> Result<RowScanner, ReadError> {
-        // The rows keep to the limit already, but for the field that marks a stray value.
-        let limits = Limits { columns: limits.columns.saturating_add(1), ..*limits };
-        Ok(Scanner::new(TextWindow::of_text(Box::new(self), limits)?, syntax))
-    }
 }
 
 impl Read for Rows {
@@ -124,10 +100,10 @@ impl Drop for Rows {
 
 struct Writer {
     sender: SyncSender<Result<String, Notice>>,
-    frame: Option<Frame>,
+    layout: Option<Sheet>,
     limits: Limits,
-    null: Option<String>,
-    /// How many fields each row is given: the frame's, or else the most so far.
+    options: Options,
+    /// How many fields each row is given: the header's, or else the most so far.
     width: usize,
     text: String,
     /// The row being written, from 0, and how many fields it has so far.
@@ -136,19 +112,15 @@ struct Writer {
 }
 
 impl Writer {
-    fn sheet(
-        &mut self,
-        book: &mut Book,
-        sheet: &str,
-        epoch: Epoch,
-        awaits_calculation: bool,
-        mut totals: &[Dimensions],
-    ) -> Result<(), Notice> {
-        let mut masked = match self.frame {
-            Some(_) => Masked::find(book, sheet).map_err(damaged)?,
-            None => Masked::default(),
+    fn sheet(&mut self, workbook: &Workbook, name: &str) -> Result<(), Notice> {
+        let &Workbook { epoch, awaits_calculation, .. } = workbook;
+        let mut book = workbook.book.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut masked, columns) = match &self.layout {
+            Some(sheet) => (Masked::find(&mut book, name).map_err(damaged)?, imported(sheet)),
+            None => Default::default(),
         };
-        let mut cells = book.worksheet_cells_reader(sheet).map_err(damaged)?;
+        let mut totals = &workbook.totals.of(name, &columns)[..];
+        let mut cells = book.worksheet_cells_reader(name).map_err(damaged)?;
         let mut last = None;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
             totals = &totals[totals.partition_point(|row| row.end < cell.pos)..];
@@ -167,7 +139,7 @@ impl Writer {
             let is_number = kind == Type::Exact && matches!(value, DataRef::Int(_) | DataRef::Float(_));
             let shown = masked.mask(cell.pos).filter(|_| is_number).and_then(|mask| mask.show(&text));
             // As text, any cell can be what the `null` option names.
-            match (shown, self.null.as_deref()) {
+            match (shown, self.options.null.as_deref()) {
                 (Some(shown), null) if null == Some(&shown) => self.cell(cell.pos, Type::Text, &shown),
                 (Some(shown), null) if null != Some(&text) || shown.parse::<i64>() == text.parse() => {
                     self.cell(cell.pos, Type::Masked, &format!("{text} {shown}"))
@@ -186,13 +158,13 @@ impl Writer {
     fn cell(&mut self, place: (u32, u32), kind: Type, text: &str) -> Result<(), Notice> {
         let (line, column) = (u64::from(place.0) + 1, place.1 as usize);
         self.move_to_row(place.0);
-        let width = self.frame.map_or(self.limits.columns, |frame| frame.width);
+        let width = self.layout.as_ref().map_or(self.limits.columns, |sheet| sheet.header.len());
         if column < width {
             self.width = self.width.max(column + 1);
             self.move_to_field(column);
             field::write(&mut self.text, kind, text);
-        } else if let Some(frame) = self.frame.filter(|_| !text.trim().is_empty()) {
-            if line == frame.header_line {
+        } else if let Some(sheet) = self.layout.as_ref().filter(|_| !text.trim().is_empty()) {
+            if line == sheet.header_line {
                 let message = format!(
                     "Cell {} of the header is past the limit of {} columns. \
                      Remove some, or raise LONGSHORE_MAX_COLUMNS.",
@@ -201,7 +173,8 @@ impl Writer {
                 );
                 return Err(Notice::new(Code::TooManyColumns, message));
             }
-            if !frame.drops_strays && self.fields <= width {
+            // A row's first value to the right of the header becomes one more field.
+            if !self.options.ignores_unknown() && self.fields <= width {
                 self.move_to_field(width);
                 field::write(&mut self.text, Type::Exact, &cell::address(place));
             }

@@ -110,6 +110,6 @@ fn sheet_of(lines: &[Piece<'_>], plan: &Plan, options: &Options, limits: &Limits
         row_field: Some(width + 3),
         ..Sheet::default()
     };
-    sheet::bind_names(&mut sheet, &names, &[], plan, options)?;
+    sheet::bind(&mut sheet, &names, &[], plan, options)?;
     Ok(sheet)
 }

@@ -8,7 +8,7 @@ use model::{Code, Notice};
 pub enum ReadError {
     /// The file's fault, which fails the import.
     #[error(transparent)]
-    File(Notice),
+    File(#[from] Notice),
     /// The store's fault, which may pass.
     #[error("the file could not be read: {0}")]
     Io(#[source] std::io::Error),
@@ -18,12 +18,6 @@ pub enum ReadError {
 impl From<std::io::Error> for ReadError {
     fn from(error: std::io::Error) -> Self {
         error.downcast().unwrap_or_else(Self::Io)
-    }
-}
-
-impl From<Notice> for ReadError {
-    fn from(notice: Notice) -> Self {
-        Self::File(notice)
     }
 }
 

@@ -23,7 +23,7 @@ const MOST_CELLS: usize = 3_000_000;
 /// With so few columns, cells are bounded by the record's size.
 const NARROW: usize = 16;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Parsed {
     pub batch: Batch,
     /// At most one for each record, in file order.
@@ -79,7 +79,6 @@ pub struct Stage<'p> {
     clues: Vec<(u64, Clue)>,
     /// How many of them came before the present record.
     earlier_clues: usize,
-    is_gathering: bool,
 }
 
 impl<'p> Stage<'p> {
@@ -99,19 +98,13 @@ impl<'p> Stage<'p> {
             rules: rules.collect(),
             widths: vec![0; plan.nodes.len()],
             values,
-            parsed: Parsed {
-                batch: Batch::new(plan),
-                rejects: Vec::new(),
-                truncated: BTreeMap::new(),
-                decimals: Decimals::default(),
-            },
+            parsed: Parsed { batch: Batch::new(plan), ..Parsed::default() },
             first_index,
             reject: None,
             is_faulty: false,
             cut: Vec::new(),
             clues: Vec::new(),
             earlier_clues: 0,
-            is_gathering: false,
         })
     }
 
@@ -126,7 +119,6 @@ impl<'p> Stage<'p> {
 
     /// Reads for the sake of `into_clues`. The values staged are then of no use.
     pub fn gather_clues(&mut self) {
-        self.is_gathering = true;
         self.values.conventions.gather_clues();
     }
 
@@ -137,7 +129,8 @@ impl<'p> Stage<'p> {
     #[cold]
     fn keep_clues(&mut self) {
         let line = self.row_line.or_else(|| self.parsed.batch.records.last()?.line).unwrap_or_default();
-        self.clues.extend(self.values.conventions.take_clues().into_iter().map(|clue| (line, clue)));
+        let clues = self.values.conventions.clues.iter_mut().flat_map(take);
+        self.clues.extend(clues.map(|clue| (line, clue)));
     }
 
     pub fn begin_record(&mut self, line: u64) -> At {
@@ -276,7 +269,7 @@ impl<'p> Stage<'p> {
                 });
             }
         }
-        if self.is_gathering {
+        if self.values.conventions.clues.is_some() {
             self.keep_clues();
         }
     }

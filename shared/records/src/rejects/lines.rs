@@ -40,15 +40,8 @@ impl RejectLines {
             let &Reject { index, line, ref code, ref column, ref message, .. } = reject;
             (origin.table, origin.read_with) =
                 (self.0.plan.root().table.name.to_string(), self.note(&own).settings());
-            let written = Written {
-                index,
-                line,
-                code: code.as_str(),
-                column: column.as_deref(),
-                message,
-                record,
-                origin,
-            };
+            let (code, column) = (code.as_str(), column.as_deref());
+            let written = Written { index, line, code, column, message, record, origin };
             serde_json::to_writer(&mut bytes, &written)?;
             bytes.push(b'\n');
         }

@@ -61,10 +61,8 @@ impl RejectSheet {
             _ => escape(name),
         };
         let mut out = String::from('\u{feff}');
-        self.write_row(
-            self.rows.columns().iter().map(name).chain(added.iter().map(|&name| name.into())),
-            &mut out,
-        );
+        let names = self.rows.columns().iter().map(name);
+        self.write_row(names.chain(added.iter().map(|&name| name.into())), &mut out);
         out
     }
 

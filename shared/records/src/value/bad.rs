@@ -133,6 +133,28 @@ impl Bad {
         }
     }
 
+    /// What a number in a date column most likely is. It does not say from when it counts, or in what unit.
+    #[cold]
+    pub fn of_count(text: &str) -> Option<Self> {
+        if text.starts_with("/Date(") {
+            return Some(Self::UnixTime("milliseconds"));
+        }
+        // More likely a date and a time with nothing between their parts.
+        if text.starts_with("20") && matches!(text.len(), 10 | 12 | 14 | 17) && !text.contains(['.', ',']) {
+            return None;
+        }
+        match text.replace(',', ".").parse::<f64>().ok()? {
+            1e4..1e5 => Some(Self::DateSerial),
+            count => match count.abs() {
+                1e8..1e10 => Some(Self::UnixTime("seconds")),
+                1e11..1e13 => Some(Self::UnixTime("milliseconds")),
+                1e14..1e16 => Some(Self::UnixTime("microseconds")),
+                1e17..1e19 => Some(Self::UnixTime("nanoseconds")),
+                _ => None,
+            },
+        }
+    }
+
     pub fn message(self, value: &str, kind: &Kind) -> String {
         let has_parts =
             matches!(kind, Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_))

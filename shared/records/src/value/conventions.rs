@@ -4,10 +4,10 @@ use model::options::{DateOrder, DecimalMark, Options};
 
 use super::bad::Bad;
 use super::calendar::Typed;
+use super::figure;
 use super::moment::Moment;
 use super::money::Amount;
 use super::presumed::Seen;
-use super::{count, figure};
 
 /// What a value shows: the one convention under which it can be read, or `None` if either would do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,7 @@ pub struct Clue {
     pub value: String,
 }
 
+#[derive(Default)]
 pub struct Conventions {
     decimal: Option<DecimalMark>,
     date_order: Option<DateOrder>,
@@ -29,7 +30,7 @@ pub struct Conventions {
     /// Whether `1.500` has a decimal point, while `decimal` is open.
     presumes_point: bool,
     /// Kept only while the conventions are being detected.
-    clues: Option<Vec<Clue>>,
+    pub clues: Option<Vec<Clue>>,
     /// The point was only presumed, so what numbers show of it is noted in `seen`.
     pub is_watching: bool,
     pub seen: Seen,
@@ -38,24 +39,12 @@ pub struct Conventions {
 impl Conventions {
     pub fn new(options: &Options, presumes_point: bool) -> Self {
         let Options { decimal, date_order, years_from, .. } = *options;
-        Self {
-            decimal,
-            date_order,
-            years_from,
-            presumes_point,
-            clues: None,
-            is_watching: false,
-            seen: Seen::default(),
-        }
+        Self { decimal, date_order, years_from, presumes_point, ..Self::default() }
     }
 
     /// From now on, a value that depends on an open convention leaves a clue, and is not refused for it.
     pub fn gather_clues(&mut self) {
         (self.clues, self.presumes_point) = (Some(Vec::new()), false);
-    }
-
-    pub fn take_clues(&mut self) -> Vec<Clue> {
-        self.clues.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     /// Whether a number that PostgreSQL could read means what it would mean there.
@@ -106,7 +95,7 @@ impl Conventions {
             Err(Bad::NotMoment) => self.year_first(text).and_then(|text| Moment::parse(&text)),
             read => read,
         };
-        read.map_err(|bad| count::name(text).unwrap_or(bad))
+        read.map_err(|bad| Bad::of_count(text).unwrap_or(bad))
     }
 
     fn year_first(&mut self, text: &str) -> Result<String, Bad> {

@@ -40,7 +40,7 @@ pub fn is_ambiguous(text: &str) -> bool {
     readings.is_some_and(|(point, comma)| point != comma)
 }
 
-fn is_digits(text: &str) -> bool {
+pub fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }
 

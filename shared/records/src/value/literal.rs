@@ -1,10 +1,22 @@
 //! PostgreSQL's literals for arrays, ranges and composite types, with each part read as a column's value is.
 
-use model::catalog::Kind;
+use std::borrow::Cow;
 
-use super::array::{ReadPart, from_json, write_quoted};
+use model::catalog::Kind;
+use serde_json::value::RawValue;
+
 use super::bad::Bad;
-use super::given::trim;
+use super::figure::is_number;
+use super::given::{text_of, trim};
+use super::number;
+
+const MOST_DIMENSIONS: usize = 6;
+
+/// Reads a part of a value as a column's value is read.
+pub trait ReadPart {
+    /// Text that the server reads as the value that a column of this kind would have got.
+    fn input_text<'a>(&'a mut self, text: &'a str, kind: &Kind) -> Result<Cow<'a, [u8]>, Bad>;
+}
 
 /// The literal again, in a form that leaves the server nothing to guess or drop.
 pub fn rewrite(values: &mut impl ReadPart, text: &str, kind: &Kind) -> Result<Vec<u8>, Bad> {
@@ -12,7 +24,10 @@ pub fn rewrite(values: &mut impl ReadPart, text: &str, kind: &Kind) -> Result<Ve
     // An array's literal may start with its bounds, as in `[0:1]={1,2}`.
     let has_braces = text.starts_with('{') || (text.starts_with('[') && text.ends_with('}'));
     match kind {
-        Kind::Array(element) if !has_braces => return from_json(copier.values, text, element),
+        Kind::Array(element) if !has_braces => {
+            copier.out.reserve(text.len() + 16);
+            return copier.json_array(text, element, 1).map(|()| copier.out);
+        }
         Kind::Array(element) if element.can_be_misread() => copier.array(element)?,
         Kind::Range(bound) => copier.range(bound)?,
         Kind::Multirange(bound) => copier.multirange(bound)?,
@@ -30,6 +45,33 @@ struct Copier<'a, V> {
 }
 
 impl<'a, V: ReadPart> Copier<'a, V> {
+    fn json_array(&mut self, json: &str, kind: &Kind, depth: usize) -> Result<(), Bad> {
+        let elements: Vec<&RawValue> = serde_json::from_str(json).map_err(|_| Bad::NotArray)?;
+        self.out.push(b'{');
+        for (place, element) in elements.into_iter().map(RawValue::get).enumerate() {
+            if place > 0 {
+                self.out.push(b',');
+            }
+            if element == "null" {
+                self.out.extend_from_slice(b"NULL");
+            } else if *kind == Kind::Json {
+                write_quoted(element.as_bytes(), &mut self.out);
+            } else if !element.starts_with('[') {
+                let text = match is_number(kind) && !element.starts_with('"') {
+                    true => number::as_exact(element),
+                    false => text_of(element).ok_or(Bad::Surrogate)?,
+                };
+                self.value(&text, kind)?;
+            } else if depth < MOST_DIMENSIONS {
+                self.json_array(element, kind, depth + 1)?;
+            } else {
+                return Err(Bad::NotArray);
+            }
+        }
+        self.out.push(b'}');
+        Ok(())
+    }
+
     /// The server checks the braces and the bounds.
     fn array(&mut self, kind: &Kind) -> Result<(), Bad> {
         self.malformed = Bad::NotArray;
@@ -93,11 +135,15 @@ impl<'a, V: ReadPart> Copier<'a, V> {
 
     fn part(&mut self, text: &str, kind: &Kind) -> Result<(), Bad> {
         if kind.can_be_misread() {
-            let text = if kind.is_text() { text } else { trim(text) };
-            write_quoted(&self.values.input_text(text, kind)?, &mut self.out);
-        } else {
-            write_quoted(text.as_bytes(), &mut self.out);
+            return self.value(text, kind);
         }
+        write_quoted(text.as_bytes(), &mut self.out);
+        Ok(())
+    }
+
+    fn value(&mut self, text: &str, kind: &Kind) -> Result<(), Bad> {
+        let text = if kind.is_text() { text } else { trim(text) };
+        write_quoted(&self.values.input_text(text, kind)?, &mut self.out);
         Ok(())
     }
 
@@ -124,6 +170,17 @@ impl<'a, V: ReadPart> Copier<'a, V> {
         (raw, self.rest) = self.rest.split_at(end.ok_or(self.malformed)?);
         Ok(raw)
     }
+}
+
+fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
+    out.push(b'"');
+    for &byte in text {
+        if matches!(byte, b'"' | b'\\') {
+            out.push(b'\\');
+        }
+        out.push(byte);
+    }
+    out.push(b'"');
 }
 
 /// The text up to the first of `ends` that is neither quoted nor escaped, and where that stands.

@@ -1,11 +1,9 @@
 //! Reads one value into the cell that PostgreSQL would store, by the import's conventions.
 
-mod array;
 mod bad;
 mod bytes;
 mod calendar;
 mod conventions;
-mod count;
 mod figure;
 mod given;
 mod interval;
@@ -23,7 +21,6 @@ use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::options::Options;
 
-use array::ReadPart;
 use bad::Bad;
 pub use calendar::{is_month, is_swappable};
 use conventions::Conventions;
@@ -31,6 +28,7 @@ pub use conventions::{Clue, Shows};
 pub use figure::{is_ambiguous, is_number};
 use given::trim;
 pub use given::{Given, text_of};
+use literal::ReadPart;
 use moment::DAY;
 use time::Clock;
 
@@ -117,7 +115,7 @@ impl Values {
     /// Puts a number that may have a decimal comma or grouped thousands.
     fn put_figure(&mut self, text: &str, kind: &Kind, cells: &mut Cells, row: usize) -> Result<(), Bad> {
         let plain = match kind {
-            _ if text.bytes().all(|byte| byte.is_ascii_digit()) => Cow::Borrowed(text),
+            _ if figure::is_digits(text) => Cow::Borrowed(text),
             Kind::Money => self.conventions.amount(text)?.into(),
             _ => self.conventions.number(text)?.into(),
         };

@@ -3,7 +3,7 @@
 use model::catalog::Kind;
 use model::options::DecimalMark::{Comma, Point};
 
-use super::figure;
+use super::figure::{self, is_digits};
 use super::money::Amount;
 
 /// What the present record has held.
@@ -19,7 +19,6 @@ impl Seen {
     /// Notes what a number that has a point or a comma shows. One that needs a decimal comma comes back in plain
     /// form, as it counts only if it fits its column.
     pub(super) fn note(&mut self, text: &str, kind: &Kind) -> Option<String> {
-        let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let text = match kind {
             Kind::Money => match Amount::parse(text) {
                 Ok(Amount { in_dollars: true, number, .. })

@@ -61,14 +61,8 @@ impl Section {
         };
         let mut unique = self.table.unique_indexes().map(|(_, index)| index);
         let index = unique.find(|index| index.predicate.is_none() && index.columns.iter().all(is_filled))?;
-        Some(
-            index
-                .columns
-                .iter()
-                .copied()
-                .filter(|&column| self.sources[column] != ColumnSource::Link)
-                .collect(),
-        )
+        let is_own = |&column: &usize| self.sources[column] != ColumnSource::Link;
+        Some(index.columns.iter().copied().filter(is_own).collect())
     }
 
     pub fn match_names(&mut self) {

@@ -73,12 +73,8 @@ impl Attachments {
                         shown(&name)
                     );
                     let place = Some(batch.place(plan, node, row, column));
-                    rejects.push(Reject::new(
-                        &batch.records[record],
-                        Code::MissingAttachment,
-                        place,
-                        message,
-                    ));
+                    let record = &batch.records[record];
+                    rejects.push(Reject::new(record, Code::MissingAttachment, place, message));
                 }
             }
             batch.nodes[node].columns[column] = attached;

@@ -189,11 +189,6 @@ impl Kind {
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Int2 | Self::Int4 | Self::Int8)
     }
-
-    /// An integer, or a `numeric` with no decimals, as holds longer ids.
-    pub fn is_whole_number(&self) -> bool {
-        self.is_integer() || matches!(self, Self::Numeric(Some((_, 0))))
-    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -22,14 +22,9 @@ impl Plan {
                 return BTreeSet::new();
             }
             let full = node.table.unique_indexes().filter(|(_, index)| index.predicate.is_none());
-            let lacking = full.map(|(_, index)| {
-                index
-                    .columns
-                    .iter()
-                    .copied()
-                    .filter(|&column| !node.has(column, supplied))
-                    .collect::<Vec<_>>()
-            });
+            let lacks = |column: &usize| !node.has(*column, supplied);
+            let lacking =
+                full.map(|(_, index)| index.columns.iter().copied().filter(lacks).collect::<Vec<_>>());
             let can_come =
                 |columns: &Vec<usize>| columns.iter().all(|&c| matches!(node.fills[c], Fill::Field(_)));
             lacking.take_while(|columns| !columns.is_empty()).filter(can_come).flatten().collect()
@@ -103,34 +98,27 @@ impl Node {
     }
 
     fn first_index_among(&self, supplied: &BTreeSet<usize>) -> Option<Matching> {
-        self.table
-            .unique_indexes()
-            .find(|(_, index)| {
-                index.predicate.is_none() && index.columns.iter().all(|&c| self.has(c, supplied))
-            })
-            .map(|(place, index)| Matching::Key { columns: index.columns.clone(), index: Some(place) })
+        let mut full = self.table.unique_indexes().filter(|(_, index)| index.predicate.is_none());
+        let (place, index) = full.find(|(_, index)| index.columns.iter().all(|&c| self.has(c, supplied)))?;
+        Some(Matching::Key { columns: index.columns.clone(), index: Some(place) })
     }
 
     fn key_among(&self, supplied: &BTreeSet<usize>) -> Result<Option<Matching>, Notice> {
         let lacking = self.named_key.iter().flatten().find(|&&column| !self.has(column, supplied));
-        match lacking {
-            // A file with no records shows no fields, and lacks nothing.
-            Some(&column) if !supplied.is_empty() => {
-                let name = &self.table.columns[column].name;
-                let message = format!(
-                    "The file has no field for the key column {}. Add one, name it with map.{name}, \
-                     or choose another key.",
-                    shown(name)
-                );
-                let others = self.table.unique_indexes().map(|(_, index)| &index.columns);
-                let others = others.filter(|key| key.iter().all(|&column| self.has(column, supplied)));
-                let others = others.map(|key| self.table.names_of(key).join(","));
-                Err(Notice::new(Code::MissingKey, message)
-                    .ask_for(&format!("map.{name}"))
-                    .offer("key", others))
-            }
-            _ => Ok(self.named_matching().or_else(|| self.first_index_among(supplied))),
-        }
+        // A file with no records shows no fields, and lacks nothing.
+        let Some(&column) = lacking.filter(|_| !supplied.is_empty()) else {
+            return Ok(self.named_matching().or_else(|| self.first_index_among(supplied)));
+        };
+        let name = &self.table.columns[column].name;
+        let message = format!(
+            "The file has no field for the key column {}. Add one, name it with map.{name}, \
+             or choose another key.",
+            shown(name)
+        );
+        let others = self.table.unique_indexes().map(|(_, index)| &index.columns);
+        let others = others.filter(|key| key.iter().all(|&column| self.has(column, supplied)));
+        let others = others.map(|key| self.table.names_of(key).join(","));
+        Err(Notice::new(Code::MissingKey, message).ask_for(&format!("map.{name}")).offer("key", others))
     }
 
     fn child_matching(&self, supplied: &BTreeSet<usize>) -> Matching {

@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use crate::options::{DecimalMark, Format};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "Stored", into = "Stored")]
+#[serde(from = "Stored", rename_all = "snake_case")]
 pub enum Layout {
     Csv(Sheet),
+    #[serde(rename = "csv")]
     Workbook(Sheet),
     Ndjson,
     Json,
@@ -38,7 +39,7 @@ impl Layout {
 }
 
 /// A layout as every release has it in the ledger, where a workbook is CSV with [`Sheet::CELLS`] as its delimiter.
-#[derive(Serialize, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Stored {
     Csv(Sheet),
@@ -53,16 +54,6 @@ impl From<Stored> for Layout {
             Stored::Csv(sheet) => Self::Csv(sheet),
             Stored::Ndjson => Self::Ndjson,
             Stored::Json => Self::Json,
-        }
-    }
-}
-
-impl From<Layout> for Stored {
-    fn from(layout: Layout) -> Self {
-        match layout {
-            Layout::Csv(sheet) | Layout::Workbook(sheet) => Self::Csv(sheet),
-            Layout::Ndjson => Self::Ndjson,
-            Layout::Json => Self::Json,
         }
     }
 }

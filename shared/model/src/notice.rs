@@ -45,12 +45,8 @@ pub struct Remedy {
 
 impl Notice {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self {
-            code: AnyCode::Known(code),
-            message: storable(message.into()),
-            options: Vec::new(),
-            source: None,
-        }
+        let message = storable(message.into());
+        Self { code: AnyCode::Known(code), message, options: Vec::new(), source: None }
     }
 
     /// Keeps the error behind it. Logs show that, so it must hold no secret and no value of a stored row.

@@ -27,13 +27,11 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn with_outcome(&self) -> u64 {
-        self.inserted + self.updated + self.unchanged + self.skipped + self.superseded + self.rejected
-    }
-
     /// These counts for a file of `records`, with whatever has no outcome yet as `unapplied`.
     pub fn out_of(self, records: u64) -> Self {
-        Self { records, unapplied: records.saturating_sub(self.with_outcome()), ..self }
+        let with_outcome =
+            self.inserted + self.updated + self.unchanged + self.skipped + self.superseded + self.rejected;
+        Self { records, unapplied: records.saturating_sub(with_outcome), ..self }
     }
 }
 

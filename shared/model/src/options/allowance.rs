@@ -18,11 +18,12 @@ pub enum Allowance {
 pub struct Percent(pub(super) f64);
 
 impl TryFrom<String> for Percent {
-    type Error = &'static str;
+    type Error = String;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
         let number = text.strip_suffix('%').and_then(|number| number.trim().parse().ok());
-        number.filter(|n| (0.0..=100.0).contains(n)).map(Self).ok_or("give a count, or a share such as 5%")
+        let share = number.filter(|n| (0.0..=100.0).contains(n));
+        share.map(Self).ok_or("give a count, or a share such as 5%".into())
     }
 }
 
@@ -45,7 +46,7 @@ impl Allowance {
 }
 
 impl FromStr for Allowance {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         text.parse().map(Self::Count).or_else(|_| text.to_owned().try_into().map(Self::Share))

@@ -15,7 +15,7 @@ pub use choices::{Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
 pub use suggested::suggested;
 pub use texts::can_delimit;
 
-use self::texts::{allowance, columns, delimiter, encoding, flag, within, word, year, zone};
+use self::texts::{columns, delimiter, encoding, flag, within, word, year, zone};
 use crate::names::{shown, suggestion};
 use crate::{Code, Notice};
 
@@ -50,8 +50,8 @@ options! {
     key: Vec<String> = columns,
     commit: Commit = word,
     ordered: bool = flag,
-    max_rejects: Allowance = allowance,
-    max_deletes: Allowance = allowance,
+    max_rejects: Allowance = str::parse,
+    max_deletes: Allowance = str::parse,
     concurrency: u32 = |text| within(text, 64),
     chunk_records: u32 = |text| within(text, 1_000_000),
     dry_run: bool = flag,
@@ -86,10 +86,8 @@ impl Options {
     /// Sets one option from its text, as given in a query string.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Notice> {
         let invalid = |why| {
-            Notice::new(
-                Code::InvalidOption,
-                format!("Option {} cannot be {}: {why}.", shown(name), shown(text)),
-            )
+            let message = format!("Option {} cannot be {}: {why}.", shown(name), shown(text));
+            Notice::new(Code::InvalidOption, message)
         };
         if name.contains('\0') || text.contains('\0') {
             return Err(invalid("it holds a NUL".to_owned()));
@@ -100,10 +98,8 @@ impl Options {
         }
         let Some(parsed) = self.parse(name, text) else {
             let near = suggestion(name, Self::NAMES.iter().copied());
-            return Err(Notice::new(
-                Code::UnknownOption,
-                format!("There is no option {}.{near}", shown(name)),
-            ));
+            let message = format!("There is no option {}.{near}", shown(name));
+            return Err(Notice::new(Code::UnknownOption, message));
         };
         parsed.map_err(|why| invalid(why).offer(name, suggested(name)))
     }

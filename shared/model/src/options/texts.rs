@@ -3,8 +3,6 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::allowance::Allowance;
-
 pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     serde_json::from_value(Value::from(text)).map_err(|error| {
         let error = error.to_string();
@@ -14,10 +12,6 @@ pub fn word<T: DeserializeOwned>(text: &str) -> Result<T, String> {
 
 pub fn flag(text: &str) -> Result<bool, String> {
     text.parse().map_err(|_| "give true or false".to_owned())
-}
-
-pub fn allowance(text: &str) -> Result<Allowance, String> {
-    text.parse().map_err(str::to_owned)
 }
 
 pub fn within(text: &str, most: u32) -> Result<u32, String> {

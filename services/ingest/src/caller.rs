@@ -24,48 +24,29 @@ pub const TOKEN_PREFIX: &str = "lst_";
 #[derive(Clone, Debug)]
 pub struct Caller {
     pub client: String,
-    rights: Rights,
-}
-
-#[derive(Clone, Debug)]
-enum Rights {
-    All,
-    Only { targets: Vec<String>, pins: Params },
+    is_admin: bool,
+    /// Those that it may import into. The admin needs none listed.
+    targets: Vec<String>,
+    pins: Params,
 }
 
 impl Caller {
     pub fn is_admin(&self) -> bool {
-        matches!(self.rights, Rights::All)
-    }
-
-    pub fn require_admin(&self) -> Answer<()> {
-        let refusal = || Refusal::new(Code::AdminOnly, "Only the admin may do this. Use the admin's token.");
-        self.is_admin().then_some(()).ok_or_else(refusal)
+        self.is_admin
     }
 
     /// Whether it may know of this client's imports.
     pub fn sees(&self, client: &str) -> bool {
-        self.is_admin() || self.client == client
+        self.is_admin || self.client == client
     }
 
     pub fn has_target(&self, name: &str) -> bool {
-        match &self.rights {
-            Rights::All => true,
-            Rights::Only { targets, .. } => targets.iter().any(|target| target == name),
-        }
-    }
-
-    fn pins(&self) -> impl Iterator<Item = (&String, &String)> {
-        let pins = match &self.rights {
-            Rights::All => None,
-            Rights::Only { pins, .. } => Some(pins),
-        };
-        pins.into_iter().flatten()
+        self.is_admin || self.targets.iter().any(|target| target == name)
     }
 
     /// Checks a request against the token alone, so a refusal says nothing of what exists.
     pub fn permit(&self, ask: &Ask) -> Answer<()> {
-        if ask.request.table.is_some() && !self.is_admin() {
+        if ask.request.table.is_some() && !self.is_admin {
             let message = "Only the admin may import into a table by its name. Give target instead.";
             return Err(Refusal::new(Code::AdminOnly, message));
         }
@@ -74,16 +55,15 @@ impl Caller {
                 format!("The token is not for target {}. Ask the admin for one that is.", shown(name));
             return Err(Refusal::new(Code::TargetNotAllowed, message));
         }
-        match self.pins().find(|(name, pin)| ask.params.get(*name).is_some_and(|given| given != *pin)) {
-            Some((name, _)) => {
-                let message = format!(
-                    "The token pins param {} to another value. Leave it out, or use another token.",
-                    shown(name)
-                );
-                Err(Refusal::new(Code::ParamPinned, message))
-            }
-            None => Ok(()),
+        let differs = |name: &&String| ask.params.get(*name).is_some_and(|given| *given != self.pins[*name]);
+        if let Some(name) = self.pins.keys().find(differs) {
+            let message = format!(
+                "The token pins param {} to another value. Leave it out, or use another token.",
+                shown(name)
+            );
+            return Err(Refusal::new(Code::ParamPinned, message));
         }
+        Ok(())
     }
 
     /// Checks a request against what its target lets clients choose.
@@ -91,7 +71,7 @@ impl Caller {
         let is_barred =
             |name: &&String| Options::PRIVILEGED.contains(&name.as_str()) && !target.allow.contains(name);
         if let Some(name) = ask.request.options.iter().map(|(name, _)| name).find(is_barred)
-            && !self.is_admin()
+            && !self.is_admin
         {
             let message = format!(
                 "Only the admin may give option {name}. Leave it out, or have it listed in the target's allow."
@@ -99,9 +79,9 @@ impl Caller {
             return Err(Refusal::new(Code::OptionNotAllowed, message));
         }
         // Otherwise a misspelt pin, or a param renamed since, would let the client choose its tenant.
-        let idle = self.pins().find(|(name, _)| !target.params.contains(name));
-        let free = target.params.iter().find(|param| self.pins().all(|(name, _)| name != *param));
-        if let (Some((idle, _)), Some(free)) = (idle, free) {
+        let idle = self.pins.keys().find(|name| !target.params.contains(name));
+        let free = target.params.iter().find(|param| !self.pins.contains_key(*param));
+        if let (Some(idle), Some(free)) = (idle, free) {
             let message = format!(
                 "The token pins {}, which the target lacks, and not its param {}. Ask the admin for a token that fits.",
                 shown(idle),
@@ -114,9 +94,7 @@ impl Caller {
 
     /// Sets the pinned values of those params that are wanted.
     pub fn pin(&self, params: &mut Params, is_wanted: impl Fn(&String) -> bool) {
-        params.extend(
-            self.pins().filter(|(name, _)| is_wanted(name)).map(|(name, pin)| (name.clone(), pin.clone())),
-        );
+        params.extend(self.pins.clone().into_iter().filter(|(name, _)| is_wanted(name)));
     }
 
     /// The note of what it did to an import.
@@ -166,10 +144,10 @@ impl Ingest {
     /// The caller whose token has this hash.
     pub(crate) async fn caller_with(&self, hash: &[u8]) -> Answer<Caller> {
         if self.is_admins(hash) {
-            return Ok(Caller { client: ADMIN.to_owned(), rights: Rights::All });
+            return Ok(Caller { client: ADMIN.into(), is_admin: true, targets: vec![], pins: Params::new() });
         }
         let grant = self.ledger.transact(async |db| tokens::grant(db, hash).await).await?;
         let Grant { client, targets, params } = grant.ok_or_else(unknown)?;
-        Ok(Caller { client, rights: Rights::Only { targets, pins: params } })
+        Ok(Caller { client, is_admin: false, targets, pins: params })
     }
 }

@@ -1,13 +1,12 @@
 //! Cancelling an import.
 
-use axum::extract::State;
 use axum::response::Response;
 use ledger::events::{self, AuditKind};
 use ledger::{imports, transitions};
 use model::{Code, Import};
 use serde_json::json;
 
-use super::extract::{Named, Query};
+use super::extract::{Named, NoQuery};
 use super::imports::accepted;
 use crate::ask::Ask;
 use crate::caller::Caller;
@@ -22,13 +21,7 @@ use crate::state::Ingest;
         (status = 403), (status = 404), (status = 409),
     )
 )]
-pub async fn cancel(
-    State(ingest): State<Ingest>,
-    caller: Caller,
-    Named(entry): Named,
-    query: Query,
-) -> Answer<Response> {
-    query.finish()?;
+pub async fn cancel(ingest: Ingest, caller: Caller, Named(entry): Named, _: NoQuery) -> Answer<Response> {
     caller.permit(&Ask::same_as(&entry))?;
     let asking = ingest.ledger.transact(async |db| {
         let entry = match transitions::request_stop(db, entry.id, None).await? {

@@ -1,14 +1,13 @@
 //! An import's rejects, grouped.
 
 use axum::Json;
-use axum::extract::State;
 use ledger::causes::{self, Causes};
 use ledger::{imports, targets};
 use records::RejectSheet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::{Named, Query};
+use super::extract::{Named, NoQuery};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 
@@ -33,12 +32,7 @@ pub struct RejectSummary {
         (status = 409, description = "The import's row cannot be read"),
     )
 )]
-pub async fn list(
-    State(ingest): State<Ingest>,
-    Named(entry): Named,
-    query: Query,
-) -> Answer<Json<RejectSummary>> {
-    query.finish()?;
+pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Json<RejectSummary>> {
     let is_kept = entry.target_version.is_some() && entry.stop.is_none() && entry.kind().is_kept();
     let reading = ingest.ledger.transact(async |db| {
         let once = is_kept

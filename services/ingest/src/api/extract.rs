@@ -8,12 +8,21 @@ use axum::http::request::Parts;
 use ledger::Entry;
 use model::names::{shown, suggestion};
 use model::{Code, ImportId};
+use utoipa::IntoParams;
 use uuid::Uuid;
 
 use crate::caller::{Caller, no_token};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::watchers;
+
+impl FromRequestParts<Self> for Ingest {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(_: &mut Parts, ingest: &Self) -> Answer<Self> {
+        Ok(ingest.clone())
+    }
+}
 
 /// The query string's pairs. Each is taken out as it is read, so that none is ignored in silence.
 pub struct Query(pub Vec<(String, String)>, Vec<&'static str>);
@@ -61,6 +70,17 @@ impl Query {
     }
 }
 
+/// For a route that takes nothing in its query string.
+pub struct NoQuery;
+
+impl<S: Sync> FromRequestParts<S> for NoQuery {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+        Query::from_request_parts(parts, state).await?.finish().map(|()| Self)
+    }
+}
+
 /// The last part of a path, as text.
 pub struct Segment(pub String);
 
@@ -90,11 +110,18 @@ impl<S: Sync> FromRequestParts<S> for Admin {
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
         let caller = Caller::from_request_parts(parts, state).await?;
-        caller.require_admin().map(|()| Self(caller))
+        let refusal = || Refusal::new(Code::AdminOnly, "Only the admin may do this. Use the admin's token.");
+        caller.is_admin().then_some(Self(caller)).ok_or_else(refusal)
     }
 }
 
-pub struct IdempotencyKey(pub Option<String>);
+#[derive(IntoParams)]
+#[into_params(names("Idempotency-Key"), parameter_in = Header)]
+pub struct IdempotencyKey(
+    /// The same request again gives the first import
+    #[param(nullable = false)]
+    pub Option<String>,
+);
 
 impl<S: Sync> FromRequestParts<S> for IdempotencyKey {
     type Rejection = Refusal;

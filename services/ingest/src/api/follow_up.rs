@@ -1,7 +1,5 @@
 //! New imports that are made from ended ones: retries and removals.
 
-use axum::extract::State;
-use axum::response::Response;
 use ledger::Entry;
 use ledger::admission::NewImport;
 use ledger::events::AuditKind;
@@ -12,9 +10,8 @@ use model::{Code, Import, Status};
 use serde_json::json;
 use sqlx::PgConnection;
 
-use super::extract::{IdempotencyKey, Named, Query};
-use super::imports::submitted;
-use crate::accept::{first_under, intake, repeat, scoped};
+use super::extract::{IdempotencyKey, Named, NoQuery, Query};
+use crate::accept::{Submitted, first_under, intake, repeat, scoped};
 use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
@@ -25,10 +22,7 @@ use crate::state::Ingest;
 ///
 /// Options, `map.COLUMN` and `param.NAME` in the query replace the first request's. An empty value takes one back.
 #[utoipa::path(post, path = "/v1/imports/{id}/retry", operation_id = "retry_import", tag = "imports",
-    params(
-        ("id" = uuid::Uuid, Path),
-        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
-    ),
+    params(("id" = uuid::Uuid, Path), IdempotencyKey),
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
@@ -36,12 +30,12 @@ use crate::state::Ingest;
     )
 )]
 pub async fn retry(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     caller: Caller,
     Named(entry): Named,
     IdempotencyKey(key): IdempotencyKey,
     query: Query,
-) -> Answer<Response> {
+) -> Answer<Submitted> {
     // A removal has no options, and one that ignored `dry_run` would delete for real.
     if matches!(entry.kind().task, Task::Remove { .. }) && !query.0.is_empty() {
         return Err(Refusal::new(Code::InvalidOption, "A removal takes no options. Retry it without them."));
@@ -53,10 +47,7 @@ pub async fn retry(
 
 /// Delete the rows that an import inserted
 #[utoipa::path(post, path = "/v1/imports/{id}/remove", operation_id = "remove_import", tag = "imports",
-    params(
-        ("id" = uuid::Uuid, Path),
-        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
-    ),
+    params(("id" = uuid::Uuid, Path), IdempotencyKey),
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
@@ -64,13 +55,12 @@ pub async fn retry(
     )
 )]
 pub async fn remove(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     caller: Caller,
     Named(entry): Named,
     IdempotencyKey(key): IdempotencyKey,
-    query: Query,
-) -> Answer<Response> {
-    query.finish()?;
+    _: NoQuery,
+) -> Answer<Submitted> {
     follow_up(&ingest, &caller, &entry, key, FollowUp::Removal).await
 }
 
@@ -88,71 +78,57 @@ async fn follow_up(
     entry: &Entry,
     key: Option<String>,
     what: FollowUp,
-) -> Answer<Response> {
+) -> Answer<Submitted> {
     // The first request's too: a token that is pinned to one tenant must not take up another's file.
     caller.permit(&Ask::same_as(entry))?;
     let key = scoped(caller, key);
     let fingerprint = key.is_some().then(|| digest(&(&what, entry.id)));
     if let Some(first) = ingest.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
-        return Ok(submitted(&repeat(*first, fingerprint.as_deref())?));
+        return repeat(*first, fingerprint.as_deref());
     }
-    ensure_ended(entry)?;
-    let preparing = ingest.ledger.transact(async |db| match what {
-        FollowUp::Retry(changes) => {
-            let ask = changed(Ask::same_as(entry), changes);
-            caller.permit(&ask)?;
-            Ok::<_, Refusal>((retry_of(db, caller, entry, ask).await?, AuditKind::RetryRequested))
-        }
-        FollowUp::Removal => Ok((removal_of(db, caller, entry).await?, AuditKind::RemoveRequested)),
-    });
-    let (new, kind) = preparing.await?;
+    if !entry.status.has_ended() {
+        let message = "The import has not ended. Wait for it, or cancel it first.";
+        return Err(Refusal::new(Code::StillRunning, message));
+    }
+    let kind = match what {
+        FollowUp::Retry(_) => AuditKind::RetryRequested,
+        FollowUp::Removal => AuditKind::RemoveRequested,
+    };
+    let new = ingest.ledger.transact(async |db| prepare(db, caller, entry, what).await).await?;
     let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
     let audit = caller.audit(kind, entry, json!({"new_import": new.id}));
-    Ok(submitted(&ingest.admit(caller, &new, Some(audit)).await?))
+    ingest.admit(caller, &new, Some(audit)).await
 }
 
-fn changed(mut ask: Ask, changes: Vec<(String, String)>) -> Ask {
-    for (name, value) in changes {
-        // With nothing to take back, an empty value is judged as it is on an upload.
-        if !(value.is_empty() && ask.unset(&name)) {
-            ask.set(name, value);
-        }
-    }
-    ask
-}
-
-async fn retry_of(
+async fn prepare(
     connection: &mut PgConnection,
     caller: &Caller,
     entry: &Entry,
-    ask: Ask,
+    what: FollowUp,
 ) -> Answer<NewImport> {
-    let new = prepare(connection, caller, ask, entry.kind().task).await?;
-    Ok(NewImport { bytes: entry.bytes, retry_of: Some(entry.id), ..new })
-}
-
-async fn removal_of(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> Answer<NewImport> {
-    let kind = entry.kind();
-    if matches!(kind.task, Task::Remove { .. }) || !kind.is_kept() && entry.status == Status::Completed {
-        return Err(Refusal::new(
-            Code::NotRemovable,
-            "A removal or a dry run inserts no rows, so there are none to remove.",
-        ));
-    }
-    let mut ask = Ask::same_as(entry);
-    ask.request.options.clear();
-    prepare(connection, caller, ask, Task::Remove { import: entry.id }).await
-}
-
-fn ensure_ended(entry: &Entry) -> Answer<()> {
-    let running =
-        || Refusal::new(Code::StillRunning, "The import has not ended. Wait for it, or cancel it first.");
-    entry.status.has_ended().then_some(()).ok_or_else(running)
-}
-
-async fn prepare(connection: &mut PgConnection, caller: &Caller, ask: Ask, task: Task) -> Answer<NewImport> {
-    let new = intake::prepare(connection, caller, ask, task).await?;
-    match task {
+    let (mut ask, kind) = (Ask::same_as(entry), entry.kind());
+    let new = match what {
+        FollowUp::Retry(changes) => {
+            for (name, value) in changes {
+                // With nothing to take back, an empty value is judged as it is on an upload.
+                if !(value.is_empty() && ask.unset(&name)) {
+                    ask.set(name, value);
+                }
+            }
+            caller.permit(&ask)?;
+            let new = intake::prepare(connection, caller, ask, kind.task).await?;
+            NewImport { bytes: entry.bytes, retry_of: Some(entry.id), ..new }
+        }
+        FollowUp::Removal => {
+            if kind.task.removal_of().is_some() || !kind.is_kept() && entry.status == Status::Completed {
+                let message = "A removal or a dry run inserts no rows, so there are none to remove.";
+                return Err(Refusal::new(Code::NotRemovable, message));
+            }
+            ask.request.options.clear();
+            intake::prepare(connection, caller, ask, Task::Remove { import: entry.id }).await?
+        }
+    };
+    match new.task {
         Task::Load { .. } | Task::Mirror { .. } => Ok(new),
         Task::Remove { .. } if new.plan.root().fills.contains(&Fill::ImportId) => {
             Ok(NewImport { once_key: None, options: Options::default(), ..new })

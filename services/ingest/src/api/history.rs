@@ -4,15 +4,14 @@ use std::collections::BTreeSet;
 use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
-use axum::extract::State;
-use axum::{Extension, Json};
+use axum::Json;
 use jiff::Timestamp;
 use ledger::events::AuditKind;
 use ledger::history::{self, Filter, Item, Listing};
 use model::Status;
 use serde::Serialize;
 use serde_json::{Map, Value};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use super::extract::Query;
@@ -34,27 +33,6 @@ pub struct Page {
     has_more: bool,
 }
 
-/// What both listings take.
-#[derive(IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Search {
-    /// Clamped to 1..200; 20 by default
-    limit: Option<i128>,
-    /// The `next_cursor` of the page before
-    #[param(value_type = Option<String>)]
-    cursor: Option<history::Cursor>,
-    target: Option<String>,
-    client: Option<String>,
-    /// Made at this time or later
-    #[param(value_type = Option<String>, format = DateTime)]
-    since: Option<Time>,
-    /// Made before this time
-    #[param(value_type = Option<String>, format = DateTime)]
-    until: Option<Time>,
-    /// Text to look for, in any case
-    q: Option<String>,
-}
-
 /// A time with its offset, or the start of a day in UTC.
 struct Time(Timestamp);
 
@@ -66,38 +44,18 @@ impl FromStr for Time {
     }
 }
 
-impl Search {
-    fn take(mut query: Query) -> Answer<Self> {
-        let time = "a date, or a time such as 2026-01-05T09:00:00Z";
-        let search = Self {
-            limit: query.parse("limit", "a whole number")?,
-            cursor: query.parse("cursor", "the next_cursor of the page before")?,
-            target: query.take("target"),
-            client: query.take("client"),
-            since: query.parse("since", time)?,
-            until: query.parse("until", time)?,
-            q: query.take("q"),
-        };
-        query.finish().map(|()| search)
-    }
-}
-
 /// List imports, newest first
 #[utoipa::path(
     get,
     path = "/v1/imports",
     operation_id = "list_imports",
-    params(Search, ("status" = Option<Status>, Query)),
+    params(Filter, ("status" = Option<Status>, Query)),
     responses((status = 200, description = "A page of imports", body = Page))
 )]
-pub async fn imports(
-    State(ingest): State<Ingest>,
-    Extension(caller): Extension<Caller>,
-    mut query: Query,
-) -> Answer<Json<Page>> {
+pub async fn imports(ingest: Ingest, caller: Caller, mut query: Query) -> Answer<Json<Page>> {
     let known = "queued, staging, committing, finishing, completed, failed or cancelled";
     let kind = query.parse::<Status>("status", known)?.map(|status| status.to_string());
-    list(&ingest, &caller, Listing::Imports, Search::take(query)?, Filter { kind, ..Filter::default() }).await
+    list(&ingest, &caller, Listing::IMPORTS, filter(query, kind, None)?).await
 }
 
 /// List the audit log's events, newest first
@@ -106,48 +64,44 @@ pub async fn imports(
     path = "/v1/events",
     operation_id = "list_events",
     params(
-        Search,
+        Filter,
         ("type" = Option<String>, Query, description = "Such as `longshore.import.failed`, or just `failed`"),
         ("import" = Option<Uuid>, Query),
     ),
     responses((status = 200, description = "A page of events", body = Page))
 )]
-pub async fn events(
-    State(ingest): State<Ingest>,
-    Extension(caller): Extension<Caller>,
-    mut query: Query,
-) -> Answer<Json<Page>> {
+pub async fn events(ingest: Ingest, caller: Caller, mut query: Query) -> Answer<Json<Page>> {
     let kind = query.take("type").as_deref().map(AuditKind::in_full);
-    let filter = Filter { kind, import: query.parse("import", "an import's id")?, ..Filter::default() };
-    list(&ingest, &caller, Listing::Events, Search::take(query)?, filter).await
+    let import = query.parse("import", "an import's id")?;
+    list(&ingest, &caller, Listing::EVENTS, filter(query, kind, import)?).await
 }
 
-async fn list(
-    ingest: &Ingest,
-    caller: &Caller,
-    listing: Listing,
-    search: Search,
-    filter: Filter,
-) -> Answer<Json<Page>> {
-    let client = match search.client {
+/// Reads the rest of the query, which both listings take.
+fn filter(mut query: Query, kind: Option<String>, import: Option<Uuid>) -> Answer<Filter> {
+    let time = "a date, or a time such as 2026-01-05T09:00:00Z";
+    let limit = query.parse("limit", "a whole number")?.unwrap_or(DEFAULT_LIMIT);
+    let filter = Filter {
+        limit: limit.clamp(1, LARGEST_LIMIT) as usize,
+        cursor: query.parse("cursor", "the next_cursor of the page before")?,
+        target: query.take("target"),
+        client: query.take("client"),
+        since: query.parse("since", time)?.map(|Time(time)| time),
+        until: query.parse("until", time)?.map(|Time(time)| time),
+        text: query.take("q"),
+        kind,
+        import,
+    };
+    query.finish().map(|()| filter)
+}
+
+async fn list(ingest: &Ingest, caller: &Caller, listing: Listing, mut filter: Filter) -> Answer<Json<Page>> {
+    filter.client = match filter.client {
         any if caller.is_admin() => any,
         Some(other) if other != caller.client => return Ok(Json(Page::default())),
         _ => Some(caller.client.clone()),
     };
-    let filter = Filter {
-        client,
-        target: search.target,
-        since: search.since.map(|time| time.0),
-        until: search.until.map(|time| time.0),
-        text: search.q,
-        cursor: search.cursor,
-        ..filter
-    };
-    let limit = search.limit.unwrap_or(DEFAULT_LIMIT).clamp(1, LARGEST_LIMIT) as usize;
-    let page = ingest
-        .ledger
-        .transact(async |db| history::page(db, listing, &filter, limit, ingest.search_budget).await)
-        .await?;
+    let budget = ingest.search_budget;
+    let page = ingest.ledger.transact(async |db| history::page(db, listing, &filter, budget).await).await?;
     Ok(Json(Page {
         items: page.items.into_iter().map(marked).collect(),
         next_cursor: page.next.map(|cursor| cursor.to_string()),

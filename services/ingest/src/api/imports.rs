@@ -4,13 +4,12 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::{Entry, Request};
 use model::{Code, Import};
 
-use super::extract::{IdempotencyKey, Named, Query};
+use super::extract::{IdempotencyKey, Named, NoQuery, Query};
 use crate::accept::Submitted;
 use crate::accept::upload::Upload;
 use crate::ask::Ask;
@@ -28,7 +27,7 @@ const LONGEST_WAIT: f64 = 60.0;
         ("target" = Option<String>, Query, description = "A stored target"),
         ("table" = Option<String>, Query, description = "In place of a target, for the admin"),
         ("filename" = Option<String>, Query, description = "Shown with the import, and a hint of the format"),
-        ("Idempotency-Key" = Option<String>, Header, nullable = false, description = "The same request again gives the first import"),
+        IdempotencyKey,
     ),
     request_body(description = "The file, or a form with `file` and attachments", content(("application/octet-stream"), ("multipart/form-data"))),
     responses(
@@ -40,13 +39,13 @@ const LONGEST_WAIT: f64 = 60.0;
     )
 )]
 pub async fn submit(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     caller: Caller,
     IdempotencyKey(key): IdempotencyKey,
     mut query: Query,
     headers: HeaderMap,
     body: Body,
-) -> Answer<Response> {
+) -> Answer<Submitted> {
     let (target, table, filename) = (query.take("target"), query.take("table"), query.take("filename"));
     let mut ask = Ask { target, filename, request: Request { table, options: Vec::new() }, ..Ask::default() };
     for (name, value) in query.0 {
@@ -58,12 +57,14 @@ pub async fn submit(
         return Err(ingest.too_large());
     }
     let upload = Upload::from_request(&headers, body);
-    Ok(submitted(&ingest.submit(&caller, ask, key, upload).await?))
+    ingest.submit(&caller, ask, key, upload).await
 }
 
-pub fn submitted(submitted: &Submitted) -> Response {
-    let status = if submitted.is_repeat { StatusCode::OK } else { StatusCode::ACCEPTED };
-    (status, accepted(&submitted.entry)).into_response()
+impl IntoResponse for Submitted {
+    fn into_response(self) -> Response {
+        let status = if self.is_repeat { StatusCode::OK } else { StatusCode::ACCEPTED };
+        (status, accepted(&self.entry)).into_response()
+    }
 }
 
 pub fn accepted(entry: &Entry) -> Response {
@@ -83,11 +84,7 @@ pub fn accepted(entry: &Entry) -> Response {
         (status = 409, description = "Its row cannot be read"),
     )
 )]
-pub async fn get(
-    State(ingest): State<Ingest>,
-    Named(entry): Named,
-    mut query: Query,
-) -> Answer<Json<Import>> {
+pub async fn get(ingest: Ingest, Named(entry): Named, mut query: Query) -> Answer<Json<Import>> {
     let seconds = query.parse::<f64>("wait", "a number of seconds")?.unwrap_or_default();
     query.finish()?;
     let wait = Duration::try_from_secs_f64(seconds.clamp(0.0, LONGEST_WAIT)).unwrap_or_default();
@@ -111,22 +108,14 @@ pub async fn get(
         (status = 410, description = "No longer in the store"),
     )
 )]
-pub async fn original(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {
-    query.finish()?;
-    let original = entry
-        .kind()
-        .task
-        .original()
-        .ok_or_else(|| Refusal::new(Code::NoOriginal, "A removal has no file."))?;
-    let filename: String =
-        url::form_urlencoded::byte_serialize(entry.filename.unwrap_or("original".into()).as_bytes())
-            .collect();
-    let headers = [
-        (header::CONTENT_TYPE, "application/octet-stream".to_owned()),
-        (
-            header::CONTENT_DISPOSITION,
-            format!("attachment; filename*=UTF-8''{}", filename.replace('+', "%20")),
-        ),
-    ];
+pub async fn original(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Response> {
+    let Some(original) = entry.kind().task.original() else {
+        return Err(Refusal::new(Code::NoOriginal, "A removal has no file."));
+    };
+    let filename = entry.filename.as_deref().unwrap_or("original");
+    let encoded: String = url::form_urlencoded::byte_serialize(filename.as_bytes()).collect();
+    let disposition = format!("attachment; filename*=UTF-8''{}", encoded.replace('+', "%20"));
+    let headers =
+        [(header::CONTENT_TYPE, "application/octet-stream"), (header::CONTENT_DISPOSITION, &disposition)];
     Ok((headers, Body::from_stream(ingest.store.stream(original).await?)).into_response())
 }

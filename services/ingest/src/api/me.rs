@@ -6,7 +6,7 @@ use model::options::Options;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::Query;
+use super::extract::NoQuery;
 use crate::caller::Caller;
 use crate::refusal::Answer;
 
@@ -26,8 +26,7 @@ pub struct Me {
 #[utoipa::path(get, path = "/v1/me", operation_id = "get_me", tag = "tokens",
     responses((status = 200, description = "The caller", body = Me))
 )]
-pub async fn get(caller: Caller, query: Query) -> Answer<Json<Me>> {
-    query.finish()?;
+pub async fn get(caller: Caller, _: NoQuery) -> Answer<Json<Me>> {
     let mut params = Params::new();
     caller.pin(&mut params, |_| true);
     let admin = caller.is_admin();

@@ -17,10 +17,10 @@ mod targets;
 mod tokens;
 
 use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderValue, header};
+use axum::extract::Request;
+use axum::http::header;
 use axum::middleware::{self, Next};
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use axum::routing::any;
 use model::Code;
 use utoipa_axum::router::OpenApiRouter;
@@ -68,17 +68,15 @@ pub fn router(ingest: Ingest) -> Router {
 }
 
 /// No route is reached without a token.
-async fn guard(State(ingest): State<Ingest>, request: Request, next: Next) -> Response {
+async fn guard(ingest: Ingest, request: Request, next: Next) -> impl IntoResponse {
     let mut request = request.map(|body| body::patient(body, ingest.upload_stall));
     let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let mut response = match ingest.authenticate(authorization).await {
+    let response = match ingest.authenticate(authorization).await {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
             next.run(request).await
         }
         Err(refusal) => refusal.into_response(),
     };
-    response.headers_mut().insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
+    ([(header::X_CONTENT_TYPE_OPTIONS, "nosniff"), (header::CACHE_CONTROL, "no-store")], response)
 }

@@ -1,28 +1,20 @@
 //! Purging on request.
 
 use axum::Json;
-use axum::extract::State;
 use ledger::events::{self, Audit, AuditKind};
 use ledger::purge::Receipt;
 use purge::PurgeError;
 use serde_json::json;
 
-use super::extract::{Admin, Query};
+use super::extract::{Admin, NoQuery};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 
 /// Delete what has outlived its retention
 #[utoipa::path(post, path = "/v1/purge", operation_id = "purge", tag = "admin",
-    responses(
-        (status = 200, description = "What was deleted", body = Receipt),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
-        (status = 403, description = "The token does not allow it"),
-        (status = 503, description = "Try again later"),
-    )
+    responses((status = 200, description = "What was deleted", body = Receipt), (status = 403))
 )]
-pub async fn purge(State(ingest): State<Ingest>, Admin(admin): Admin, query: Query) -> Answer<Json<Receipt>> {
-    query.finish()?;
+pub async fn purge(ingest: Ingest, Admin(admin): Admin, _: NoQuery) -> Answer<Json<Receipt>> {
     let receipt = purge::run(&ingest.ledger, &ingest.store, ingest.retention).await;
     let receipt = receipt.map_err(|error| match error {
         PurgeError::Database(error) => Refusal::from(error),

@@ -1,11 +1,9 @@
 //! An import's rejects, each with its record, which is cut from the original again.
 
 use std::collections::VecDeque;
-use std::str::FromStr;
 
 use axum::BoxError;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::stream::{self, BoxStream, Stream, StreamExt};
@@ -32,21 +30,13 @@ const PAGE: u64 = 5000;
         ("format" = Option<String>, Query, description = "ndjson (the default) or csv. Either can be fixed and imported again")),
     responses(
         (status = 200, description = "The rejects, in file order", content(("application/x-ndjson"), ("text/csv"))),
-        (status = 400, description = "The request is wrong"),
-        (status = 401, description = "No valid token"),
-        (status = 404, description = "Not found"),
+        (status = 404),
         (status = 409, description = "unreadable_import: the import's row is damaged. rejects_not_flat: these JSON records do not fit CSV. still_running: not yet"),
         (status = 410, description = "The original, which CSV needs, is gone"),
         (status = 429, description = "too_many_downloads: the client has too many open"),
-        (status = 503, description = "Try again later"),
     )
 )]
-pub async fn list(
-    State(ingest): State<Ingest>,
-    caller: Caller,
-    Named(entry): Named,
-    mut query: Query,
-) -> Answer<Response> {
+pub async fn list(ingest: Ingest, caller: Caller, Named(entry): Named, mut query: Query) -> Answer<Response> {
     let limit = query.parse("limit", "a whole number")?.unwrap_or(u64::MAX);
     let format = query.parse("format", "ndjson or csv")?.unwrap_or(Format::Ndjson);
     query.finish()?;
@@ -78,21 +68,11 @@ pub async fn list(
     })
 }
 
+#[derive(strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
 enum Format {
     Ndjson,
     Csv,
-}
-
-impl FromStr for Format {
-    type Err = ();
-
-    fn from_str(text: &str) -> Result<Self, ()> {
-        match text {
-            "ndjson" => Ok(Self::Ndjson),
-            "csv" => Ok(Self::Csv),
-            _ => Err(()),
-        }
-    }
 }
 
 async fn ndjson(request: RejectsRequest, plan: &Plan) -> Answer<Body> {

@@ -1,7 +1,6 @@
 //! What `returning` reported of an import's records.
 
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
@@ -12,7 +11,7 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::extract::{Named, Query};
+use super::extract::{Named, NoQuery};
 use crate::refusal::Answer;
 use crate::state::Ingest;
 
@@ -39,8 +38,7 @@ struct ResultLine<'a> {
         (status = 409, description = "The import had no `returning`"),
     )
 )]
-pub async fn list(State(ingest): State<Ingest>, Named(entry): Named, query: Query) -> Answer<Response> {
-    query.finish()?;
+pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Response> {
     if entry.options.returning.is_none() {
         let message = "This import kept no results. Name the columns when you import, as in returning=id.";
         return Err(Notice::new(Code::NoReturning, message).ask_for("returning").into());

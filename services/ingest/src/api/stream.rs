@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
@@ -38,7 +37,7 @@ const EVENT_STREAM: &str = "text/event-stream";
     )
 )]
 pub async fn follow(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     headers: HeaderMap,
     id: Answer<Segment>,
     query: Answer<Query>,
@@ -118,16 +117,14 @@ async fn open(
 
 /// The present state, then the latest whenever it has changed: a slow reader skips states, and holds up nobody.
 fn events(mut following: Following) -> impl Stream<Item = Result<Event, axum::Error>> {
-    let present = following.borrow_and_update().clone();
-    let rest = (!present.status.has_ended()).then_some(following);
-    let changes = stream::unfold(rest, async |following: Option<Following>| {
+    following.mark_changed();
+    let changes = stream::unfold(Some(following), async |following: Option<Following>| {
         let mut following = following?;
         following.changed().await.ok()?;
         let entry = following.borrow_and_update().clone();
         let rest = (!entry.status.has_ended()).then_some(following);
         Some((entry, rest))
     });
-    stream::iter([present])
-        .chain(changes)
+    changes
         .map(|entry| Event::default().id(entry.revision.to_string()).retry(RETRY).json_data(entry.import()))
 }

@@ -1,7 +1,6 @@
 //! The state of the whole service, for its operator.
 
 use axum::Json;
-use axum::extract::State;
 use jiff::Timestamp;
 use ledger::backlog::{self, Backlog};
 use ledger::fleet::{self, Seen};
@@ -11,7 +10,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
 
-use super::extract::{Admin, Query};
+use super::extract::{Admin, NoQuery};
 use crate::refusal::Answer;
 use crate::state::Ingest;
 
@@ -54,8 +53,7 @@ impl From<Seen> for Process {
 #[utoipa::path(get, path = "/v1/system", operation_id = "get_system", tag = "admin",
     responses((status = 200, description = "The system", body = System), (status = 403))
 )]
-pub async fn get(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<System>> {
-    query.finish()?;
+pub async fn get(ingest: Ingest, _: Admin, _: NoQuery) -> Answer<Json<System>> {
     let reading = ingest.ledger.transact(async |db| {
         let system = System {
             processes: fleet::seen(db).await?.into_iter().map(Process::from).collect(),

@@ -2,7 +2,6 @@
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::events::{self, Audit, AuditKind};
@@ -11,10 +10,10 @@ use model::target::{StoredTarget, Target};
 use model::{Code, Notice};
 use records::ReadError;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use utoipa::ToSchema;
 
-use super::extract::{Admin, Query, Segment};
+use super::extract::{Admin, NoQuery, Query, Segment};
 use crate::accept::intake::{resolve, stored_target, unknown_target};
 use crate::body;
 use crate::caller::Caller;
@@ -32,7 +31,8 @@ pub struct Targets {
     items: Vec<Summary>,
 }
 
-fn audit<'a>(kind: AuditKind, admin: &'a Caller, name: &'a str, detail: Value) -> Audit<'a> {
+fn audit<'a>(kind: AuditKind, admin: &'a Caller, name: &'a str, version: i32) -> Audit<'a> {
+    let detail = json!({"version": version});
     Audit { kind, actor: &admin.client, client: &admin.client, target: Some(name), import: None, detail }
 }
 
@@ -55,14 +55,13 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
     )
 )]
 pub async fn put(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     Admin(admin): Admin,
     Segment(name): Segment,
     headers: HeaderMap,
-    query: Query,
+    _: NoQuery,
     body: Body,
 ) -> Answer<Response> {
-    query.finish()?;
     let bytes = body::read_all(body, LARGEST_TARGET).await?;
     let text = str::from_utf8(&bytes)
         .map_err(|_| Refusal::new(Code::InvalidTarget, "The target is not UTF-8. Save it as that."))?;
@@ -78,8 +77,7 @@ pub async fn put(
         };
         let status = if targets::exists(db, &name).await? { StatusCode::OK } else { StatusCode::CREATED };
         let version = targets::put(db, &file.target, file.toml).await?;
-        events::record(db, audit(AuditKind::TargetStored, &admin, &name, json!({"version": version})))
-            .await?;
+        events::record(db, audit(AuditKind::TargetStored, &admin, &name, version)).await?;
         Ok((status, shown(&file.target, version, warnings)).into_response())
     });
     storing.await
@@ -95,13 +93,12 @@ pub async fn put(
     )
 )]
 pub async fn get(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     caller: Caller,
     Segment(name): Segment,
     headers: HeaderMap,
-    query: Query,
+    _: NoQuery,
 ) -> Answer<Response> {
-    query.finish()?;
     if !caller.has_target(&name) {
         return Err(unknown_target(&name));
     }
@@ -117,8 +114,7 @@ pub async fn get(
 #[utoipa::path(get, path = "/v1/targets", operation_id = "list_targets", tag = "targets",
     responses((status = 200, description = "The targets, by name", body = Targets))
 )]
-pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) -> Answer<Json<Targets>> {
-    query.finish()?;
+pub async fn list(ingest: Ingest, caller: Caller, _: NoQuery) -> Answer<Json<Targets>> {
     let mut items = ingest.ledger.transact(async |db| targets::list(db).await).await?;
     items.retain(|target| caller.has_target(&target.name));
     Ok(Json(Targets { items }))
@@ -133,16 +129,14 @@ pub async fn list(State(ingest): State<Ingest>, caller: Caller, query: Query) ->
     )
 )]
 pub async fn delete(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     Admin(admin): Admin,
     Segment(name): Segment,
-    query: Query,
+    _: NoQuery,
 ) -> Answer<StatusCode> {
-    query.finish()?;
     let deleting = ingest.ledger.transact(async |db| {
         let version = targets::delete(db, &name).await?.ok_or_else(|| unknown_target(&name))?;
-        events::record(db, audit(AuditKind::TargetDeleted, &admin, &name, json!({"version": version})))
-            .await?;
+        events::record(db, audit(AuditKind::TargetDeleted, &admin, &name, version)).await?;
         Ok(StatusCode::NO_CONTENT)
     });
     deleting.await
@@ -160,7 +154,7 @@ pub async fn delete(
         (status = 403), (status = 404), (status = 413), (status = 422),
     )
 )]
-pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, body: Body) -> Answer<Response> {
+pub async fn draft(ingest: Ingest, _: Admin, mut query: Query, body: Body) -> Answer<Response> {
     let (table, filename) = (query.take("table"), query.take("filename"));
     query.finish()?;
     let table = table
@@ -179,10 +173,8 @@ pub async fn draft(State(ingest): State<Ingest>, _: Admin, mut query: Query, bod
         Ok(Ok(outline)) => outline,
         Ok(Err(ReadError::File(notice))) => return Err(Refusal::from(notice)),
         _ => {
-            return Err(Refusal::new(
-                Code::UnreadableFile,
-                "The file could not be read. Draft the target without it.",
-            ));
+            let message = "The file could not be read. Draft the target without it.";
+            return Err(Refusal::new(Code::UnreadableFile, message));
         }
     };
     let draft = ingest.ledger.transact(async |db| draft::target(db, &table, outline.as_ref()).await).await?;

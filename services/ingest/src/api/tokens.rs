@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::StatusCode;
 use ledger::events::{self, Audit, AuditKind};
 use ledger::tokens::{self, Grant, Token};
@@ -16,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::extract::{Admin, Query, Segment};
+use super::extract::{Admin, NoQuery, Segment};
 use crate::body;
 use crate::caller::{ADMIN, Caller, new_token, token_hash};
 use crate::refusal::{Answer, Refusal};
@@ -104,12 +103,11 @@ fn audit<'a>(kind: AuditKind, admin: &'a Caller, token: &'a Token) -> Audit<'a> 
     (status = 403), (status = 413), (status = 422),
 ))]
 pub async fn create(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     Admin(admin): Admin,
-    query: Query,
+    _: NoQuery,
     body: Body,
 ) -> Answer<(StatusCode, Json<NewToken>)> {
-    query.finish()?;
     let request: TokenRequest = serde_json::from_slice(&body::read_all(body, LARGEST_REQUEST).await?)
         .map_err(|error| {
             invalid(format!(
@@ -131,8 +129,7 @@ pub async fn create(
     (status = 200, description = "All tokens, newest first, without their secrets", body = Tokens),
     (status = 403),
 ))]
-pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answer<Json<Tokens>> {
-    query.finish()?;
+pub async fn list(ingest: Ingest, _: Admin, _: NoQuery) -> Answer<Json<Tokens>> {
     let items = ingest.ledger.transact(async |db| tokens::list(db).await).await?;
     Ok(Json(Tokens { items }))
 }
@@ -143,12 +140,11 @@ pub async fn list(State(ingest): State<Ingest>, _: Admin, query: Query) -> Answe
     (status = 403), (status = 404),
 ))]
 pub async fn revoke(
-    State(ingest): State<Ingest>,
+    ingest: Ingest,
     Admin(admin): Admin,
     Segment(id): Segment,
-    query: Query,
+    _: NoQuery,
 ) -> Answer<StatusCode> {
-    query.finish()?;
     // Not quoted, as it may be the token itself, given by mistake.
     let unknown =
         || Refusal::new(Code::UnknownToken, "No token has that id. `longshore token list` shows the ids.");

@@ -4,15 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 
 use jiff::Timestamp;
-use sqlx::Postgres;
-use sqlx::encode::IsNull;
-use sqlx::error::BoxDynError;
+use sqlx::postgres::PgTypeInfo;
 use sqlx::postgres::types::Oid;
-use sqlx::postgres::{PgArgumentBuffer, PgTypeInfo, PgValueRef};
 use uuid::Uuid;
 
 /// A `timestamptz` as PostgreSQL holds it, in microseconds from 2000. Any stored time fits, `infinity` too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, sqlx::Encode, sqlx::Decode)]
 pub(super) struct Moment(i64);
 
 impl Moment {
@@ -28,22 +25,10 @@ impl From<Timestamp> for Moment {
     }
 }
 
-impl sqlx::Type<Postgres> for Moment {
+impl sqlx::Type<sqlx::Postgres> for Moment {
     fn type_info() -> PgTypeInfo {
         const TIMESTAMPTZ: Oid = Oid(1184);
         PgTypeInfo::with_oid(TIMESTAMPTZ)
-    }
-}
-
-impl sqlx::Encode<'_, Postgres> for Moment {
-    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        sqlx::Encode::<Postgres>::encode_by_ref(&self.0, buffer)
-    }
-}
-
-impl sqlx::Decode<'_, Postgres> for Moment {
-    fn decode(value: PgValueRef<'_>) -> Result<Self, BoxDynError> {
-        <i64 as sqlx::Decode<Postgres>>::decode(value).map(Self)
     }
 }
 

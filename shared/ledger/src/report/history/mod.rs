@@ -9,39 +9,57 @@ mod items;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
-use model::ImportId;
 use serde_json::json;
 use sqlx::{PgConnection, Postgres, QueryBuilder};
+use utoipa::IntoParams;
 use uuid::Uuid;
 
 pub use self::cursor::Cursor;
 use self::cursor::Moment;
 pub use self::items::Item;
+use crate::state::salvage::Fields;
 
 const LARGEST_BATCH: usize = 2_000;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Listing {
-    Imports,
-    Events,
+#[derive(Clone, Copy)]
+pub struct Listing {
+    table: &'static str,
+    /// The column for [`Filter::kind`].
+    kind: &'static str,
+    /// The columns in which text is looked for.
+    searched: &'static str,
+    read: fn(&str) -> (Fields, Vec<String>),
 }
 
-#[derive(Debug, Default)]
+/// As a query string gives it, for either listing.
+#[derive(IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Filter {
-    pub client: Option<String>,
+    /// Clamped to 1..200; 20 by default
+    #[param(value_type = Option<i128>)]
+    pub limit: usize,
+    /// The `next_cursor` of the page before
+    #[param(value_type = Option<String>)]
+    pub cursor: Option<Cursor>,
     pub target: Option<String>,
+    pub client: Option<String>,
+    /// Made at this time or later
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Made before this time
+    #[param(value_type = Option<String>, format = DateTime)]
+    pub until: Option<Timestamp>,
+    /// Text to look for, in any case
+    #[param(rename = "q")]
+    pub text: Option<String>,
     /// An import's status, or an event's type.
+    #[param(ignore)]
     pub kind: Option<String>,
     /// For events only.
-    pub import: Option<ImportId>,
-    pub since: Option<Timestamp>,
-    /// Exclusive.
-    pub until: Option<Timestamp>,
-    pub text: Option<String>,
-    pub cursor: Option<Cursor>,
+    #[param(ignore)]
+    pub import: Option<Uuid>,
 }
 
-#[derive(Default)]
 pub struct Page {
     pub items: Vec<Item>,
     /// Set only if a row is left that was not returned and not ruled out.
@@ -49,32 +67,21 @@ pub struct Page {
 }
 
 impl Listing {
-    fn table(self) -> &'static str {
-        match self {
-            Self::Imports => "longshore.imports",
-            Self::Events => "longshore.events",
-        }
-    }
+    pub const IMPORTS: Self = Self {
+        table: "longshore.imports",
+        kind: "status",
+        searched: "id, client, target, filename, params, error",
+        read: items::import,
+    };
+    pub const EVENTS: Self = Self {
+        table: "longshore.events",
+        kind: "type",
+        searched: "import_id, type, actor, client, target, detail",
+        read: items::event,
+    };
 
-    fn kind(self) -> &'static str {
-        match self {
-            Self::Imports => "status",
-            Self::Events => "type",
-        }
-    }
-
-    fn searched(self) -> &'static str {
-        match self {
-            Self::Imports => "concat_ws(' ', id, client, target, filename, params, error)",
-            Self::Events => "concat_ws(' ', import_id, type, actor, client, target, detail)",
-        }
-    }
-
-    fn read(self, id: Uuid, json: &str) -> Item {
-        let (mut fields, unreadable) = match self {
-            Self::Imports => items::import(json),
-            Self::Events => items::event(json),
-        };
+    fn item(self, id: Uuid, json: &str) -> Item {
+        let (mut fields, unreadable) = (self.read)(json);
         fields.insert("id".to_owned(), json!(id));
         Item { id, fields, unreadable }
     }
@@ -84,7 +91,7 @@ impl Listing {
         if let Some(import) = filter.import {
             return Some(("import_id::text".to_owned(), import.to_string()));
         }
-        let narrowest = [("target", &filter.target), (self.kind(), &filter.kind)]
+        let narrowest = [("target", &filter.target), (self.kind, &filter.kind)]
             .into_iter()
             .find_map(|(column, value)| Some((column, value.as_ref()?)));
         match (narrowest, &filter.client) {
@@ -99,16 +106,16 @@ impl Listing {
     /// The next `rows` rows of the index: each one's place, and its JSON if it passes the filter.
     fn batch(self, filter: &Filter, after: Cursor, rows: usize) -> QueryBuilder<Postgres> {
         let mut sql = QueryBuilder::new("select created_at, id, case when true");
-        for (column, value) in [("target", &filter.target), (self.kind(), &filter.kind)] {
+        for (column, value) in [("target", &filter.target), (self.kind, &filter.kind)] {
             if let Some(value) = value {
                 sql.push(format_args!(" and {column} = ")).push_bind(value);
             }
         }
         if let Some(text) = &filter.text {
-            sql.push(format_args!(" and strpos(lower({}), lower(", self.searched()));
+            sql.push(format_args!(" and strpos(lower(concat_ws(' ', {})), lower(", self.searched));
             sql.push_bind(text).push(")) > 0");
         }
-        sql.push(format_args!(" then to_jsonb(r)::text end from {} r", self.table()));
+        sql.push(format_args!(" then to_jsonb(r)::text end from {} r", self.table));
         sql.push(" where created_at >= ").push_bind(filter.since.map_or(Moment::FIRST, Moment::from));
         sql.push(" and (created_at, id) < (").push_bind(after.time).push(", ").push_bind(after.id).push(")");
         if let Some(client) = &filter.client {
@@ -129,12 +136,11 @@ impl Listing {
     }
 }
 
-/// Up to `limit` items. It may give fewer, even none, once it has scanned for `budget`.
+/// Up to the filter's limit. It may give fewer, even none, once it has scanned for `budget`.
 pub async fn page(
     connection: &mut PgConnection,
     listing: Listing,
     filter: &Filter,
-    limit: usize,
     budget: Duration,
 ) -> sqlx::Result<Page> {
     let start = Instant::now();
@@ -142,7 +148,7 @@ pub async fn page(
     sqlx::raw_sql(in_index_order).execute(&mut *connection).await?;
     let mut read_to =
         filter.cursor.unwrap_or(Cursor::TOP).min(filter.until.map_or(Cursor::TOP, Cursor::before));
-    let (mut items, mut size) = (Vec::new(), limit + 1);
+    let (mut items, mut size) = (Vec::new(), filter.limit + 1);
     loop {
         // One row more than is looked at says whether the end has been reached.
         let mut batch = listing.batch(filter, read_to, size + 1);
@@ -151,10 +157,10 @@ pub async fn page(
         let is_last = rows.len() <= size;
         for (time, id, json) in rows.into_iter().take(size) {
             if let Some(json) = json {
-                if items.len() == limit {
+                if items.len() == filter.limit {
                     return Ok(Page { items, next: Some(read_to) });
                 }
-                items.push(listing.read(id, &json));
+                items.push(listing.item(id, &json));
             }
             read_to = Cursor { time, id };
         }

@@ -1,6 +1,6 @@
 //! Letting an import in: once for each idempotency key, and within its client's limit.
 
-mod claim;
+mod hold;
 pub mod intake;
 pub mod upload;
 
@@ -15,7 +15,7 @@ use model::{Code, ImportId};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
-use self::claim::Claim;
+use self::hold::{Hold, renewing};
 use self::upload::Upload;
 use crate::ask::Ask;
 use crate::caller::Caller;
@@ -132,9 +132,15 @@ impl Ingest {
                 repeat(*first, fingerprint(&ask, &ask.params, kept.sha256).as_deref())
             }
             Course::New(mut new) => {
-                let claim = Claim::new(self.ledger.clone(), new.id);
+                let (ledger, id) = (self.ledger.clone(), new.id);
+                // Admission releases the claim itself. If this fails, it lapses.
+                let claim = Hold::new(async move {
+                    let _ = ledger.transact(async |db| claims::release(db, id).await).await;
+                });
+                // If it lapses, admission still lets only one request with the key in.
+                let renew = || self.ledger.transact(async move |db| claims::renew(db, id).await);
                 let keeping = self.keep(original, upload, new.idempotency_key.is_some());
-                let kept = match claim.renew_during(keeping).await {
+                let kept = match renewing(keeping, claims::LEASE / 4, renew).await {
                     Ok(kept) => kept,
                     Err(refusal) => return claim.end(Err(refusal)).await,
                 };

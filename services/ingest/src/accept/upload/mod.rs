@@ -14,10 +14,10 @@ use ledger::parts::{self, Part};
 use ledger::uploads;
 use lifecycle::{causes, failpoint};
 use sha2::{Digest, Sha256};
-use store::Store;
 use uuid::Uuid;
 
 use self::outcome::Kept;
+use super::hold::{Hold, renewing};
 use crate::body::{self, Pieces};
 use crate::refusal::Answer;
 use crate::state::Ingest;
@@ -42,37 +42,19 @@ impl Upload {
     }
 }
 
-/// Deletes an upload whose request is dropped part of the way through.
-struct Unfinished(Option<(Store, Uuid)>);
-
-impl Drop for Unfinished {
-    fn drop(&mut self) {
-        if let Some((store, id)) = self.0.take() {
-            tokio::spawn(async move { delete(&store, id).await });
-        }
-    }
-}
-
-async fn delete(store: &Store, id: Uuid) {
-    if let Err(error) = store.delete(id).await {
-        tracing::warn!(%id, error = causes(&error), "could not remove an unfinished upload; a purge will");
-    }
-}
-
 impl Ingest {
     /// Streams an upload, already noted in the ledger, into the store. On an error none of it stays there.
     pub(crate) async fn keep(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
-        let mut unfinished = Unfinished(Some((self.store.clone(), id)));
-        let kept = tokio::select! {
-            kept = self.write_upload(id, upload, hash) => kept,
-            never = self.keep_extending(id) => never,
-        };
+        let store = self.store.clone();
+        let stored = Hold::new(async move {
+            if let Err(error) = store.delete(id).await {
+                tracing::warn!(%id, error = causes(&error), "could not remove an unfinished upload; a purge will");
+            }
+        });
+        let extend = || self.ledger.transact(async move |db| uploads::extend(db, id).await);
+        let kept = renewing(self.write_upload(id, upload, hash), Duration::from_secs(60), extend).await;
         failpoint("ingest.after_keep");
-        if kept.is_err() {
-            delete(&self.store, id).await;
-        }
-        unfinished.0 = None;
-        kept
+        stored.end(kept).await
     }
 
     async fn write_upload(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
@@ -88,13 +70,6 @@ impl Ingest {
             self.ledger.transact(async |db| parts::add(db, id, &kept.parts).await).await?;
         }
         Ok(kept)
-    }
-
-    async fn keep_extending<Never>(&self, id: Uuid) -> Never {
-        loop {
-            tokio::time::sleep(Duration::from_secs(60)).await;
-            let _ = self.ledger.transact(async |db| uploads::extend(db, id).await).await;
-        }
     }
 }
 

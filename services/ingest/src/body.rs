@@ -1,5 +1,6 @@
 //! Request bodies that stall, or that a refusal leaves unread.
 
+use std::error::Error;
 use std::io;
 use std::time::Duration;
 
@@ -42,15 +43,12 @@ pub fn patient(body: Body, stall: Duration) -> Body {
 
 /// A body's bytes. A stall keeps its kind, however many layers have wrapped it.
 pub fn bytes(body: Body) -> Pieces {
-    body.into_data_stream().map_err(|error| with_kind(error.into())).boxed()
-}
-
-pub fn with_kind(error: axum::BoxError) -> io::Error {
-    let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
-    let kind = causes
-        .find_map(|cause| cause.downcast_ref::<io::Error>())
-        .map_or(io::ErrorKind::Other, io::Error::kind);
-    io::Error::new(kind, error)
+    let with_kind = |error: axum::Error| {
+        let mut causes = std::iter::successors(error.source(), |&cause| cause.source());
+        let kind = causes.find_map(|cause| cause.downcast_ref().map(io::Error::kind));
+        io::Error::new(kind.unwrap_or(io::ErrorKind::Other), error)
+    };
+    body.into_data_stream().map_err(with_kind).boxed()
 }
 
 /// A body that is small enough to hold in memory.

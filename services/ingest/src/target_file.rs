@@ -21,12 +21,11 @@ impl<'a> TargetFile<'a> {
         let parsed = if is_json {
             serde_json::from_str(text).map_err(|error| with_nearest(&error.to_string()))
         } else {
-            toml::from_str(text).map_err(|error| {
-                let line = error
-                    .span()
-                    .map(|span| format!("Line {}: ", line_at(text, span.start)))
-                    .unwrap_or_default();
-                line + &with_nearest(error.message())
+            toml::from_str(text).map_err(|error| match error.span() {
+                Some(span) => {
+                    format!("Line {}: {}", line_at(text, span.start), with_nearest(error.message()))
+                }
+                None => with_nearest(error.message()),
             })
         };
         let target: Target = parsed.map_err(|detail| Refusal::new(Code::InvalidTarget, detail))?;
@@ -42,16 +41,12 @@ impl<'a> TargetFile<'a> {
     /// Its default options, and what is wrong with it that the catalog is not needed to see.
     pub fn check(&self, stored_as: &str) -> (Options, Vec<Mistake>) {
         let (mut options, mut mistakes) = (Options::default(), Vec::new());
+        let path = ["name".to_owned()];
         if !Target::is_valid_name(&self.target.name) {
-            mistakes.push(Mistake::new(
-                &["name".into()],
-                "A target needs a name of up to 100 of a-z, 0-9, _ and -.",
-            ));
+            mistakes.push(Mistake::new(&path, "A target needs a name of up to 100 of a-z, 0-9, _ and -."));
         } else if self.target.name != stored_as {
-            mistakes.push(Mistake::new(
-                &["name".into()],
-                "The name differs from the one in the URL. Make them the same.",
-            ));
+            mistakes
+                .push(Mistake::new(&path, "The name differs from the one in the URL. Make them the same."));
         }
         for (name, text) in options::pairs(&self.target.options) {
             if let Err(notice) = options.set(&name, &text) {
@@ -78,9 +73,7 @@ impl<'a> TargetFile<'a> {
         let document = DeTable::parse(text).ok()?;
         let (mut table, mut line) = (Some(document.get_ref()), None);
         for name in path {
-            let Some((key, value)) =
-                table.and_then(|table| table.iter().find(|(key, _)| key.get_ref() == name))
-            else {
+            let Some((key, value)) = table.and_then(|table| table.get_key_value(name.as_str())) else {
                 break;
             };
             (table, line) = (value.get_ref().as_table(), Some(line_at(text, key.span().start)));

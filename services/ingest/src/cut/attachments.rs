@@ -1,8 +1,7 @@
 //! Copying an import's parts to its target's store. Staging begins only once they are all there.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use ledger::objects::{self, Claimed};
-use ledger::{Entry, imports};
+use ledger::{Entry, imports, objects};
 use lifecycle::failpoint;
 use model::{Code, Notice, Status};
 use store::{CopyError, Store};
@@ -33,22 +32,14 @@ pub async fn upload(ingest: &Ingest, entry: &Entry, original: Uuid) -> Result<Op
         return Ok(None);
     }
 
-    let destination = Store::open(&attachments.store).map_err(CutError::Attachments)?;
-    let copies = stream::iter(claimed).map(|object| copy(&ingest.store, original, &destination, object));
+    let destination = &Store::open(&attachments.store).map_err(CutError::Attachments)?;
+    let copies = stream::iter(claimed).map(|object| async move {
+        let range = object.start as u64..(object.start + object.bytes) as u64;
+        let copied = ingest.store.copy_part(original, range, destination, &object.key).await;
+        copied.map(|()| failpoint("ingest.after_attachment")).map_err(|error| match error {
+            CopyError::From(error) => CutError::Store(error),
+            CopyError::To(error) => CutError::Attachments(error),
+        })
+    });
     copies.buffer_unordered(AT_ONCE).try_collect().await.map(|()| None)
-}
-
-async fn copy(
-    originals: &Store,
-    original: Uuid,
-    destination: &Store,
-    object: Claimed,
-) -> Result<(), CutError> {
-    let range = object.start as u64..(object.start + object.bytes) as u64;
-    originals.copy_part(original, range, destination, &object.key).await.map_err(|error| match error {
-        CopyError::From(error) => CutError::Store(error),
-        CopyError::To(error) => CutError::Attachments(error),
-    })?;
-    failpoint("ingest.after_attachment");
-    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Why cutting stopped, and whether trying again may help.
 
+use model::import::{WaitReason, Waiting};
 use model::{Code, Notice};
 use postgres::Fault;
 use records::ReadError;
@@ -49,6 +50,18 @@ impl CutError {
             },
             Self::Read(ReadError::Io(_)) | Self::Store(_) => None,
         }
+    }
+
+    /// What the import waits for, if it is no [`failure`](Self::failure).
+    pub fn waiting(&self) -> Waiting {
+        let (what, refusal) = match self {
+            Self::Database(_) => ("The database", None),
+            Self::Attachments(error) => ("The target's store of attachments", error.refusal()),
+            Self::Store(error) => ("The store of originals", error.refusal()),
+            Self::Read(_) => ("The store of originals", None),
+        };
+        let cause = refusal.unwrap_or("failed while the file was being cut");
+        Waiting::new(WaitReason::Retry, format!("{what} {cause}. Trying again."))
     }
 
     pub fn retry(&self) -> Option<Retry> {

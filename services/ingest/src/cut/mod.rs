@@ -12,9 +12,7 @@ use ledger::cutting::{self, AT_ONCE};
 use ledger::{Entry, progress, transitions};
 use lifecycle::causes;
 use model::ImportId;
-use model::import::{WaitReason, Waiting};
 use records::ReadError;
-use sqlx::PgConnection;
 use telemetry::metrics;
 use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
@@ -76,9 +74,7 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
         () = hold_lease(ingest, import) => return,
         () = ingest.shutdown.cancelled() => None,
     };
-    if let Err(error) = give_up(ingest, import, error).await {
-        warn!(error = causes(&error), "could not hand the import back; its lease will run out");
-    }
+    give_up(ingest, import, error).await;
 }
 
 /// Returns once there is no more cutting to do.
@@ -93,39 +89,21 @@ async fn hold_lease(ingest: &Ingest, import: ImportId) {
 }
 
 /// Fails the import, or leaves it for the next cutter.
-async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) -> sqlx::Result<()> {
+async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) {
     if let Some(error) = &error {
         warn!(error = causes(error), "cutting failed");
         error.retry().into_iter().for_each(metrics::retry);
     }
-    ingest.ledger.transact(async |db| hand_back(db, import, error.as_ref()).await).await?;
-    ingest.tell_coordinator(import);
-    Ok(())
-}
-
-async fn hand_back(
-    connection: &mut PgConnection,
-    import: ImportId,
-    error: Option<&CutError>,
-) -> sqlx::Result<()> {
-    match error.map(|error| (error, error.failure())) {
-        None => drop(cutting::hold(connection, import, Duration::ZERO).await?),
-        Some((_, Some(notice))) => drop(transitions::request_stop(connection, import, Some(&notice)).await?),
-        Some((error, None)) => {
-            let what = match error {
-                CutError::Database(_) => "The database",
-                CutError::Attachments(_) => "The target's store of attachments",
-                CutError::Read(_) | CutError::Store(_) => "The store of originals",
-            };
-            let refusal = match error {
-                CutError::Store(error) | CutError::Attachments(error) => error.refusal(),
-                CutError::Read(_) | CutError::Database(_) => None,
-            };
-            let cause = refusal.unwrap_or("failed while the file was being cut");
-            let waiting = Waiting::new(WaitReason::Retry, format!("{what} {cause}. Trying again."));
-            progress::note_waiting(connection, import, Some(&waiting)).await?;
-            cutting::hold(connection, import, PAUSE).await?;
+    let handing_back = ingest.ledger.transact(async |db| {
+        let Some(error) = &error else { return cutting::hold(db, import, Duration::ZERO).await.map(drop) };
+        if let Some(notice) = error.failure() {
+            return transitions::request_stop(db, import, Some(&notice)).await.map(drop);
         }
+        progress::note_waiting(db, import, Some(&error.waiting())).await?;
+        cutting::hold(db, import, PAUSE).await.map(drop)
+    });
+    match handing_back.await {
+        Ok(()) => ingest.tell_coordinator(import),
+        Err(error) => warn!(error = causes(&error), "could not hand the import back; its lease will run out"),
     }
-    Ok(())
 }

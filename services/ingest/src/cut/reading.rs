@@ -46,11 +46,8 @@ pub async fn prepare(
     let moved =
         ingest.ledger.transact(async |db| transitions::begin_staging(db, id, task, &reading).await).await?;
     lifecycle::failpoint("ingest.after_survey");
-    Ok(moved.map(|entry| Prepared {
-        entry,
-        limits: limits_for(ingest, &reading.plan),
-        layout: reading.layout,
-    }))
+    let limits = limits_for(ingest, &reading.plan);
+    Ok(moved.map(|entry| Prepared { entry, limits, layout: reading.layout }))
 }
 
 fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {

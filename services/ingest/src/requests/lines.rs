@@ -12,9 +12,8 @@ use tokio::task::JoinSet;
 use tracing::field::Empty;
 use tracing::{Instrument, info_span};
 
-use super::answer::{self, Setback};
-use super::body;
 use super::submit::submit;
+use super::{answer, body};
 use crate::state::Ingest;
 
 const LINES_AT_ONCE: usize = 4;
@@ -81,24 +80,17 @@ async fn serve_head(ingest: Ingest, mut head: Head) {
     traces::label(&span, traceparent);
     let outcome = traces::within(traceparent, outcome).instrument(span.clone()).await;
     let concluded = answer::conclude(&ingest, &request, outcome).instrument(span).await;
-    if let Err(error) = ingest.ledger.transact(async |db| note(db, &head, concluded).await).await {
-        tracing::warn!(error = causes(&error), "a parked request will be tried again");
-    }
-}
-
-async fn note(
-    connection: &mut PgConnection,
-    head: &Head,
-    concluded: Result<(), Setback>,
-) -> sqlx::Result<()> {
-    match concluded {
+    let noting = ingest.ledger.transact(async |db| match concluded {
         Ok(()) => {
             failpoint("request.before_unpark");
-            parked::remove(connection, head).await
+            parked::remove(db, &head).await
         }
         Err(setback) => {
             tracing::debug!(client = head.request.client, cause = causes(&setback), "a parked request waits");
-            parked::postpone(connection, head, PAUSE).await
+            parked::postpone(db, &head, PAUSE).await
         }
+    });
+    if let Err(error) = noting.await {
+        tracing::warn!(error = causes(&error), "a parked request will be tried again");
     }
 }

@@ -71,10 +71,8 @@ async fn from_inbox(
 
 /// A repeat is known by what it asks for, whatever has become of the file.
 async fn repeated(ingest: &Ingest, caller: &Caller, ask: &Ask, key: &str) -> Answer<Option<Entry>> {
-    let first = ingest
-        .ledger
-        .transact(async |db| first_under(db, scoped(caller, Some(key.to_owned())).as_deref()).await)
-        .await?;
+    let key = scoped(caller, Some(key.to_owned()));
+    let first = ingest.ledger.transact(async |db| first_under(db, key.as_deref()).await).await?;
     let Some(entry) = first.map(|first| first.entry) else { return Ok(None) };
     let mut ask = ask.clone();
     caller.pin(&mut ask.params, |name| entry.params.contains_key(name));

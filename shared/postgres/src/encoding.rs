@@ -27,20 +27,12 @@ impl Lacking {
         let sql = "select errors from longshore.read_values($1, 'convert_from(v, ''UTF8'')', false, null)";
         let errors: Option<Vec<Option<String>>> =
             sqlx::query_scalar(sql).bind(bytes).fetch_one(connection).await?;
-        Ok(Self(
-            used.into_iter()
-                .zip(errors.unwrap_or_default())
-                .filter_map(|(c, error)| error.map(|_| c))
-                .collect(),
-        ))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        let verdicts = used.into_iter().zip(errors.unwrap_or_default());
+        Ok(Self(verdicts.filter_map(|(c, error)| error.map(|_| c)).collect()))
     }
 
     pub fn first_in(&self, text: &str) -> Option<char> {
-        if self.is_empty() { None } else { text.chars().find(|c| self.0.contains(c)) }
+        if self.0.is_empty() { None } else { text.chars().find(|c| self.0.contains(c)) }
     }
 
     /// A message with `<U+20AC>` in place of each.

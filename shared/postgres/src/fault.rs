@@ -45,7 +45,7 @@ impl Fault {
         use sqlx::Error::{
             ColumnDecode, Decode, Io, PoolClosed, PoolTimedOut, Protocol, RowNotFound, Tls, WorkerCrashed,
         };
-        let caused = |notice: Notice| notice.caused_by(Redacted::from(error));
+        let caused = |notice: Notice| notice.caused_by(redacted(error));
         let Some(refusal) = refusal(error) else {
             return match error {
                 Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => Self::Outage,
@@ -78,15 +78,9 @@ impl Fault {
             // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
             "08P01" if refusal.r#where().is_some() => table_changed(),
             "25006" | "53100" => Self::Outage,
-            code if ["08", "28", "3D", "57P", TOO_MANY_CONNECTIONS]
-                .iter()
-                .any(|class| code.starts_with(class)) =>
-            {
-                match refusal.r#where() {
-                    // This session lives, so it is a connection of the function's own that failed, as by dblink.
-                    Some(_) => Self::Attempt(refused()),
-                    None => Self::Outage,
-                }
+            _ if is_in_class(refusal, &["08", "28", "3D", "57P", TOO_MANY_CONNECTIONS]) => {
+                // With a context the session lives, so it is a function's own connection that failed, as by dblink.
+                if refusal.r#where().is_some() { Self::Attempt(refused()) } else { Self::Outage }
             }
             "57014" => Self::Attempt(
                 notice(
@@ -100,7 +94,7 @@ impl Fault {
                 Self::Import(notice(Code::PermissionDenied, "Grant that privilege, then retry the import."))
             }
             "42P01" | "42703" | "42704" | "42804" | "3F000" => table_changed(),
-            code if ["53", "58", "XX"].iter().any(|class| code.starts_with(class)) => {
+            _ if is_in_class(refusal, &["53", "58", "XX"]) => {
                 Self::Attempt(notice(Code::DatabaseError, "Look at the server's log, then retry the import."))
             }
             _ => Self::Import(refused()),
@@ -109,17 +103,15 @@ impl Fault {
 }
 
 /// An error as the cause of a notice: with its SQLSTATE, and without the values that it may quote.
-#[derive(Debug, thiserror::Error)]
-#[error("{text}{}", sqlstate.as_ref().map(|code| format!(" (SQLSTATE {code})")).unwrap_or_default())]
-pub struct Redacted {
-    sqlstate: Option<String>,
-    text: String,
+pub fn redacted(error: &sqlx::Error) -> String {
+    match refusal(error) {
+        Some(refusal) => format!("{} (SQLSTATE {})", describe(error), refusal.code()),
+        None => describe(error),
+    }
 }
 
-impl From<&sqlx::Error> for Redacted {
-    fn from(error: &sqlx::Error) -> Self {
-        Self { sqlstate: refusal(error).map(|refusal| refusal.code().to_owned()), text: describe(error) }
-    }
+fn is_in_class(refusal: &PgDatabaseError, classes: &[&str]) -> bool {
+    classes.iter().any(|class| refusal.code().starts_with(class))
 }
 
 pub fn refusal(error: &sqlx::Error) -> Option<&PgDatabaseError> {
@@ -137,7 +129,7 @@ pub fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
         "2200H" => false,
         // A policy and a missing grant share this code.
         "42501" => refusal.routine() == Some("ExecWithCheckOptions"),
-        code => ["21", "22", "23", "27", "44", "54", "P0"].iter().any(|class| code.starts_with(class)),
+        _ => is_in_class(refusal, &["21", "22", "23", "27", "44", "54", "P0"]),
     };
     is_records.then_some(refusal)
 }
@@ -183,8 +175,7 @@ fn ends_session(refusal: &PgDatabaseError) -> bool {
 
 /// A wrong login, database or setting. A running process waits for it to be put right, but one that is starting says so.
 pub fn is_misconfigured(error: &sqlx::Error) -> bool {
-    refusal(error)
-        .is_some_and(|refusal| ["22", "28", "3D", "42"].iter().any(|class| refusal.code().starts_with(class)))
+    refusal(error).is_some_and(|refusal| is_in_class(refusal, &["22", "28", "3D", "42"]))
 }
 
 pub fn is_out_of_connections(error: &sqlx::Error) -> bool {
@@ -200,7 +191,7 @@ pub fn lost_session(error: &sqlx::Error) -> Option<Notice> {
              See in the server's log what ends it, then retry the import.",
             describe(error)
         );
-        Notice::new(Code::SessionLost, message).caused_by(Redacted::from(error))
+        Notice::new(Code::SessionLost, message).caused_by(redacted(error))
     })
 }
 

@@ -4,7 +4,5 @@ pub mod encoding;
 pub mod fault;
 mod quote;
 
-pub use fault::{
-    Fault, Redacted, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable,
-};
+pub use fault::{Fault, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable};
 pub use quote::{qualified, quote};

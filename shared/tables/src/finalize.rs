@@ -3,7 +3,7 @@
 use model::plan::Plan;
 use model::{Code, ImportId, Notice, Params};
 use postgres::Fault;
-use postgres::fault::{refusal, said};
+use postgres::fault::{redacted, refusal, said};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
@@ -38,6 +38,6 @@ pub async fn call(
         };
         let Some(refusal) = refusal(&error).filter(|_| is_lasting) else { return error.into() };
         let message = format!("{function} failed: {}. Fix that, then retry the import.", said(refusal));
-        Notice::new(Code::FinalizeFailed, message).caused_by(postgres::Redacted::from(&error)).into()
+        Notice::new(Code::FinalizeFailed, message).caused_by(redacted(&error)).into()
     })
 }

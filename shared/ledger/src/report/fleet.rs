@@ -67,10 +67,8 @@ impl Fleet {
         let lacks = |role: fn(&Process) -> bool, absent: WaitReason, name: &str| {
             let mut processes = self.0.iter().filter(|process| role(process)).peekable();
             if processes.peek().is_none() {
-                return Some(Waiting::new(
-                    absent,
-                    format!("No {name} is running. Start one: longshore serve --role {name}"),
-                ));
+                let message = format!("No {name} is running. Start one: longshore serve --role {name}");
+                return Some(Waiting::new(absent, message));
             }
             let message =
                 format!("No {name} can use RabbitMQ: it is down, out of reach or blocked by an alarm.");

@@ -8,41 +8,36 @@ use uuid::Uuid;
 
 use crate::Entry;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// An import's own events have the types that they have on the broker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::AsRefStr)]
 pub enum AuditKind {
+    #[strum(serialize = "longshore.import.queued")]
     ImportQueued,
+    #[strum(serialize = "longshore.import.completed")]
     ImportCompleted,
+    #[strum(serialize = "longshore.import.failed")]
     ImportFailed,
+    #[strum(serialize = "longshore.import.cancelled")]
     ImportCancelled,
+    #[strum(serialize = "longshore.import.cancel_requested")]
     CancelRequested,
+    #[strum(serialize = "longshore.import.retry_requested")]
     RetryRequested,
+    #[strum(serialize = "longshore.import.remove_requested")]
     RemoveRequested,
+    #[strum(serialize = "longshore.target.stored")]
     TargetStored,
+    #[strum(serialize = "longshore.target.deleted")]
     TargetDeleted,
+    #[strum(serialize = "longshore.token.created")]
     TokenCreated,
+    #[strum(serialize = "longshore.token.revoked")]
     TokenRevoked,
+    #[strum(serialize = "longshore.purged")]
     Purged,
 }
 
 impl AuditKind {
-    /// An import's own events have the types that they have on the broker.
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::ImportQueued => "longshore.import.queued",
-            Self::ImportCompleted => "longshore.import.completed",
-            Self::ImportFailed => "longshore.import.failed",
-            Self::ImportCancelled => "longshore.import.cancelled",
-            Self::CancelRequested => "longshore.import.cancel_requested",
-            Self::RetryRequested => "longshore.import.retry_requested",
-            Self::RemoveRequested => "longshore.import.remove_requested",
-            Self::TargetStored => "longshore.target.stored",
-            Self::TargetDeleted => "longshore.target.deleted",
-            Self::TokenCreated => "longshore.token.created",
-            Self::TokenRevoked => "longshore.token.revoked",
-            Self::Purged => "longshore.purged",
-        }
-    }
-
     /// The type that a name stands for: it may leave out `longshore.` or `longshore.import.`.
     pub fn in_full(name: &str) -> String {
         match name {
@@ -73,7 +68,7 @@ pub async fn record(connection: &mut PgConnection, audit: Audit<'_>) -> sqlx::Re
          values ($1, clock_timestamp(), $2, nullif($3, ''), $4, $5, $6, $7)",
     )
     .bind(Uuid::now_v7())
-    .bind(audit.kind.as_str())
+    .bind(audit.kind.as_ref())
     .bind(audit.actor)
     .bind(audit.client)
     .bind(audit.target)

@@ -1,6 +1,6 @@
 //! Whether a target's role has the grants that its imports need.
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use model::Code;
 use model::catalog::Name;
 use model::options::Mode;
@@ -118,15 +118,14 @@ impl Resolver<'_> {
             .bind(needs.iter().map(|need| need.object.as_str()).collect::<Vec<_>>())
             .fetch_all(&mut *self.connection)
             .await?;
-        let grants_for = |purpose| {
-            let fitting = lacking.iter().filter(|(at, _)| needs[*at as usize].only_for == purpose);
-            fitting.map(|(_, grant)| grant.clone()).collect::<IndexSet<_>>()
-        };
-        let purposes: IndexSet<_> = lacking.iter().map(|(at, _)| needs[*at as usize].only_for).collect();
-        for purpose in purposes {
+        let mut by_purpose = IndexMap::<_, IndexSet<_>>::new();
+        for (at, grant) in lacking {
+            by_purpose.entry(needs[at as usize].only_for).or_default().insert(grant);
+        }
+        for (purpose, grants) in by_purpose {
             let message =
                 format!("{} needs grants that role {} lacks.", purpose.unwrap_or("Importing"), quote(&role));
-            let advice = Advice::run(message, grants_for(purpose));
+            let advice = Advice::run(message, grants);
             match purpose {
                 None => self.mistake(&["role".into()], advice),
                 Some(_) if self.params.is_none() => {

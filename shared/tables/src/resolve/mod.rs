@@ -24,6 +24,7 @@ pub use self::findings::{Advice, Mistake, Path, Warning};
 use self::resolver::{Resolver, under};
 pub use self::tree::table_spellings;
 use crate::catalog;
+use crate::sql::{qualified, quote};
 
 pub struct Resolved {
     pub plan: Plan,
@@ -99,16 +100,10 @@ impl Resolver<'_> {
         )
         .fetch_all(&mut *self.connection)
         .await?;
-        let names: Vec<_> = functions
-            .iter()
-            .map(|(schema, name, _)| Name { schema: schema.clone(), name: name.clone() })
-            .collect();
+        let mut names = functions.iter().cloned().map(|(schema, name, _)| Name { schema, name });
         let spellings = catalog::spellings(given);
-        let is_meant = |name: &&Name| {
-            spellings.contains(&crate::sql::qualified(name))
-                || spellings.contains(&crate::sql::quote(&name.name))
-        };
-        self.plan.finalize = names.iter().find(is_meant).cloned();
+        self.plan.finalize =
+            names.find(|name| spellings.contains(&qualified(name)) || spellings.contains(&quote(&name.name)));
         if self.plan.finalize.is_none() {
             let near = suggestion(given, functions.iter().map(|(_, _, shown)| shown.as_str()));
             let message = format!(

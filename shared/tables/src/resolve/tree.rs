@@ -86,12 +86,8 @@ impl Resolver<'_> {
                  or into an ordinary table that a finalize function merges from.",
                 node.table.name
             );
-            let path = if node.parent.is_some() {
-                under(path, &["table"])
-            } else {
-                under(path, &["options", "mode"])
-            };
-            self.mistake(&path, message);
+            let keys: &[&str] = if node.parent.is_some() { &["table"] } else { &["options", "mode"] };
+            self.mistake(&under(path, keys), message);
         }
         Ok(())
     }
@@ -122,12 +118,8 @@ impl Resolver<'_> {
         let mut pairs = rule.parent.clone();
         if pairs.is_empty() {
             let is_free = |column: &usize| node.fills[*column].lookup().is_none();
-            let keys = node
-                .table
-                .foreign_keys
-                .iter()
-                .filter(|k| k.references == above.name && k.columns.iter().all(is_free));
-            let keys: Vec<_> = keys.collect();
+            let to_parent = node.table.foreign_keys.iter().filter(|key| key.references == above.name);
+            let keys: Vec<_> = to_parent.filter(|key| key.columns.iter().all(is_free)).collect();
             let [key] = keys[..] else {
                 let how_many = if keys.is_empty() { "no foreign key" } else { "several foreign keys" };
                 let message = format!(

@@ -5,7 +5,6 @@ use std::time::Duration;
 use model::import::Waiting;
 use model::{ImportId, Status};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
@@ -90,18 +89,11 @@ pub struct Stuck {
 }
 
 pub async fn server(connection: &mut PgConnection) -> sqlx::Result<Server> {
-    facts(connection, include_str!("server.sql")).await
+    sqlx::query_scalar(include_str!("server.sql")).fetch_one(connection).await.map(|Json(server)| server)
 }
 
 pub async fn access(connection: &mut PgConnection) -> sqlx::Result<Access> {
-    facts(connection, include_str!("access.sql")).await
-}
-
-async fn facts<T>(connection: &mut PgConnection, sql: &'static str) -> sqlx::Result<T>
-where
-    T: DeserializeOwned + Send + Unpin + 'static,
-{
-    sqlx::query_scalar(sql).fetch_one(connection).await.map(|Json(facts)| facts)
+    sqlx::query_scalar(include_str!("access.sql")).fetch_one(connection).await.map(|Json(access)| access)
 }
 
 /// The imports of `serve` that have not ended.

@@ -54,8 +54,8 @@ impl Rows {
 pub enum BatchError {
     #[error("a newer release staged the chunk")]
     Newer,
-    #[error("the staged chunk is damaged: it has no version")]
-    Unversioned,
+    #[error("the staged chunk is damaged: it is cut off")]
+    Incomplete,
     #[error("the staged chunk is damaged: {0}")]
     Damaged(#[from] postcard::Error),
     #[error("the staged chunk is damaged: {0}")]
@@ -76,13 +76,15 @@ impl Batch {
         Ok(packed)
     }
 
+    /// Every version is packed like this, which tells a newer batch from one that is cut off.
     pub fn decode(bytes: &[u8]) -> Result<Self, BatchError> {
-        match bytes {
-            [packed @ .., version::BATCH] => {
-                Ok(postcard::from_bytes(&lz4_flex::decompress_size_prepended(packed)?)?)
-            }
-            [.., version] if *version > version::BATCH => Err(BatchError::Newer),
-            _ => Err(BatchError::Unversioned),
+        let (&version, packed) = bytes.split_last().ok_or(BatchError::Incomplete)?;
+        let (size, _) = lz4_flex::block::uncompressed_size(packed)?;
+        let unpacked = lz4_flex::decompress_size_prepended(packed)?;
+        match version {
+            _ if unpacked.len() < size => Err(BatchError::Incomplete),
+            ..=version::BATCH => Ok(postcard::from_bytes(&unpacked)?),
+            _ => Err(BatchError::Newer),
         }
     }
 

@@ -1,4 +1,4 @@
-//! What an import does, and how it commits. The services match on this, and on none of the options behind it.
+//! What an import does, and how it commits.
 
 use uuid::Uuid;
 

@@ -32,6 +32,11 @@ impl Layout {
         if let Self::Csv(sheet) | Self::Workbook(sheet) = self { Some(sheet) } else { None }
     }
 
+    /// Whether all of the file must be copied, and much of it held, before its first record can be read.
+    pub fn is_costly_to_open(&self) -> bool {
+        matches!(self, Self::Workbook(_))
+    }
+
     /// Whether `1.500` has a decimal point unless the file proves otherwise.
     pub fn presumes_point(&self) -> bool {
         self.sheet().is_none_or(|sheet| sheet.delimiter == b',')

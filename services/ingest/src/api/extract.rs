@@ -168,7 +168,7 @@ pub async fn visible(
 ) -> Answer<Option<Entry>> {
     let entry = ingest.ledger.transact(async |db| watchers::read(db, id).await).await?;
     let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
-    if entry.as_ref().is_some_and(|entry| !entry.unreadable.is_empty()) {
+    if entry.as_ref().is_some_and(|entry| entry.damage().is_some()) {
         return Err(Refusal::new(
             Code::UnreadableImport,
             "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",

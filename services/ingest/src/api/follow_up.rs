@@ -86,6 +86,10 @@ async fn follow_up(
     if let Some(first) = ingest.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
         return repeat(*first, fingerprint.as_deref());
     }
+    if entry.is_newer() {
+        let message = "A newer release of Longshore made this import. Ask an ingest of that release.";
+        return Err(Refusal::new(Code::UnreadableImport, message));
+    }
     if !entry.status.has_ended() {
         let message = "The import has not ended. Wait for it, or cancel it first.";
         return Err(Refusal::new(Code::StillRunning, message));

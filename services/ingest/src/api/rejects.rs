@@ -142,7 +142,7 @@ struct RejectsRequest {
 
 impl RejectsRequest {
     async fn turn(&self) -> Answer<Download> {
-        let weight = if matches!(self.layout, Layout::Workbook(_)) { Weight::Workbook } else { Weight::Text };
+        let weight = if self.layout.is_costly_to_open() { Weight::Workbook } else { Weight::Text };
         self.ingest.turns.download(&self.client, weight).await
     }
 

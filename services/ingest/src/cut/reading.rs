@@ -101,8 +101,8 @@ fn detect(
         Ok((records::detect(input, entry.filename.as_deref(), plan, &mut options, limits)?, options))
     };
     let as_given = with(input, entry.options.clone());
-    // A workbook is slow to open, and has a header where the options say only if they fit it.
-    if matches!(as_given, Ok((Detected { layout: Layout::Workbook(_), .. }, _))) {
+    // Such a file, as a workbook, has a header where the options say only if they fit it.
+    if as_given.as_ref().is_ok_and(|(found, _)| found.layout.is_costly_to_open()) {
         return as_given;
     }
     match records::options_for_rejects(&reopen, plan, &entry.options, limits)? {

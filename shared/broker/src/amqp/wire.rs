@@ -155,9 +155,7 @@ fn read<T>(
     let is_newer = version.as_ref().is_ok_and(|&version| version > VERSION);
     let message = version.and_then(|version| match version {
         VERSION => rest(import.ok_or("the message names no import")?),
-        other => Err(format!(
-            "the message has version {other} and this build reads {VERSION}; run one release in every process"
-        )),
+        other => Err(format!("the message has version {other} and this build reads {VERSION}")),
     });
     message.map_err(|cause| Unreadable { import, cause, is_newer })
 }

@@ -78,8 +78,9 @@ impl Entry {
         Ok(entry)
     }
 
-    /// The error that it must fail with, if some of its row cannot be read.
+    /// The error that it must fail with, if some of its row cannot be read. In a newer release's row, that is no damage.
     pub fn damage(&self) -> Option<Notice> {
-        (!self.unreadable.is_empty()).then(|| postgres::unreadable(&self.unreadable.join(", ")))
+        (!self.unreadable.is_empty() && !self.is_newer())
+            .then(|| postgres::unreadable(&self.unreadable.join(", ")))
     }
 }

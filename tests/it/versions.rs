@@ -1,6 +1,6 @@
 //! A binary that meets what another release wrote.
 
-use longshore_tests::{Servers, Stack, assert_counts, assert_failed};
+use longshore_tests::{Servers, Stack, assert_counts, assert_failed, until};
 
 use crate::recovery::ready_to_commit;
 use crate::watch::{ALL_ROLES, IN_TENS, QUICK_POLL, assert_landed_once, post, until_waiting};
@@ -33,7 +33,7 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
     let stack = Stack::migrated(&format!(
         "{PEOPLE} create table others (like people including all);
          create function newer() returns trigger language plpgsql as
-             $$ begin new.plan_version := 99; new.options := '{{\"new_rule\": 1}}'; return new; end $$;
+             $$ begin new.plan_version := 99; return new; end $$;
          create trigger newer before insert on longshore.imports for each row
              when (new.target like '%people') execute function newer()"
     ));
@@ -43,9 +43,12 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
     let import = until_waiting(&stack, &id, "no_coordinator");
     assert!(import["waiting"]["message"].as_str().unwrap().contains("newer release"), "{import}");
     assert_eq!(import["status"], "queued");
-    post(&stack, &id, "cancel").assert_status(202);
-    assert_eq!(stack.wait(&id)["status"], "cancelled");
     post(&stack, &id, "retry").assert_problem(409, &["newer release"]);
+
+    stack.sql(&format!("update longshore.imports set options = '{{\"new_rule\": 1}}' where id = '{id}'"));
+    stack.get(&format!("/v1/imports/{id}/rejects")).assert_problem(409, &["newer version"]);
+    post(&stack, &id, "cancel").assert_status(202);
+    until("it is cancelled", || stack.count("longshore.imports where status = 'cancelled'") == 1);
     assert_eq!(stack.count("people"), 0);
 }
 

@@ -55,7 +55,7 @@ impl Pass {
 
     pub async fn run(&mut self, ledger: &Ledger, db: &mut PgConnection) -> sqlx::Result<()> {
         let (id, mut window) = (self.entry.id, None);
-        // Not yet into a damaged row, whose damage that could overwrite.
+        // A damaged row is failed first, as adding to it could overwrite the damage.
         if self.was_open && (self.entry.has_committed || self.entry.damage().is_none()) {
             self.apply(transitions::add_tallies(db, &self.entry).await?);
         }

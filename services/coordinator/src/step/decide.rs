@@ -29,7 +29,12 @@ pub enum Action {
 
 /// Any release may end an import, or one that no running process knows would hold up its lane for ever.
 pub fn needs_newer_release(entry: &Entry) -> bool {
-    entry.is_newer() && !matches!(next(entry, None), Action::Complete | Action::Stop | Action::WakeSuccessor)
+    match next(entry, None) {
+        Action::Stop | Action::WakeSuccessor => false,
+        // Its last event would not say what kind of import it was.
+        Action::Complete => entry.is_newer() && entry.damage().is_some(),
+        _ => entry.is_newer(),
+    }
 }
 
 /// `window` is what [`Action::MeasureWindow`] gave, if it has been asked for.

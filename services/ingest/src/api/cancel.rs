@@ -6,7 +6,7 @@ use ledger::{imports, transitions};
 use model::{Code, Import};
 use serde_json::json;
 
-use super::extract::{Named, NoQuery};
+use super::extract::{NoQuery, Salvaged, readable};
 use super::imports::accepted;
 use crate::ask::Ask;
 use crate::caller::Caller;
@@ -21,7 +21,14 @@ use crate::state::Ingest;
         (status = 403), (status = 404), (status = 409),
     )
 )]
-pub async fn cancel(ingest: Ingest, caller: Caller, Named(entry): Named, _: NoQuery) -> Answer<Response> {
+pub async fn cancel(
+    ingest: Ingest,
+    caller: Caller,
+    Salvaged(entry): Salvaged,
+    _: NoQuery,
+) -> Answer<Response> {
+    // A damaged import fails by itself. A newer release's would wait for that release for ever.
+    let entry = if entry.is_newer() { entry } else { readable(entry)? };
     caller.permit(&Ask::same_as(&entry))?;
     let asking = ingest.ledger.transact(async |db| {
         let entry = match transitions::request_stop(db, entry.id, None).await? {

@@ -141,10 +141,13 @@ fn unquoted(text: &str) -> Option<String> {
     if text.starts_with('"') { serde_json::from_str(text).ok() } else { Some(text.to_owned()) }
 }
 
-/// The import that the path names. Another client's is not told apart from one that does not exist.
+/// The import that the path names, even if its row cannot be read. Another client's is taken not to exist.
+pub struct Salvaged(pub Entry);
+
+/// As [`Salvaged`], if its row can be read.
 pub struct Named(pub Entry);
 
-impl FromRequestParts<Ingest> for Named {
+impl FromRequestParts<Ingest> for Salvaged {
     type Rejection = Refusal;
 
     async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
@@ -156,19 +159,30 @@ impl FromRequestParts<Ingest> for Named {
     }
 }
 
+impl FromRequestParts<Ingest> for Named {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
+        readable(Salvaged::from_request_parts(parts, ingest).await?.0).map(Self)
+    }
+}
+
 pub fn unknown_import(id: &str) -> Refusal {
     Refusal::new(Code::UnknownImport, format!("There is no import {}. Check the id.", shown(id)))
 }
 
-/// The import, if `may_see` accepts its client and `events_key`. Only then is it told that a row is damaged.
+/// The import, if `may_see` accepts its client and `events_key`.
 pub async fn visible(
     ingest: &Ingest,
     id: ImportId,
     may_see: impl Fn(&str, Uuid) -> bool,
 ) -> Answer<Option<Entry>> {
     let entry = ingest.ledger.transact(async |db| watchers::read(db, id).await).await?;
-    let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
-    if entry.as_ref().is_some_and(|entry| entry.damage().is_some()) {
+    Ok(entry.filter(|entry| may_see(&entry.client, entry.events_key)))
+}
+
+pub fn readable(entry: Entry) -> Answer<Entry> {
+    if entry.damage().is_some() {
         return Err(Refusal::new(
             Code::UnreadableImport,
             "The import's row is damaged, or from a newer version. GET /v1/imports lists what can be read of it.",

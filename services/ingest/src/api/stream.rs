@@ -11,7 +11,7 @@ use model::Code;
 use subtle::ConstantTimeEq;
 use uuid::Uuid;
 
-use super::extract::{Query, Segment, unknown_import, visible};
+use super::extract::{Query, Segment, readable, unknown_import, visible};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::watchers::Following;
@@ -112,7 +112,7 @@ async fn open(
         Some(caller) => caller.sees(client),
         None => key.is_some_and(|key| key.as_bytes().ct_eq(events_key.as_bytes()).into()),
     };
-    visible(ingest, id, may_see).await?.ok_or_else(unknown)
+    readable(visible(ingest, id, may_see).await?.ok_or_else(unknown)?)
 }
 
 /// The present state, then the latest whenever it has changed: a slow reader skips states, and holds up nobody.

@@ -101,7 +101,7 @@ fn detect(
         Ok((records::detect(input, entry.filename.as_deref(), plan, &mut options, limits)?, options))
     };
     let as_given = with(input, entry.options.clone());
-    // Such a file, as a workbook, has a header where the options say only if they fit it.
+    // It is not worth opening again: a workbook has a header where the options say only if they fit it.
     if as_given.as_ref().is_ok_and(|(found, _)| found.layout.is_costly_to_open()) {
         return as_given;
     }

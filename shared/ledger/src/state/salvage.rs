@@ -57,7 +57,7 @@ pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 21] {
 }
 
 impl Entry {
-    /// With a stand-in for each column that cannot be read. Such an entry is fit only to be listed, or failed.
+    /// With a stand-in for each column that cannot be read. Such an entry is fit only to be listed, or stopped.
     pub(crate) fn salvage(json: &str) -> sqlx::Result<Self> {
         from_text(json).or_else(|_| Self::with_stand_ins(columns(json).0))
     }
@@ -78,9 +78,8 @@ impl Entry {
         Ok(entry)
     }
 
-    /// The error that it must fail with, if some of its row cannot be read. In a newer release's row, that is no damage.
+    /// The error that it must fail with, if some of its row cannot be read.
     pub fn damage(&self) -> Option<Notice> {
-        (!self.unreadable.is_empty() && !self.is_newer())
-            .then(|| postgres::unreadable(&self.unreadable.join(", ")))
+        (!self.unreadable.is_empty()).then(|| postgres::unreadable(&self.unreadable.join(", ")))
     }
 }

@@ -7,6 +7,7 @@ use model::catalog::Kind;
 use model::cells::Cell;
 use model::options::Mode;
 use model::plan::Node;
+use strum::FromRepr;
 
 use super::frame::{Input, Presence, stored};
 use crate::sql::{integer, join, quote};
@@ -23,7 +24,7 @@ pub enum Change {
 }
 
 /// How a row compares with its stored row. Of its columns' verdicts, the last in this order is the row's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, FromRepr)]
 pub enum Verdict {
     Same,
     Unknown,
@@ -60,8 +61,8 @@ pub fn updatable(node: &Node) -> Vec<usize> {
     (0..node.fills.len()).filter(|&column| rule(node, column) != Rule::Leave).collect()
 }
 
-/// Whether no rule looks at the stored row. Only then do a record's own values show what an update writes, which
-/// [`compare_bytes`] and the search for violations rely on.
+/// Whether no rule, for a column or a row, looks at the stored row. Only then do a record's own values show
+/// what an update writes, which [`compare_bytes`] and the search for violations rely on.
 pub fn is_unconditional(node: &Node) -> bool {
     (0..node.fills.len()).all(|column| matches!(rule(node, column), Rule::Overwrite | Rule::Leave))
 }
@@ -115,8 +116,7 @@ pub fn verdict(input: &mut Input<'_>) -> String {
 }
 
 pub fn read_verdict(cell: Cell<'_>) -> Verdict {
-    let is_given = |verdict: &Verdict| integer(cell) == Some(*verdict as i64);
-    [Verdict::Same, Verdict::Differs].into_iter().find(is_given).unwrap_or(Verdict::Unknown)
+    integer(cell).and_then(|number| Verdict::from_repr(number as usize)).unwrap_or(Verdict::Unknown)
 }
 
 /// Whether updating `t` from `i` would change what it stores.
@@ -138,7 +138,7 @@ fn differs(input: &mut Input<'_>) -> String {
     join(assignments(input).map(difference), " OR ", "false")
 }
 
-/// A shortcut for [`differs`], from the bytes of one column. It must agree with it, or else leave the row to it.
+/// A shortcut for [`verdict`], from the bytes of one column. It must agree with it, or else leave the row to it.
 pub fn compare_bytes(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
     match (kind, new) {
         _ if new == old || new == Cell::Absent => Verdict::Same,

@@ -82,7 +82,7 @@ impl Batch {
         let (size, _) = lz4_flex::block::uncompressed_size(packed)?;
         let unpacked = lz4_flex::decompress_size_prepended(packed)?;
         match version {
-            _ if unpacked.len() < size => Err(BatchError::Incomplete),
+            _ if version == 0 || unpacked.len() < size => Err(BatchError::Incomplete),
             ..=version::BATCH => Ok(postcard::from_bytes(&unpacked)?),
             _ => Err(BatchError::Newer),
         }
@@ -147,5 +147,22 @@ impl Batch {
                 self.append_row(plan, other, child, child_row);
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_known_version_is_read() {
+        let as_version = |version| {
+            let mut bytes = Batch::default().encode().unwrap();
+            *bytes.last_mut().unwrap() = version;
+            Batch::decode(&bytes)
+        };
+        assert!(as_version(version::BATCH).is_ok());
+        assert!(matches!(as_version(version::BATCH + 1), Err(BatchError::Newer)));
+        assert!(matches!(as_version(0), Err(BatchError::Incomplete)));
     }
 }

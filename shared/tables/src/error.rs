@@ -1,7 +1,6 @@
 //! Why the user's tables could not be read or written.
 
 use model::Notice;
-use postgres::Fault;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -10,13 +9,4 @@ pub enum Error {
     /// The import cannot go on.
     #[error(transparent)]
     Import(#[from] Notice),
-}
-
-impl Error {
-    pub fn fault(&self) -> Fault {
-        match self {
-            Self::Import(notice) => Fault::Import(notice.clone()),
-            Self::Database(error) => Fault::of(error),
-        }
-    }
 }

@@ -29,12 +29,13 @@ pub enum Action {
 
 /// Any release may end an import, or one that no running process knows would hold up its lane for ever.
 pub fn needs_newer_release(entry: &Entry) -> bool {
-    match next(entry, None) {
-        Action::Stop | Action::WakeSuccessor => false,
-        // Its last event would not say what kind of import it was.
-        Action::Complete => entry.is_newer() && entry.damage().is_some(),
-        _ => entry.is_newer(),
-    }
+    entry.is_newer()
+        && match next(entry, None) {
+            Action::Stop | Action::WakeSuccessor => false,
+            // Its last event would not say what kind of import it was.
+            Action::Complete => entry.damage().is_some(),
+            _ => true,
+        }
 }
 
 /// `window` is what [`Action::MeasureWindow`] gave, if it has been asked for.

@@ -13,7 +13,7 @@ use uuid::Uuid;
 use crate::Entry;
 use crate::json::{exactly_from_text, readable};
 
-pub(crate) type Row = Json<Box<RawValue>>;
+type Row = Json<Box<RawValue>>;
 pub(crate) type EntryQuery<'q> = QueryScalar<'q, sqlx::Postgres, Row, PgArguments>;
 
 /// A damaged row is salvaged, so that it can be failed like any other, and holds up nothing.
@@ -21,11 +21,15 @@ pub(crate) async fn one(connection: &mut PgConnection, query: EntryQuery<'_>) ->
     query.fetch_optional(connection).await?.map(|row| Entry::salvage(row.get())).transpose()
 }
 
+/// As [`one`], for any number of rows.
+pub(crate) async fn all(connection: &mut PgConnection, query: EntryQuery<'_>) -> sqlx::Result<Vec<Entry>> {
+    query.fetch_all(connection).await?.iter().map(|row| Entry::salvage(row.get())).collect()
+}
+
 /// The imports that share an original: the first and all its retries, the oldest first.
 pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx::Result<Vec<Entry>> {
     let sql = "select to_jsonb(i) from longshore.imports i where original = $1 order by created_at, id";
-    let rows: Vec<Row> = sqlx::query_scalar(sql).bind(original).fetch_all(connection).await?;
-    rows.iter().map(|row| Entry::salvage(row.get())).collect()
+    all(connection, sqlx::query_scalar(sql).bind(original)).await
 }
 
 /// See [`Entry::damage`] before showing it.

@@ -113,9 +113,7 @@ pub async fn end_own(ledger: &Ledger) -> sqlx::Result<()> {
 /// The open imports that commands own.
 async fn open(ledger: &Ledger) -> sqlx::Result<Vec<Entry>> {
     let sql = "select to_jsonb(i) from longshore.imports i where finished_at is null and owner is not null";
-    let rows: Vec<imports::Row> =
-        ledger.transact(async |db| sqlx::query_scalar(sql).fetch_all(db).await).await?;
-    rows.iter().map(|row| Entry::salvage(row.get())).collect()
+    ledger.transact(async |db| imports::all(db, sqlx::query_scalar(sql)).await).await
 }
 
 /// Ends an import that no coordinator will, with exact counts. False while a worker is still inside its gate.

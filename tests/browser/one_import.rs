@@ -11,10 +11,7 @@ fn it_says_why_it_waits_then_shows_progress_and_where_the_time_went() {
     let gate = stack.gate("people", "new.id = 21");
     let page = as_admin(&stack, &format!("/imports/{}", stack.submit(IN_TENS, people(40))));
     page.see(".waiting", "No consumer is running");
-    // The page knows of the wait at once, but it is timed from when a coordinator notes it.
-    until("the wait is noted", || {
-        stack.count("longshore.imports where waiting ->> 'reason' = 'no_consumer'") == 1
-    });
+    stack.until_wait_is_noted("no_consumer");
     // Only the longest costs have a bar of their own.
     stack.sql("update longshore.imports set waiting_at = waiting_at - interval '1 minute'");
     stack.serve("consumer", &[]);

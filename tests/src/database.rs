@@ -69,6 +69,13 @@ impl Stack {
         self.rows(&format!("select count(*) from {source}"))[0].parse().expect("a count is a number")
     }
 
+    /// The API tells of some waits at once, but each is timed from when a coordinator notes it.
+    #[track_caller]
+    pub fn until_wait_is_noted(&self, reason: &str) {
+        let waiting = format!("longshore.imports where waiting ->> 'reason' = '{reason}'");
+        until("the wait is noted", || self.count(&waiting) == 1);
+    }
+
     /// `condition` is a trigger's, such as `new.id = 21`. A stack has one gate at a time.
     pub fn gate(&self, table: &str, condition: &str) -> Gate {
         let mut session = self.session();

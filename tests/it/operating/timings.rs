@@ -1,6 +1,6 @@
 //! `timings_ms` says where an import's time went.
 
-use longshore_tests::{Import, Stack, until};
+use longshore_tests::{Import, Stack};
 
 use crate::watch::{ALL_ROLES, QUICK_POLL, post, until_waiting};
 use crate::{PEOPLE, people};
@@ -27,9 +27,7 @@ fn each_wait_is_timed_under_its_reason_however_it_ends() {
     stack.serve("ingest,coordinator", &[QUICK_POLL]);
     let gate = stack.gate("people", "true");
     let first = stack.submit("table=people", people(3));
-    until("the wait is noted", || {
-        stack.count("longshore.imports where waiting ->> 'reason' = 'no_consumer'") == 1
-    });
+    stack.until_wait_is_noted("no_consumer");
     age(&stack, &first);
     stack.serve("consumer", &[]);
     until_waiting(&stack, &first, "lock");

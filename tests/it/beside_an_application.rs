@@ -1,8 +1,9 @@
 //! An application writes the same rows between two of an import's statements.
 
-use longshore_tests::{Import, Proxy, Stack, assert_counts, assert_failed, until};
+use longshore_tests::{Import, Stack, assert_counts, assert_failed, until};
 
-use crate::watch::{ALL_ROLES, until_blocked};
+use crate::scene::Scene;
+use crate::watch::until_blocked;
 
 const SCHEMA: &str = "
     create table orders (id integer primary key, shop text not null default 'ours', note text);
@@ -13,28 +14,9 @@ const NESTED: &str = "table = 'orders'\ncolumns.shop = { value = 'ours' }\nchild
 const ORDERS: &str = "select * from orders order by id";
 const LINES: &str = "select order_id, sku, amount from lines order by 1, id";
 
-struct Scene {
-    stack: Stack,
-    proxy: Proxy,
-}
-
 impl Scene {
     fn new(rows: &str, target: &str) -> Self {
-        let stack = Stack::migrated(&format!("{SCHEMA}{rows}"));
-        let proxy = Proxy::start(stack.database_url().as_str());
-        stack.serve(ALL_ROLES, &[("LONGSHORE_DATABASE_URL", &proxy.url())]);
-        stack.target("t", &format!("name = 't'\n{target}"));
-        Self { stack, proxy }
-    }
-
-    /// Runs `meanwhile` just before the import's first statement that holds these words.
-    fn load(&self, options: &str, file: &str, before: &str, meanwhile: impl FnOnce(&Stack)) -> Import {
-        self.proxy.hold(before);
-        let id = self.stack.submit(&format!("target=t&{options}"), file);
-        until("the statement is on its way", || self.proxy.is_holding());
-        meanwhile(&self.stack);
-        self.proxy.release();
-        self.stack.wait(&id)
+        Self::on(&format!("{SCHEMA}{rows}"), target)
     }
 
     /// The import finds `doomed`, which is then deleted, and the row that `heir` inserts takes its slot.

@@ -1,7 +1,7 @@
 //! Whether a row has changed: Longshore compares bytes under an integer key, and asks the server under any other.
 //! Both must say what the stored values show.
 
-use longshore_tests::Stack;
+use longshore_tests::{Stack, assert_counts};
 use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
@@ -40,7 +40,8 @@ fn longshore_and_the_server_agree_on_which_rows_have_changed() {
     let stack = Stack::start(
         "create domain positive as int check (value > 0); create type mood as enum ('sad', 'ok')",
     );
-    for seed in 0..2 {
+    let if_null: String = (0..COLUMNS.len()).map(|c| format!("columns.c{c}.update = 'if_null'\n")).collect();
+    for (seed, rules) in [(0, ""), (1, ""), (0, &if_null), (1, &if_null)] {
         let mut random = StdRng::seed_from_u64(seed);
         let (mut stored, mut file) = (Vec::new(), String::new());
         for id in 0..ROWS {
@@ -62,14 +63,15 @@ fn longshore_and_the_server_agree_on_which_rows_have_changed() {
             file += &format!("{}\n", json!(row));
         }
         let [by_bytes, by_server] =
-            ["integer", "numeric"].map(|key| updated(&stack, key, &json!(stored), &file));
+            ["integer", "numeric"].map(|key| updated(&stack, key, rules, &json!(stored), &file));
         assert_eq!(by_bytes, by_server, "seed {seed}");
-        assert!((ROWS / 4..ROWS).contains(&by_bytes.len()), "seed {seed}: {}", by_bytes.len());
+        let least = if rules.is_empty() { ROWS / 4 } else { ROWS / 20 };
+        assert!((least..ROWS).contains(&by_bytes.len()), "seed {seed}: {}", by_bytes.len());
     }
 }
 
 /// The ids of the rows that importing the file writes, which must be those that it changes.
-fn updated(stack: &Stack, key_type: &str, stored: &Value, file: &str) -> Vec<String> {
+fn updated(stack: &Stack, key_type: &str, rules: &str, stored: &Value, file: &str) -> Vec<String> {
     let columns: String =
         COLUMNS.iter().enumerate().map(|(c, (sql_type, _))| format!(", c{c} {sql_type}")).collect();
     let rows = format!("select * from jsonb_populate_recordset(null::t, $json${stored}$json$)");
@@ -77,7 +79,8 @@ fn updated(stack: &Stack, key_type: &str, stored: &Value, file: &str) -> Vec<Str
         "drop table if exists t, before; create table t (id {key_type} primary key, batch int{columns});
          insert into t {rows}; create table before as select id, xmin as version, t::text as content from t"
     ));
-    let import = stack.load("table=t&decimal=.", file);
+    stack.target("t", &format!("name = 't'\ntable = 't'\n{rules}"));
+    let import = stack.load("target=t&decimal=.", file);
     assert_eq!(
         (&import["status"], &import["counts"]["rejected"]),
         (&json!("completed"), &json!(0)),
@@ -90,4 +93,53 @@ fn updated(stack: &Stack, key_type: &str, stored: &Value, file: &str) -> Vec<Str
     assert_eq!(written, ids("t::text <> content"), "{key_type}");
     assert_eq!(import["counts"]["updated"], written.len());
     written
+}
+
+/// Each type that `newer` takes, with values in no order.
+const VERSIONS: &[(&str, &str)] = &[
+    ("smallint", "0,-1,1,-300,256"),
+    ("bigint", "0,-1,255,256,-9223372036854775808,9223372036854775807"),
+    ("real", "0,-0,1.5,-1.5,-2,NaN,Infinity,-Infinity"),
+    ("float8", "0,-0,0.1,-0.1,-2,NaN,Infinity,-Infinity"),
+    ("numeric", "0,0.0,1.5,1.50,1.5001,1,-1,-1.5,9999,10000,-10000,0.0001,0.00001,NaN,Infinity,-Infinity"),
+    ("date", "1999-12-31,2000-01-01,2024-02-29,infinity,-infinity"),
+    ("timestamptz", "1999-12-31 23:00+00,2024-02-29 10:00+00,2024-02-29 11:00+01,infinity,-infinity"),
+];
+
+#[test]
+fn longshore_and_the_server_agree_on_which_records_are_stale() {
+    let stack = Stack::start("");
+    for ((sql_type, values), key_type) in VERSIONS.iter().flat_map(|v| [(v, "integer"), (v, "numeric")]) {
+        // Every record against every stored value and NULL.
+        stack.sql(&format!(
+            "drop table if exists t, pairs; create table t (id {key_type} primary key, version {sql_type}, note text);
+             create table pairs as select row_number() over () as id, stored::{sql_type}, given
+             from unnest('{{{values},NULL}}'::text[]) stored, unnest('{{{values}}}'::text[]) given;
+             insert into t select id, stored from pairs"
+        ));
+        stack.target("t", "name = 't'\ntable = 't'\nnewer = 'version'");
+        let records = stack.rows("select concat_ws(',', id, given, 'written') from pairs").join("\n");
+        let import = stack.load("target=t&decimal=.", format!("id,version,note\n{records}\n"));
+        let stale = stack.rows(&format!("select id from pairs where stored > given::{sql_type} order by id"));
+        assert_eq!(
+            stack.rows("select id from t where note is null order by id"),
+            stale,
+            "{sql_type} {key_type}"
+        );
+        let skipped = stale.len() as u64;
+        assert_counts(&import, &[("skipped", skipped), ("updated", stack.count("t") - skipped)]);
+    }
+}
+
+#[test]
+fn a_column_that_always_differs_does_not_hide_a_stale_record_or_a_mark() {
+    let stack = Stack::start(&format!(
+        "create table t (id int primary key, batch int, note text, version int, gone boolean);
+         insert into t select id, 0, 'old', 1 + (id = 5)::int, id = 7 from generate_series(1, {ROWS}) id"
+    ));
+    stack.target("t", "name = 't'\ntable = 't'\nnewer = 'version'\nsoft_delete = 'gone'");
+    let records: String = (1..=ROWS).map(|id| format!("{id},1,new,1\n")).collect();
+    let import = stack.load("target=t", format!("id,batch,note,version\n{records}"));
+    assert_counts(&import, &[("skipped", 1), ("updated", ROWS as u64 - 1)]);
+    assert_eq!(stack.rows("select id from t where batch = 0 or gone"), ["5"]);
 }

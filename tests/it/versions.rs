@@ -65,7 +65,7 @@ fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
         assert!(import["waiting"]["message"].as_str().unwrap().contains("newer release"), "{import}");
         assert_eq!(stack.count("people"), 0);
         // As if a consumer of that release had started.
-        stack.sql(&change.replace('N', "1"));
+        stack.sql(&change.replace('N', "2"));
         assert_landed_once(&stack, &id);
     }
 }

@@ -7,6 +7,7 @@ use lifecycle::failpoint;
 use model::tally::Tally;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
+use tables::write::Rest;
 use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
@@ -40,8 +41,10 @@ async fn write(
     if !chunks::claim_commit(connection, import, number).await? {
         return Ok(None);
     }
-    let Loaded { batch, records, mut tally } = load(connection, import, number).await?;
-    let mut written = job.writer(is_last_try).write(connection, &batch, records).await?;
+    let writer = job.writer(is_last_try);
+    let Loaded { batch, records, mut tally, rejects } = load(connection, writer, number).await?;
+    let mut written = writer.write(connection, &batch, records, Rest::None).await?;
+    written.rejects.extend(rejects);
     tables::catalog::ensure_unchanged(connection, &job.plan).await?;
     written.rejects.extend(written.orphans.into_iter().map(|(_, reject)| reject));
     rejects::add(connection, import, &written.rejects).await?;

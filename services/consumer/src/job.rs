@@ -6,12 +6,14 @@ use ledger::{Entry, chunks, gate, imports};
 use model::batch::Batch;
 use model::layout::Layout;
 use model::plan::Plan;
+use model::reject::Reject;
 use model::tally::Tally;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::write::Writer;
 
 use crate::error::Error;
+use crate::occurrences;
 
 pub struct Job {
     pub entry: Entry,
@@ -26,6 +28,8 @@ pub struct Loaded {
     pub records: Vec<usize>,
     /// Counts the chunk, and its superseded records.
     pub tally: Tally,
+    /// The records whose `occurrence` is too large for its column.
+    pub rejects: Vec<Reject>,
 }
 
 impl Job {
@@ -50,15 +54,17 @@ impl Job {
     }
 }
 
-pub async fn load(connection: &mut PgConnection, import: ImportId, number: u32) -> Result<Loaded, Error> {
+pub async fn load(connection: &mut PgConnection, writer: Writer<'_>, number: u32) -> Result<Loaded, Error> {
+    let Writer { plan, import, .. } = writer;
     let started = Instant::now();
     let staged = chunks::load(connection, import, number).await?;
-    let batch = Batch::decode(&staged.batch)?;
-    let good = (0..batch.records.len()).filter(|&record| !batch.records[record].rejected);
+    let mut batch = Batch::decode(&staged.batch)?;
+    let rejects = occurrences::fill(connection, import, number, plan, &mut batch).await?;
+    let good = (0..batch.records.len()).filter(|&record| batch.records[record].is_sound());
     let (superseded, records): (Vec<_>, Vec<_>) =
         good.partition(|&record| staged.superseded.binary_search(&(record as i32)).is_ok());
     let mut tally = Tally { chunks_committed: 1, committed: batch.records.len() as u64, ..Tally::default() };
     tally.counts.superseded = superseded.len() as u64;
     tally.spend("load", started.elapsed());
-    Ok(Loaded { batch, records, tally })
+    Ok(Loaded { batch, records, tally, rejects })
 }

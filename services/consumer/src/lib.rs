@@ -7,6 +7,7 @@ mod delivery;
 mod error;
 mod finalize;
 mod job;
+mod occurrences;
 mod single;
 mod stage;
 mod tries;

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use ledger::{Entry, chunks, rejects};
 use lifecycle::failpoint;
+use model::batch::State;
 use model::message::Work;
 use model::tally::Tally;
 use model::{ImportId, Status};
@@ -56,19 +57,22 @@ async fn store(
     tally.spend("parse", parse_time);
 
     let started = Instant::now();
-    tables::staging::check_characters(connection, &plan, &mut parsed.batch, &mut parsed.rejects).await?;
+    tables::staging::check_characters(connection, &plan, &mut parsed).await?;
     if let Some(attachments) = &plan.attachments {
         let names = attachments.named_in(&parsed.batch);
         let keys = ledger::objects::keys(connection, &entry, &plan, &names).await?;
         attachments.attach(&plan, &keys, &mut parsed.batch, &mut parsed.rejects);
     }
-    let keys =
-        tables::staging::check(connection, &plan, &entry.options, &mut parsed.batch, &mut parsed.rejects)
-            .await?;
+    let keys = tables::staging::check(connection, &plan, &entry.options, &mut parsed).await?;
+    let ranks = tables::staging::ranks(&plan, &mut parsed);
+    crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
     tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
-    chunks::stage(connection, import, number, &keys, &parsed.batch.encode()?).await?;
+    chunks::stage(connection, import, number, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
     rejects::add(connection, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;
+    tally.filtered =
+        parsed.batch.records.iter().filter(|record| record.state == State::Skipped).count() as u64;
+    tally.counts.skipped = tally.filtered;
     tally.truncated = parsed.truncated;
     tally.decimals = parsed.decimals;
     tally.spend("stage", started.elapsed());

@@ -6,6 +6,7 @@ use postgres::qualified;
 use sqlx::PgConnection;
 use tables::{bare, catalog};
 
+use crate::conventions::marks_deletion;
 use crate::section::{ColumnSource, Field, Section};
 
 pub struct Lookup {
@@ -14,6 +15,8 @@ pub struct Lookup {
     pub names: String,
     pub ids: String,
     pub ignore_case: bool,
+    /// The column that marks its deleted rows, which no name should lead to.
+    pub mark: Option<Column>,
 }
 
 pub struct Drafter<'a> {
@@ -62,6 +65,7 @@ impl Drafter<'_> {
             names: names.name.clone(),
             ids: ids.to_owned(),
             ignore_case: table.indexes.iter().any(|index| is_lower_of(&index.leading, names)),
+            mark: table.columns.iter().find(|column| marks_deletion(column)).cloned(),
         });
         name
     }

@@ -1,7 +1,9 @@
 //! Drafts a commented target from the catalog and a file's fields.
 
 mod children;
+mod conventions;
 mod drafter;
+mod hints;
 mod section;
 mod text;
 
@@ -9,6 +11,7 @@ use records::Outline;
 use sqlx::PgConnection;
 use tables::catalog::{self, NotFound};
 
+use crate::conventions::{is_import_id, marks_deletion, stamp};
 use crate::drafter::Drafter;
 
 pub async fn target(
@@ -23,7 +26,8 @@ pub async fn target(
     let mut drafter = Drafter { connection, lookups: Vec::new() };
     let Some(Outline { fields, .. }) = outline else {
         // As for a file with a field for each column that Longshore would not fill itself.
-        let fields = table.columns.iter().filter(|column| !section::is_import_id(column));
+        let fields =
+            table.columns.iter().filter(|c| !(is_import_id(c) || stamp(c).is_some() || marks_deletion(c)));
         let fields = fields.map(|column| (column.name.clone(), None)).collect();
         let root = drafter.section(table, None, fields).await?;
         return Ok(Ok(text::target(&root, &drafter.lookups)));

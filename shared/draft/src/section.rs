@@ -1,8 +1,11 @@
 //! One table's part of a draft: where each column's value is guessed to come from.
 
-use model::catalog::{Column, ForeignKey, Kind, Table};
+use model::catalog::{ForeignKey, Index, IndexPart, Kind, Table};
 use model::names::fold;
+use model::target::Now;
 use records::Outline;
+
+use crate::conventions::{is_import_id, leaves_out_marked, marks_deletion, stamp};
 
 const ORDINALS: [&str; 6] = ["position", "ordinal", "sortorder", "seq", "lineno", "linenumber"];
 const OUTSIDE_IDS: [&str; 4] = ["externalid", "sourceid", "remoteid", "legacyid"];
@@ -22,6 +25,8 @@ pub enum ColumnSource {
     Param,
     Ordinal,
     ImportId,
+    Now(Now),
+    SoftDelete,
 }
 
 impl ColumnSource {
@@ -31,10 +36,6 @@ impl ColumnSource {
             _ => None,
         }
     }
-}
-
-pub fn is_import_id(column: &Column) -> bool {
-    fold(&column.name) == "importid" && column.value_type.kind == Kind::Uuid
 }
 
 /// A file's field, and its records' fields if it is an array.
@@ -54,15 +55,47 @@ pub struct Section {
 }
 
 impl Section {
-    /// The columns of the first unique index that can be filled, less the link.
-    pub fn key(&self) -> Option<Vec<usize>> {
-        let is_filled = |&c: &usize| {
-            !matches!(self.sources[c], ColumnSource::None | ColumnSource::Generated | ColumnSource::ImportId)
+    /// The first unique index that can be filled and that holds every live row. Those on plain columns come first.
+    pub fn key_index(&self) -> Option<&Index> {
+        let is_filled = |&column: &usize| {
+            let source = &self.sources[column];
+            source.field().is_some()
+                || matches!(source, ColumnSource::Link | ColumnSource::Param | ColumnSource::Ordinal)
         };
-        let mut unique = self.table.unique_indexes().map(|(_, index)| index);
-        let index = unique.find(|index| index.predicate.is_none() && index.columns.iter().all(is_filled))?;
+        let mark = self.soft_delete().map(|column| &self.table.columns[column]);
+        let can_be_key = |index: &&Index| {
+            let columns = index.used_columns();
+            (index.unique && !columns.is_empty() && columns.iter().all(is_filled))
+                && (index.predicate.is_none() || mark.is_some_and(|mark| leaves_out_marked(index, mark)))
+        };
+        self.table
+            .indexes
+            .iter()
+            .filter(can_be_key)
+            .min_by_key(|index| (index.predicate.is_some(), index.columns.is_empty()))
+    }
+
+    /// The parts of a unique index on expressions that has the same columns as a plain key, and so must be named.
+    pub fn shadowed_key(&self) -> Option<Vec<String>> {
+        let key = self.key_index().filter(|index| index.parts.is_empty() && self.link.is_none())?;
+        let is_shadowed =
+            |index: &&Index| index.predicate == key.predicate && index.used_columns() == key.columns;
+        let index = self.table.unique_expression_indexes().map(|(_, index)| index).find(is_shadowed)?;
+        let name = |part: &IndexPart| match part.columns[..] {
+            [column] if part.is_column => self.table.columns[column].name.clone(),
+            _ => part.sql.replace("::text", ""),
+        };
+        Some(index.parts.iter().map(name).collect())
+    }
+
+    /// That index's columns, less the link.
+    pub fn key(&self) -> Option<Vec<usize>> {
         let is_own = |&column: &usize| self.sources[column] != ColumnSource::Link;
-        Some(index.columns.iter().copied().filter(is_own).collect())
+        Some(self.key_index()?.used_columns().into_iter().filter(is_own).collect())
+    }
+
+    pub fn soft_delete(&self) -> Option<usize> {
+        self.sources.iter().position(|source| *source == ColumnSource::SoftDelete)
     }
 
     pub fn match_names(&mut self) {
@@ -85,6 +118,10 @@ impl Section {
                 }
             } else if is_import_id(column) {
                 self.sources[place] = ColumnSource::ImportId;
+            } else if let Some(now) = stamp(column) {
+                self.sources[place] = ColumnSource::Now(now);
+            } else if marks_deletion(column) && !self.sources.contains(&ColumnSource::SoftDelete) {
+                self.sources[place] = ColumnSource::SoftDelete;
             } else if self.link.is_some() && column.value_type.kind.is_integer() && ORDINALS.contains(&&*name)
             {
                 self.sources[place] = ColumnSource::Ordinal;

@@ -1,10 +1,12 @@
 //! A draft as commented TOML.
 
-use model::catalog::{Column, Name};
+use model::catalog::{Column, Kind, Name};
 use model::names::nearest;
-use model::target::Target;
+use model::target::{Now, Target};
 
+use crate::conventions::is_version;
 use crate::drafter::Lookup;
+use crate::hints;
 use crate::section::{ColumnSource, Section};
 
 pub fn target(root: &Section, lookups: &[Lookup]) -> String {
@@ -12,8 +14,7 @@ pub fn target(root: &Section, lookups: &[Lookup]) -> String {
     let heading =
         format!("# Check this draft, then run: longshore target apply FILE\nname = {}\n", string(&name));
     let lookups: String = lookups.iter().map(lookup).collect();
-    let options = "\n# Defaults for each request.\n[options]\n# mode = \"upsert\"\n# max_rejects = \"5%\"\n";
-    heading + &section("", root) + &lookups + options
+    heading + &section("", root) + &lookups + hints::FIELDS + hints::OPTIONS
 }
 
 fn section(prefix: &str, own: &Section) -> String {
@@ -23,6 +24,13 @@ fn section(prefix: &str, own: &Section) -> String {
     if !params.is_empty() {
         text += "# The file has no field for these, so each request gives them: --param NAME=VALUE.\n";
         text += &format!("params = {}\n", list(&table.names_of(&params)));
+    }
+    if let Some(mark) = own.soft_delete() {
+        text += "# What would delete a row marks it here, and a record with its key brings it back.\n";
+        text += &format!("soft_delete = {}\n", string(&table.columns[mark].name));
+    }
+    if own.link.is_none() {
+        text += &(newer(own) + hints::FILTER);
     }
     if !own.group_by.is_empty() {
         text += "# Consecutive rows with equal values make one record, with a child for each row.\n";
@@ -39,9 +47,12 @@ fn section(prefix: &str, own: &Section) -> String {
         }
         text += &format!("ignore = {}\n", list(&fields));
     }
-    text +=
-        &format!("\n# Fields match columns by name, ignoring case, spaces, _ and -.\n[{prefix}columns]\n");
-    text.extend(table.columns.iter().zip(&own.sources).map(|(about, source)| column(about, source)));
+    text += "\n# Fields match columns by name, ignoring case, spaces, _ and -.\n";
+    text += &format!("{}[{prefix}columns]\n", if own.link.is_none() { hints::COLUMNS } else { "" });
+    let key_columns = own.key().unwrap_or_default();
+    for (place, (about, source)) in table.columns.iter().zip(&own.sources).enumerate() {
+        text += &column(about, source, key_columns.contains(&place));
+    }
     for (field, child) in &own.children {
         let path = format!("{prefix}children.{}", key(field));
         text += "\n# Stored children that a record lacks are deleted, unless absent = \"keep\".\n";
@@ -66,10 +77,15 @@ fn parent(own: &Section) -> String {
 
 fn matching(own: &Section) -> String {
     match own.key() {
-        Some(key) => format!(
-            "# A record with a stored row's key updates that row.\nkey = {}\n",
-            list(&own.table.names_of(&key))
-        ),
+        Some(key) => {
+            let parts =
+                own.key_index().filter(|index| index.columns.is_empty()).map(|index| index.parts_text());
+            format!(
+                "# A record with a stored row's key updates that row.\n{}key = {}\n",
+                parts.map(|parts| comment(&format!("They are compared by {parts}."))).unwrap_or_default(),
+                list(&own.shadowed_key().unwrap_or_else(|| own.table.names_of(&key)))
+            )
+        }
         None if own.link.is_some() => "# With no key, children are matched by position.\n# key = []\n".into(),
         None => {
             "# No unique index has all its columns in the file, so there is no key yet.\n# key = []\n".into()
@@ -77,14 +93,31 @@ fn matching(own: &Section) -> String {
     }
 }
 
-fn column(column: &Column, source: &ColumnSource) -> String {
-    let required = if column.not_null && column.default.is_none() { ", required" } else { "" };
+fn newer(own: &Section) -> String {
+    let mut columns = own.table.columns.iter().zip(&own.sources);
+    match columns.find(|(column, source)| is_version(column) && source.field().is_some()) {
+        Some((column, _)) => {
+            comment("Skips a record that is older than its stored row.")
+                + &comment(&format!("newer = {}", string(&column.name)))
+        }
+        None => String::new(),
+    }
+}
+
+fn column(column: &Column, source: &ColumnSource, is_key: bool) -> String {
+    let required = if hints::is_required(column) { ", required" } else { "" };
     let (name, about) = (key(&column.name), format!("{}{required}", column.value_type.sql));
-    let by_name = |field| format!("{name} = {{ from = {} }} # {about}", string(field));
+    let hint = if is_key { "" } else { hints::reading(column) };
+    let by_name = |field| format!("{name} = {{ from = {}{hint} }} # {about}", string(field));
     let rule = match source {
         ColumnSource::Link => return comment(&format!("{name}: the link to the parent")),
         ColumnSource::Generated => return comment(&format!("{name}: computed by the database")),
         ColumnSource::Named(field) => return comment(&by_name(field)),
+        ColumnSource::SoftDelete => return comment(&format!("{name}: marks deleted rows")),
+        ColumnSource::None if hints::is_required(column) => {
+            let default = hints::default(column);
+            return comment(&format!("{name} = {{ default = {default} }} # {about}; no field in the file"));
+        }
         ColumnSource::None => return comment(&(by_name(&column.name) + "; no field in the file")),
         ColumnSource::From(field) => format!("from = {}", string(field)),
         ColumnSource::Lookup { from, lookup } => {
@@ -93,19 +126,32 @@ fn column(column: &Column, source: &ColumnSource) -> String {
         ColumnSource::Param => format!("param = {}", string(&column.name)),
         ColumnSource::Ordinal => "ordinal = true".into(),
         ColumnSource::ImportId => "import_id = true".into(),
+        ColumnSource::Now(Now::Insert) => "now = \"insert\"".into(),
+        ColumnSource::Now(Now::Change) => "now = \"change\"".into(),
     };
     format!("{name} = {{ {rule} }} {}", comment(&about))
 }
 
 fn lookup(lookup: &Lookup) -> String {
+    let unmarked = lookup.mark.as_ref().map(|mark| {
+        let is_flag = mark.value_type.kind == Kind::Bool;
+        let line = format!(
+            "where = {{ {} = {} }}",
+            key(&mark.name),
+            if is_flag { "false" } else { "{ null = true }" }
+        );
+        // A flag may be NULL in a live row, which this would then not find.
+        if is_flag && !mark.not_null { comment(&line) } else { line + "\n" }
+    });
     format!(
-        "\n# Turns a name into an id.\n[lookups.{}]\ntable = {}\nmatch = {}\nvalue = {}\nignore_case = {}\n\
+        "\n# Turns a name into an id.\n[lookups.{}]\ntable = {}\nmatch = {}\nvalue = {}\nignore_case = {}\n{}\
          missing = \"reject\" # or \"null\", or \"create\"\n",
         key(&lookup.name),
         sql_name(&lookup.table),
         string(&lookup.names),
         string(&lookup.ids),
         lookup.ignore_case,
+        unmarked.unwrap_or_default(),
     )
 }
 

@@ -22,4 +22,4 @@ pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history};
 pub use state::entry::{Entry, Request};
 pub use state::{events, gate, imports, outbox, owners, progress, transitions};
-pub use work::{attempts, chunks, cutting, objects, rejects, results};
+pub use work::{attempts, chunks, cutting, objects, occurrences, rejects, results};

@@ -120,7 +120,8 @@ impl Purge {
         let rejects = delete_some(connection, "rejects", &due, ROWS_AT_ONCE).await?;
         self.receipt.rejects += rejects;
         let results = delete_some(connection, "results", &due, ROWS_AT_ONCE).await?;
-        if results == 0 && rejects == 0 {
+        let numbered = delete_some(connection, "occurrences", &due, CHUNKS_AT_ONCE).await?;
+        if results + rejects + numbered == 0 {
             let query = sqlx::query(
                 "with plans as (delete from longshore.plans where import_id = any ($1)),
                       gone as (delete from longshore.imports where id = any ($1) returning original, owner)

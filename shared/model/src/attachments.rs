@@ -67,7 +67,7 @@ impl Attachments {
                 let key = keys.get(name.as_ref());
                 attached.push(key.map_or(Cell::Null, |key| Cell::Value(key.as_bytes())));
                 let record = batch.record_of(plan, node, row);
-                if key.is_none() && !std::mem::replace(&mut batch.records[record].rejected, true) {
+                if key.is_none() && batch.records[record].reject() {
                     let message = format!(
                         "The request has no attachment named {}. Send it as a part with that name, or with --attach.",
                         shown(&name)

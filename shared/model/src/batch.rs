@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use crate::cells::{Cell, Cells};
-use crate::plan::{Fill, Plan};
+use crate::plan::Plan;
 use crate::version;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -20,8 +20,34 @@ pub struct Record {
     /// Its place in the file, from 1.
     pub index: u64,
     pub line: Option<u64>,
-    /// Staging refused it. Its key's cells are still filled in wherever they could be read.
-    pub rejected: bool,
+    pub state: State,
+}
+
+/// What staging made of a record. Version 1 had the first two, as a boolean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum State {
+    Sound,
+    /// Its key's cells are still filled in wherever they could be read.
+    Rejected,
+    /// The filter left it out. It has no key.
+    Skipped,
+    /// Rejected, with a part of its key that could not be read and so only looks like NULL.
+    Keyless,
+}
+
+impl Record {
+    pub fn is_sound(&self) -> bool {
+        self.state == State::Sound
+    }
+
+    /// Rejects it if it was sound, and says whether it was.
+    pub fn reject(&mut self) -> bool {
+        let was_sound = self.is_sound();
+        if was_sound {
+            self.state = State::Rejected;
+        }
+        was_sound
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -30,7 +56,7 @@ pub struct Rows {
     pub parents: Vec<u32>,
     /// The parent rows, in rising order, whose record had this array, even an empty one.
     pub given: Vec<u32>,
-    /// One for each of the table's columns.
+    /// One for each of the node's slots.
     pub columns: Vec<Cells>,
 }
 
@@ -65,7 +91,7 @@ pub enum BatchError {
 impl Batch {
     pub fn new(plan: &Plan) -> Self {
         let rows = |columns| Rows { columns: vec![Cells::default(); columns], ..Rows::default() };
-        Self { records: Vec::new(), nodes: plan.nodes.iter().map(|node| rows(node.fills.len())).collect() }
+        Self { records: Vec::new(), nodes: plan.nodes.iter().map(|node| rows(node.slot_count())).collect() }
     }
 
     /// Compressing here costs less than the server would spend on storing and logging the difference.
@@ -98,10 +124,21 @@ impl Batch {
     }
 
     pub fn record_of(&self, plan: &Plan, node: usize, row: usize) -> usize {
-        match plan.nodes[node].parent {
-            Some(parent) => self.record_of(plan, parent, self.nodes[node].parents[row] as usize),
+        self.row_above(plan, node, row, 0)
+    }
+
+    /// The row of the node `above` that a row stands under, or is.
+    pub fn row_above(&self, plan: &Plan, node: usize, row: usize, above: usize) -> usize {
+        match plan.nodes[node].parent.filter(|_| node != above) {
+            Some(parent) => self.row_above(plan, parent, self.nodes[node].parents[row] as usize, above),
             None => row,
         }
+    }
+
+    /// Whether a NULL in a row's key is one, and not what is left of a value that could not be read.
+    pub fn has_true_nulls(&self, plan: &Plan, node: usize, row: usize) -> bool {
+        let state = self.records[self.record_of(plan, node, row)].state;
+        state == State::Sound || state == State::Rejected && node == 0
     }
 
     /// Where a row stands in its record, such as `exercises[2].sets[0]`. Empty for the root.
@@ -114,16 +151,14 @@ impl Batch {
     }
 
     /// Where a value stands in its record: a root column's name, or such as `exercises[2].sets[0].reps`.
-    pub fn place(&self, plan: &Plan, node: usize, row: usize, column: usize) -> String {
-        let (path, name) = (self.path(plan, node, row), &plan.nodes[node].table.columns[column].name);
-        match &plan.nodes[node].fills[column] {
-            _ if node == 0 => name.clone(),
-            Fill::Field(field) => match field.from.as_deref() {
-                Some(".") => path,
-                Some(from) => format!("{path}.{}", from.trim_start_matches('/').replace('/', ".")),
-                None => format!("{path}.{name}"),
-            },
-            _ => format!("{path}.{name}"),
+    pub fn place(&self, plan: &Plan, node: usize, row: usize, slot: usize) -> String {
+        let (path, own) = (self.path(plan, node, row), &plan.nodes[node]);
+        let name = own.slot_name(slot);
+        match own.field(slot).and_then(|field| field.from.as_deref()) {
+            _ if node == 0 => name.to_owned(),
+            Some(".") => path,
+            Some(from) => format!("{path}.{}", from.trim_start_matches('/').replace('/', ".")),
+            None => format!("{path}.{name}"),
         }
     }
 

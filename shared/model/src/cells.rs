@@ -83,13 +83,19 @@ impl Cells {
         }
     }
 
-    /// Makes `cell` the last one, at `row`. Rows passed over are absent.
+    /// Drops the cells from `row` on.
     #[inline]
-    pub fn put(&mut self, row: usize, cell: Cell<'_>) {
+    pub fn truncate(&mut self, row: usize) {
         if let Some(&start) = self.starts.get(row) {
             self.bytes.truncate(start as usize);
             self.starts.truncate(row);
         }
+    }
+
+    /// Makes `cell` the last one, at `row`. Rows passed over are absent.
+    #[inline]
+    pub fn put(&mut self, row: usize, cell: Cell<'_>) {
+        self.truncate(row);
         while self.len() < row {
             self.push(Cell::Absent);
         }

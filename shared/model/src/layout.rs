@@ -1,5 +1,7 @@
 //! How a file is laid out: detected once, from its start, so that no two chunks read differently.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::options::{DecimalMark, Format};
@@ -109,6 +111,8 @@ pub struct Sheet {
     /// A row that was read with one of these marks, or with doubt for `None`, cannot go by the file's `decimal`.
     #[serde(default)]
     pub unsure_decimals: Vec<Option<DecimalMark>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub group_rules: Vec<GroupRule>,
     /// One for each node of the plan.
     pub nodes: Vec<Draw>,
 }
@@ -130,6 +134,21 @@ impl Sheet {
     /// The fields whose values make consecutive rows one record.
     pub fn group_by(&self) -> &[usize] {
         self.nodes.first().map_or(&[], |root| &root.group_by)
+    }
+}
+
+/// What the target makes of a field that groups rows. A cutter has no plan to tell it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct GroupRule {
+    pub field: usize,
+    pub trims: bool,
+    pub values: BTreeMap<String, String>,
+}
+
+impl GroupRule {
+    pub fn apply<'a>(&'a self, text: &'a str) -> &'a str {
+        let text = if self.trims { text.trim() } else { text };
+        self.values.get(text).map_or(text, String::as_str)
     }
 }
 

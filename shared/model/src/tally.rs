@@ -124,6 +124,8 @@ pub struct Tally {
     pub bytes_staged: u64,
     pub staged: u64,
     pub committed: u64,
+    /// Those of the skipped records that the filter left out.
+    pub filtered: u64,
     pub counts: Counts,
     pub tables: BTreeMap<String, TableCounts>,
     pub lookups: BTreeMap<String, LookupCounts>,
@@ -158,6 +160,7 @@ impl AddAssign for Tally {
         self.bytes_staged += other.bytes_staged;
         self.staged += other.staged;
         self.committed += other.committed;
+        self.filtered += other.filtered;
         self.counts.inserted += other.counts.inserted;
         self.counts.updated += other.counts.updated;
         self.counts.unchanged += other.counts.unchanged;

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Notice;
+use crate::options::Blank;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
@@ -34,11 +35,15 @@ section! {
         writable: Option<Vec<String>>,
         ignore: Vec<String>,
         group_by: Vec<String>,
+        filter: Option<String>,
+        newer: Option<String>,
+        soft_delete: Option<String>,
         options: IndexMap<String, Value>,
         /// The privileged options that any caller may give.
         allow: Vec<String>,
         role: Option<String>,
         settings: IndexMap<String, Value>,
+        fields: IndexMap<String, FieldRule>,
         columns: IndexMap<String, ColumnRule>,
         children: IndexMap<String, Child>,
         lookups: IndexMap<String, LookupRule>,
@@ -55,6 +60,9 @@ section! {
         writable: Option<Vec<String>>,
         ignore: Vec<String>,
         group_by: Vec<String>,
+        split: Option<String>,
+        soft_delete: Option<String>,
+        fields: IndexMap<String, FieldRule>,
         /// The parent's column for each linking column of the child.
         parent: IndexMap<String, String>,
         columns: IndexMap<String, ColumnRule>,
@@ -65,7 +73,7 @@ section! {
 section! {
     /// Where a column's value comes from.
     ColumnRule {
-        from: Option<String>,
+        from: Option<Names>,
         param: Option<String>,
         value: Option<Value>,
         ordinal: bool,
@@ -73,6 +81,23 @@ section! {
         truncate_bytes: Option<u32>,
         lookup: Option<String>,
         attachment: bool,
+        trim: Option<bool>,
+        blank: Option<Blank>,
+        values: IndexMap<String, Value>,
+        split: Option<String>,
+        default: Option<Value>,
+        update: Update,
+        now: Option<Now>,
+        sql: Option<String>,
+        occurrence: bool,
+    }
+}
+
+section! {
+    /// A field that expressions can name.
+    FieldRule {
+        from: Option<String>,
+        r#type: Option<String>,
     }
 }
 
@@ -87,7 +112,7 @@ section! {
     /// How a name becomes an id.
     LookupRule {
         table: String,
-        r#match: String,
+        r#match: Names,
         value: String,
         ignore_case: bool,
         missing: Missing,
@@ -103,6 +128,48 @@ section! {
         r#match: String,
         value: String,
     }
+}
+
+/// One name, or a list of them. It is shown as it was written.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "give a name, or a list of names")]
+pub enum Names {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::One(String::new())
+    }
+}
+
+impl Names {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Several(names) => names,
+        }
+    }
+}
+
+/// When an update writes a column.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Update {
+    #[default]
+    Always,
+    Never,
+    IfNull,
+}
+
+/// When a column takes the time of the write.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Now {
+    Insert,
+    /// On insert, and whenever the row changes for another reason.
+    Change,
 }
 
 /// What becomes of stored children that a record's array lacks.

@@ -4,8 +4,8 @@
 //! leaves anything newer than its own to one that knows it.
 
 /// An import's plan, layout and options, and its kind.
-pub const PLAN: u32 = 1;
+pub const PLAN: u32 = 2;
 /// A staged chunk.
-pub const BATCH: u8 = 1;
+pub const BATCH: u8 = 2;
 /// A message between the services.
 pub const MESSAGE: u64 = 1;

@@ -21,6 +21,7 @@ mod open;
 mod reader;
 mod rejects;
 mod repair;
+mod results;
 mod value;
 
 pub use chunks::{Cutter, note_supplied, parse};
@@ -30,4 +31,5 @@ pub use layout::{detect, options_for_rejects, outline};
 pub use open::Input;
 pub use reader::{Detected, Outline};
 pub use rejects::{RejectLines, RejectSheet};
-pub use value::{staged_form, unmistakable};
+pub use results::ResultReader;
+pub use value::{OwnTexts, staged_form, unmistakable};

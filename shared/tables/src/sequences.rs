@@ -19,7 +19,7 @@ pub fn note_ids(plan: &Plan, mode: Mode, batch: &Batch, tally: &mut Tally) {
             let (Some(sequence), Some(end)) = (&described.sequence, described.sequence_end) else { continue };
             let kind = &described.value_type.kind;
             let cells = batch.nodes[place].columns[column].iter().enumerate();
-            let good = cells.filter(|&(row, _)| !batch.records[batch.record_of(plan, place, row)].rejected);
+            let good = cells.filter(|&(row, _)| batch.records[batch.record_of(plan, place, row)].is_sound());
             let ids = good.filter_map(|(_, cell)| id(cell, kind));
             // There is no moving past the last value: the sequence would be left with none to give.
             let most = largest(kind);

@@ -33,7 +33,7 @@ impl Page {
     }
 
     /// The fenced blocks in this language.
-    fn blocks(&self, language: &str) -> Vec<&str> {
+    pub fn blocks(&self, language: &str) -> Vec<&str> {
         let fenced = self.text.split("```").skip(1).step_by(2);
         fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
     }

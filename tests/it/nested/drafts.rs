@@ -4,12 +4,10 @@ use longshore_tests::{Import, Stack, assert_counts};
 
 use super::examples::{ALL_LINES, LINES};
 use super::{ALL_SETS, example};
+use crate::scene::draft;
 
 fn draft_and_import(stack: &Stack, table: &str, file: &str, params: &str) -> Import {
-    stack.file("sample", file);
-    let draft = stack.cli(&["target", "init", table, "--from", "sample"]).assert_code(0).stdout;
-    eprintln!("{draft}");
-    stack.target(table, &draft);
+    stack.target(table, &draft(stack, table, file));
     stack.load(&format!("target={table}{params}"), file)
 }
 

@@ -11,8 +11,10 @@ mod lifecycle;
 mod lookups;
 mod mirror;
 
-use longshore_tests::{Import, Stack, in_repository, repository_file};
+use longshore_tests::{Stack, in_repository, repository_file};
 use serde_json::{Value, json};
+
+use crate::scene::{assert_rows, faults, with_target};
 
 fn example_path(path: &str) -> String {
     in_repository("examples").join(path).display().to_string()
@@ -20,13 +22,6 @@ fn example_path(path: &str) -> String {
 
 fn example(path: &str) -> String {
     repository_file(&format!("examples/{path}"))
-}
-
-/// A stack with one target, named `t`.
-fn with_target(schema: &str, target: &str) -> Stack {
-    let stack = Stack::start(schema);
-    stack.target("t", &format!("name = 't'\n{target}"));
-    stack
 }
 
 /// The workouts example, with both its targets.
@@ -52,20 +47,4 @@ const ALL_SETS: &str = "select external_id, name, reps from sessions s
 
 fn ndjson(records: &[Value]) -> String {
     records.iter().map(|record| format!("{record}\n")).collect()
-}
-
-/// Inserted, updated and deleted.
-#[track_caller]
-fn assert_rows(import: &Import, table: &str, expected: [u64; 3]) {
-    let counts = &import["tables"][format!("public.{table}")];
-    let counts = ["inserted", "updated", "deleted"].map(|name| counts[name].as_u64());
-    assert_eq!(counts, expected.map(Some), "{table} in {import}");
-}
-
-/// Each reject as `index code column`.
-fn faults(stack: &Stack, import: &Import) -> Vec<String> {
-    let fault = |r: &Value| {
-        format!("{} {} {}", r["index"], r["code"].as_str().unwrap(), r["column"].as_str().unwrap_or("-"))
-    };
-    stack.rejects(import).iter().map(fault).collect()
 }

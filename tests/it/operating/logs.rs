@@ -53,6 +53,8 @@ fn a_first_start_logs_no_error_unless_the_filter_names_the_broker_library() {
     for (filter, errors) in [("info", false), ("info,lapin=error", true)] {
         let stack = Stack::migrated(PEOPLE);
         let server = stack.serve(ALL_ROLES, &[("LONGSHORE_LOG", filter)]);
+        // A process can be ready before it has declared its queues.
+        stack.load("table=people", people(1));
         assert_eq!(lines(&server).iter().any(|line| line["level"] == "ERROR"), errors, "{}", server.log());
     }
 }

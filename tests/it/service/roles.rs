@@ -200,3 +200,30 @@ fn a_grant_revoked_after_acceptance_fails_that_import_alone() {
     // A connection left out of step by the refused COPY would fail other work too.
     assert_eq!(consumer.log().matches("the work failed").count(), 2, "{}", consumer.log());
 }
+
+#[test]
+fn a_role_that_marks_rows_needs_no_delete_and_a_policy_costs_an_expression_key_one_pass() {
+    let stack = WithRole::start(
+        "create sequence calls; create function folded(text) returns text immutable language plpgsql as
+             $$ begin perform nextval('public.calls'); return lower($1); end $$;
+         create table t (tenant int, email text, n int, gone timestamptz) with (autovacuum_enabled = off);
+         create unique index on t (tenant, folded(email)); analyze t;
+         insert into t select tenant, 'U' || n from generate_series(1, 500) n, generate_series(7, 8) tenant;
+         alter table t enable row level security; create policy own on t using (tenant = current_setting('app.tenant')::int);
+         grant select, insert, update on t to $role; grant usage on calls to $role",
+    );
+    let rest = "key = ['email']\nsoft_delete = 'gone'\ncolumns.tenant.param = 'tenant'";
+    stack.target("t", &stack.toml(&format!("{TENANT}{rest}")));
+    for (n, options) in [(1, "ordered=true"), (2, "ordered=false")] {
+        stack.run("delete from t where email like 'u%'; select setval('calls', 1)");
+        let file: String = (491..511).rev().map(|id| format!("u{id},{n}\n")).collect();
+        let import = stack.load(&format!("target=t&param.tenant=7&{options}"), format!("email,n\n{file}"));
+        assert_counts(&import, &[("inserted", 10), ("updated", 10)]);
+        // A pass for each record would make 10,000.
+        let calls = stack.rows("select last_value from calls")[0].parse::<u32>().unwrap();
+        assert!(calls < 3000, "{calls} calls with {options}");
+    }
+    let mirror = stack.load("target=t&param.tenant=7&mode=mirror&max_deletes=999", "email\nu1\n");
+    assert_counts(&mirror, &[("unchanged", 1)]);
+    assert_eq!(stack.rows("select tenant, count(gone) from t group by 1 order by 1"), ["7|509", "8|0"]);
+}

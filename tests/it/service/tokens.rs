@@ -94,7 +94,7 @@ fn privileged_options_need_the_targets_allow_also_on_a_retry() {
     let stack = start();
     let a = Client::named(&stack, "a");
     let privileged = "mode=insert key=email commit=atomic ordered=false max_rejects=1 max_deletes=1 returning=id \
-                      concurrency=1 chunk_records=1";
+                      concurrency=1 chunk_records=1 blank=keep";
     for option in privileged.split(' ') {
         let name = option.split_once('=').unwrap().0;
         a.upload(&format!("&{option}"), None, FILE).assert_problem(403, &[name, "allow"]);

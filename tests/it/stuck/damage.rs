@@ -13,8 +13,8 @@ fn a_damaged_import_fails_and_the_next_into_its_table_runs() {
         "update longshore.imports set tally = '[]', warnings = '7' where id = 'ID'",
         "update longshore.plans set plan = '{' where import_id = 'ID'",
         // A rule that is passed over would give wrong rows.
-        "update longshore.imports set options = '{\"blank\": \"keep\"}' where id = 'ID'",
-        "update longshore.plans set plan = jsonb_set(plan::jsonb, '{nodes,0,newer}', '1') where import_id = 'ID'",
+        "update longshore.imports set options = '{\"new_rule\": true}' where id = 'ID'",
+        "update longshore.plans set plan = jsonb_set(plan::jsonb, '{nodes,0,new_rule}', '1') where import_id = 'ID'",
         "delete from longshore.plans where import_id = 'ID'",
         "insert into longshore.tallies (import_id, tally) values ('ID', '{\"staged\": \"many\"}')",
     ];

@@ -31,6 +31,9 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("years_from", "YEAR", "Read two-digit years as the hundred from this one on, such as 1950 (default: reject them)"),
     ("timezone", "ZONE", "The zone of times that name none, such as Europe/Berlin (default: UTC)"),
     ("null", "TEXT", "A text that means NULL, such as NA"),
+    ("trim", SWITCH, "Drop the white space around text too"),
+    ("blank", "MEANING", "null (default), or keep: an empty field leaves the stored value as it is"),
+    ("currency", "SYMBOL", "A symbol or code that may stand before or after a number, such as $ or EUR"),
 ];
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {

@@ -1,8 +1,10 @@
-//! Writing every chunk in turn, and then the orphans: records that refer to a later row of their own table.
+//! Writing every chunk in turn, and then the orphans: records that refer to a later row of the target's own tables.
 
 use model::batch::Batch;
+use model::tally::Tally;
 use model::{Code, Notice};
 use sqlx::PgConnection;
+use tables::write::Rest;
 
 use super::run::Run;
 use crate::error::Error;
@@ -20,13 +22,36 @@ struct Orphans {
 }
 
 pub async fn write_chunks(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
+    if run.writer.plan.looks_inward()
+        && let Some(file) = take_whole_file(connection, run).await?
+    {
+        return write_last(connection, run, &file).await;
+    }
     let mut waiting = Vec::new();
     for number in 0..run.entry.chunks.unwrap_or_default() {
-        let loaded = load(connection, run.entry.id, number).await?;
+        let loaded = load(connection, run.writer, number).await?;
         run.tally += loaded.tally;
+        run.reject(loaded.rejects)?;
         waiting.extend(write_chunk(connection, run, number, &loaded.batch, loaded.records).await?);
     }
     place_orphans(connection, run, waiting).await
+}
+
+/// All the records to write, if they fit in one batch. What a name means then does not depend on where chunks end.
+async fn take_whole_file(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<Option<Batch>, Error> {
+    let (mut file, mut tally, mut rejects) = (Batch::new(run.writer.plan), Tally::default(), Vec::new());
+    for number in 0..run.entry.chunks.unwrap_or_default() {
+        let loaded = load(connection, run.writer, number).await?;
+        loaded.records.into_iter().for_each(|record| file.append(run.writer.plan, &loaded.batch, record));
+        tally += loaded.tally;
+        rejects.extend(loaded.rejects);
+        if file.size() > ORPHAN_BYTES {
+            return Ok(None);
+        }
+    }
+    run.tally += tally;
+    run.reject(rejects)?;
+    Ok(Some(file))
 }
 
 /// Goes back and forth over the orphans until they fit in one batch, where even a cycle can land.
@@ -49,17 +74,22 @@ async fn place_orphans(
         }
         (passes, before) = (passes + 1, count(&waiting));
         for orphans in std::mem::take(&mut waiting).into_iter().rev() {
-            let batch = load(connection, run.entry.id, orphans.chunk).await?.batch;
+            let batch = load(connection, run.writer, orphans.chunk).await?.batch;
             waiting.extend(write_chunk(connection, run, orphans.chunk, &batch, orphans.records).await?);
         }
     }
     waiting.sort_by_key(|orphans| orphans.chunk);
     let mut together = Batch::new(run.writer.plan);
     for orphans in waiting {
-        let batch = load(connection, run.entry.id, orphans.chunk).await?.batch;
+        let batch = load(connection, run.writer, orphans.chunk).await?.batch;
         orphans.records.into_iter().for_each(|record| together.append(run.writer.plan, &batch, record));
     }
-    let left = run.write(connection, &together, (0..together.records.len()).collect()).await?;
+    write_last(connection, run, &together).await
+}
+
+/// Rejects the records whose rows have still not come.
+async fn write_last(connection: &mut PgConnection, run: &mut Run<'_>, batch: &Batch) -> Result<(), Error> {
+    let left = run.write(connection, batch, (0..batch.records.len()).collect(), Rest::None).await?;
     run.reject(left.into_iter().map(|(_, reject)| reject).collect())
 }
 
@@ -71,8 +101,12 @@ async fn write_chunk(
     batch: &Batch,
     records: Vec<usize>,
 ) -> Result<Option<Orphans>, Error> {
-    let records: Vec<_> =
-        run.write(connection, batch, records).await?.into_iter().map(|(record, _)| record).collect();
+    let records: Vec<_> = run
+        .write(connection, batch, records, Rest::ToCome)
+        .await?
+        .into_iter()
+        .map(|(record, _)| record)
+        .collect();
     let bytes = batch.size() * records.len() / batch.records.len().max(1);
     Ok((!records.is_empty()).then_some(Orphans { chunk, records, bytes }))
 }

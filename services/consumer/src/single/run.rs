@@ -9,7 +9,7 @@ use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
 use sqlx::PgConnection;
-use tables::write::Writer;
+use tables::write::{Rest, Writer};
 
 use super::spool::Spool;
 use crate::Consumer;
@@ -39,8 +39,9 @@ impl<'a> Run<'a> {
         connection: &mut PgConnection,
         batch: &Batch,
         records: Vec<usize>,
+        rest: Rest,
     ) -> Result<Vec<(usize, Reject)>, Error> {
-        let written = self.writer.write(connection, batch, records).await?;
+        let written = self.writer.write(connection, batch, records, rest).await?;
         self.tally += written.tally;
         self.results.push(&written.results)?;
         self.reject(written.rejects)?;
@@ -52,10 +53,7 @@ impl<'a> Run<'a> {
         self.rejects.push(&rejects)?;
         self.tally.counts.rejected += rejects.len() as u64;
         let rejected = self.entry.tally.counts.rejected + self.tally.counts.rejected;
-        self.entry
-            .options
-            .too_many_rejects(rejected, self.entry.total)
-            .map_or(Ok(()), |notice| Err(notice.into()))
+        self.entry.too_many_rejects(rejected).map_or(Ok(()), |notice| Err(notice.into()))
     }
 
     /// Through another connection, as this transaction shows nothing until it ends.

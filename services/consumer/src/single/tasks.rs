@@ -18,7 +18,7 @@ pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result
         Task::Mirror { .. } => mirror(connection, run).await?,
         Task::Remove { import } => {
             let started = Instant::now();
-            run.tally += tables::write::remove(connection, plan, import).await?;
+            run.tally += tables::write::remove(connection, run.writer, import).await?;
             run.tally.spend("delete", started.elapsed());
         }
     }
@@ -35,7 +35,7 @@ async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), 
     let started = Instant::now();
     let mut mirror = Mirror::begin(connection, run.writer).await?;
     for number in 0..run.entry.chunks.unwrap_or_default() {
-        let batch = load(connection, run.entry.id, number).await?.batch;
+        let batch = load(connection, run.writer, number).await?.batch;
         mirror.keep(connection, &batch).await?;
         run.report().await?;
     }
@@ -50,5 +50,5 @@ async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), 
     if !mirror.deletes_last() {
         write_chunks(connection, run).await?;
     }
-    Ok(())
+    Ok(mirror.confirm(connection).await?)
 }

@@ -51,10 +51,10 @@ pub fn next(entry: &Entry, window: Option<u32>) -> Action {
 }
 
 fn failure(entry: &Entry) -> Option<Notice> {
-    let Entry { options, tally, total, .. } = entry;
+    let tally = &entry.tally;
     let misread =
         || tally.decimals.disproof().filter(|_| entry.status <= Status::Staging && entry.is_staged());
-    entry.damage().or_else(misread).or_else(|| options.too_many_rejects(tally.counts.rejected, *total))
+    entry.damage().or_else(misread).or_else(|| entry.too_many_rejects(tally.counts.rejected))
 }
 
 /// An import with no file has no chunks, so it comes this way too.

@@ -3,8 +3,10 @@
 //! `decide` says what it needs, and `act` carries that out.
 
 mod act;
+mod buckets;
 mod decide;
 mod duplicates;
+mod occurrences;
 mod rescue;
 
 use std::time::{Duration, Instant};

@@ -135,7 +135,10 @@ async fn prepare(
     match new.task {
         Task::Load { .. } | Task::Mirror { .. } => Ok(new),
         Task::Remove { .. } if new.plan.root().fills.contains(&Fill::ImportId) => {
-            Ok(NewImport { once_key: None, options: Options::default(), ..new })
+            // Its marks are in the zone of the rows that it takes back.
+            let marks = new.plan.nodes.iter().any(|node| node.soft_delete().is_some());
+            let timezone = entry.options.timezone.clone().filter(|_| marks);
+            Ok(NewImport { once_key: None, options: Options { timezone, ..Options::default() }, ..new })
         }
         Task::Remove { .. } => Err(Refusal::new(
             Code::NotRemovable,

@@ -76,7 +76,7 @@ enum Format {
 }
 
 async fn ndjson(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
-    let lines = RejectLines::new(plan, &request.layout, &request.entry.options);
+    let lines = RejectLines::new(plan, &request.layout, &request.entry.options).of_import(request.entry.id);
     let download = request.turn().await?;
     let chunks = match request.chunks().await {
         // The lines and reasons are worth having without their records.
@@ -87,7 +87,8 @@ async fn ndjson(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
 }
 
 async fn csv(request: RejectsRequest, plan: &Plan) -> Answer<Body> {
-    let mut sheet = RejectSheet::new(plan, &request.layout, &request.entry.options)?;
+    let mut sheet =
+        RejectSheet::new(plan, &request.layout, &request.entry.options)?.of_import(request.entry.id);
     // A later reject could have a field that the header lacks.
     if sheet.lacks_header() && !request.entry.status.has_ended() {
         let detail = "The columns of JSON rejects are known once the import has ended. Wait, or ask for format=ndjson.";

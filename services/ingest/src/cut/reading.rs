@@ -115,6 +115,10 @@ fn decide(found: Detected, mut options: Options) -> Result<Reading, ReadError> {
     let mut plan = found.plan;
     let warning = plan.choose_keys(&found.supplied, options.mode());
     let warning = warning.map_err(|error| suggest_fields(error, &found.layout))?;
+    // A file with no records shows no key.
+    if !found.supplied[0].is_empty() {
+        plan.root().check_newer()?;
+    }
     let mut warnings: Vec<_> = warning.into_iter().collect();
     // After the key is chosen, as a mirror's rejects must not be appended for lack of one.
     if found.is_partial && options.mode() == Mode::Mirror {

@@ -98,6 +98,12 @@ impl Entry {
         self.chunks == Some(self.tally.chunks_staged)
     }
 
+    /// The error for having this many rejects, if that is too many. Records that the filter left out do not count.
+    pub fn too_many_rejects(&self, rejected: u64) -> Option<Notice> {
+        self.options
+            .too_many_rejects(rejected, self.total.map(|total| total.saturating_sub(self.tally.filtered)))
+    }
+
     pub fn event(&self) -> Event {
         Event::new(self.import(), self.revision)
     }

@@ -1,6 +1,7 @@
 //! The chunk ledger and the staged batches.
 
 use model::ImportId;
+use model::cells::Cells;
 use model::tally::Tally;
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -9,6 +10,24 @@ pub struct Staged {
     pub batch: Vec<u8>,
     /// Places in the batch, rising.
     pub superseded: Vec<i32>,
+}
+
+/// What staging has shown of an import's keys.
+pub struct Survey {
+    /// Their digests rise from the first record to the last, so none can repeat.
+    pub keys_rise: bool,
+    /// The size of all the ranks, under `newer`.
+    pub rank_bytes: Option<u64>,
+    pub has_occurrences: bool,
+}
+
+/// The keys of one chunk's records.
+pub struct Keys {
+    pub chunk: u32,
+    /// 16 bytes for each.
+    pub digests: Vec<u8>,
+    /// Laid out as [`Cells`]. Empty without `newer`.
+    pub ranks: Vec<u8>,
 }
 
 /// Enters a chunk in the ledger. False if it is there already.
@@ -24,11 +43,12 @@ pub async fn stage(
     id: ImportId,
     number: u32,
     key_digests: &[u8],
+    ranks: Option<&Cells>,
     batch: &[u8],
 ) -> sqlx::Result<()> {
-    let query = sqlx::query("insert into longshore.staging values ($1, $2, $3, $4, $5)");
-    let digests = key_digests.as_chunks::<16>().0;
-    let ends = digests.first().zip(digests.last()).filter(|_| digests.is_sorted_by(|a, b| a < b));
+    let query = sqlx::query("insert into longshore.staging values ($1, $2, $3, $4, $5, $6)");
+    let digests = || key_digests.as_chunks::<16>().0.iter().filter(|digest| **digest != [0; 16]);
+    let ends = digests().next().zip(digests().next_back()).filter(|_| digests().is_sorted_by(|a, b| a < b));
     let span = ends.map(|(first, last)| [*first, *last].concat());
     query
         .bind(id)
@@ -36,19 +56,23 @@ pub async fn stage(
         .bind(key_digests)
         .bind(span)
         .bind(batch)
+        .bind(ranks.map(Cells::as_bytes))
         .execute(connection)
         .await
         .map(drop)
 }
 
-/// Whether the keys' digests rise from the first record to the last, so that none can repeat.
-pub async fn keys_rise(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
-    let query = sqlx::query_scalar(
-        "select coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true)
-         from (select rising_span as span, lag(rising_span) over (order by number) as before
+pub async fn survey(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Survey> {
+    let query = sqlx::query_as(
+        "select coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true),
+                sum(rank_bytes), exists (select from longshore.occurrences where import_id = $1)
+         from (select rising_span as span, lag(rising_span) over (order by number) as before,
+                      octet_length(ranks) as rank_bytes
                from longshore.staging where import_id = $1) spans",
     );
-    query.bind(id).fetch_one(connection).await
+    let (keys_rise, rank_bytes, has_occurrences): (_, Option<i64>, _) =
+        query.bind(id).fetch_one(connection).await?;
+    Ok(Survey { keys_rise, rank_bytes: rank_bytes.map(i64::unsigned_abs), has_occurrences })
 }
 
 /// The staged chunks from this number on.
@@ -58,18 +82,19 @@ pub async fn staged_from(connection: &mut PgConnection, id: ImportId, first: u32
     Ok(unsigned(query.bind(id).bind(first as i32).fetch_all(connection).await?))
 }
 
-pub async fn key_digests(
+pub async fn keys(
     connection: &mut PgConnection,
     id: ImportId,
     numbers: std::ops::Range<u32>,
-) -> sqlx::Result<Vec<(i32, Vec<u8>)>> {
-    let sql = "select number, key_digests from longshore.staging where import_id = $1 and number >= $2 and number < $3";
-    sqlx::query_as(sql)
-        .bind(id)
-        .bind(numbers.start as i32)
-        .bind(numbers.end as i32)
-        .fetch_all(connection)
-        .await
+) -> sqlx::Result<Vec<Keys>> {
+    let query = sqlx::query_as(
+        "select number, key_digests, coalesce(ranks, '') from longshore.staging
+         where import_id = $1 and number >= $2 and number < $3",
+    );
+    let rows =
+        query.bind(id).bind(numbers.start as i32).bind(numbers.end as i32).fetch_all(connection).await?;
+    let keys = |(chunk, digests, ranks): (i32, _, _)| Keys { chunk: chunk.unsigned_abs(), digests, ranks };
+    Ok(rows.into_iter().map(keys).collect())
 }
 
 pub async fn supersede(

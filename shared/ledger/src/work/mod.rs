@@ -4,5 +4,6 @@ pub mod attempts;
 pub mod chunks;
 pub mod cutting;
 pub mod objects;
+pub mod occurrences;
 pub mod rejects;
 pub mod results;

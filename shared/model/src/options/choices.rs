@@ -39,6 +39,16 @@ pub enum Format {
     Xlsx,
 }
 
+/// What an empty field means.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Blank {
+    #[default]
+    Null,
+    /// The field is taken as absent.
+    Keep,
+}
+
 /// Whether the day or the month comes first in a date such as `03/04/2024`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use allowance::{Allowance, Percent};
-pub use choices::{Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
+pub use choices::{Blank, Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
 pub use suggested::suggested;
 pub use texts::can_delimit;
 
-use self::texts::{columns, delimiter, encoding, flag, within, word, year, zone};
+use self::texts::{columns, currency, delimiter, encoding, flag, within, word, year, zone};
 use crate::names::{shown, suggestion};
 use crate::{Code, Notice};
 
@@ -67,6 +67,9 @@ options! {
     years_from: u32 = year,
     timezone: String = zone,
     null: String = |text: &str| Ok::<_, String>(text.to_owned()),
+    trim: bool = flag,
+    blank: Blank = word,
+    currency: String = currency,
 }
 
 impl Options {
@@ -81,6 +84,7 @@ impl Options {
         "returning",
         "concurrency",
         "chunk_records",
+        "blank",
     ];
 
     /// Sets one option from its text, as given in a query string.

@@ -52,6 +52,15 @@ pub fn delimiter(text: &str) -> Result<char, String> {
     }
 }
 
+/// It must not be able to pass for a part of the number beside it.
+pub fn currency(text: &str) -> Result<String, String> {
+    let is_of_number =
+        |c: char| c.is_numeric() || c.is_whitespace() || c.is_control() || "+-−–(),'’".contains(c);
+    let is_sound =
+        (1..=8).contains(&text.chars().count()) && !text.starts_with('.') && !text.contains(is_of_number);
+    is_sound.then(|| text.to_owned()).ok_or("give one symbol or code, such as $, € or EUR".into())
+}
+
 pub fn year(text: &str) -> Result<u32, String> {
     text.parse().ok().filter(|year| (1000..=9900).contains(year)).ok_or("give a year, such as 1950".into())
 }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use model::Notice;
-use model::names::{Likeness, fold, nearest, nearest_first, shown, suggestion};
-use model::plan::{Fill, Node, Plan};
+use model::names::{Likeness, fold, shown};
+use model::plan::{Fill, Plan, Purpose};
 
 use super::added::{ERROR, LINE, ORIGIN, RECORD};
+use super::slots::{ELEMENT, NEEDS_SPLIT, element_slots};
 
-/// A column that takes a field's value, or the part of it at `pointer`.
+const DOUBT: &str = "it could mean";
+
+/// The slot of a column or an input that takes a field's value, or the part of it at `pointer`.
 #[derive(Clone)]
 pub struct Destination {
     pub column: usize,
@@ -40,6 +42,8 @@ struct Candidate {
 #[derive(Default)]
 pub struct Matcher {
     by_folded_name: HashMap<String, Vec<Candidate>>,
+    /// Likewise the `[fields]`, which take a field without claiming it.
+    inputs: HashMap<String, Vec<Candidate>>,
     /// The names that a file may use, in the table's order.
     pub names: Vec<String>,
 }
@@ -58,13 +62,20 @@ impl Matcher {
     fn new(plan: &Plan, place: usize, flat: bool) -> Self {
         let node = &plan.nodes[place];
         let mut matcher = Self::default();
+        // A piece of the parent's field is all that such a child has.
+        if flat && node.split.is_some() {
+            for column in element_slots(node) {
+                matcher.add(&node.field, Role::From { column, pointer: Vec::new() });
+            }
+            return matcher;
+        }
         for (column, (fill, about)) in node.fills.iter().zip(&node.table.columns).enumerate() {
             let barred = |why: &str| Role::Barred(format!("column {} {why}", shown(&about.name)));
             let role = match fill {
                 Fill::Field(field) => match field.from.as_deref() {
-                    Some(".") if !flat => barred("takes the array's element itself"),
+                    Some(ELEMENT) if !flat => barred("takes the array's element itself"),
                     Some(from) => {
-                        let (name, pointer) = if flat { (from.to_owned(), vec![]) } else { split(from) };
+                        let (name, pointer) = split(from, flat);
                         matcher.add(&name, Role::From { column, pointer });
                         barred(&format!("is filled from {}", shown(from)))
                     }
@@ -74,6 +85,10 @@ impl Matcher {
                 },
                 Fill::Generated => Role::Generated,
                 Fill::Ordinal => barred("is set from the record's position"),
+                Fill::Occurrence => barred("counts the records that have the rest of the key"),
+                Fill::Computed(_) => barred("is set by its sql"),
+                Fill::Now(_) => barred("is set to the time of the write"),
+                Fill::SoftDelete => barred("marks deleted rows"),
                 Fill::Constant(_) => barred("is set by the target"),
                 Fill::ImportId => barred("is set to the import's id"),
                 Fill::Parent(_) => barred("is set from the parent record"),
@@ -81,8 +96,26 @@ impl Matcher {
             };
             matcher.add(&about.name, role);
         }
-        for child in plan.children(place).filter(|_| !flat) {
-            matcher.add(&plan.nodes[child].field, Role::Child(child));
+        for (column, input) in node.input_slots().zip(&node.inputs) {
+            let from = input.field.from.as_deref().unwrap_or(&input.name);
+            let (name, pointer) = split(from, flat);
+            let role = Role::From { column, pointer };
+            match input.purpose {
+                _ if from == ELEMENT && !flat => {}
+                Purpose::NamePart(_) => matcher.add(&name, role),
+                Purpose::Expression => {
+                    matcher.names.push(name.clone());
+                    matcher.inputs.entry(fold(&name)).or_default().push(Candidate { name, role });
+                }
+            }
+        }
+        for child in plan.children(place) {
+            let own = &plan.nodes[child];
+            if !flat || own.split.is_some() {
+                matcher.add(&own.field, Role::Child(child));
+            } else if !element_slots(own).is_empty() {
+                matcher.add(&own.field, Role::Barred(NEEDS_SPLIT.to_owned()));
+            }
         }
         node.ignore.iter().for_each(|name| matcher.add(name, Role::Ignored));
         matcher
@@ -96,8 +129,27 @@ impl Matcher {
     }
 
     pub fn meaning(&self, name: &str) -> Meaning {
+        let own = self.meaning_among(&self.by_folded_name, name);
+        if self.inputs.is_empty() {
+            return own;
+        }
+        let Meaning::Known { columns: inputs, .. } = self.meaning_among(&self.inputs, name) else {
+            return own;
+        };
+        match own {
+            Meaning::Known { columns, child } => {
+                Meaning::Known { columns: [columns, inputs].concat(), child }
+            }
+            // A doubt between two columns is not for an input to settle.
+            Meaning::Unknown(Some(ref why)) if why.starts_with(DOUBT) => own,
+            Meaning::Unknown(_) if inputs.is_empty() => own,
+            Meaning::Unknown(_) => Meaning::Known { columns: inputs, child: None },
+        }
+    }
+
+    fn meaning_among(&self, candidates: &HashMap<String, Vec<Candidate>>, name: &str) -> Meaning {
         let dropped = Meaning::Known { columns: Vec::new(), child: None };
-        let mut alike: Vec<_> = self.by_folded_name.get(&fold(name)).into_iter().flatten().collect();
+        let mut alike: Vec<_> = candidates.get(&fold(name)).into_iter().flatten().collect();
         // `MASSE` means `masse`, even beside `maße`.
         let has_its_letters = |candidate: &&Candidate| Likeness::of(&candidate.name, name) > Likeness::Folded;
         if alike.iter().any(has_its_letters) {
@@ -142,7 +194,7 @@ impl Matcher {
             }
         }
         if by_name.len() > 1 {
-            Meaning::Unknown(Some(format!("it could mean {}", by_name.join(" or "))))
+            Meaning::Unknown(Some(format!("{DOUBT} {}", by_name.join(" or "))))
         } else if !columns.is_empty() || child.is_some() || generated {
             Meaning::Known { columns, child }
         } else if alike.iter().any(|candidate| matches!(candidate.role, Role::Ignored)) {
@@ -164,37 +216,10 @@ pub fn known_names(plan: &Plan) -> impl Fn(&str) -> bool {
 }
 
 /// A `from` as a field's name, and the rest of it if it is a JSON pointer.
-fn split(from: &str) -> (String, Vec<String>) {
-    let Some(pointer) = from.strip_prefix('/') else { return (from.to_owned(), Vec::new()) };
+fn split(from: &str, flat: bool) -> (String, Vec<String>) {
+    let Some(pointer) = from.strip_prefix('/').filter(|_| !flat) else {
+        return (from.to_owned(), Vec::new());
+    };
     let mut steps = pointer.split('/').map(|step| step.replace("~1", "/").replace("~0", "~"));
     (steps.next().unwrap_or_default(), steps.collect())
-}
-
-pub const UNKNOWN_REMEDY: &str =
-    "Rename it, name its column with map.COLUMN, or drop it with unknown_columns=ignore.";
-
-/// Offers `map.COLUMN` for the root's columns that are not `filled`, with these fields as the values.
-pub fn offer_maps(notice: Notice, root: &Node, filled: &[usize], fields: &[&str]) -> Notice {
-    // Each column is compared with each field.
-    const MOST_FIELDS: usize = 50;
-    let fields = &fields[..fields.len().min(MOST_FIELDS)];
-    let open = root.columns_where(|fill| matches!(fill, Fill::Field(_))).into_iter();
-    let open = open.filter(|column| !filled.contains(column));
-    let open: Vec<_> = open.map(|column| root.table.columns[column].name.as_str()).collect();
-    // A notice has room for only so many, so those that a field resembles come first.
-    let likely = fields.iter().filter_map(|field| nearest(field, open.iter().copied()));
-    likely.chain(open.iter().copied()).fold(notice, |notice, column| {
-        notice.offer(&format!("map.{column}"), nearest_first(column, fields.iter().copied()))
-    })
-}
-
-/// Says why a field has no column.
-pub fn unknown<'a>(name: &str, why: Option<&str>, names: impl IntoIterator<Item = &'a String>) -> String {
-    match why {
-        Some(why) => format!("Field {} cannot be used: {why}.", shown(name)),
-        None => {
-            let nearest = suggestion(name, names.into_iter().map(String::as_str));
-            format!("Field {} matches no column.{nearest}", shown(name))
-        }
-    }
 }

@@ -2,7 +2,12 @@
 
 pub mod added;
 mod matcher;
+mod parsed;
+pub mod slots;
 mod stage;
+mod unknown;
 
-pub use matcher::{Destination, Matcher, Meaning, UNKNOWN_REMEDY, known_names, offer_maps, unknown};
-pub use stage::{At, Parsed, Stage};
+pub use matcher::{Destination, Matcher, Meaning, known_names};
+pub use parsed::Parsed;
+pub use stage::{At, Stage};
+pub use unknown::{UNKNOWN_REMEDY, offer_maps, unknown};

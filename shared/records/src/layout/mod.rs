@@ -8,7 +8,7 @@ use model::chunk::Chunk;
 use model::limits::{ChunkRows, Limits};
 use model::names::fold;
 use model::options::Options;
-use model::plan::{Fill, Node, Plan};
+use model::plan::{Node, Plan};
 
 use crate::error::ReadError;
 use crate::fields::known_names;
@@ -28,7 +28,7 @@ pub fn detect(
 ) -> Result<Detected, ReadError> {
     let evidence = Evidence { filename, is_known: &known_names(plan), is_draft: false };
     // Until its fields are known, the file may fill any column.
-    let most_fields = |node: &Node| node.columns_where(|fill| matches!(fill, Fill::Field(_))).len();
+    let most_fields = |node: &Node| node.field_slots().count();
     let limits = &Limits { chunk_rows: Some(ChunkRows::of(plan.nodes.iter().map(most_fields))), ..*limits };
     let sample = take_sample(input, evidence, options, limits)?;
     let mut found = Detected {

@@ -1,5 +1,6 @@
 //! Writing rejects as NDJSON.
 
+use model::ImportId;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::options::{DecimalMark, Options};
@@ -29,6 +30,12 @@ impl RejectLines {
     /// `options` are those that the import used.
     pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Self {
         Self(Reading::new(plan, layout, options))
+    }
+
+    /// Names the import, as its rejects must under `occurrence`.
+    pub fn of_import(mut self, import: ImportId) -> Self {
+        self.0.import = Some(import);
+        self
     }
 
     /// The lines of these rejects, which are in the chunk, if it could be read, and in file order.

@@ -1,19 +1,19 @@
 //! Writing rejects as CSV that is safe in a spreadsheet, and reads again as the original did.
 
-use model::Notice;
 use model::chunk::Chunk;
 use model::layout::Layout;
 use model::limits::Limits;
 use model::options::{DecimalMark, Options};
-use model::plan::{Fill, Plan};
+use model::plan::Plan;
 use model::reject::Reject;
+use model::{ImportId, Notice};
 
 use crate::fields::added::{ADDED, ERROR, LINE};
 use crate::formats;
 use crate::reader::RejectRows;
 use crate::repair::escape::{escape, guard};
-use crate::repair::{Column, Entry, Note, Reading, RejectRow};
-use crate::value::{is_ambiguous, is_number};
+use crate::repair::{Column, Entry, Note, Reading, RejectRow, needs_places};
+use crate::value::{holds_ambiguous, is_number};
 
 pub struct RejectSheet {
     reading: Reading,
@@ -32,9 +32,15 @@ impl RejectSheet {
         let delimiter = if layout.sheet().is_some_and(|sheet| sheet.delimiter == b';') { ';' } else { ',' };
         // Where the table has both of the first two, only a third tells a sheet of rejects from its data.
         let is_column = |name: &&str| plan.nodes.iter().any(|node| node.table.position(name).is_some());
-        let has_index = plan.root().fills.contains(&Fill::Ordinal) || [LINE, ERROR].iter().all(is_column);
+        let has_index = needs_places(plan) || [LINE, ERROR].iter().all(is_column);
         let added = if plan.root().group_by.is_empty() { 2 + usize::from(has_index) } else { ADDED.len() };
         Ok(Self { reading, rows, delimiter, added })
+    }
+
+    /// Names the import, as its rejects must under `occurrence`.
+    pub fn of_import(mut self, import: ImportId) -> Self {
+        self.reading.import = Some(import);
+        self
     }
 
     /// Whether every reject must be shown to `learn` before the header is written.
@@ -107,10 +113,10 @@ impl RejectSheet {
         let entries = row.entries.iter().zip(self.rows.columns());
         for (entry, _) in entries.filter(|(_, column)| column.kind.as_ref().is_some_and(is_number)) {
             match entry {
-                Entry::Text(text) if is_ambiguous(text.trim()) && (text.contains(',') || !presumes) => {
+                Entry::Text(text) if holds_ambiguous(text) && (text.contains(',') || !presumes) => {
                     note.doubts_decimal = true;
                 }
-                Entry::Text(text) | Entry::Exact(text) if is_ambiguous(text.trim()) => {
+                Entry::Text(text) | Entry::Exact(text) if holds_ambiguous(text) => {
                     note.options.decimal = Some(DecimalMark::Point);
                 }
                 _ => {}

@@ -3,51 +3,20 @@
 use model::catalog::Kind;
 use model::options::{DecimalMark, Options};
 
+use super::column::Column;
+use super::entry::Entry;
 use super::escape::{ABSENT, MISFIT, escape, guard, passes_for_value};
-use super::note::Note;
 use crate::value::{is_number, is_swappable};
 
-pub enum Entry {
-    Null,
-    Absent,
-    /// As a person may have typed it.
-    Text(String),
-    /// A JSON number or a workbook's, whose point is a decimal point under any convention.
-    Exact(String),
-    /// With what could not be placed.
-    Misfit(String),
-}
-
-pub struct Column {
-    pub name: String,
-    /// Of the table's column that it fills.
-    pub kind: Option<Kind>,
-}
-
-/// A row of a sheet of rejects, but for its reason.
-#[derive(Default)]
-pub struct RejectRow {
-    pub entries: Vec<Entry>,
-    pub line: Option<u64>,
-    pub index: Option<u64>,
-    pub place: String,
-    /// The note that it came with, if it has been rejected before.
-    pub own: Note,
-}
-
 impl Entry {
-    /// A row for a record of which nothing could be placed.
-    pub fn misfit(record: &str, columns: usize) -> Vec<Self> {
-        let rest = std::iter::repeat_with(|| Self::Absent);
-        std::iter::once(Self::Misfit(record.to_owned())).chain(rest).take(columns).collect()
-    }
-
     /// `options` are those with which the row will be read.
     pub fn cell(self, column: &Column, options: &Options) -> String {
         let has_comma = options.decimal == Some(DecimalMark::Comma);
         match self {
             Self::Null => String::new(),
             Self::Absent => ABSENT.to_owned(),
+            Self::Literal(text) => guard(&text, true),
+            Self::Verbatim(text) => text,
             Self::Misfit(text) if text.is_empty() => MISFIT.to_owned(),
             Self::Misfit(text) => guard(&format!("{MISFIT}: {text}"), false),
             Self::Exact(text) if has_comma && column.kind.as_ref().is_some_and(is_number) => {

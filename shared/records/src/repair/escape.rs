@@ -6,6 +6,8 @@ use crate::value::{is_ambiguous, is_month};
 
 /// Stands for a field that a JSON record lacks.
 pub const ABSENT: &str = "_absent";
+/// Stands for NULL where an empty cell would mean something else.
+pub const NULL: &str = "_null";
 /// Starts a cell that could not be filled, which keeps its record rejected until someone has seen to it.
 pub const MISFIT: &str = "_misfit";
 
@@ -62,7 +64,7 @@ fn needs_guard(text: &str) -> bool {
     text.is_empty()
         || text.starts_with(['\'', '\t', '\r', '\n'])
         || is_formula(text.trim_start())
-        || text == ABSENT
+        || [ABSENT, NULL].contains(&text)
         || text.starts_with(MISFIT)
         || would_be_rewritten
         || is_ambiguous(text)

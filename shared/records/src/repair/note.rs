@@ -5,10 +5,11 @@
 use model::layout::{Download, Layout};
 use model::options::{DecimalMark, Options, suggested};
 use model::plan::Plan;
-use model::{Code, Notice};
+use model::{Code, ImportId, Notice};
 
 const OPENING: &str = " [read with ";
 const DOUBT: &str = "?";
+const ORIGINAL: &str = "import";
 const NAMES: [&str; 4] = ["decimal", "date_order", "years_from", "timezone"];
 
 /// How an import read its file.
@@ -16,17 +17,20 @@ pub struct Reading {
     pub plan: Plan,
     pub layout: Layout,
     pub options: Options,
+    pub import: Option<ImportId>,
 }
 
 impl Reading {
     pub fn new(plan: &Plan, layout: &Layout, options: &Options) -> Self {
-        Self { plan: plan.clone(), layout: layout.clone(), options: options.clone() }
+        Self { plan: plan.clone(), layout: layout.clone(), options: options.clone(), import: None }
     }
 
     /// How it read a record. `own` is the note that the record came with, if any.
     pub fn note(&self, own: &Note) -> Note {
         let sheet = self.layout.sheet().or(self.plan.download.as_ref().and_then(Download::sheet));
-        let mut note = Note { options: self.options.clone(), doubts_decimal: false };
+        let has_come_back = self.plan.download.is_some() || sheet.is_some_and(|sheet| sheet.is_partial);
+        let original = self.plan.occurrence().and(if has_come_back { own.original } else { self.import });
+        let mut note = Note { options: self.options.clone(), doubts_decimal: false, original };
         if note.options.decimal.is_none() || sheet.is_some_and(|sheet| own.is_among(&sheet.unsure_decimals)) {
             (note.options.decimal, note.doubts_decimal) = (own.options.decimal, own.doubts_decimal);
         }
@@ -39,6 +43,8 @@ pub struct Note {
     pub options: Options,
     /// `1.500` was ambiguous in the original, so it is in the rejects, whatever their delimiter.
     pub doubts_decimal: bool,
+    /// Under `occurrence`: the import of the first file, among whose records this one is counted.
+    pub original: Option<ImportId>,
 }
 
 impl Note {
@@ -52,7 +58,9 @@ impl Note {
         let mut note = Self::default();
         for (name, text) in settings.split(' ').filter_map(|setting| setting.split_once('=')) {
             note.doubts_decimal |= (name, text) == ("decimal", DOUBT);
-            if NAMES.contains(&name) {
+            if name == ORIGINAL {
+                note.original = text.parse().ok();
+            } else if NAMES.contains(&name) {
                 // One that was mistyped says nothing.
                 _ = note.options.set(name, text);
             }
@@ -89,7 +97,8 @@ impl Note {
             texts[0] = Some(DOUBT.to_owned());
         }
         let settings = NAMES.iter().zip(texts).filter_map(|(name, text)| Some(format!("{name}={}", text?)));
-        settings.collect::<Vec<_>>().join(" ")
+        let original = self.original.map(|import| format!("{ORIGINAL}={import}"));
+        settings.chain(original).collect::<Vec<_>>().join(" ")
     }
 
     /// What to add to a message.

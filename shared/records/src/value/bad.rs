@@ -5,8 +5,6 @@ use model::names::shown;
 use model::options::{DateOrder, DecimalMark};
 use model::reject::Code;
 
-use super::figure::{self, is_number};
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Bad {
     #[error("holds a NUL, which PostgreSQL cannot store. Remove it")]
@@ -17,7 +15,9 @@ pub enum Bad {
     TooLong { limit: u32 },
     #[error("is longer than its type allows, which in bytes is {limit}. Shorten it, or make the column text")]
     TooManyBytes { limit: u32 },
-    #[error("is not a boolean. Give true or false, yes or no, or 1 or 0")]
+    #[error(
+        "is not a boolean. Give true or false, yes or no, or 1 or 0, or list the word in the target's values for the column"
+    )]
     NotBoolean,
     #[error("is not a whole number. Give digits only, such as 1234")]
     NotInteger,
@@ -25,13 +25,23 @@ pub enum Bad {
     Abbreviated,
     #[error("is not a number. Write it like 1234.5")]
     NotNumber,
-    #[error("has a currency or a unit, which the column cannot keep. Give the number alone")]
+    #[error(
+        "has a currency or a unit, which the column cannot keep. Give the number alone, or name its symbol with the option currency"
+    )]
     Currency,
+    #[error(
+        "has a symbol that the option currency does not name. Give the number with that one or none, or change the option"
+    )]
+    OtherCurrency,
     #[error("has a percent sign, and the column may hold 15% as 15 or as 0.15. Give the number alone")]
     Percent,
-    #[error("is in brackets. Give the number alone, with a minus sign before it if it is negative")]
+    #[error(
+        "is in brackets. Give the number alone, with a minus sign before it if it is negative, or give the option currency, under which brackets mean that"
+    )]
     Bracketed,
-    #[error("has its minus sign last. Put the sign before the number")]
+    #[error(
+        "has its minus sign last. Put the sign before the number, or give the option currency, under which it may stand there"
+    )]
     MinusLast,
     #[error(
         "has a mark that may group thousands or start decimals. Give the option decimal, or drop the grouping"
@@ -101,6 +111,10 @@ pub enum Bad {
     NotUuid,
     #[error("is not an array of up to six dimensions. Write it like [1, 2] or {{1,2}}")]
     NotArray,
+    #[error(
+        "is not an array. Write it like [1, 2] or {{1,2}}, or give the column a split in the target, such as split = \";\""
+    )]
+    NotSplit,
 }
 
 impl Bad {
@@ -118,18 +132,8 @@ impl Bad {
             Self::OpenDecimal | Self::OtherDecimal(_) => Some("decimal"),
             Self::OpenDateOrder | Self::OtherDateOrder(_) => Some("date_order"),
             Self::ShortYear => Some("years_from"),
+            Self::Currency | Self::OtherCurrency | Self::Bracketed | Self::MinusLast => Some("currency"),
             _ => None,
-        }
-    }
-
-    /// The plainer cause, if the text that was refused shows one.
-    #[cold]
-    pub fn in_view_of(self, text: &str, kind: &Kind) -> Self {
-        match self {
-            _ if text.contains('\0') => Self::Nul,
-            Self::NotInteger | Self::NotNumber if is_number(kind) => formatting(text).unwrap_or(self),
-            Self::NotMoney if text.contains(is_other_currency) => Self::Currency,
-            _ => self,
         }
     }
 
@@ -156,33 +160,46 @@ impl Bad {
     }
 
     pub fn message(self, value: &str, kind: &Kind) -> String {
+        format!("{} {self}.", self.subject(value, kind))
+    }
+
+    /// As `message`, for one of `[fields]`, whose type is the target's and no column's.
+    pub fn input_message(self, value: &str, kind: &Kind) -> String {
+        let cause = self.to_string().replace("widen the column", "widen its type in [fields]");
+        format!("{} {}.", self.subject(value, kind), cause.replace("the column's", "the field's"))
+    }
+
+    fn subject(self, value: &str, kind: &Kind) -> String {
         let has_parts =
             matches!(kind, Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_))
                 && value.starts_with(['[', '(', '{'])
                 && value.ends_with([']', ')', '}']);
-        let part = if has_parts { ", or an element of it," } else { "" };
-        format!("{}{part} {self}.", shown(value))
+        let part = match self {
+            _ if has_parts => ", or an element of it,",
+            Self::NotArray | Self::NotSplit | Self::Surrogate => "",
+            _ if matches!(kind, Kind::Array(_)) => ", or a piece of it,",
+            _ => "",
+        };
+        format!("{}{part}", shown(value))
     }
-}
 
-fn is_other_currency(sign: char) -> bool {
-    matches!(sign, '¢'..='¥' | '฿' | '\u{20a0}'..='\u{20cf}')
-}
+    /// As `message`, for a param or a text of the target's, which no option or rule would mend.
+    pub fn own_message(self, value: &str, kind: &Kind) -> String {
+        match self {
+            Self::OpenDateOrder | Self::ShortYear => Self::NotMoment.message(value, kind),
+            _ => self.exact_message(value, kind),
+        }
+    }
 
-/// What a spreadsheet's number format has put around a sound number.
-fn formatting(text: &str) -> Option<Bad> {
-    let (start, last) = (text.find(|c: char| c.is_ascii_digit())?, text.rfind(|c: char| c.is_ascii_digit())?);
-    let (before, number, after) = (&text[..start], &text[start..=last], &text[last + 1..]);
-    figure::plain(number, DecimalMark::Point).or_else(|| figure::plain(number, DecimalMark::Comma))?;
-    let is_sign = |c: char| c == '$' || is_other_currency(c);
-    let is_code = |word: &str| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
-    let has_code = before.strip_suffix(char::is_whitespace).is_some_and(is_code)
-        || after.strip_prefix(char::is_whitespace).is_some_and(is_code);
-    match after.trim_start() {
-        _ if before.contains('(') && after.contains(')') => Some(Bad::Bracketed),
-        _ if has_code || text.contains(is_sign) => Some(Bad::Currency),
-        "%" => Some(Bad::Percent),
-        "-" | "−" => Some(Bad::MinusLast),
-        _ => None,
+    /// As `message`, for a value to which neither a column's rules nor `decimal` and `currency` apply.
+    pub fn exact_message(self, value: &str, kind: &Kind) -> String {
+        match self {
+            Self::NotSplit => Self::NotArray.message(value, kind),
+            Self::NotBoolean => format!("{} is not a boolean. Give true or false.", shown(value)),
+            _ if matches!(self.remedy(), Some("currency" | "decimal")) => {
+                Self::NotNumber.message(value, kind)
+            }
+            _ => self.message(value, kind),
+        }
     }
 }

@@ -27,6 +27,7 @@ pub struct Conventions {
     decimal: Option<DecimalMark>,
     date_order: Option<DateOrder>,
     years_from: Option<u32>,
+    pub currency: Option<String>,
     /// Whether `1.500` has a decimal point, while `decimal` is open.
     presumes_point: bool,
     /// Kept only while the conventions are being detected.
@@ -39,7 +40,14 @@ pub struct Conventions {
 impl Conventions {
     pub fn new(options: &Options, presumes_point: bool) -> Self {
         let Options { decimal, date_order, years_from, .. } = *options;
-        Self { decimal, date_order, years_from, presumes_point, ..Self::default() }
+        Self {
+            decimal,
+            date_order,
+            years_from,
+            currency: options.currency.clone(),
+            presumes_point,
+            ..Self::default()
+        }
     }
 
     /// From now on, a value that depends on an open convention leaves a clue, and is not refused for it.
@@ -51,6 +59,14 @@ impl Conventions {
     #[inline]
     pub fn has_point(&self) -> bool {
         self.decimal.map_or(self.presumes_point, |mark| mark == DecimalMark::Point)
+    }
+
+    /// Whether the `currency` option may have put something around this number.
+    #[inline]
+    pub fn may_have_currency(&self, text: &str) -> bool {
+        let is_digit = |c: char| c.is_ascii_digit();
+        self.currency.is_some()
+            && !(text.strip_prefix('-').unwrap_or(text).starts_with(is_digit) && text.ends_with(is_digit))
     }
 
     /// The number in plain form. Text that is a number under neither mark comes back as it is.
@@ -76,14 +92,14 @@ impl Conventions {
         Ok(plain)
     }
 
-    /// As `number`, for one that may have a dollar sign or stand in brackets.
+    /// As `number`, for one that may have a currency or stand in brackets.
     pub fn amount(&mut self, text: &str) -> Result<String, Bad> {
-        let Amount { negative, in_dollars, number } = Amount::parse(text)?;
+        let Amount { negative, in_dollars, number } = Amount::parse(text, self.currency.as_deref())?;
         let in_dollars = (in_dollars && self.decimal.is_none() && !number.contains('.'))
             .then(|| figure::plain(number, DecimalMark::Point))
             .flatten();
         let plain = in_dollars.map_or_else(|| self.number(number), Ok)?;
-        if plain.contains(',') {
+        if plain.contains([',', '$']) {
             return Err(Bad::NotMoney);
         }
         Ok(if negative { format!("-{plain}") } else { plain })

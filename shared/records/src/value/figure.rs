@@ -40,6 +40,15 @@ pub fn is_ambiguous(text: &str) -> bool {
     readings.is_some_and(|(point, comma)| point != comma)
 }
 
+/// As `is_ambiguous`, for a field that may have a currency or signs around its number, or be a list of them.
+pub fn holds_ambiguous(field: &str) -> bool {
+    field.split([';', '|']).any(|text| {
+        let in_dollars = text.trim_start_matches([' ', '-', '(']).starts_with('$') && !text.contains('.');
+        let number = text.trim_start_matches(|c: char| !c.is_ascii_digit());
+        !in_dollars && is_ambiguous(number.trim_end_matches(|c: char| !c.is_ascii_digit()))
+    })
+}
+
 pub fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -21,6 +21,10 @@ impl<'a> Given<'a> {
             || matches!(self, Self::Json(json) if json.starts_with('"'))
     }
 
+    pub fn is_object(self) -> bool {
+        matches!(self, Self::Json(json) if json.starts_with('{'))
+    }
+
     /// For a message.
     pub fn text(self) -> &'a str {
         match self {

@@ -172,7 +172,7 @@ impl<'a, V: ReadPart> Copier<'a, V> {
     }
 }
 
-fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
+pub fn write_quoted(text: &[u8], out: &mut Vec<u8>) {
     out.push(b'"');
     for &byte in text {
         if matches!(byte, b'"' | b'\\') {

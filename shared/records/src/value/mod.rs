@@ -5,14 +5,18 @@ mod bytes;
 mod calendar;
 mod conventions;
 mod figure;
+mod formatting;
 mod given;
 mod interval;
 mod literal;
 mod moment;
 mod money;
 mod number;
+mod pieces;
 mod presumed;
+mod rule;
 mod time;
+mod typed;
 
 use std::borrow::Cow;
 
@@ -25,11 +29,13 @@ use bad::Bad;
 pub use calendar::{is_month, is_swappable};
 use conventions::Conventions;
 pub use conventions::{Clue, Shows};
-pub use figure::{is_ambiguous, is_number};
+pub use figure::{holds_ambiguous, is_ambiguous, is_number};
 use given::trim;
 pub use given::{Given, text_of};
 use literal::ReadPart;
 use moment::DAY;
+pub use pieces::{json_pieces, pieces};
+pub use rule::{OwnTexts, Rule, keeps_blank, trims};
 use time::Clock;
 
 pub struct Values {
@@ -84,47 +90,39 @@ impl Values {
             _ => uncut,
         };
         let is_figure = || is_number(kind) && given.is_text();
-        if self.conventions.is_watching && is_figure() && text.bytes().any(|byte| matches!(byte, b'.' | b','))
-        {
+        if self.conventions.is_watching && is_figure() {
             self.watch(text, kind);
         }
-        let outcome = if !self.conventions.has_point() && is_figure() {
-            self.put_figure(text, kind, cells, row)
-        } else {
-            match self.read(text, kind).map(|bytes| cells.put(row, Cell::Value(bytes))) {
-                Err(Bad::NotInteger | Bad::NotNumber | Bad::NotMoney) if is_figure() => {
-                    self.put_figure(text, kind, cells, row)
+        let outcome =
+            if (!self.conventions.has_point() || self.conventions.may_have_currency(text)) && is_figure() {
+                self.put_figure(text, kind, cells, row)
+            } else {
+                match self.read(text, kind).map(|bytes| cells.put(row, Cell::Value(bytes))) {
+                    Err(Bad::NotInteger | Bad::NotNumber | Bad::NotMoney) if is_figure() => {
+                        self.put_figure(text, kind, cells, row)
+                    }
+                    Err(Bad::Abbreviated) if is_number(kind) && !given.is_text() => self
+                        .read(&number::as_exact(text), kind)
+                        .map(|bytes| cells.put(row, Cell::Value(bytes))),
+                    outcome => outcome,
                 }
-                Err(Bad::Abbreviated) if is_number(kind) && !given.is_text() => {
-                    self.read(&number::as_exact(text), kind).map(|bytes| cells.put(row, Cell::Value(bytes)))
-                }
-                outcome => outcome,
-            }
-        };
-        outcome.map_err(|bad| bad.in_view_of(text, kind))?;
+            };
+        outcome.map_err(|bad| self.explain(bad, text, kind))?;
         Ok(text.len() < uncut.len())
     }
 
-    #[inline(never)]
-    fn watch(&mut self, text: &str, kind: &Kind) {
-        if let Some(with_comma) = self.conventions.seen.note(text, kind) {
-            self.conventions.seen.comma |= self.read(&with_comma, kind).is_ok();
-        }
+    #[cold]
+    fn explain(&self, bad: Bad, text: &str, kind: &Kind) -> Bad {
+        bad.in_view_of(text, kind, self.conventions.currency.as_deref())
     }
 
-    /// Puts a number that may have a decimal comma or grouped thousands.
-    fn put_figure(&mut self, text: &str, kind: &Kind, cells: &mut Cells, row: usize) -> Result<(), Bad> {
-        let plain = match kind {
-            _ if figure::is_digits(text) => Cow::Borrowed(text),
-            Kind::Money => self.conventions.amount(text)?.into(),
-            _ => self.conventions.number(text)?.into(),
-        };
-        cells.put(row, Cell::Value(self.read(&plain, kind)?));
-        Ok(())
+    /// Whether it is the `null` option's text.
+    pub fn is_null(&self, text: &str) -> bool {
+        self.null.as_deref() == Some(text)
     }
 
     fn unless_null<'a>(&self, text: &'a str) -> Option<&'a str> {
-        (self.null.as_deref() != Some(text)).then_some(text)
+        (!self.is_null(text)).then_some(text)
     }
 
     /// `text` is already trimmed, unless its kind is text.
@@ -209,8 +207,7 @@ pub fn unmistakable(text: &str, kind: &Kind) -> Result<String, String> {
     let mut values = Values::new(&Options::default(), true).map_err(|notice| notice.message)?;
     match values.input_text(text, kind) {
         Ok(read) => Ok(String::from_utf8_lossy(&read).into_owned()),
-        Err(Bad::OpenDateOrder | Bad::ShortYear) => Err(Bad::NotMoment.message(text, kind)),
-        Err(bad) => Err(bad.message(text, kind)),
+        Err(bad) => Err(bad.own_message(text, kind)),
     }
 }
 

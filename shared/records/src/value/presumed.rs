@@ -18,9 +18,9 @@ pub struct Seen {
 impl Seen {
     /// Notes what a number that has a point or a comma shows. One that needs a decimal comma comes back in plain
     /// form, as it counts only if it fits its column.
-    pub(super) fn note(&mut self, text: &str, kind: &Kind) -> Option<String> {
+    pub(super) fn note(&mut self, text: &str, kind: &Kind, currency: Option<&str>) -> Option<String> {
         let text = match kind {
-            Kind::Money => match Amount::parse(text) {
+            _ if *kind == Kind::Money || currency.is_some() => match Amount::parse(text, currency) {
                 Ok(Amount { in_dollars: true, number, .. })
                     if !number.contains('.') && figure::plain(number, Point).is_some() =>
                 {

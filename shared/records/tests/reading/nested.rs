@@ -5,7 +5,8 @@ use model::plan::{Field, Fill, Node, Plan};
 use crate::support::{Reading, TEXT, from, named, node};
 
 fn tree(key: Fill, exercise: &str) -> Plan {
-    let name = Fill::Field(Field { from: Some(exercise.into()), truncate_bytes: Some(7), lookup: None });
+    let name =
+        Fill::Field(Field { from: Some(exercise.into()), truncate_bytes: Some(7), ..Field::default() });
     let position = || ("position", Kind::Int4, Fill::Ordinal);
     let child = |field: &str, parent, node| Node { field: field.into(), parent: Some(parent), ..node };
     let nodes = vec![

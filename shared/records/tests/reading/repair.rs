@@ -2,6 +2,7 @@
 
 mod lines;
 mod places;
+mod rules;
 
 use std::io::Cursor;
 

@@ -140,7 +140,7 @@ impl Reading {
             Cell::Value(bytes) => String::from_utf8_lossy(bytes).into_owned(),
         };
         (0..batch.row_count(node))
-            .filter(|&row| !batch.records[batch.record_of(&self.plan, node, row)].rejected)
+            .filter(|&row| batch.records[batch.record_of(&self.plan, node, row)].is_sound())
             .map(|row| {
                 (0..batch.nodes[node].columns.len()).map(|c| cell(row, c)).collect::<Vec<_>>().join("|")
             })

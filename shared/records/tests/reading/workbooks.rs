@@ -154,6 +154,11 @@ fn a_scripts_stand_in_for_a_result_is_rejected() {
     assert_eq!(read.rows[0][1..], ["3|5|0"]);
 }
 
+/// With a record whose name is this error.
+pub fn erring(error: &str) -> Vec<u8> {
+    with_rows(&format!(r#"<row><c><v>2</v></c><c t="e"><v>{error}</v></c></row>"#))
+}
+
 #[test]
 fn any_error_value_costs_only_its_record() {
     let row = |error| format!(r#"<row><c><v>2</v></c><c t="e"><v>{error}</v></c></row>"#);

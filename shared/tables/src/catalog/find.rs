@@ -1,6 +1,6 @@
 //! Finding tables by the names that people give them.
 
-use model::catalog::Name;
+use model::catalog::{Name, Table};
 use model::names::{shown, suggestion};
 use sqlx::PgConnection;
 use sqlx::postgres::types::Oid;
@@ -12,12 +12,24 @@ use crate::sql::{qualified, quote};
 #[error("{0}")]
 pub struct NotFound(String);
 
+/// Which relations a name may lead to.
+#[derive(Clone, Copy)]
+pub(super) enum Among {
+    Tables,
+    TablesAndViews,
+}
+
 pub(super) async fn find(
     connection: &mut PgConnection,
     given: &str,
+    among: Among,
 ) -> sqlx::Result<Result<(Oid, Name), NotFound>> {
+    let (kinds, wanted): (&[&str], _) = match among {
+        Among::Tables => (&["r", "p"], "an ordinary table"),
+        Among::TablesAndViews => (&["r", "p", "v", "m"], "an ordinary table or a view"),
+    };
     let found: Option<(Oid, String, String, bool)> = sqlx::query_as(
-        "select c.oid, n.nspname::text, c.relname::text, c.relkind in ('r', 'p')
+        "select c.oid, n.nspname::text, c.relname::text, c.relkind::text = any ($2)
          from unnest($1::text[]) with ordinality s (spelling, n)
          join pg_class c on c.oid = to_regclass(s.spelling)
          join pg_namespace n on n.oid = c.relnamespace
@@ -25,17 +37,19 @@ pub(super) async fn find(
          order by s.n limit 1",
     )
     .bind(spellings(given))
+    .bind(kinds)
     .fetch_optional(&mut *connection)
     .await?;
     let message = match found {
         Some((id, schema, name, true)) => return Ok(Ok((id, Name { schema, name }))),
-        Some(_) => format!("{} is not an ordinary table. Name the table that holds its rows.", shown(given)),
+        Some(_) => format!("{} is not {wanted}. Name the table that holds its rows.", shown(given)),
         None => {
             let tables: Vec<String> = sqlx::query_scalar(
                 "select c.oid::regclass::text from pg_class c join pg_namespace n on n.oid = c.relnamespace
-                 where c.relkind in ('r', 'p') and not c.relispartition
+                 where c.relkind::text = any ($1) and not c.relispartition
                    and n.nspname not in ('longshore', 'information_schema') and n.nspname !~ '^pg_' limit 10000",
             )
+            .bind(kinds)
             .fetch_all(connection)
             .await?;
             let near = suggestion(given, tables.iter().map(String::as_str));
@@ -46,6 +60,50 @@ pub(super) async fn find(
         }
     };
     Ok(Err(NotFound(message)))
+}
+
+/// What a lookup searches.
+pub(crate) struct Searched {
+    pub table: Table,
+    pub form: Form,
+    /// Itself and, behind a view, all that the view selects from.
+    pub reads: Vec<Name>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Table,
+    View,
+    MaterializedView,
+}
+
+impl Searched {
+    pub(super) async fn of(connection: &mut PgConnection, table: Table) -> sqlx::Result<Self> {
+        let relations: Vec<(String, String, String)> = sqlx::query_as(
+            "with recursive reads (id) as (
+                 select to_regclass($1)::oid
+                 union
+                 select d.refobjid from reads
+                 join pg_class v on v.oid = reads.id and v.relkind = 'v'
+                 join pg_rewrite r on r.ev_class = v.oid and r.ev_type = '1'
+                 join pg_depend d on d.classid = 'pg_rewrite'::regclass and d.objid = r.oid
+                                 and d.refclassid = 'pg_class'::regclass
+             )
+             select n.nspname::text, c.relname::text, c.relkind::text
+             from reads join pg_class c on c.oid = reads.id join pg_namespace n on n.oid = c.relnamespace
+             order by c.oid <> to_regclass($1), c.oid",
+        )
+        .bind(qualified(&table.name))
+        .fetch_all(connection)
+        .await?;
+        let form = match relations.first().map(|(_, _, kind)| kind.as_str()) {
+            Some("v") => Form::View,
+            Some("m") => Form::MaterializedView,
+            _ => Form::Table,
+        };
+        let reads = relations.into_iter().map(|(schema, name, _)| Name { schema, name }).collect();
+        Ok(Self { table, form, reads })
+    }
 }
 
 /// The tables with a foreign key to this one, as SQL names.

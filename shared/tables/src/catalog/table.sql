@@ -1,28 +1,4 @@
--- The table $1 as JSON. Columns are numbered from 0, without the gaps that dropped ones leave.
-with recursive
-attributes as (
-    select a.*, row_number() over (order by a.attnum) - 1 as place
-    from pg_attribute a where a.attrelid = $1 and a.attnum > 0 and not a.attisdropped
-),
--- Each column's type and the types that it is made of. A domain shares the path of its base type.
-layers as (
-    select a.attnum, '{}'::int2[] as path, a.attname as field, a.atttypid as id, a.atttypmod as modifier
-    from attributes a
-    union all
-    select l.attnum, l.path || p.step, coalesce(p.field, l.field), p.id, p.modifier
-    from layers l join pg_type t on t.oid = l.id
-    cross join lateral (
-        select '{}'::int2[], null::name, t.typbasetype, t.typtypmod where t.typtype = 'd'
-        union all
-        select '{1}', null, t.typelem, l.modifier where t.typtype <> 'd' and t.typcategory = 'A' and t.typelem <> 0
-        union all
-        select '{1}', null, r.rngsubtype, -1 from pg_range r
-        where t.typtype in ('r', 'm') and t.oid in (r.rngtypid, r.rngmultitypid)
-        union all
-        select array[f.attnum], f.attname, f.atttypid, f.atttypmod from pg_attribute f
-        where t.typtype = 'c' and f.attrelid = t.typrelid and f.attnum > 0 and not f.attisdropped
-    ) p (step, field, id, modifier)
-)
+-- The table as JSON.
 select json_build_object(
     'partitioned', c.relkind = 'p',
     'has_rules_or_policies', c.relhasrules or c.relrowsecurity,
@@ -32,7 +8,7 @@ select json_build_object(
         join pg_proc p on d.refclassid = 'pg_proc'::regclass and p.oid = d.refobjid
         where p.provolatile = 'v'
           and (k.conrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
-               or k.contypid = any (array(select id from layers)))
+               or k.contypid = any (array(select id from layers where attrelid = c.oid)))
     ),
     'has_before_trigger', exists (
         select from pg_trigger g
@@ -54,28 +30,8 @@ select json_build_object(
             ),
             'default', case when a.attidentity <> '' then format('nextval(%L)', s.name)
                             else coalesce(pg_get_expr(d.adbin, d.adrelid), pg_get_expr(own.typdefaultbin, 0)) end,
-            'value_type', json_build_object(
-                'sql', format_type(a.atttypid, a.atttypmod),
-                'is_domain', own.typtype = 'd',
-                'loose_collation', (select o.oid::regcollation::text from pg_collation o
-                                    where o.oid = a.attcollation and not o.collisdeterministic),
-                'layers', array(
-                    select json_build_object(
-                        'name', json_build_object('schema', n.nspname, 'name', t.typname),
-                        'depth', cardinality(l.path),
-                        'field', l.field,
-                        'form', t.typtype::text,
-                        'category', t.typcategory::text,
-                        'modifier', l.modifier,
-                        'operator_schema', coalesce((
-                            select p.nspname from pg_operator o join pg_namespace p on p.oid = o.oprnamespace
-                            where o.oprname = '=' and o.oprleft = t.oid and o.oprright = t.oid limit 1
-                        ), 'pg_catalog')
-                    )
-                    from layers l join pg_type t on t.oid = l.id join pg_namespace n on n.oid = t.typnamespace
-                    where l.attnum = a.attnum and t.typtype <> 'd' order by l.path
-                )
-            )
+            'collation', nullif(nullif(a.attcollation, own.typcollation), 0)::regcollation::text,
+            'value_type', (select y.value_type from types y where (y.attrelid, y.attnum) = (a.attrelid, a.attnum))
         )
         from attributes a
         join pg_type own on own.oid = a.atttypid
@@ -98,6 +54,28 @@ select json_build_object(
             'columns', array(
                 select a.place from unnest(x.indkey[:x.indnkeyatts - 1]) with ordinality k (attnum, n)
                 join attributes a using (attnum) where x.indexprs is null order by k.n
+            ),
+            'parts', array(
+                select json_build_object(
+                    'sql', pg_get_indexdef(x.indexrelid, p.attnum, false),
+                    'columns', array(
+                        select a.place from attributes a
+                        where a.attnum = p.source or p.source = 0 and exists (
+                            select from uses u
+                            where (u.indexrelid, u.nth) = (x.indexrelid, p.nth) and u.attnum = a.attnum
+                        )
+                        order by a.place
+                    ),
+                    'is_column', exists (
+                        select from attributes a where (a.attnum, a.attcollation) = (p.source, p.attcollation)
+                    ),
+                    'collation', nullif(p.attcollation, 0)::regcollation::text,
+                    'value_type', y.value_type
+                )
+                from parts p join types y using (attrelid, attnum)
+                where p.attrelid = x.indexrelid
+                  and not exists (select from uses u where u.indexrelid = x.indexrelid and u.attnum = 0)
+                order by p.attnum
             ),
             'leading', pg_get_indexdef(x.indexrelid, 1, true),
             'unique', x.indisunique,

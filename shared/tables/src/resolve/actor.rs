@@ -5,9 +5,8 @@ use postgres::Fault;
 use postgres::fault::refusal;
 use serde_json::Value;
 
-use super::columns::text_of;
 use super::findings::{Advice, Mistake};
-use super::resolver::{Resolver, under};
+use super::resolver::{Resolver, text_of, under};
 use crate::actor;
 use crate::sql::quote;
 

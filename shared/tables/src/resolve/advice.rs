@@ -1,15 +1,15 @@
 //! What a target would be better for, such as an index, with the SQL that creates it.
 
 use model::Code;
-use model::catalog::{Index, Table};
+use model::catalog::{Column, Index, Kind, Table};
 use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
 use super::findings::{Advice, Warning};
 use crate::sql::{bare, qualified, quote};
 
-fn create_index(kind: &str, table: &Table, columns: &[String]) -> String {
-    format!("CREATE {kind} ON {} ({});", qualified(&table.name), columns.join(", "))
+fn create_index(kind: &str, table: &Table, columns: &[String], clause: &str) -> String {
+    format!("CREATE {kind} ON {} ({}){clause};", qualified(&table.name), columns.join(", "))
 }
 
 pub fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
@@ -17,9 +17,18 @@ pub fn quoted(table: &Table, columns: &[usize]) -> Vec<String> {
 }
 
 pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
-    let unique = node.table.unique_indexes();
-    let others: Vec<_> =
-        unique.map(|(_, index)| format!("({})", node.table.names_of(&index.columns).join(", "))).collect();
+    let unique = node.table.all_unique_indexes();
+    let choice = |(_, index): (usize, &Index)| {
+        let names = node.table.names_of(&index.used_columns()).join(", ");
+        match index.parts.is_empty() {
+            true => format!("({names})"),
+            false => format!("({names}), which is compared as ({})", index.parts_text()),
+        }
+    };
+    let can_be_key = |(_, index): &(usize, &Index)| {
+        node.soft_delete().is_none_or(|mark| !index.used_columns().contains(&mark))
+    };
+    let others: Vec<_> = unique.filter(can_be_key).map(choice).collect();
     let choice = if others.is_empty() {
         String::new()
     } else {
@@ -27,22 +36,42 @@ pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
     };
     let names = node.table.names_of(key).join(", ");
     let message = format!("The key ({names}) is under no unique index of {}.{choice}", node.table.name);
-    Advice::run(message, [create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key))])
+    // Marked rows may already repeat the key.
+    let live = node.soft_delete().map(|mark| &node.table.columns[mark]).map(|mark| {
+        let test = if mark.value_type.kind == Kind::Bool { "IS NOT TRUE" } else { "IS NULL" };
+        format!(" WHERE {} {test}", quote(&mark.name))
+    });
+    let index =
+        create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key), &live.unwrap_or_default());
+    Advice::run(message, [index])
 }
 
 pub fn missing_index(message: String, table: &Table, columns: &[String]) -> Warning {
     Warning {
         code: Code::MissingIndex,
-        advice: Advice::run(message, [create_index("INDEX", table, columns)]),
+        advice: Advice::run(message, [create_index("INDEX", table, columns, "")]),
     }
 }
 
-/// A partial index serves a search by these columns only if it leaves out nothing but their NULLs.
-pub fn serves(index: &Index, table: &Table, columns: &[usize]) -> bool {
-    index.predicate.as_ref().is_none_or(|predicate| {
-        let predicate = predicate.replace(['"', '(', ')'], "");
-        table.names_of(columns).iter().any(|name| predicate == format!("{name} IS NOT NULL"))
-    })
+/// A partial index serves a search by these columns only if it leaves out nothing but their NULLs, or marked rows.
+pub fn serves(index: &Index, node: &Node, columns: &[usize]) -> bool {
+    let mut harmless: Vec<_> =
+        node.table.names_of(columns).iter().map(|name| format!("{name} IS NOT NULL")).collect();
+    if let Some(Column { name, not_null, value_type, .. }) =
+        node.soft_delete().map(|mark| &node.table.columns[mark])
+    {
+        harmless.extend(match value_type.kind {
+            Kind::Bool if *not_null => {
+                vec![format!("NOT {name}"), format!("{name} = false"), format!("{name} IS NOT TRUE")]
+            }
+            Kind::Bool => vec![format!("{name} IS NOT TRUE")],
+            _ => vec![format!("{name} IS NULL")],
+        });
+    }
+    index
+        .predicate
+        .as_ref()
+        .is_none_or(|predicate| harmless.contains(&predicate.replace(['"', '(', ')'], "")))
 }
 
 pub fn unscoped_param(root: &Node, param: &str) -> Option<Warning> {
@@ -61,14 +90,14 @@ pub fn unscoped_param(root: &Node, param: &str) -> Option<Warning> {
 
 pub fn link_index(node: &Node) -> Option<Warning> {
     let link = node.columns_where(|fill| matches!(fill, Fill::Parent(_)));
-    let leads_with_link = |columns: &[usize]| {
-        columns
-            .iter()
-            .take_while(|&&column| node.fills[column].is_scope())
-            .any(|column| link.contains(column))
+    let leads_with_link = |index: &Index| {
+        index
+            .leading_columns()
+            .take_while(|&column| node.fills[column].is_scope())
+            .any(|column| link.contains(&column))
     };
-    let mut serving = node.table.indexes.iter().filter(|index| serves(index, &node.table, &link));
-    if link.is_empty() || serving.any(|index| leads_with_link(&index.columns)) {
+    let mut serving = node.table.indexes.iter().filter(|index| serves(index, node, &link));
+    if link.is_empty() || serving.any(leads_with_link) {
         return None;
     }
     let message = format!(

@@ -1,12 +1,12 @@
 //! Where each column's value comes from.
 
-use model::catalog::{Column, Kind, Table};
+use model::catalog::{Column, Table};
 use model::names::{shown, suggestion};
-use model::plan::{Field, Fill, Node};
+use model::plan::{Computed, Expression, Field, Fill, Input, Node, Purpose};
 use model::target::{Child, ColumnRule};
-use serde_json::Value;
 
-use super::resolver::{Resolver, under};
+use super::contradictions::contradiction;
+use super::resolver::{Resolver, text_of, under};
 
 impl Resolver<'_> {
     pub(super) async fn fills(
@@ -28,13 +28,8 @@ impl Resolver<'_> {
     }
 
     async fn fill(&mut self, path: &[String], rule: &ColumnRule, column: &Column) -> sqlx::Result<Fill> {
-        let reads_field = rule.from.is_some() || rule.truncate_bytes.is_some() || rule.lookup.is_some();
-        let sources = [reads_field, rule.param.is_some(), rule.value.is_some(), rule.ordinal, rule.import_id];
-        if sources.iter().filter(|&&given| given).count() > 1 {
-            self.mistake(
-                path,
-                "A column has one source: keep one of from, param, value, ordinal and import_id.",
-            );
+        if let Some(message) = contradiction(rule) {
+            self.mistake(path, message);
         }
         if column.generated {
             self.mistake(path, "The database computes this column, so it cannot be set. Remove the entry.");
@@ -53,38 +48,53 @@ impl Resolver<'_> {
         } else if rule.import_id {
             self.constant(path, Some(uuid::Uuid::max().to_string()), value_type).await?;
             Fill::ImportId
+        } else if let Some(now) = rule.now {
+            Fill::Now(now)
+        } else if rule.occurrence {
+            Fill::Occurrence
         } else {
-            if let Some(ids) = rule.lookup.as_ref().and_then(|name| self.lookup_ids.get(name)).cloned() {
-                self.require_fit(path, &ids, column);
+            let lookup = rule.lookup.as_ref().and_then(|name| self.lookup_for(path, name, column));
+            match &rule.sql {
+                Some(sql) => {
+                    let expression = Expression { sql: sql.clone(), inputs: Vec::new() };
+                    Fill::Computed(Computed { expression, gives_text: false, lookup, update: rule.update })
+                }
+                None => Fill::Field(self.field(path, rule, column, lookup).await?),
             }
-            Fill::Field(self.field(path, rule, &value_type.kind))
         })
     }
 
-    fn field(&mut self, path: &[String], rule: &ColumnRule, kind: &Kind) -> Field {
+    fn lookup_for(&mut self, path: &[String], name: &String, column: &Column) -> Option<usize> {
         let known = &self.target.lookups;
-        let lookup = rule.lookup.as_ref().and_then(|name| {
-            if !known.contains_key(name) {
-                let near = suggestion(name, known.keys().map(String::as_str));
-                self.mistake(
-                    path,
-                    format!("There is no lookup {}.{near} Define it under [lookups].", shown(name)),
-                );
-            }
-            self.plan.lookups.iter().position(|lookup| lookup.name == *name)
-        });
-        if rule.truncate_bytes == Some(0)
-            || rule.truncate_bytes.is_some() && rule.lookup.is_none() && !kind.is_text()
-        {
-            self.mistake(path, "truncate_bytes takes a number above 0, and is for text columns and lookups.");
+        if !known.contains_key(name) {
+            let near = suggestion(name, known.keys().map(String::as_str));
+            self.mistake(
+                path,
+                format!("There is no lookup {}.{near} Define it under [lookups].", shown(name)),
+            );
         }
-        Field { from: rule.from.clone(), truncate_bytes: rule.truncate_bytes, lookup }
+        if let Some(ids) = self.lookup_ids.get(name).cloned() {
+            self.require_fit(path, &ids, column);
+        }
+        self.plan.lookups.iter().position(|lookup| lookup.name == *name)
     }
 
     /// Applies the `map.COLUMN` options.
     pub(super) fn map(&mut self, root: &mut Node) {
         for (name, from) in &self.options.map {
             let path = under(&[], &["options", "map", name]);
+            // A field that goes by its own name follows the column of that name.
+            let column = root.table.find(name).filter(|&column| matches!(root.fills[column], Fill::Field(_)));
+            let is_mapped = |input: &&mut Input| {
+                (input.purpose, &input.name) == (Purpose::Expression, name)
+                    && (column.is_none() || input.field.from.as_ref() == Some(name))
+            };
+            if let Some(input) = root.inputs.iter_mut().find(is_mapped) {
+                input.field.from = Some(from.clone());
+                if column.is_none() {
+                    continue;
+                }
+            }
             match self.column(&path, &root.table, name).map(|column| &mut root.fills[column]) {
                 Some(Fill::Field(field)) => field.from = Some(from.clone()),
                 Some(_) => self
@@ -118,10 +128,4 @@ impl Resolver<'_> {
             }
         }
     }
-}
-
-pub(super) fn text_of(value: &Value) -> String {
-    // This is how a TOML date or time arrives.
-    let value = value.get("$__toml_private_datetime").unwrap_or(value);
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }

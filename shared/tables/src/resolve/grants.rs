@@ -54,8 +54,9 @@ impl Needs {
 
     fn add_node(&mut self, plan: &Plan, node: &Node, mode: Mode) {
         let (name, is_child) = (&node.table.name, node.parent.is_some());
+        let revives = mode == Mode::Insert && plan.root().soft_delete().is_some();
         let (inserts, updates) =
-            (is_child || mode != Mode::Update, !matches!(mode, Mode::Insert | Mode::Append));
+            (is_child || mode != Mode::Update, revives || !matches!(mode, Mode::Insert | Mode::Append));
         if mode != Mode::Append || plan.nodes.len() > 1 || !plan.returning.is_empty() {
             // Rows are found by their addresses, which no grant on ordinary columns covers.
             self.add_in_schema("SELECT", "TABLE", name);
@@ -66,10 +67,17 @@ impl Needs {
         if updates {
             self.add_in_schema("UPDATE", "COLUMN", name);
         }
-        if mode == Mode::Mirror || updates && loses_rows(plan, node) {
-            self.add_in_schema("DELETE", "TABLE", name);
-        } else if plan.root().fills.contains(&Fill::ImportId) {
-            self.add("DELETE", "TABLE", qualified(name), Some("Removing an import"));
+        let (privilege, kind) =
+            if node.soft_delete().is_some() { ("UPDATE", "COLUMN") } else { ("DELETE", "TABLE") };
+        let by_import = |node: &Node| match node.parent {
+            None => mode == Mode::Mirror,
+            Some(_) => updates && node.absent == Absent::Delete,
+        };
+        let is_removable = plan.root().fills.contains(&Fill::ImportId);
+        if loses_rows(plan, node, &by_import) {
+            self.add_in_schema(privilege, kind, name);
+        } else if is_removable && loses_rows(plan, node, &|node| node.fills.contains(&Fill::ImportId)) {
+            self.add(privilege, kind, qualified(name), Some("Removing an import"));
         }
         for (column, fill) in node.table.columns.iter().zip(&node.fills).filter(|_| inserts) {
             let Some(sequence) = &column.sequence else { continue };
@@ -102,9 +110,10 @@ impl Needs {
     }
 }
 
-/// Whether an array that lacks a child deletes rows of this node.
-fn loses_rows(plan: &Plan, node: &Node) -> bool {
-    node.parent.is_some_and(|parent| node.absent == Absent::Delete || loses_rows(plan, &plan.nodes[parent]))
+/// Whether rows of this node go, for a cause of their own or along with their parents.
+fn loses_rows(plan: &Plan, node: &Node, has_cause: &impl Fn(&Node) -> bool) -> bool {
+    let parent = node.parent.filter(|_| plan.goes_with_parent(node));
+    has_cause(node) || parent.is_some_and(|parent| loses_rows(plan, &plan.nodes[parent], has_cause))
 }
 
 impl Resolver<'_> {

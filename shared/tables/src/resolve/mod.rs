@@ -4,11 +4,19 @@ mod actor;
 pub mod advice;
 mod attachments;
 mod columns;
+mod contradictions;
+mod expressions;
+mod fields;
 mod findings;
 mod grants;
+mod key;
 mod lookups;
+mod occurrence;
+mod reading;
 mod resolver;
+mod soft_delete;
 mod tree;
+mod writing;
 
 use std::collections::HashMap;
 

@@ -8,6 +8,7 @@ use model::names::{shown, suggestion};
 use model::options::Options;
 use model::plan::Plan;
 use model::target::Target;
+use serde_json::Value;
 use sqlx::PgConnection;
 
 use super::findings::{Advice, Mistake, Path, Warning};
@@ -31,6 +32,12 @@ pub struct Resolver<'a> {
 
 pub fn under(path: &[String], keys: &[&str]) -> Path {
     path.iter().cloned().chain(keys.iter().map(|&key| key.to_owned())).collect()
+}
+
+pub fn text_of(value: &Value) -> String {
+    // This is how a TOML date or time arrives.
+    let value = value.get("$__toml_private_datetime").unwrap_or(value);
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 impl Resolver<'_> {
@@ -88,6 +95,17 @@ impl Resolver<'_> {
         self.params?.get(name).cloned()
     }
 
+    /// `plain` as its type spells it, or else why the type refuses `text`, which it was read from.
+    pub async fn spelling(
+        &mut self,
+        text: &str,
+        plain: &str,
+        value_type: &ValueType,
+    ) -> sqlx::Result<Result<String, String>> {
+        let unfit = |refusal| format!("{} does not fit type {}: {refusal}.", shown(text), value_type.sql);
+        Ok(read_constant(self.connection, &self.plan, plain, value_type).await?.map_err(unfit))
+    }
+
     /// Checks that a column can hold a param or a constant.
     pub async fn constant(
         &mut self,
@@ -96,9 +114,8 @@ impl Resolver<'_> {
         value_type: &ValueType,
     ) -> sqlx::Result<String> {
         let Some(text) = text else { return Ok(String::new()) };
-        let unfit = |refusal| format!("{} does not fit type {}: {refusal}.", shown(&text), value_type.sql);
         let read = match records::unmistakable(&text, &value_type.kind) {
-            Ok(plain) => read_constant(self.connection, &self.plan, &plain, value_type).await?.map_err(unfit),
+            Ok(plain) => self.spelling(&text, &plain, value_type).await?,
             refused => refused,
         };
         Ok(read.unwrap_or_else(|message| {

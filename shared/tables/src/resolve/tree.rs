@@ -1,4 +1,4 @@
-//! The target's tables, their links and their keys.
+//! The target's tables and their links.
 
 use model::catalog::Table;
 use model::names::shown;
@@ -19,6 +19,8 @@ impl Resolver<'_> {
             writable: target.writable.clone(),
             ignore: target.ignore.clone(),
             group_by: target.group_by.clone(),
+            soft_delete: target.soft_delete.clone(),
+            fields: target.fields.clone(),
             columns: target.columns.clone(),
             children: target.children.clone(),
             ..Child::default()
@@ -30,6 +32,7 @@ impl Resolver<'_> {
             let place = self.plan.nodes.len();
             self.plan.nodes.push(node);
             self.attachment_columns(&path, rule);
+            self.expressions(&path, rule).await?;
             for (field, child) in rule.children.iter().rev() {
                 pending.push((under(&path, &["children", field]), Some(place), child));
             }
@@ -54,10 +57,14 @@ impl Resolver<'_> {
             absent: rule.absent,
             ..Node::default()
         };
+        self.fields(path, rule, &mut node).await?;
+        self.name_parts(path, rule, &mut node);
+        self.soft_delete(path, rule, &mut node);
         let (mut key_path, mut key) = (under(path, &["key"]), &rule.key);
         match parent {
             Some(parent) => {
                 self.link(path, rule, &mut node, parent);
+                self.split(path, rule, &mut node);
                 self.require_own_rows(path, &node);
             }
             None => {
@@ -71,13 +78,16 @@ impl Resolver<'_> {
         }
         self.key(&key_path, key, &mut node);
         self.close(path, rule, &mut node);
+        self.write_rules(path, rule, &mut node);
+        self.occurrence(path, rule, &mut node);
         self.require_addresses(path, &node).await?;
         Ok(node)
     }
 
     /// A table that only gains rows can do without them.
     async fn require_addresses(&mut self, path: &[String], node: &Node) -> sqlx::Result<()> {
-        let has_key = self.options.mode() != Mode::Append && node.table.unique_indexes().next().is_some();
+        let can_match = node.named_key.is_some() || node.table.unique_indexes().next().is_some();
+        let has_key = self.options.mode() != Mode::Append && can_match;
         if (has_key || node.parent.is_some())
             && let Some(kind) = without_addresses(self.connection, &node.table.name).await?
         {
@@ -149,27 +159,6 @@ impl Resolver<'_> {
             }
         }
         self.warnings.extend(super::advice::link_index(node));
-    }
-
-    fn key(&mut self, path: &[String], names: &[String], node: &mut Node) {
-        let key: Vec<_> = names.iter().map(|name| self.column(path, &node.table, name)).collect();
-        let Some(mut key) = key.into_iter().collect::<Option<Vec<_>>>().filter(|key| !key.is_empty()) else {
-            return;
-        };
-        key.sort_unstable();
-        key.dedup();
-        if let Some(&column) =
-            key.iter().find(|&&c| matches!(node.fills[c], Fill::Generated | Fill::ImportId))
-        {
-            let name = &node.table.columns[column].name;
-            self.mistake(
-                path,
-                format!("Column \"{name}\" gets no value from the file, so it cannot be in the key."),
-            );
-        } else if node.parent.is_none() && node.index_for(&key).is_none() {
-            self.mistake(path, super::advice::missing_key_index(node, &key));
-        }
-        node.named_key = Some(key);
     }
 }
 

@@ -1,22 +1,22 @@
 //! Asking the server whether its types take these values.
 
-use model::batch::Batch;
 use model::catalog::{Kind, ValueType};
 use model::cells::{Cell, Cells};
 use model::plan::Plan;
-use model::reject::{Code, Reject};
+use model::reject::Code;
+use records::Parsed;
 use sqlx::PgConnection;
 
+use super::refuse::{refuse, sentence};
 use crate::sql::{self, Statement, Wire};
 
 pub async fn check_column(
     connection: &mut PgConnection,
     plan: &Plan,
-    batch: &mut Batch,
+    parsed: &mut Parsed,
     (node, column): (usize, usize),
-    rejects: &mut Vec<Reject>,
 ) -> sqlx::Result<()> {
-    let (value_type, cells) = (plan.staged_type(node, column), &batch.nodes[node].columns[column]);
+    let (value_type, cells) = (plan.staged_type(node, column), &parsed.batch.nodes[node].columns[column]);
     if cells.is_empty() || !(value_type.kind.is_read_by_server() || value_type.is_domain) {
         return Ok(());
     }
@@ -33,18 +33,22 @@ pub async fn check_column(
         let Some(error) = read.errors.get(n).value() else {
             kept.put(
                 row,
-                if respelt { read.texts.get(n) } else { batch.nodes[node].columns[column].get(row) },
+                if respelt { read.texts.get(n) } else { parsed.batch.nodes[node].columns[column].get(row) },
             );
             continue;
         };
-        let (place, record) = (batch.place(plan, node, row, column), batch.record_of(plan, node, row));
-        if !std::mem::replace(&mut batch.records[record].rejected, true) {
-            let error: String = String::from_utf8_lossy(error).chars().take(300).collect();
-            let message = format!("{place}: {error}.");
-            rejects.push(Reject::new(&batch.records[record], Code::InvalidValue, Some(place), message));
-        }
+        refuse(plan, parsed, (node, row, column), Code::InvalidValue, |place| {
+            let error = String::from_utf8_lossy(error);
+            let has_labels = value_type.kind == Kind::Other && error.contains(" enum ");
+            let remedy = if has_labels {
+                " Give one of its labels, or translate this with values in the target."
+            } else {
+                ""
+            };
+            format!("{place}: {}.{remedy}", sentence(&error))
+        });
     }
-    batch.nodes[node].columns[column] = kept;
+    parsed.batch.nodes[node].columns[column] = kept;
     Ok(())
 }
 
@@ -82,7 +86,7 @@ fn assigned(value_type: &ValueType) -> String {
 pub struct Read {
     pub texts: Cells,
     /// Empty if there are none.
-    errors: Cells,
+    pub errors: Cells,
 }
 
 /// A domain's check can read tables, so the function takes the plan's role, which could not itself call it.

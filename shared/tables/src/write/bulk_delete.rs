@@ -9,6 +9,7 @@ use sqlx::PgConnection;
 
 use super::frame::stored;
 use super::statement::delete::{Chosen, constants, delete, is_link};
+use super::writer::Writer;
 use crate::sql::{Statement, all_of, compare, qualified};
 use crate::{Error, scans};
 
@@ -35,14 +36,14 @@ pub struct Removed {
 /// A refusal is the import's fault, as no record is involved.
 pub async fn bulk_delete(
     connection: &mut PgConnection,
-    plan: &Plan,
+    writer: Writer<'_>,
     doomed: Doomed<'_>,
     tally: &mut Tally,
 ) -> Result<Removed, Error> {
-    let mut cause = String::new();
+    let (plan, mut cause) = (writer.plan, String::new());
     for _ in 0..ATTEMPTS {
         sqlx::raw_sql("SAVEPOINT bulk_delete").execute(&mut *connection).await?;
-        match attempt(connection, plan, &doomed).await {
+        match attempt(connection, writer, &doomed).await {
             Ok(Some(mut removed)) => {
                 sqlx::raw_sql("RELEASE bulk_delete").execute(connection).await?;
                 *tally += std::mem::take(&mut removed.tally);
@@ -66,20 +67,18 @@ pub async fn bulk_delete(
 /// None if it must be rolled back.
 async fn attempt(
     connection: &mut PgConnection,
-    plan: &Plan,
+    writer: Writer<'_>,
     doomed: &Doomed<'_>,
 ) -> sqlx::Result<Option<Removed>> {
+    let plan = writer.plan;
     let (node, mut statement, mut tally) = (&plan.nodes[doomed.node], Statement::default(), Tally::default());
     let mut conditions = constants(node, &mut statement);
     conditions.push((doomed.condition)(&mut statement));
-    let chosen = Chosen {
-        statement,
-        clauses: format!("WHERE {}", all_of(conditions)),
-        recheck: doomed.recheck.clone(),
-    };
+    let chosen =
+        Chosen { statement, beside: None, condition: all_of(conditions), recheck: doomed.recheck.clone() };
     let before = deleted_so_far(connection, &node.table).await?;
     scans::begin_write(connection, &plan.actor).await?;
-    let deleted = delete(connection, plan, doomed.node, chosen, &mut tally).await?;
+    let deleted = delete(connection, writer, doomed.node, chosen, &mut tally).await?;
     if deleted.wrongly > 0 {
         return Ok(None);
     }
@@ -104,18 +103,34 @@ async fn deleted_so_far(connection: &mut PgConnection, table: &Table) -> sqlx::R
 }
 
 pub fn refused(plan: &Plan, node: usize, cause: &str) -> Notice {
+    let remedy = match plan.nodes[node].soft_delete() {
+        Some(_) => "The table's checks, triggers and policies must allow a marked row",
+        None => "Remove what holds them, then try again",
+    };
     let message = format!(
-        "Rows of {} cannot be deleted: {cause}. Nothing was changed. Remove what holds them, then try again.",
+        "Rows of {} cannot be deleted: {cause}. Nothing was changed. {remedy}.",
         plan.nodes[node].table.name
     );
     Notice::new(Code::DeleteRefused, message)
 }
 
 /// Takes back the rows that an import inserted, in each table that marks them.
-pub async fn remove(connection: &mut PgConnection, plan: &Plan, import: ImportId) -> Result<Tally, Error> {
-    let mut tally = Tally::default();
+pub async fn remove(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    import: ImportId,
+) -> Result<Tally, Error> {
+    let (plan, mut tally) = (writer.plan, Tally::default());
     for (place, node) in plan.nodes.iter().enumerate() {
         let Some(mark) = node.fills.iter().position(|fill| *fill == Fill::ImportId) else { continue };
+        if let Some(child) = plan.stranded_by(place) {
+            let message = format!(
+                "A removal would delete rows of {0}, but their children in {1} have soft_delete, and must stay. \
+                 Nothing was changed. Give {0} a soft_delete too, or remove that of {1}.",
+                node.table.name, plan.nodes[child].table.name
+            );
+            return Err(Notice::new(Code::DeleteRefused, message).into());
+        }
         let value_type = &node.table.columns[mark].value_type;
         let marked = |statement: &mut Statement| {
             compare(
@@ -125,8 +140,13 @@ pub async fn remove(connection: &mut PgConnection, plan: &Plan, import: ImportId
                 value_type,
             )
         };
-        bulk_delete(connection, plan, Doomed { node: place, condition: &marked, recheck: None }, &mut tally)
-            .await?;
+        bulk_delete(
+            connection,
+            writer,
+            Doomed { node: place, condition: &marked, recheck: None },
+            &mut tally,
+        )
+        .await?;
     }
     Ok(tally)
 }

@@ -40,6 +40,8 @@ pub struct Changes<'a> {
     /// For a child, each row's parent, as a row of the frame above.
     pub parents: Vec<usize>,
     pub changes: Vec<Change>,
+    /// The rows whose update clears a `soft_delete` mark, in rising order.
+    pub revived: Vec<usize>,
     /// Where the stored rows were found.
     pub places: Places,
     pub deletes: Deletes,
@@ -61,8 +63,8 @@ pub struct Deletes {
 impl<'a> Changes<'a> {
     pub fn new(frame: Frame<'a>, records: Vec<usize>, parents: Vec<usize>) -> Self {
         let (is_held, reported) = (vec![false; records.len()], vec![(0, 0); records.len()]);
-        let (changes, places, deletes, reports) = Default::default();
-        Self { frame, records, parents, changes, places, deletes, is_held, reports, reported }
+        let (changes, revived, places, deletes, reports) = Default::default();
+        Self { frame, records, parents, changes, revived, places, deletes, is_held, reports, reported }
     }
 
     /// The rows whose change is one of these.

@@ -3,30 +3,28 @@
 use std::collections::HashMap;
 
 use model::batch::Batch;
-use model::names::shown;
-use model::plan::{Fill, Lookup, Plan};
+use model::plan::{Fill, Plan};
 use model::reject::{Code, Reject};
-use model::target::Missing;
 
-use crate::lookup::{Lookups, Meaning};
+use crate::lookup::{Lookups, Use};
 use crate::staging::push_key_part;
 
+pub enum Fault {
+    Lasting(Reject),
+    /// Another record may mend it by being written.
+    ForNow(Reject),
+}
+
 /// The first unknown name, ambiguous name or repeated child key in a record.
-pub fn fault_in(plan: &Plan, batch: &Batch, lookups: &Lookups, record: usize) -> Option<Reject> {
-    let (code, place, message) = Tree { plan, batch, lookups }.fault_at(0, record)?;
-    Some(Reject::new(&batch.records[record], code, Some(place.clone()), format!("{place}: {message}")))
+pub fn fault_in(plan: &Plan, batch: &Batch, lookups: &Lookups, record: usize) -> Option<Fault> {
+    Tree { plan, batch, lookups, record }.fault_at(0, record)
 }
-
-fn is_blank(name: &[u8], lookup: &Lookup) -> bool {
-    lookup.name_type.kind.is_text() && name.trim_ascii().is_empty()
-}
-
-type Fault = (Code, String, String);
 
 struct Tree<'a> {
     plan: &'a Plan,
     batch: &'a Batch,
     lookups: &'a Lookups,
+    record: usize,
 }
 
 impl Tree<'_> {
@@ -43,26 +41,10 @@ impl Tree<'_> {
 
     fn bad_name(&self, node: usize, row: usize) -> Option<Fault> {
         self.lookups.of(node).find_map(|(column, names)| {
-            let (name, lookup) =
-                (self.batch.nodes[node].columns[column].get(row).value()?, names.lookup(self.plan));
-            let needed = || self.plan.nodes[node].matching.columns().contains(&column);
-            let (code, verdict) = match (names.meaning(name), lookup.missing) {
-                (Meaning::Unknown, Missing::Create) if is_blank(name, lookup) => {
-                    (Code::UnknownName, "is blank, so no row is created for it. Give a name")
-                }
-                (Meaning::Id(_), _) | (Meaning::Unknown, Missing::Create) => return None,
-                (Meaning::Unknown, Missing::Null) if !needed() => return None,
-                (Meaning::Unknown, _) => (Code::UnknownName, "matches no row. Correct it, or add it there"),
-                (Meaning::Ambiguous, _) => {
-                    (Code::AmbiguousName, "leads to more than one row. Tell those rows apart")
-                }
-            };
-            let name = match lookup.name_type.kind.is_text() {
-                true => shown(&String::from_utf8_lossy(name)),
-                false => "the value".to_owned(),
-            };
-            let message = format!("in {}, {name} {verdict}.", lookup.source.table);
-            Some((code, self.batch.place(self.plan, node, row, column), message))
+            let name = self.batch.nodes[node].columns[column].get(row).value()?;
+            let at = Use { site: (node, column), row, record: self.record };
+            let reject = at.reject(self.plan, self.batch, names.trouble(self.plan, name)?);
+            Some(if names.is_awaited(name) { Fault::ForNow(reject) } else { Fault::Lasting(reject) })
         })
     }
 
@@ -70,6 +52,10 @@ impl Tree<'_> {
         let own = &self.plan.nodes[node];
         let key = own.matching.columns();
         if rows.len() < 2 || key.is_empty() || key.iter().any(|&column| own.fills[column] == Fill::Ordinal) {
+            return None;
+        }
+        if own.expression_index().is_some() {
+            // Staging has compared them, as only the server can.
             return None;
         }
         let mut seen = HashMap::new();
@@ -92,8 +78,10 @@ impl Tree<'_> {
             if let Some(first) = seen.insert(bytes, row) {
                 let (first, key) =
                     (self.batch.path(self.plan, node, first), own.table.names_of(key).join(", "));
-                let message = format!("it has the same key ({key}) as {first}. Remove one of them.");
-                return Some((Code::DuplicateChild, self.batch.path(self.plan, node, row), message));
+                let (record, place) =
+                    (&self.batch.records[self.record], self.batch.path(self.plan, node, row));
+                let message = format!("{place}: it has the same key ({key}) as {first}. Remove one of them.");
+                return Some(Fault::Lasting(Reject::new(record, Code::DuplicateChild, Some(place), message)));
             }
         }
         None

@@ -1,6 +1,7 @@
 //! Writing a batch: all its records at once, in a fixed number of statements per table, and then, if the
 //! database refuses, all but the bad ones.
 //!
+//! In each of the `rounds`, names are looked up, with `foresight` where they may be those of the file's own records, and
 //! `isolate` makes one `attempt` after another. Each builds a set of `changes` by the `rules`, and writes it with a
 //! few `statement`s for each table. The caller owns the transaction.
 
@@ -8,14 +9,15 @@ mod attempt;
 mod bulk_delete;
 mod changes;
 mod children;
+mod foresight;
 mod frame;
 mod isolate;
+mod meanings;
 mod mirror;
+mod rounds;
 mod rules;
 mod statement;
 mod writer;
-
-use std::time::Instant;
 
 use model::batch::Batch;
 use sqlx::PgConnection;
@@ -25,9 +27,16 @@ pub use isolate::Written;
 pub use mirror::Mirror;
 pub use writer::Writer;
 
+use self::rounds::Rounds;
 use crate::actor;
-use crate::lookup::Lookups;
 use crate::sql::integer;
+
+/// Whether other records of the file will be written after these, in the same transaction.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Rest {
+    ToCome,
+    None,
+}
 
 impl Writer<'_> {
     /// Writes these records of a batch. An error is never one record's fault.
@@ -36,38 +45,20 @@ impl Writer<'_> {
         connection: &mut PgConnection,
         batch: &Batch,
         mut records: Vec<usize>,
+        rest: Rest,
     ) -> sqlx::Result<Written> {
-        let mut written = Written::default();
         // Before any savepoint, so that rolling an attempt back keeps the role.
         actor::enter(connection, &self.plan.actor).await?;
-        let started = Instant::now();
-        let lookups = Lookups::find(connection, self.plan, batch).await?;
-        if !self.plan.lookups.is_empty() {
-            written.tally.spend("lookup", started.elapsed());
-        }
-        if self.plan.nodes.len() > 1 || !self.plan.lookups.is_empty() {
-            records.retain(|&record| {
-                let reject = children::fault_in(self.plan, batch, &lookups, record);
-                reject.map(|reject| written.rejects.push(reject)).is_none()
-            });
-        }
         if !self.options.is_ordered() {
             self.sort_by_key(batch, &mut records);
         }
-        while !records.is_empty() {
-            let tried = records.len();
-            written.orphans.clear();
-            written.clashes.clear();
-            isolate::write(connection, *self, batch, &lookups, records, &mut written).await?;
-            records = written.orphans.iter().chain(&written.clashes).map(|(record, _)| *record).collect();
-            records.sort_unstable();
-            if records.len() == tried {
-                break;
-            }
+        let mut rounds = Rounds::new(*self, batch, records);
+        rounds.while_any_lands(connection).await?;
+        if rest == Rest::None && self.plan.looks_inward() {
+            rounds.settle(connection).await?;
         }
-        written.rejects.extend(written.clashes.drain(..).map(|(_, reject)| reject));
         actor::leave(connection, &self.plan.actor).await?;
-        Ok(written)
+        Ok(rounds.into_written())
     }
 
     /// Imports that run side by side deadlock less when they all take their rows in one order.

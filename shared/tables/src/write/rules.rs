@@ -6,11 +6,12 @@
 use model::catalog::Kind;
 use model::cells::Cell;
 use model::options::Mode;
-use model::plan::Node;
+use model::plan::{Fill, Node};
+use model::target::{Now, Update};
 use strum::FromRepr;
 
-use super::frame::{Input, Presence, stored};
-use crate::sql::{integer, join, quote};
+use super::frame::{Frame, Input, Presence, stored};
+use crate::sql::{all_of, integer, join, quote};
 
 /// What happens to one row of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,12 +30,20 @@ pub enum Verdict {
     Same,
     Unknown,
     Differs,
+    /// The stored row bears the `soft_delete` mark.
+    Marked,
+    /// The stored row is the newer.
+    Stale,
 }
 
 /// `stored` is None if the row has no stored row. The mode speaks of records, so children are always upserted.
 pub fn decide(node: &Node, mode: Mode, stored: Option<Verdict>) -> Change {
     match (stored, node.parent.is_none().then_some(mode)) {
-        (None, Some(Mode::Update)) | (Some(_), Some(Mode::Insert)) => Change::Skip,
+        // In every mode, a marked row comes back.
+        (Some(Verdict::Marked), _) => Change::Update,
+        (Some(Verdict::Stale), _) | (None, Some(Mode::Update)) | (Some(_), Some(Mode::Insert)) => {
+            Change::Skip
+        }
         (None, _) => Change::Insert,
         (Some(Verdict::Same), _) => Change::Keep,
         // Only a row that is seen to be the same is left alone. One that has gone since makes its update miss.
@@ -44,27 +53,49 @@ pub fn decide(node: &Node, mode: Mode, stored: Option<Verdict>) -> Change {
 
 /// What an update does with a column.
 #[derive(Clone, Copy, PartialEq)]
-enum Rule {
+pub enum Rule {
     /// It gets the record's value, if the record has one.
     Overwrite,
-    /// It says which row this is, or no record fills it.
+    /// Likewise, but only where it is NULL.
+    FillNull,
+    /// It gets a value of Longshore's own once the row is to be written, and is no reason to write it.
+    Stamp,
+    /// It says which row this is, or no record fills it, or only an insert does.
     Leave,
 }
 
-fn rule(node: &Node, column: usize) -> Rule {
-    let is_identity = node.matching.columns().contains(&column) || node.table.columns[column].identity_always;
-    if node.fills[column].is_staged() && !is_identity { Rule::Overwrite } else { Rule::Leave }
+pub fn rule(node: &Node, column: usize) -> Rule {
+    let is_identity = node.is_identified_by(column) || node.table.columns[column].identity_always;
+    let fill = &node.fills[column];
+    match (fill, fill.update()) {
+        (Fill::Now(Now::Change) | Fill::SoftDelete, _) => Rule::Stamp,
+        _ if is_identity || !fill.is_staged() => Rule::Leave,
+        (_, Update::Always) => Rule::Overwrite,
+        (_, Update::IfNull) => Rule::FillNull,
+        (_, Update::Never) => Rule::Leave,
+    }
 }
 
-/// The columns that an update may set.
-pub fn updatable(node: &Node) -> Vec<usize> {
-    (0..node.fills.len()).filter(|&column| rule(node, column) != Rule::Leave).collect()
+/// The columns in which a difference is a reason to write a row.
+pub fn compared(node: &Node) -> Vec<usize> {
+    (0..node.fills.len()).filter(|&c| matches!(rule(node, c), Rule::Overwrite | Rule::FillNull)).collect()
 }
 
-/// Whether no rule, for a column or a row, looks at the stored row. Only then do a record's own values show
-/// what an update writes, which [`compare_bytes`] and the search for violations rely on.
-pub fn is_unconditional(node: &Node) -> bool {
-    (0..node.fills.len()).all(|column| matches!(rule(node, column), Rule::Overwrite | Rule::Leave))
+/// Whether a rule, for a column or a row, looks at the stored row. An update must then prove that it writes the very
+/// version that the verdict was given on.
+pub fn is_conditional(node: &Node) -> bool {
+    let fills_null = |column| rule(node, column) == Rule::FillNull;
+    node.newer.is_some() || node.soft_delete().is_some() || (0..node.fills.len()).any(fills_null)
+}
+
+/// Whether the frame's cell is what the column holds after an update, so that it can be judged without the stored row.
+pub fn is_left_by_update(frame: &Frame<'_>, row: usize, column: usize) -> bool {
+    let node = frame.node();
+    match rule(node, column) {
+        Rule::Overwrite | Rule::Stamp => frame.for_update(row, column) != Cell::Absent,
+        Rule::FillNull => false,
+        Rule::Leave => node.fills[column].is_scope() || node.key_needs(column),
+    }
 }
 
 /// What an update gives one column, as SQL over the row `i` and the stored row `t`.
@@ -77,20 +108,18 @@ struct Assignment {
 
 /// None if the stored value stays in every row.
 fn assignment(input: &mut Input<'_>, column: usize) -> Option<Assignment> {
-    let has = match rule(input.node, column) {
-        Rule::Leave => return None,
-        Rule::Overwrite => input.presence(column),
-    };
-    let condition = match has {
+    let rule = Some(rule(input.node, column)).filter(|&rule| rule != Rule::Leave)?;
+    let mut conditions = match input.presence_for_update(column) {
         Presence::Never => return None,
-        Presence::Sometimes(has) => Some(has),
-        Presence::Always => None,
+        Presence::Sometimes(has) => vec![has],
+        Presence::Always => Vec::new(),
     };
+    if rule == Rule::FillNull {
+        // IS NULL also holds for a composite value whose fields are all NULL.
+        conditions.push(format!("{} IS NOT DISTINCT FROM NULL", stored(input.node, column)));
+    }
+    let condition = (!conditions.is_empty()).then(|| all_of(conditions));
     Some(Assignment { column, value: input.value(column), condition })
-}
-
-fn assignments(input: &mut Input<'_>) -> impl Iterator<Item = Assignment> {
-    (0..input.node.fills.len()).filter_map(|column| assignment(input, column))
 }
 
 fn provided(condition: Option<String>, then: String, otherwise: &str) -> String {
@@ -107,12 +136,23 @@ pub fn set_list(input: &mut Input<'_>) -> String {
         let name = quote(&node.table.columns[column].name);
         format!("{name} = {}", provided(condition, value, &stored(node, column)))
     };
-    join(assignments(input).map(set), ", ", "")
+    join((0..node.fills.len()).filter_map(|column| assignment(input, column)).map(set), ", ", "")
 }
 
 /// The server's verdict on `i` and `t`, for [`read_verdict`].
 pub fn verdict(input: &mut Input<'_>) -> String {
-    format!("CASE WHEN {} THEN {} ELSE {} END", differs(input), Verdict::Differs as i32, Verdict::Same as i32)
+    let node = input.node;
+    let stale = node.newer.map(|column| {
+        let (old, new) = (stored(node, column), input.value(column));
+        (format!("coalesce({old} > {new}, {old} IS NOT NULL)"), Verdict::Stale)
+    });
+    let marked = node.soft_delete().map(|column| {
+        let test = if input.value_type(column).kind == Kind::Bool { "TRUE" } else { "NOT NULL" };
+        (format!("{} IS {test}", stored(node, column)), Verdict::Marked)
+    });
+    let cases = stale.into_iter().chain(marked).chain([(differs(input), Verdict::Differs)]);
+    let cases = cases.map(|(condition, verdict)| format!("WHEN {condition} THEN {}", verdict as i32));
+    format!("CASE {} ELSE {} END", join(cases, " ", ""), Verdict::Same as i32)
 }
 
 pub fn read_verdict(cell: Cell<'_>) -> Verdict {
@@ -135,18 +175,6 @@ fn differs(input: &mut Input<'_>) -> String {
         };
         provided(condition, differs, "false")
     };
-    join(assignments(input).map(difference), " OR ", "false")
-}
-
-/// A shortcut for [`verdict`], from the bytes of one column. It must agree with it, or else leave the row to it.
-pub fn compare_bytes(old: Cell<'_>, new: Cell<'_>, kind: &Kind) -> Verdict {
-    match (kind, new) {
-        _ if new == old || new == Cell::Absent => Verdict::Same,
-        // NaN and the infinities, whose other bytes mean nothing.
-        (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Unknown,
-        // The bytes may be two spellings of one stored value.
-        (Kind::Text { padded: true, .. }, _) => Verdict::Unknown,
-        _ if kind.is_read_by_server() => Verdict::Unknown,
-        _ => Verdict::Differs,
-    }
+    let assignments = compared(node).into_iter().filter_map(|column| assignment(input, column));
+    join(assignments.map(difference), " OR ", "false")
 }

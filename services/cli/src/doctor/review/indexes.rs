@@ -31,9 +31,9 @@ pub async fn invalid(connection: &mut PgConnection, spellings: &[String]) -> sql
 
 pub fn of_import_id(node: &Node) -> Option<Warning> {
     let mark = node.fills.iter().position(|fill| *fill == Fill::ImportId)?;
-    let is_constant = |column: &&usize| matches!(node.fills[**column], Fill::Constant(_));
-    let mut usable = node.table.indexes.iter().filter(|index| serves(index, &node.table, &[mark]));
-    if usable.any(|index| index.columns.iter().find(|column| !is_constant(column)) == Some(&mark)) {
+    let is_constant = |column: &usize| matches!(node.fills[*column], Fill::Constant(_));
+    let mut usable = node.table.indexes.iter().filter(|index| serves(index, node, &[mark]));
+    if usable.any(|index| index.leading_columns().find(|column| !is_constant(column)) == Some(mark)) {
         return None;
     }
     let column = quoted(&node.table, &[mark]);

@@ -4,25 +4,26 @@ use std::collections::HashMap;
 
 use model::catalog::Kind;
 use model::limits::Limits;
-use model::plan::{Fill, Plan};
 use model::{Code, Notice};
 
 use super::syntax::Members;
 use crate::fields::added::{ERROR, LINE};
+use crate::fields::slots::{ELEMENT, element_slots};
 use crate::fields::{Matcher, Meaning};
-use crate::repair::{Column, Entry};
+use crate::repair::{Column, Entry, Reading};
 use crate::value::text_of;
 
-#[derive(Default)]
 pub struct Keys {
     pub columns: Vec<Column>,
     /// Each name's place in `columns`.
     places: HashMap<String, usize>,
-    /// The same for each column of the table, whose name records may spell in several ways.
-    filled: HashMap<usize, usize>,
+    /// The same for each node and slot, whose name records may spell in several ways.
+    filled: HashMap<(usize, usize), usize>,
     name_bytes: usize,
     matcher: Matcher,
-    kinds: Vec<Kind>,
+    reading: Reading,
+    /// The places in `columns` of the fields that are split into children.
+    children: Vec<usize>,
     /// The fields that `from` names, without which a sheet is refused.
     sources: Vec<String>,
 }
@@ -34,16 +35,25 @@ fn refusal(why: &str) -> Notice {
 }
 
 impl Keys {
-    pub fn new(plan: &Plan) -> Result<Self, Notice> {
-        let fills = &plan.root().fills;
-        let is_nested = |from: &str| from.starts_with('/') || from == ".";
-        let source = |fill: &Fill| if let Fill::Field(field) = fill { field.from.clone() } else { None };
-        let sources: Vec<_> = fills.iter().filter_map(source).collect();
-        if plan.nodes.len() > 1 || sources.iter().any(|from| is_nested(from)) {
+    pub fn new(Reading { plan, layout, options, .. }: &Reading) -> Result<Self, Notice> {
+        let root = plan.root();
+        let is_nested = |from: &str| from.starts_with('/') || from == ELEMENT;
+        let sources: Vec<_> = root.field_slots().filter_map(|(_, field)| field.from.clone()).collect();
+        if plan.nodes[1..].iter().any(|child| child.split.is_none())
+            || sources.iter().any(|from| is_nested(from))
+        {
             return Err(refusal("the target reads nested JSON"));
         }
-        let kinds = (0..fills.len()).map(|column| plan.staged_type(0, column).kind.clone()).collect();
-        Ok(Self { sources, kinds, matcher: Matcher::nested(plan, 0), ..Self::default() })
+        Ok(Self {
+            columns: Vec::new(),
+            places: HashMap::new(),
+            filled: HashMap::new(),
+            name_bytes: 0,
+            matcher: Matcher::nested(plan, 0),
+            reading: Reading::new(plan, layout, options),
+            children: Vec::new(),
+            sources,
+        })
     }
 
     pub fn learn(&mut self, record: &str, limits: &Limits) -> Result<(), Notice> {
@@ -66,17 +76,21 @@ impl Keys {
         if self.places.contains_key(&name) {
             return;
         }
-        let fills = match self.matcher.meaning(&name) {
-            Meaning::Known { columns, .. } => columns.first().map(|to| to.column),
-            Meaning::Unknown(_) => None,
-        };
-        if fills.is_none() && [LINE, ERROR].contains(&&*name) {
+        let (Reading { plan, options, .. }, mut slots) = (&self.reading, Vec::new());
+        if let Meaning::Known { columns, child } = self.matcher.meaning(&name) {
+            slots.extend(columns.iter().map(|to| (0, to.column)));
+            slots.extend(child.iter().flat_map(|&node| {
+                element_slots(&plan.nodes[node]).into_iter().map(move |slot| (node, slot))
+            }));
+        }
+        if slots.is_empty() && [LINE, ERROR].contains(&&*name) {
             return;
         }
         let next = self.columns.len();
-        let place = fills.map_or(next, |column| *self.filled.entry(column).or_insert(next));
+        let place = slots.first().map_or(next, |&slot| *self.filled.entry(slot).or_insert(next));
         if place == next {
-            self.columns.push(Column { name: name.clone(), kind: fills.map(|c| self.kinds[c].clone()) });
+            self.columns.push(Column::new(&name, &slots, plan, options));
+            self.children.extend(slots.iter().any(|&(node, _)| node > 0).then_some(place));
         }
         self.name_bytes += name.len();
         self.places.insert(name, place);
@@ -91,20 +105,32 @@ impl Keys {
         let mut entries: Vec<_> = self.columns.iter().map(|_| Entry::Absent).collect();
         for (name, json) in serde_json::from_str::<Members<'_>>(record).ok()?.0 {
             let Some(&place) = self.places.get(&name) else { continue };
-            let entry = match json.get() {
-                "null" => Entry::Null,
-                json if self.columns[place].kind == Some(Kind::Json) => Entry::Text(json.to_owned()),
-                json => match text_of(json) {
-                    Some(text) if null == Some(&text) => Entry::Null,
-                    Some(text) if json.starts_with('"') => Entry::Text(text.into_owned()),
-                    Some(text) => Entry::Exact(text.into_owned()),
-                    None => Entry::Misfit(json.to_owned()),
-                },
-            };
-            if !matches!(std::mem::replace(&mut entries[place], entry), Entry::Absent) {
+            if !matches!(
+                std::mem::replace(&mut entries[place], self.entry(place, json.get(), null)),
+                Entry::Absent
+            ) {
                 return None;
             }
         }
         Some(entries)
+    }
+
+    fn entry(&self, place: usize, json: &str, null: Option<&str>) -> Entry {
+        let column = &self.columns[place];
+        let (text, is_string) = (text_of(json), json.starts_with('"'));
+        let is_ruled = is_string && text.as_ref().is_some_and(|text| column.acts_on(text));
+        match text {
+            _ if json == "null" && self.children.contains(&place) => Entry::Absent,
+            _ if json == "null" => column.null(),
+            _ if column.kind == Some(Kind::Json) && !is_ruled => Entry::Text(json.to_owned()),
+            None => Entry::Misfit(json.to_owned()),
+            // Only an empty string is as if quoted.
+            Some(text) => match column.ruled_entry(&text, text.trim().is_empty(), null) {
+                Some(entry) => entry,
+                None if null == Some(&text) => Entry::Null,
+                None if is_string || json.starts_with('[') => Entry::Text(text.into_owned()),
+                None => Entry::Exact(text.into_owned()),
+            },
+        }
     }
 }

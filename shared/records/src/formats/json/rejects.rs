@@ -39,9 +39,9 @@ pub fn line(record: Option<Piece<'_>>, index: u64, plan: &Plan) -> RejectLine {
 }
 
 enum Shape {
-    Objects(Keys),
+    Objects(Box<Keys>),
     /// A sheet's rows that came back in NDJSON.
-    Rows(Fields<Cells>, Box<Converter>),
+    Rows(Box<Fields<Cells>>, Box<Converter>),
 }
 
 pub struct JsonRows {
@@ -56,9 +56,9 @@ impl JsonRows {
         let Reading { plan, options, .. } = reading;
         let shape = match &plan.download {
             Some(Download::Rows(sheet)) => {
-                Shape::Rows(Fields::new(sheet, reading), Box::new(Converter::new(sheet, options)))
+                Shape::Rows(Box::new(Fields::new(sheet, reading)), Box::new(Converter::new(sheet, options)))
             }
-            _ => Shape::Objects(Keys::new(plan)?),
+            _ => Shape::Objects(Box::new(Keys::new(reading)?)),
         };
         Ok(Self { json, shape, is_download: plan.download.is_some(), null: options.null.clone() })
     }

@@ -4,10 +4,8 @@
 
 use std::fmt;
 
-use model::catalog::Kind;
 use model::names::{Likeness, shown};
 use model::options::Options;
-use model::plan::Fill;
 use model::reject::Code;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -19,11 +17,11 @@ use crate::fields::added::ORIGIN;
 use crate::fields::{At, Destination, Meaning, Stage};
 use crate::value::Given;
 
+const STRING: &str = "a string";
+
 pub struct Walker<'a, 'p> {
     pub stage: &'a mut Stage<'p>,
     names: Vec<Names>,
-    /// For each node, the columns whose `from` is `.`.
-    element_columns: Vec<Vec<usize>>,
     /// For each node's columns, how like its name the last field to fill it was.
     filled_by: Vec<Vec<Likeness>>,
     ignoring: bool,
@@ -32,12 +30,10 @@ pub struct Walker<'a, 'p> {
 impl<'a, 'p> Walker<'a, 'p> {
     pub fn new(options: &Options, stage: &'a mut Stage<'p>) -> Self {
         let plan = stage.plan;
-        let takes_element = |fill: &Fill| matches!(fill, Fill::Field(f) if f.from.as_deref() == Some("."));
         Self {
             stage,
             names: (0..plan.nodes.len()).map(|node| Names::new(plan, node)).collect(),
-            element_columns: plan.nodes.iter().map(|node| node.columns_where(takes_element)).collect(),
-            filled_by: plan.nodes.iter().map(|node| vec![Likeness::Folded; node.fills.len()]).collect(),
+            filled_by: plan.nodes.iter().map(|node| vec![Likeness::Folded; node.input_slots().end]).collect(),
             ignoring: options.ignores_unknown(),
         }
     }
@@ -54,37 +50,37 @@ impl<'a, 'p> Walker<'a, 'p> {
     }
 
     fn row<'de, D: Deserializer<'de>>(&mut self, at: At, json: D) -> Result<(), D::Error> {
-        if self.element_columns[at.node].is_empty() {
+        if !self.stage.takes_elements(at.node) {
             return json.deserialize_any(Shape { walker: self, at, children: None });
         }
-        let element = <&RawValue>::deserialize(json)?.get();
-        for &column in &self.element_columns[at.node] {
-            let nests = matches!(self.stage.kind(at.node, column), Kind::Json | Kind::Array(_));
-            if element.starts_with(['{', '[']) && !nests {
-                self.stage.reject_value(at, column, Code::WrongShape, || {
-                    format!("{} is not a single value. Give a string or a number.", shown(element))
-                });
-            }
-            self.stage.put(at, column, Given::Json(element));
-        }
+        self.stage.put_element(at, Given::Json(<&RawValue>::deserialize(json)?.get()));
         Ok(())
     }
 
     fn field<'de, A: MapAccess<'de>>(&mut self, at: At, name: &Name, map: &mut A) -> Result<(), A::Error> {
+        let plan = self.stage.plan;
+        let is_split = |child: usize| plan.nodes[child].split.is_some();
         match &name.meaning {
-            Meaning::Known { columns, child: Some(child) } if columns.is_empty() => {
+            Meaning::Known { columns, child: Some(child) } if columns.is_empty() && !is_split(*child) => {
                 map.next_value_seed(Shape { walker: self, at, children: Some(*child) })
             }
             Meaning::Known { columns, child } => {
                 let value: &RawValue = map.next_value()?;
                 columns.iter().for_each(|to| self.fill(at, name, to, value.get()));
-                if child.is_none() {
-                    return Ok(());
+                match *child {
+                    None => {}
+                    Some(child) if is_split(child) => {
+                        self.stage.put_pieces(child, at, Given::Json(value.get()))
+                    }
+                    children => value
+                        .deserialize_any(Shape { walker: self, at, children })
+                        .map_err(A::Error::custom)?,
                 }
-                value.deserialize_any(Shape { walker: self, at, children: *child }).map_err(A::Error::custom)
+                Ok(())
             }
             Meaning::Unknown(why) => {
                 if at.node == 0 && *name.text == *ORIGIN {
+                    self.stage.distrust();
                     self.stage.reject(at, None, Code::WrongShape, || {
                         "The line is a reject, among records that are not. Import the rejects apart."
                             .to_owned()
@@ -117,10 +113,14 @@ impl<'a, 'p> Walker<'a, 'p> {
         match pointer::follow(json, &to.pointer) {
             Ok(Some(json)) => self.stage.put(at, to.column, Given::Json(json)),
             Ok(None) => {}
-            Err(_) => self.stage.reject_value(at, to.column, Code::WrongShape, || {
-                let (name, inner) = (shown(&name.text), shown(&to.pointer.join("/")));
-                format!("Field {name} has a single value where an object that holds {inner} is expected.")
-            }),
+            Err(_) => {
+                self.stage.reject_value(at, to.column, Code::WrongShape, || {
+                    let (name, inner) = (shown(&name.text), shown(&to.pointer.join("/")));
+                    format!("Field {name} has a single value where an object that holds {inner} is expected.")
+                });
+                // It is not absent, so no default may stand in for it.
+                self.stage.put(at, to.column, Given::Json("null"));
+            }
         }
     }
 }
@@ -136,7 +136,15 @@ impl Shape<'_, '_, '_> {
     fn wrong<E>(self, found: &str) -> Result<(), E> {
         let stage = &mut *self.walker.stage;
         let field = self.children.map(|node| stage.plan.nodes[node].field.as_str());
+        if field.is_none() && self.at.node == 0 {
+            stage.distrust();
+        }
+        let could_split = found == STRING && self.children.is_some_and(|node| stage.takes_elements(node));
         stage.reject(self.at, field, Code::WrongShape, || match field {
+            Some(field) if could_split => format!(
+                "Field {} is {found}. Give an array, or give these children a split in the target, such as split = \";\".",
+                shown(field)
+            ),
             Some(field) => format!("Field {} is {found}. Give an array of records.", shown(field)),
             None => format!("The record is {found}. Give an object with its fields."),
         });
@@ -176,12 +184,7 @@ impl<'de> Visitor<'de> for Shape<'_, '_, '_> {
             IgnoredAny.visit_seq(seq)?;
             return self.wrong("an array");
         };
-        if !self.walker.stage.give(node, self.at) {
-            let field = &self.walker.stage.plan.nodes[node].field;
-            self.walker.stage.reject(self.at, Some(field), Code::DuplicateField, || {
-                format!("Field {} is given twice. Remove one.", shown(field))
-            });
-        }
+        self.walker.stage.give(node, self.at);
         let mut ordinal = 1;
         while seq.next_element_seed(Child { walker: self.walker, node, parent: self.at, ordinal })?.is_some()
         {
@@ -195,7 +198,7 @@ impl<'de> Visitor<'de> for Shape<'_, '_, '_> {
     }
 
     fn visit_str<E>(self, _: &str) -> Result<(), E> {
-        self.wrong("a string")
+        self.wrong(STRING)
     }
 
     fn visit_bool<E>(self, _: bool) -> Result<(), E> {

@@ -7,11 +7,13 @@ use model::key::Supplied;
 use model::layout::{Binding, Draw, Sheet};
 use model::names::{Likeness, fold, nearest_first, shown, suggestion};
 use model::options::{Options, suggested};
-use model::plan::{Fill, Node, Plan};
+use model::plan::{Node, Plan, Purpose};
 use model::{Code, Notice};
 
-use super::syntax;
+use super::evidence::find_evidence;
+use super::{group, syntax};
 use crate::cut::Piece;
+use crate::fields::slots::{ELEMENT, NEEDS_SPLIT, filtered_slots, is_for_expressions, is_inherited};
 use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY, offer_maps};
 
 /// How many records must end with a spare delimiter for it to be the file's habit.
@@ -33,10 +35,12 @@ pub fn bind(
     if nodes.iter().all(|draw| draw.bindings.is_empty()) {
         return Err(binder.nothing_matches(plan, sheet.header_line));
     }
-    for (place, (node, draw)) in plan.nodes.iter().zip(&nodes).enumerate() {
+    for (place, draw) in nodes.iter().enumerate() {
         // Without group_by, a flat file may hold the parents alone.
-        if place == 0 || !draw.bindings.is_empty() || !plan.root().group_by.is_empty() {
-            binder.require_sources(node, draw)?;
+        let is_grouped = !plan.root().group_by.is_empty() && plan.nodes[place].split.is_none();
+        let has_own = draw.bindings.iter().any(|binding| !is_inherited(&plan.nodes[place], binding.column));
+        if place == 0 || has_own || is_grouped {
+            binder.require_sources(plan, place, draw)?;
         }
     }
     if !options.ignores_unknown() {
@@ -45,6 +49,7 @@ pub fn bind(
         refuse_nameless_values(sheet, rows)?;
     }
     find_evidence(plan, &mut nodes);
+    sheet.group_rules = group::rules(plan, &nodes, options);
     sheet.nodes = nodes;
     Ok(())
 }
@@ -92,7 +97,7 @@ impl Binder<'_> {
         let mut draw = Draw::default();
         for rivals in claims.chunk_by(|a, b| a.1.column == b.1.column) {
             let (field, to) = &rivals[0];
-            let (winner, column) = (shown(&self.header[*field]), shown(&node.table.columns[to.column].name));
+            let (winner, column) = (shown(&self.header[*field]), shown(node.slot_name(to.column)));
             for (rival, its) in &rivals[1..] {
                 if its.likeness == to.likeness {
                     let rival = shown(&self.header[*rival]);
@@ -125,23 +130,37 @@ impl Binder<'_> {
         Ok(field)
     }
 
-    fn require_sources(&self, node: &Node, draw: &Draw) -> Result<(), Notice> {
-        for (column, fill) in node.fills.iter().enumerate() {
-            if let Fill::Field(field) = fill
-                && let Some(from) = &field.from
-                && draw.bindings.iter().all(|binding| binding.column != column)
-            {
-                let name = &node.table.columns[column].name;
-                let purpose = format!("fills column {}", shown(name));
-                // `map` reaches only the root's columns.
-                if node.parent.is_some() {
-                    return Err(self.missing(from, &purpose, "the target's from"));
-                }
-                let option = format!("map.{name}");
-                let notice = self.missing(from, &purpose, &format!("{option} or the target's from"));
-                let fields = self.header.iter().map(String::as_str).filter(|field| !field.is_empty());
-                return Err(notice.offer(&option, nearest_first(from, fields)));
+    fn require_sources(&self, plan: &Plan, place: usize, draw: &Draw) -> Result<(), Notice> {
+        let (node, filtered) = (&plan.nodes[place], filtered_slots(plan, place));
+        let is_bound = |slot: usize| draw.bindings.iter().any(|binding| binding.column == slot);
+        for (slot, field) in
+            node.field_slots().filter(|&(slot, _)| !is_bound(slot) && !is_inherited(node, slot))
+        {
+            let Some(from) = &field.from else { continue };
+            if from == ELEMENT && node.parent.is_some() {
+                let message = format!("Rows cannot fill children {}: {NEEDS_SPLIT}.", shown(&node.field));
+                return Err(Notice::new(Code::MissingField, message));
             }
+            let name = node.slot_name(slot);
+            let purpose = match node.input(slot).map(|input| input.purpose) {
+                // The filter would otherwise skip every record, in silence.
+                _ if filtered.contains(&slot) => "the target's filter uses".to_owned(),
+                Some(Purpose::Expression) if from == name => continue,
+                Some(Purpose::Expression) => format!("[fields] reads as {}", shown(name)),
+                Some(Purpose::NamePart(column)) => format!("fills column {}", shown(node.slot_name(column))),
+                None if field.default.is_some() => continue,
+                None => format!("fills column {}", shown(name)),
+            };
+            // `map` reaches only the root's columns.
+            if node.parent.is_some() || node.input(slot).is_some() {
+                let setting =
+                    if is_for_expressions(node, slot) { "its from in [fields]" } else { "the target's from" };
+                return Err(self.missing(from, &purpose, setting));
+            }
+            let option = format!("map.{name}");
+            let notice = self.missing(from, &purpose, &format!("{option} or the target's from"));
+            let fields = self.header.iter().map(String::as_str).filter(|field| !field.is_empty());
+            return Err(notice.offer(&option, nearest_first(from, fields)));
         }
         Ok(())
     }
@@ -210,21 +229,4 @@ fn refuse_nameless_values(sheet: &Sheet, rows: &[Piece<'_>]) -> Result<(), Notic
         }
     }
     Ok(())
-}
-
-/// A child shows in its own fields and its descendants', though not in those that its ancestors also read.
-fn find_evidence(plan: &Plan, nodes: &mut [Draw]) {
-    let read = |draw: &Draw| draw.bindings.iter().map(|binding| binding.field).collect::<BTreeSet<_>>();
-    let parent = |node: &usize| plan.nodes[*node].parent;
-    let mut below: Vec<_> = nodes.iter().map(read).collect();
-    for node in (1..nodes.len()).rev() {
-        let all = std::mem::take(&mut below[node]);
-        let above: BTreeSet<_> =
-            std::iter::successors(parent(&node), parent).flat_map(|a| read(&nodes[a])).collect();
-        let own: Vec<_> = all.difference(&above).copied().collect();
-        // Without group_by, a name that a child shares with its parent is the parent's alone.
-        let shared = own.is_empty() && !plan.root().group_by.is_empty();
-        nodes[node].evidence = if shared { all.iter().copied().collect() } else { own };
-        below[parent(&node).unwrap_or_default()].extend(all);
-    }
 }

@@ -20,6 +20,11 @@ pub trait Dialect: Send + Sync + 'static {
     /// What a field with this text gives a column of this kind, or else why it is rejected.
     fn given<'a>(field: &'a str, text: &'a str, kind: &Kind) -> Result<Given<'a>, String>;
 
+    /// Whether the field is a spreadsheet's error, such as `#N/A`, which `values` may replace.
+    fn is_error(_field: &str) -> bool {
+        false
+    }
+
     /// The text with which a field fills a column of this kind.
     fn text_for<'a>(_field: &'a str, text: &'a str, _kind: &Kind) -> &'a str {
         text
@@ -58,6 +63,25 @@ impl<D: Dialect> Unquoter<D> {
     pub fn text_for<'a>(&'a mut self, field: &'a str, kind: Option<&Kind>) -> &'a str {
         let text = self.text(field);
         kind.map_or(text, |kind| D::text_for(field, text, kind))
+    }
+
+    /// What a field gives a column of this kind, or else why it is rejected. `is_replaced` is asked of an error's text.
+    #[inline]
+    pub fn given<'a>(
+        &'a mut self,
+        field: &'a str,
+        kind: &Kind,
+        is_replaced: impl FnOnce(&str) -> bool,
+    ) -> Result<Given<'a>, String> {
+        if !syntax::is_quoted(field) {
+            return Ok(Given::Bare(field));
+        }
+        let text = self.text(field);
+        if D::is_error(field) && is_replaced(text) {
+            Ok(Given::Exact(text))
+        } else {
+            D::given(field, text, kind)
+        }
     }
 
     #[inline]

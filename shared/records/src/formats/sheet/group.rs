@@ -1,11 +1,39 @@
 //! `group_by`: consecutive rows with equal values belong together.
 
 use model::chunk::Chunk;
-use model::layout::Sheet;
+use model::layout::{Draw, GroupRule, Sheet};
+use model::options::Options;
+use model::plan::Plan;
 
 use super::dialect::{Dialect, Unquoter};
 use super::{marks, syntax};
 use crate::cut::Piece;
+use crate::fields::slots::is_for_expressions;
+use crate::repair::escape::unescape;
+use crate::value::trims;
+
+/// What `trim`, `values` and `default` make of the fields that group rows, so that rows are grouped as they are keyed.
+pub fn rules(plan: &Plan, nodes: &[Draw], options: &Options) -> Vec<GroupRule> {
+    let rule = |place: usize, field: usize| {
+        let (node, mut rule) = (&plan.nodes[place], GroupRule { field, ..GroupRule::default() });
+        let mut slots =
+            nodes[place].bindings.iter().filter(|binding| binding.field == field).map(|b| b.column);
+        let slot = slots.find(|&slot| !is_for_expressions(node, slot));
+        let Some((slot, own)) = slot.and_then(|slot| Some((slot, node.field(slot)?))) else {
+            return (options.trim == Some(true)).then_some(GroupRule { trims: true, ..rule });
+        };
+        (rule.trims, rule.values) =
+            (trims(own, &plan.staged_type(place, slot).kind, options), own.values.clone());
+        if let Some(default) = &own.default {
+            rule.values.entry(String::new()).or_default();
+            rule.values.values_mut().filter(|text| text.is_empty()).for_each(|text| text.clone_from(default));
+        }
+        (own.trim.or(options.trim) == Some(true) || !rule.values.is_empty()).then_some(rule)
+    };
+    let fields =
+        nodes.iter().enumerate().flat_map(|(place, draw)| draw.group_by.iter().map(move |&f| (place, f)));
+    fields.filter_map(|(place, field)| rule(place, field)).collect()
+}
 
 /// A row with a delimiter too many or too few has its values either where the header says or shifted. It
 /// belongs with its neighbours under either reading, or it would split their group in two.
@@ -60,9 +88,16 @@ impl<D: Dialect> Grouper<D> {
         let values = &mut self.row[reading];
         values.clear();
         let (mut fields, mut passed) = (syntax::fields(row, self.sheet.delimiter), 0);
-        for place in self.fields.iter().filter_map(|field| field.checked_add_signed(shift)) {
+        for &field in &self.fields {
+            let Some(place) = field.checked_add_signed(shift) else { continue };
             let text = self.unquoter.text(fields.nth(place - passed).unwrap_or_default());
-            values.extend_from_slice(text.trim_ascii().as_bytes());
+            match self.sheet.group_rules.iter().find(|rule| rule.field == field) {
+                None => values.extend_from_slice(text.trim_ascii().as_bytes()),
+                Some(rule) => {
+                    let text = if self.sheet.reject_fields.is_some() { unescape(text) } else { text.into() };
+                    values.extend_from_slice(rule.apply(&text).trim_ascii().as_bytes());
+                }
+            }
             // No text holds this byte.
             values.push(0xff);
             passed = place + 1;

@@ -1,5 +1,6 @@
 //! What the added columns of a sheet of rejects say of a row: its record's place, its own, and how it was read.
 
+use model::ImportId;
 use model::layout::Sheet;
 
 use super::dialect::{Dialect, Unquoter};
@@ -28,6 +29,11 @@ pub fn original_index<D: Dialect>(sheet: &Sheet, rows: &[Piece<'_>], own: u64) -
         return Some(own);
     }
     rows.iter().find_map(|row| index::<D>(sheet, row.text))
+}
+
+/// The import that the record was first rejected from. A row that was added to its group does not say.
+pub fn original_import<D: Dialect>(sheet: &Sheet, rows: &[Piece<'_>]) -> Option<ImportId> {
+    rows.iter().find_map(|row| note::<D>(sheet, row.text).original)
 }
 
 pub fn note<D: Dialect>(sheet: &Sheet, row: &str) -> Note {

@@ -1,7 +1,9 @@
 //! Rows of fields under a header, as delimited text. A format says how its fields read with a [`Dialect`].
 
 mod bind;
+mod columns;
 mod dialect;
+mod evidence;
 mod group;
 mod locate;
 mod marks;
@@ -79,9 +81,10 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
     }
 
     fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine> {
-        let (sheet, kinds) = (self.sheet, reject_rows::kinds(&reading.plan, self.sheet));
+        let sheet = self.sheet;
+        let columns = columns::columns(sheet, reading);
         group::pick::<D, _>(chunk, sheet, indexes, |rows, index| {
-            reject_lines::line::<D>(sheet, &kinds, &reading.options, rows, index)
+            reject_lines::line::<D>(sheet, &columns, &reading.options, rows, index)
         })
     }
 

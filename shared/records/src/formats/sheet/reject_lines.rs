@@ -9,14 +9,14 @@ use serde_json::value::to_raw_value;
 use super::dialect::{Dialect, Unquoter};
 use super::{marks, syntax};
 use crate::cut::Piece;
-use crate::repair::{Checksum, Origin, RejectLine};
+use crate::repair::{Checksum, Column, Origin, RejectLine};
 use crate::value::{Given, is_ambiguous, is_number};
 
 /// A row is an object, or an array if it does not fit the header, and a group is an array of rows. Each field is as
 /// the column of its kind takes it, and the origin has what its text does not show.
 pub fn line<D: Dialect>(
     sheet: &Sheet,
-    kinds: &[Option<Kind>],
+    columns: &[Column],
     options: &Options,
     rows: &[Piece<'_>],
     index: u64,
@@ -31,10 +31,12 @@ pub fn line<D: Dialect>(
     for row in rows {
         let mut fields = Vec::new();
         for (place, field) in syntax::fields(row.text, sheet.delimiter).enumerate() {
-            let kind = kinds.get(place).and_then(Option::as_ref);
+            let column = columns.get(place);
+            let kind = column.and_then(|column| column.kind.as_ref());
             let text = unquoter.text_for(field, kind);
             fields.push((!field.is_empty()).then(|| text.to_owned()));
             match sheet.header.get(place) {
+                Some(_) if D::is_error(field) && column.is_some_and(|column| column.replaces(text)) => {}
                 Some(name) => mark::<D>(&mut origin, name, field, text, kind, options),
                 None => origin.stray = D::HAS_CELLS.then(|| text.to_owned()),
             }
@@ -47,7 +49,9 @@ pub fn line<D: Dialect>(
         [row] if sheet.group_by().is_empty() => to_raw_value(row).ok(),
         group => to_raw_value(group).ok(),
     };
-    RejectLine { record, origin, own: marks::note::<D>(sheet, rows.first().map_or("", |row| row.text)) }
+    let mut own = marks::note::<D>(sheet, rows.first().map_or("", |row| row.text));
+    own.original = marks::original_import::<D>(sheet, rows);
+    RejectLine { record, origin, own }
 }
 
 fn mark<D: Dialect>(
@@ -65,13 +69,19 @@ fn mark<D: Dialect>(
     let Some(kind) = kind else { return };
     let is_literal = match D::HAS_CELLS {
         true => is_number(kind) && is_ambiguous(text),
-        false => syntax::is_quoted(field) && options.null.as_deref() == Some(text),
+        false => syntax::is_quoted(field) && is_nothing(text, options),
     };
     match D::given(field, text, kind) {
         Err(_) => origin.faulty.push(checksum),
         Ok(Given::Bare(_) | Given::Quoted(_)) => origin.literal.extend(is_literal.then_some(checksum)),
         Ok(_) => origin.exact.extend((is_number(kind) || *kind == Kind::Json).then(|| name.to_owned())),
     }
+}
+
+/// Whether the text, were it not quoted, could be read as no value.
+fn is_nothing(text: &str, options: &Options) -> bool {
+    let null = options.null.as_deref();
+    null == Some(text) || text.trim() != text && (text.trim().is_empty() || null == Some(text.trim()))
 }
 
 struct Row<'a> {

@@ -2,11 +2,10 @@
 
 use std::marker::PhantomData;
 
-use model::catalog::Kind;
 use model::chunk::Chunk;
 use model::layout::Sheet;
-use model::plan::Plan;
 
+use super::columns::columns;
 use super::dialect::{Dialect, Unquoter};
 use super::{group, marks, syntax};
 use crate::cut::Piece;
@@ -24,21 +23,9 @@ pub struct Fields<D> {
     dialect: PhantomData<D>,
 }
 
-/// For each field, the kind of the column that it fills.
-pub fn kinds(plan: &Plan, sheet: &Sheet) -> Vec<Option<Kind>> {
-    let mut kinds = vec![None; sheet.header.len()];
-    for (node, draw) in sheet.nodes.iter().enumerate() {
-        for binding in &draw.bindings {
-            kinds[binding.field] = Some(plan.staged_type(node, binding.column).kind.clone());
-        }
-    }
-    kinds
-}
-
 impl<D: Dialect> Fields<D> {
-    pub fn new(sheet: &Sheet, Reading { plan, options, .. }: &Reading) -> Self {
-        let named = sheet.header.iter().zip(kinds(plan, sheet));
-        let columns = named.map(|(name, kind)| Column { name: name.clone(), kind });
+    pub fn new(sheet: &Sheet, reading: &Reading) -> Self {
+        let (columns, options) = (columns(sheet, reading).into_iter(), &reading.options);
         // An earlier round's lines and errors give way to this one's.
         let is_own = |(place, column): &(usize, Column)| {
             column.kind.is_some()
@@ -95,10 +82,18 @@ impl<D: Dialect> Fields<D> {
     }
 
     fn entry(&self, field: &str, text: &str, column: &Column) -> Entry {
+        if D::is_error(field) && column.replaces(text) {
+            return Entry::Text(text.to_owned());
+        }
         if let Some(entry) = D::typed_entry(field, text, column.kind.as_ref()) {
             return entry;
         }
         let (is_escaped, null) = (self.sheet.reject_fields.is_some(), self.null.as_deref());
+        if let Some(entry) =
+            column.ruled_field(text, !D::HAS_CELLS && syntax::is_quoted(field), is_escaped, null)
+        {
+            return entry;
+        }
         let means_null = match &column.kind {
             Some(kind) if kind.is_text() => field.is_empty() || null == Some(field),
             _ => text.is_empty() || null == Some(text.trim()),

@@ -10,8 +10,8 @@ use super::marks;
 use crate::cut::Piece;
 use crate::fields::added::{ERROR, INDEX, LINE, ROW};
 use crate::fields::{At, Stage};
-use crate::repair::escape::{ABSENT, unescape};
-use crate::value::{Given, is_ambiguous, is_number};
+use crate::repair::escape::{ABSENT, NULL, unescape};
+use crate::value::{Given, holds_ambiguous, is_number};
 
 /// Notes whether the header is that of a sheet of rejects, and gives the names to match with columns.
 pub fn recognise(sheet: &mut Sheet, plan: &Plan) -> Vec<String> {
@@ -66,7 +66,7 @@ pub fn refuse_unsure<D: Dialect>(
 ) {
     let text = text.trim_start_matches('\'').trim();
     if is_number(stage.kind(at.node, column))
-        && is_ambiguous(text)
+        && holds_ambiguous(text)
         && marks::note::<D>(sheet, row).is_among(&sheet.unsure_decimals)
     {
         let message =
@@ -80,11 +80,12 @@ pub fn is_empty(field: &str) -> bool {
     matches!(field, "'" | "\"'\"" | ABSENT)
 }
 
-/// Stages a field as it was before it was escaped.
-pub fn put(stage: &mut Stage<'_>, at: At, column: usize, given: Given<'_>) {
+/// Hands on a field as it was before it was escaped.
+pub fn restore(given: Given<'_>, put: impl FnOnce(Given<'_>)) {
     match given.text() {
         ABSENT => {}
-        text if text.contains('\'') => stage.put(at, column, Given::Quoted(&unescape(text))),
-        _ => stage.put(at, column, given),
+        NULL => put(Given::Json("null")),
+        text if text.contains('\'') => put(Given::Quoted(&unescape(text))),
+        _ => put(given),
     }
 }

@@ -84,6 +84,10 @@ impl Dialect for Cells {
         }
     }
 
+    fn is_error(field: &str) -> bool {
+        Type::of(field) == Type::Error
+    }
+
     /// A masked cell gives its code or its number.
     fn text_for<'a>(field: &'a str, text: &'a str, kind: &Kind) -> &'a str {
         let Some((number, _)) = masked(field) else { return text };
@@ -126,7 +130,9 @@ fn fault(cell: Type, kind: &Kind) -> Option<&'static str> {
         (Type::Rounded | Type::Inexact, _) => {
             Some("has lost digits to a spreadsheet's rounding. Format the column as text, and enter it again")
         }
-        (Type::Error, _) => Some("is an error in the spreadsheet. Correct the cell, or clear it"),
+        (Type::Error, _) => Some(
+            "is an error in the spreadsheet. Correct the cell, clear it, or list the error in the target's values for the column",
+        ),
         (Type::Formula, _) => Some(
             "is a formula with no saved result. Open the workbook in a spreadsheet, recalculate it, and save it",
         ),

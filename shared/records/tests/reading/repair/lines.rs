@@ -17,7 +17,7 @@ fn import(reading: &Reading, file: impl AsRef<[u8]>) -> Imported {
 
 /// Through either download, and through either download of that.
 #[track_caller]
-fn comes_back_alike(reading: &Reading, file: impl AsRef<[u8]>) {
+pub fn comes_back_alike(reading: &Reading, file: impl AsRef<[u8]>) {
     let original = import(reading, file).all_refused();
     let downloads =
         |imported: &Imported| [Some(imported.lines()), imported.sheet().ok()].into_iter().flatten();

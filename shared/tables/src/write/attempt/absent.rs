@@ -12,10 +12,11 @@ use crate::write::frame::{Frame, Input};
 use crate::write::rules::Change;
 use crate::write::statement::delete::{self, Chosen};
 use crate::write::statement::found::Found;
+use crate::write::statement::marks::unmarked;
 use crate::write::statement::matching::{scope, table};
 use crate::write::statement::places::Places;
 
-/// All the stored children of the parents that give this array. None where absent children are kept.
+/// All the unmarked children of the parents that give this array. None where absent children are kept.
 pub async fn siblings(
     connection: &mut PgConnection,
     set: &ChangeSet<'_>,
@@ -45,7 +46,7 @@ async fn read(
 ) -> sqlx::Result<Deletes> {
     let everyone = Vec::from_iter(0..parents.len());
     let mut input = Input::new(frame, &everyone);
-    let siblings = all_of(scope(&mut input));
+    let siblings = all_of(scope(&mut input).into_iter().chain(unmarked(frame.node())));
     let sql = format!(
         "SELECT array_agg(i.n), {} FROM {} CROSS JOIN LATERAL (SELECT {} FROM {} t WHERE {siblings} OFFSET 0 {}) s",
         Places::AGGREGATED,
@@ -86,9 +87,9 @@ pub async fn delete(
     let (frame, everyone) = (links_to(set, node, parent, parents), Vec::from_iter(0..parents.len()));
     let mut input = Input::new(&frame, &everyone);
     let condition = places.in_scope(&mut input);
-    let clauses = format!("USING {} WHERE {condition}", input.unnumbered_relation());
-    let chosen = Chosen { statement: input.statement, clauses, recheck: None };
-    let deleted = delete::delete(connection, set.writer.plan, node, chosen, &mut set.tally).await?;
+    let beside = Some(input.unnumbered_relation());
+    let chosen = Chosen { statement: input.statement, beside, condition, recheck: None };
+    let deleted = delete::delete(connection, set.writer, node, chosen, &mut set.tally).await?;
     if deleted.rows < parents.len() && !set.careful { Err(Stop::Raced) } else { Ok(()) }
 }
 

@@ -3,19 +3,30 @@
 use model::reject::{Code, Reject};
 use sqlx::PgConnection;
 
-use super::absent;
 use super::stop::Stop;
+use super::{absent, names, stamps};
+use crate::lookup::Lookups;
 use crate::write::changes::{ChangeSet, Write};
 use crate::write::rules::Change;
 use crate::write::statement::{insert, update};
 
-pub async fn apply(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: usize) -> Result<(), Stop> {
+pub async fn apply(
+    connection: &mut PgConnection,
+    set: &mut ChangeSet<'_>,
+    lookups: &Lookups,
+    node: usize,
+) -> Result<(), Stop> {
+    stamps::stamp(connection, &mut set.tables[node]).await?;
     let Some(parent) = set.writer.plan.nodes[node].parent else {
         // Inserts go first: they free no unique value, so the result is that of taking the records one by one.
         insert(connection, set, node).await?;
         return update(connection, set, node).await;
     };
     absent::delete(connection, set, node, parent).await?;
+    if names::is_update_ahead(set, lookups, node) {
+        insert(connection, set, node).await?;
+        return update(connection, set, node).await;
+    }
     // Updates go first: they may free a unique value, such as a position, that a new sibling takes.
     update(connection, set, node).await?;
     insert(connection, set, node).await

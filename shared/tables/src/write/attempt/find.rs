@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use super::stop::Stop;
 use crate::write::changes::ChangeSet;
 use crate::write::frame::Frame;
-use crate::write::rules::Verdict;
+use crate::write::rules::{Change, Verdict, decide};
 use crate::write::statement::found::Found;
 use crate::write::statement::{fetch, probe};
 
@@ -18,19 +18,26 @@ pub async fn find(
     node: usize,
     picks: &[usize],
 ) -> Result<Found, Stop> {
-    let (frame, table) = (&set.tables[node].frame, &set.writer.plan.nodes[node].table);
+    let (frame, own) = (&set.tables[node].frame, &set.writer.plan.nodes[node]);
+    let (table, mode) = (&own.table, set.writer.options.mode());
+    let only_adds =
+        mode == Mode::Append || mode == Mode::Insert && set.writer.plan.root().soft_delete().is_none();
     // A lock takes the UPDATE privilege, which a role that only adds rows need not have.
-    let lock = set.careful && !matches!(set.writer.options.mode(), Mode::Insert | Mode::Append);
+    let lock = set.careful && !only_adds;
     let found = read(connection, frame, picks, lock).await?;
     if !lock || !table.has_rules_or_policies || found.rows.len() == picks.len() {
         return Ok(found);
     }
     // Locking passes over the rows that a policy lets us read but not update. They must not be taken for new.
-    let visible = read(connection, frame, picks, false).await?;
-    let changed = visible.rows_with(Verdict::Differs);
-    if visible.rows != found.rows && read(connection, frame, &changed, true).await?.rows != changed {
-        let message = format!("A policy of {} does not let the stored row be updated", table.name);
-        return Err(Stop::Unfit(Code::Policy, message));
+    let mut visible = read(connection, frame, picks, false).await?;
+    if visible.rows != found.rows {
+        let changed = visible.rows_with(|verdict| decide(own, mode, Some(verdict)) == Change::Update);
+        let locked = read(connection, frame, &changed, true).await?;
+        if locked.rows != changed {
+            let message = format!("A policy of {} does not let the stored row be updated", table.name);
+            return Err(Stop::Unfit(Code::Policy, message));
+        }
+        visible.revise(&locked);
     }
     Ok(visible)
 }
@@ -50,12 +57,9 @@ async fn read(
         return probe::probe(connection, frame, picks, lock).await;
     };
     let mut found = fetch::fetch(connection, frame, picks, key).await?;
-    let unknown = found.rows_with(Verdict::Unknown);
+    let unknown = found.rows_with(|verdict| verdict == Verdict::Unknown);
     if !unknown.is_empty() {
-        let again = probe::probe(connection, frame, &unknown, false).await?;
-        for (row, verdict) in found.rows.iter().zip(&mut found.verdicts) {
-            *verdict = again.rows.binary_search(row).map_or(*verdict, |at| again.verdicts[at]);
-        }
+        found.revise(&probe::probe(connection, frame, &unknown, false).await?);
     }
     Ok(found)
 }

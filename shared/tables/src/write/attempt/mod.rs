@@ -5,7 +5,9 @@ mod absent;
 mod apply;
 mod find;
 mod names;
+mod stamps;
 mod stop;
+mod unknown;
 
 use std::time::Instant;
 
@@ -16,7 +18,7 @@ use sqlx::PgConnection;
 pub use self::stop::Stop;
 use super::changes::{ChangeSet, Changes};
 use super::frame::Frame;
-use super::rules::{self, Change};
+use super::rules::{self, Change, Verdict};
 use super::statement::found::Found;
 use crate::lookup::Lookups;
 
@@ -35,16 +37,22 @@ pub async fn run(
             }
             Some(parent) => children(set, node, parent),
         };
-        names::look_up(connection, set, lookups, &mut table.frame).await?;
+        let mut unknown = names::look_up(connection, set, lookups, &mut table.frame).await?;
         set.tables.push(table);
-        match own.parent {
-            None => decide_root(connection, set).await?,
-            Some(parent) => decide_children(connection, set, node, parent).await?,
+        loop {
+            match own.parent {
+                None => decide_root(connection, set).await?,
+                Some(parent) => decide_children(connection, set, node, parent).await?,
+            }
+            if !unknown::create_written(connection, set, node, &mut unknown).await? {
+                break;
+            }
         }
-        apply::apply(connection, set, node).await?;
+        names::give_drawn_ids(set, lookups, node);
+        apply::apply(connection, set, lookups, node).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());
     }
-    Ok(())
+    names::confirm(connection, set, lookups).await
 }
 
 /// These rows of the batch.
@@ -117,6 +125,7 @@ fn decide(set: &mut ChangeSet<'_>, node: usize, found: Found) {
     for (&row, &verdict) in found.rows.iter().zip(&found.verdicts) {
         table.changes[row] = rules::decide(own, mode, Some(verdict));
     }
+    table.revived = found.rows_with(|verdict| verdict == Verdict::Marked);
     table.report(&found.rows, found.outputs);
     table.places = found.places;
 }

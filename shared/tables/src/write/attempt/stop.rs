@@ -2,6 +2,8 @@
 
 use model::reject::{Code, Reject};
 
+use crate::lookup::{Trouble, Use};
+
 #[derive(Debug)]
 pub enum Stop {
     Database(sqlx::Error),
@@ -13,6 +15,8 @@ pub enum Stop {
     Rejected(Vec<(usize, Reject)>),
     /// These records turned out to be skipped, so the rows created for their names must go.
     Skipped(Vec<usize>),
+    /// Once the records were written, these names did not lead to the ids that were stored for them.
+    Unconfirmed(Vec<(Use, Trouble)>),
 }
 
 impl From<sqlx::Error> for Stop {

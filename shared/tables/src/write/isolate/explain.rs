@@ -1,7 +1,8 @@
 //! From the database's refusal to a reject that a person can act on.
 
 use model::catalog::{Check, ForeignKey, Index, Table};
-use model::plan::Fill;
+use model::cells::Cell;
+use model::plan::{Fill, Node};
 use model::reject::{Code, Reject};
 use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
 use sqlx::postgres::PgDatabaseError;
@@ -71,7 +72,8 @@ impl<'a> Breach<'a> {
             Some(Rule::Unique(index)) => only(&index.columns),
             None => None,
         };
-        let place = match (if node == 0 { Some(record) } else { row.or(self.only_row()) }, column) {
+        let row = if node == 0 { Some(record) } else { row.or(self.only_row()) };
+        let place = match (row, column) {
             (Some(row), Some(column)) => batch.place(plan, node, row, column),
             (Some(row), None) => batch.path(plan, node, row),
             (None, _) => plan.nodes[node].field.clone(),
@@ -92,6 +94,10 @@ impl<'a> Breach<'a> {
         if let Some(detail) = detail {
             message = format!("{message} {}", detail.chars().take(300).collect::<String>());
         }
+        let cell = |column: usize| row.map(|row| batch.nodes[node].columns[column].get(row));
+        if let Some(cure) = self.rule.and_then(|rule| cure(&plan.nodes[node], rule, column.and_then(cell))) {
+            message = format!("{message} {cure}");
+        }
         let place = Some(place).filter(|place| !place.is_empty());
         let constraint = self.refusal.constraint().map(str::to_owned);
         Reject { constraint, ..Reject::new(&batch.records[record], self.code(), place, message) }
@@ -101,7 +107,7 @@ impl<'a> Breach<'a> {
     fn out_of_scope(&self, node: usize, index: &Index) -> Option<String> {
         let own = &self.set.writer.plan.nodes[node];
         let mut beyond = own.columns_where(Fill::is_scope);
-        beyond.retain(|column| !index.columns.contains(column));
+        beyond.retain(|column| !index.used_columns().contains(column));
         (!beyond.is_empty() && own.key_index()?.name == index.name).then(|| {
             format!(
                 "its key belongs to a row of {} outside the import's scope, with another {}. \
@@ -137,6 +143,33 @@ impl<'a> Breach<'a> {
             code if code.starts_with("22") => Code::InvalidValue,
             _ => Code::Trigger,
         }
+    }
+}
+
+/// The key of a target that would let such a record land. `cell` is the record's own, for a rule on one column.
+fn cure(node: &Node, rule: Rule<'_>, cell: Option<Cell<'_>>) -> Option<&'static str> {
+    match rule {
+        Rule::NotNull(column) => {
+            let lacks_time =
+                node.table.columns[column].value_type.kind.is_moment() && cell == Some(Cell::Absent);
+            match &node.fills[column] {
+                Fill::Field(_) | Fill::Closed if lacks_time => {
+                    Some("For the time of the write, give the column now = \"insert\" in a target.")
+                }
+                Fill::Field(field) if field.default.is_none() => Some(
+                    "For a value in place of a blank or absent field, give the column a default in a target.",
+                ),
+                _ => None,
+            }
+        }
+        Rule::Unique(index)
+            if !index.parts.is_empty() && node.key_index().is_none_or(|own| own.name != index.name) =>
+        {
+            Some(
+                "To match records with rows as that index does, name its expressions in key, as in key=lower(email).",
+            )
+        }
+        _ => None,
     }
 }
 

@@ -14,7 +14,7 @@ use model::batch::Batch;
 use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
-use postgres::fault::{UNIQUE_VIOLATION, raised_conflict, records_fault};
+use postgres::fault::{FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION, raised_conflict, records_fault};
 use sqlx::PgConnection;
 use sqlx::postgres::PgDatabaseError;
 
@@ -24,7 +24,7 @@ use super::attempt::{self, Stop};
 use super::changes::ChangeSet;
 use super::statement::delete::is_link;
 use super::writer::Writer;
-use crate::lookup::Lookups;
+use crate::lookup::{Lookups, Trouble, Use};
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
 const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
@@ -39,10 +39,12 @@ pub struct Written {
     pub rejects: Vec<Reject>,
     /// Empty without `returning`.
     pub results: Vec<RecordResult>,
-    /// Records that refer to a row of their own table that is not there yet, and their rejects should it never come.
+    /// Records that refer to a row of the target's own tables that is not there yet, and their rejects should it never come.
     pub orphans: Vec<(usize, Reject)>,
     /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
     pub(super) clashes: Vec<(usize, Reject)>,
+    /// The names that made orphans by not leading where they were expected to.
+    pub(super) unconfirmed: Vec<Use>,
 }
 
 /// Gives each record an outcome, a reject or a place among the orphans.
@@ -82,6 +84,16 @@ pub async fn write(
                 queue.remove(&rejects.iter().map(|(record, _)| *record).collect());
                 written.rejects.extend(rejects.into_iter().map(|(_, reject)| reject));
             }
+            Some(Stop::Unconfirmed(uses)) => {
+                let mut records = HashSet::new();
+                for (at, trouble) in uses {
+                    written.unconfirmed.push(at);
+                    if records.insert(at.record) {
+                        written.orphans.push((at.record, at.reject(writer.plan, batch, trouble)));
+                    }
+                }
+                queue.remove(&records);
+            }
             Some(Stop::Unfit(code, message)) => {
                 if let Some(record) = queue.narrow(&block) {
                     written.rejects.push(Reject::new(&batch.records[record], code, None, message + "."));
@@ -94,10 +106,12 @@ pub async fn write(
                     careful = true;
                 } else {
                     sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
-                    blame(connection, &set, refusal, was_deferred, &block, &mut queue, written).await?;
+                    let failure = Failure { set: &set, lookups, refusal, was_deferred };
+                    blame(connection, failure, &block, &mut queue, written).await?;
                 }
             }
         }
+        strand(writer, batch, lookups, &mut queue, written);
         sqlx::raw_sql(DISCARD).execute(&mut *connection).await?;
         written.tally.spend("isolate", started.elapsed());
     }
@@ -110,11 +124,28 @@ fn may_be_race(writer: Writer<'_>, refusal: &PgDatabaseError) -> bool {
     refusal.code() == UNIQUE_VIOLATION || writer.plan.nodes.len() > 2 && is_link(writer.plan, refusal)
 }
 
+/// Makes orphans of the records that need one which has just left the queue, however long the chain.
+fn strand(writer: Writer<'_>, batch: &Batch, lookups: &Lookups, queue: &mut Queue, written: &mut Written) {
+    let dropped = queue.take_dropped();
+    let stranded = lookups.needs.stranded(&dropped, queue.records(), |_| true);
+    if !stranded.is_empty() {
+        queue.remove(&stranded.iter().map(|at| at.record).collect());
+        let orphan = |at: Use| (at.record, at.reject(writer.plan, batch, Trouble::Unknown));
+        written.orphans.extend(stranded.into_iter().map(orphan));
+    }
+}
+
+/// An attempt that the database refused.
+struct Failure<'a> {
+    set: &'a ChangeSet<'a>,
+    lookups: &'a Lookups,
+    refusal: &'a PgDatabaseError,
+    was_deferred: bool,
+}
+
 async fn blame(
     connection: &mut PgConnection,
-    set: &ChangeSet<'_>,
-    refusal: &PgDatabaseError,
-    was_deferred: bool,
+    Failure { set, lookups, refusal, was_deferred }: Failure<'_>,
     block: &[usize],
     queue: &mut Queue,
     written: &mut Written,
@@ -124,6 +155,7 @@ async fn blame(
     let found = violations::find(connection, set, &breach).await?;
     let mut refuse = |record, reject| match refusal.code() {
         _ if breach.makes_orphans() => written.orphans.push((record, reject)),
+        FOREIGN_KEY_VIOLATION if lookups.needs.is_needy(record) => written.orphans.push((record, reject)),
         UNIQUE_VIOLATION if was_deferred => written.clashes.push((record, reject)),
         _ => written.rejects.push(reject),
     };

@@ -8,13 +8,24 @@ pub struct Queue {
     size: usize,
     /// Likely to be refused, so each is tried alone.
     suspects: HashSet<usize>,
+    /// Those that have left without landing, since `take_dropped`.
+    dropped: Vec<usize>,
     /// The next block has already had its second chance after a unique violation.
     pub retried: bool,
 }
 
 impl Queue {
     pub fn new(records: Vec<usize>) -> Self {
-        Self { size: records.len(), records: records.into(), suspects: HashSet::new(), retried: false }
+        let (suspects, dropped) = Default::default();
+        Self { size: records.len(), records: records.into(), suspects, dropped, retried: false }
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = usize> {
+        self.records.iter().copied()
+    }
+
+    pub fn take_dropped(&mut self) -> Vec<usize> {
+        std::mem::take(&mut self.dropped)
     }
 
     pub fn next_block(&self) -> Option<Vec<usize>> {
@@ -35,6 +46,7 @@ impl Queue {
 
     pub fn remove(&mut self, records: &HashSet<usize>) {
         self.records.retain(|record| !records.contains(record));
+        self.dropped.extend(records);
         self.retried = false;
     }
 
@@ -54,6 +66,6 @@ impl Queue {
             return None;
         }
         self.retried = false;
-        self.records.pop_front()
+        self.records.pop_front().inspect(|&record| self.dropped.push(record))
     }
 }

@@ -12,7 +12,7 @@ use super::explain::{Breach, Rule};
 use crate::sql::{self, all_of, compare, qualified, quote};
 use crate::write::changes::{ChangeSet, Changes, Write};
 use crate::write::frame::{Input, stored};
-use crate::write::rules::is_unconditional;
+use crate::write::rules::is_left_by_update;
 use crate::write::statement::matching::{equals, table};
 
 pub struct Culprit {
@@ -40,7 +40,7 @@ pub async fn find(
         Rule::ForeignKey(key) if key.is_inexact => return Ok(Violations::default()),
         // An orphan is tried again before it is rejected.
         _ if breach.makes_orphans() => true,
-        _ if plan.nodes[node].table.has_before_trigger || !is_unconditional(&plan.nodes[node]) => false,
+        _ if plan.nodes[node].table.has_before_trigger => false,
         Rule::NotNull(_) | Rule::Check(_) => true,
         // The attempt's own rows in the other table have been rolled back.
         Rule::ForeignKey(key) => {
@@ -85,20 +85,23 @@ impl Rows<'_> {
         Culprit { row: self.table.frame.rows[pick], detail: None }
     }
 
+    /// Whether the frame shows what the write leaves in the column.
     fn has(&self, pick: usize, column: usize) -> bool {
+        if self.write.is_update {
+            return is_left_by_update(&self.table.frame, pick, column);
+        }
         let fill = &self.table.frame.node().fills[column];
         matches!(fill, Fill::Constant(_) | Fill::ImportId)
             || self.table.frame.columns[column].get(pick) != Cell::Absent
     }
 
     /// Only rows that bring all of a rule's values can be judged without being written.
+    fn has_all(&self, pick: usize, columns: &[usize]) -> bool {
+        columns.iter().all(|&column| self.has(pick, column))
+    }
+
     fn with_all(&self, columns: &[usize]) -> Vec<usize> {
-        self.write
-            .picks
-            .iter()
-            .copied()
-            .filter(|&pick| columns.iter().all(|&column| self.has(pick, column)))
-            .collect()
+        self.write.picks.iter().copied().filter(|&pick| self.has_all(pick, columns)).collect()
     }
 
     fn null_in(&self, column: usize) -> Vec<Culprit> {
@@ -214,7 +217,9 @@ impl Rows<'_> {
             (sql::numbers(&result, 0)?, sql::cells(&result, 1)?, sql::cells(&result, 2)?);
         let mut children: HashMap<i64, Vec<usize>> = HashMap::new();
         for (at, parent) in parents.iter().filter_map(sql::integer).enumerate() {
-            children.entry(parent).or_default().push(at);
+            if self.has_all(picks[rows[at]], &key.columns) {
+                children.entry(parent).or_default().push(at);
+            }
         }
         let (mut doomed, mut culprits) = (children.remove(&-1).unwrap_or_default(), Vec::new());
         let names = own.names_of(&key.columns).join(", ");

@@ -43,13 +43,13 @@ impl<'a> Copy<'a> {
             let can_be_left_out = !column.value_type.is_domain || column.default.is_some();
             columns.push(match fill {
                 Fill::Generated => continue,
-                Fill::Closed if can_be_left_out => continue,
-                Fill::Closed => return None,
                 Fill::Constant(text) => Values::Constant(constant(text, kind)?),
                 Fill::ImportId => Values::Constant(constant(&frame.writer.import.to_string(), kind)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
                     0 => Values::Cells(prefix(&column.value_type)?, cells),
                     absent if absent == picks.len() && can_be_left_out => continue,
+                    // With no default, an absent value is NULL.
+                    _ if column.default.is_none() => Values::Cells(prefix(&column.value_type)?, cells),
                     _ => return None,
                 },
             });

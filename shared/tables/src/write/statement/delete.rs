@@ -1,20 +1,24 @@
-//! Deleting rows together with their children.
+//! Deleting rows together with their children, or marking them where there is a `soft_delete`.
 
+use model::catalog::Index;
 use model::plan::{Fill, Node, Plan};
 use model::tally::Tally;
 use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use sqlx::postgres::PgDatabaseError;
 use sqlx::{PgConnection, Row};
 
+use super::marks::{marking, unmarked};
 use super::matching::table;
 use crate::sql::{Statement, all_of, compare, join};
 use crate::write::frame::{links, stored};
+use crate::write::writer::Writer;
 
 /// Which of a node's rows `t` to delete.
 pub struct Chosen {
     pub statement: Statement,
-    /// The rest of the DELETE: any USING, and the WHERE.
-    pub clauses: String,
+    /// A relation that the condition uses beside `t`.
+    pub beside: Option<String>,
+    pub condition: String,
     /// A condition on the key that PostgreSQL does not test again for a row that it has had to wait for.
     pub recheck: Option<String>,
 }
@@ -29,28 +33,39 @@ pub struct Deleted {
 /// the parents that were really deleted: one that another writer has just taken out of the condition keeps its own.
 pub async fn delete(
     connection: &mut PgConnection,
-    plan: &Plan,
+    writer: Writer<'_>,
     node: usize,
-    Chosen { mut statement, clauses, recheck }: Chosen,
+    Chosen { mut statement, beside, condition, recheck }: Chosen,
     tally: &mut Tally,
 ) -> sqlx::Result<Deleted> {
-    let mut below = vec![(node, clauses)];
-    for child in node + 1..plan.nodes.len() {
+    let (plan, mut below) = (writer.plan, vec![(node, condition)]);
+    for child in (node + 1..plan.nodes.len()).filter(|&child| plan.goes_with_parent(&plan.nodes[child])) {
         let is_below = |parent: &usize| below.iter().any(|(doomed, _)| doomed == parent);
         if let Some(parent) = plan.nodes[child].parent.filter(is_below) {
             below.push((child, under_deleted(plan, child, parent, &mut statement)));
         }
     }
     let (mut deletes, mut counts) = (Vec::new(), Vec::new());
-    for (doomed, chosen) in &below {
+    for (doomed, condition) in &below {
         let (own, links) = (&plan.nodes[*doomed], links(plan, *doomed));
         let linked = links
             .iter()
             .enumerate()
             .map(|(n, link)| format!("{} AS \"link {n}\"", stored(own, link.parent_column)));
-        let key = own.staged_key().into_iter().filter(|_| *doomed == node && recheck.is_some());
-        let returned = join(linked.chain(key.map(|column| stored(own, column))), ", ", "1");
-        deletes.push(format!("d{doomed} AS (DELETE FROM {} t {chosen} RETURNING {returned})", table(own)));
+        let key = own.key_index().filter(|_| *doomed == node && recheck.is_some());
+        let key = key.into_iter().flat_map(Index::used_columns).map(|column| stored(own, column));
+        let returned = join(linked.chain(key), ", ", "1");
+        let (command, with) = match own.soft_delete() {
+            Some(_) => {
+                let marks = marking(own, writer.options.timezone.as_deref(), &mut statement);
+                (format!("UPDATE {} t SET {marks}", table(own)), "FROM")
+            }
+            None => (format!("DELETE FROM {} t", table(own)), "USING"),
+        };
+        let beside = beside.as_ref().filter(|_| *doomed == node);
+        let beside = beside.map(|relation| format!("{with} {relation}")).unwrap_or_default();
+        let condition = all_of([condition.clone()].into_iter().chain(unmarked(own)));
+        deletes.push(format!("d{doomed} AS ({command} {beside} WHERE {condition} RETURNING {returned})"));
         counts.push(format!("(SELECT count(*) FROM d{doomed})"));
     }
     counts
@@ -65,14 +80,14 @@ pub async fn delete(
     Ok(Deleted { rows: count(0)?, wrongly: count(below.len())? })
 }
 
-/// The WHERE for a child's rows whose parent this statement deletes.
+/// That `t` is a child's row whose parent this statement deletes.
 fn under_deleted(plan: &Plan, child: usize, parent: usize, statement: &mut Statement) -> String {
     let own = &plan.nodes[child];
     let own_links = links(plan, parent).into_iter().enumerate().filter(|(_, link)| link.child == child);
     let (ours, theirs): (Vec<_>, Vec<_>) =
         own_links.map(|(n, link)| (stored(own, link.column), format!("d.\"link {n}\""))).unzip();
     let is_linked = format!("({}) IN (SELECT {} FROM d{parent} d)", ours.join(", "), theirs.join(", "));
-    format!("WHERE {}", all_of(constants(own, statement).into_iter().chain([is_linked])))
+    all_of(constants(own, statement).into_iter().chain([is_linked]))
 }
 
 /// That `t` is within the scope set by params and constants.

@@ -6,13 +6,14 @@ use futures::TryStreamExt;
 use model::cells::{Cell, Cells};
 use sqlx::PgConnection;
 
+use super::bytes::Judge;
 use super::copy::SIGNATURE;
 use super::found::Found;
 use super::matching::{predicate, table};
 use super::places::Places;
 use crate::sql::{Wire, all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
-use crate::write::rules::{Verdict, compare_bytes, is_unconditional, updatable};
+use crate::write::rules::{Verdict, compared, is_conditional};
 
 /// All of a range is read if it can hold no more than this many rows for each one wanted.
 const SPARSEST_RANGE: i128 = 3;
@@ -24,7 +25,7 @@ pub fn key_column(frame: &Frame<'_>) -> Option<usize> {
     let &[key] = node.matching.columns() else { return None };
     // A policy can fail while the COPY is planned, which would cost the session.
     let is_plain = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());
-    (node.table.columns[key].value_type.kind.is_integer() && is_plain && is_unconditional(node))
+    (node.table.columns[key].value_type.kind.is_integer() && is_plain && node.expression_index().is_none())
         .then_some(key)
 }
 
@@ -38,8 +39,11 @@ pub async fn fetch(
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
     wanted.sort();
-    let mut compared = updatable(frame.node());
-    compared.retain(|&column| !frame.columns[column].is_empty());
+    let node = frame.node();
+    let given = compared(node).into_iter().filter(|&c| node.newer != Some(c) && !frame.columns[c].is_empty());
+    // A version comes first: it is read anyway, and is the likeliest to tell.
+    let columns = node.newer.into_iter().chain(given).chain(node.soft_delete());
+    let compared = columns.map(|column| Judge::of(node, column)).collect();
     let mut fetch = Fetch { frame, key, compared, otherwise: Verdict::Same };
     // Where one column differs in nearly every row, the others need not be read to know that a row has changed.
     if wanted.len() > SAMPLE * SAMPLE && fetch.compared.len() > 1 {
@@ -47,7 +51,9 @@ pub async fn fetch(
         let found = fetch.matches(connection, &sample).await?;
         let always_differs = |&differing: &usize| differing > SAMPLE / 4 && differing == found.rows.len();
         if let Some(telling) = found.differing.iter().position(always_differs) {
-            (fetch.compared, fetch.otherwise) = (vec![fetch.compared[telling]], Verdict::Unknown);
+            let telling = fetch.compared[telling].column;
+            fetch.compared.retain(|judge| judge.column == telling || judge.can_overrule());
+            fetch.otherwise = Verdict::Unknown;
         }
     }
     Ok(fetch.matches(connection, &wanted).await?.in_frame_order())
@@ -56,7 +62,7 @@ pub async fn fetch(
 struct Fetch<'a> {
     frame: &'a Frame<'a>,
     key: usize,
-    compared: Vec<usize>,
+    compared: Vec<Judge<'a>>,
     /// For a row that is the same in those columns.
     otherwise: Verdict,
 }
@@ -71,10 +77,10 @@ impl Fetch<'_> {
             ..Matches::default()
         };
         let Some(chosen) = chosen(wanted) else { return Ok(matches) };
-        let value = |&c: &usize| {
+        let value = |&Judge { column: c, .. }: &Judge<'_>| {
             format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
         };
-        let has_versions = self.frame.writer.plan.nodes.len() > 1;
+        let has_versions = self.frame.writer.plan.nodes.len() > 1 || is_conditional(node);
         let version = if has_versions { ", t.xmin" } else { "" };
         let sql = format!(
             "COPY (SELECT {0}, t.ctid, t.tableoid{version}{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
@@ -103,12 +109,10 @@ impl Fetch<'_> {
             let place = [field(), field(), if has_versions { field() } else { Cell::Absent }];
             matches.places.put(matches.rows.len(), place);
             let mut worst = self.otherwise;
-            for ((&column, differing), old) in
-                self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
+            for ((judge, differing), old) in self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
             {
-                let new = self.frame.columns[column].get(row);
-                let verdict = compare_bytes(old, new, &node.table.columns[column].value_type.kind);
-                *differing += usize::from(verdict == Verdict::Differs);
+                let verdict = judge.verdict(old, self.frame, row);
+                *differing += usize::from(verdict >= Verdict::Differs);
                 worst = worst.max(verdict);
             }
             matches.rows.push((row, worst, matches.rows.len()));

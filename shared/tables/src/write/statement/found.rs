@@ -17,12 +17,14 @@ pub struct Found {
 }
 
 impl Found {
-    pub fn rows_with(&self, verdict: Verdict) -> Vec<usize> {
-        self.rows
-            .iter()
-            .zip(&self.verdicts)
-            .filter(|(_, own)| **own == verdict)
-            .map(|(&row, _)| row)
-            .collect()
+    pub fn rows_with(&self, test: impl Fn(Verdict) -> bool) -> Vec<usize> {
+        self.rows.iter().zip(&self.verdicts).filter(|(_, own)| test(**own)).map(|(&row, _)| row).collect()
+    }
+
+    /// Takes the verdicts of a later search for some of the same rows.
+    pub fn revise(&mut self, later: &Self) {
+        for (row, verdict) in self.rows.iter().zip(&mut self.verdicts) {
+            *verdict = later.rows.binary_search(row).map_or(*verdict, |at| later.verdicts[at]);
+        }
     }
 }

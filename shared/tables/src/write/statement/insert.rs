@@ -34,7 +34,7 @@ pub async fn insert(
     let mut input = Input::new(frame, picks);
     let node = input.node;
     let (mut names, mut values) = (Vec::new(), Vec::new());
-    for column in node.columns_where(|fill| !matches!(fill, Fill::Generated | Fill::Closed)) {
+    for column in node.columns_where(|fill| *fill != Fill::Generated) {
         let described = &node.table.columns[column];
         // A select list cannot say DEFAULT, so rows that lack the column get the default's own expression.
         let default = described.default.as_deref().unwrap_or("NULL");

@@ -1,10 +1,12 @@
 //! The statements that find and change one table's rows.
 
+mod bytes;
 mod copy;
 pub mod delete;
 pub mod fetch;
 pub mod found;
 pub mod insert;
+pub mod marks;
 pub mod matching;
 pub mod places;
 pub mod probe;

@@ -7,7 +7,7 @@ use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use sqlx::postgres::PgRow;
 
-use super::matching::{equals, predicate};
+use super::matching::{equals, has_key, predicate};
 use crate::sql::{self, Wire, all_of};
 use crate::write::frame::Input;
 
@@ -17,7 +17,8 @@ pub struct Places {
     pub tids: Cells,
     pub partitions: Cells,
     /// Each row's `xmin`. It stands in for a key where none tells rows apart: for a child that is matched by its
-    /// position or is absent from the file, and for the parent that children are linked to. A flat import needs none.
+    /// position or is absent from the file, and for the parent that children are linked to. It also proves that a verdict
+    /// still holds, under a rule that looks at the stored row. Any other flat import needs none.
     pub versions: Cells,
 }
 
@@ -72,8 +73,7 @@ impl Places {
 /// That `t` has the key and the scope of `i`, for a statement that reaches `t` by its address.
 pub fn key_and_scope(input: &mut Input<'_>) -> String {
     let (node, mut conditions) = (input.node, scope(input));
-    let key: Vec<_> = node.staged_key().into_iter().map(|column| equals(input, column)).collect();
-    conditions.extend(key);
+    conditions.extend(has_key(input));
     // The key holds the partition's columns, so that only one partition is searched.
     if node.table.partitioned && !node.matching.columns().is_empty() {
         all_of(conditions)

@@ -9,6 +9,7 @@ use crate::sql;
 use crate::write::frame::{Frame, Input, Outputs};
 use crate::write::rules::set_list;
 
+#[derive(Default)]
 pub struct Updated {
     /// The frame's rows that were written.
     pub rows: Vec<usize>,
@@ -27,6 +28,10 @@ pub async fn update(
 ) -> sqlx::Result<Updated> {
     let mut input = Input::new(frame, picks);
     let (node, assignments) = (input.node, set_list(&mut input));
+    if assignments.is_empty() {
+        // The rows went before they could be compared.
+        return Ok(Updated::default());
+    }
     let mut condition = places.with_key(&mut input);
     let mut found_again = String::new();
     if are_locked {
@@ -35,7 +40,12 @@ pub async fn update(
             "CROSS JOIN LATERAL (SELECT t.ctid AS tid, t.tableoid AS partition FROM {table} t WHERE {condition}
                                  UNION ALL (SELECT t.ctid, t.tableoid {moved}) LIMIT 1) f"
         );
-        condition = format!("t.ctid = f.tid AND t.tableoid = f.partition AND {}", key_and_scope(&mut input));
+        let mut proof = key_and_scope(&mut input);
+        if node.expression_index().is_some() && !node.table.partitioned {
+            // Under a policy, the planner might otherwise work the expressions out for each pair of `t` and `i`.
+            proof = format!("CASE WHEN t.ctid = f.tid THEN {proof} END");
+        }
+        condition = format!("t.ctid = f.tid AND t.tableoid = f.partition AND {proof}");
     }
     let outputs = Outputs::of(frame);
     let only_counts = outputs.is_empty() && !are_locked;

@@ -13,7 +13,7 @@ use crate::cut::Piece;
 use crate::fields::Stage;
 use crate::formats::sheet::RowReader;
 use crate::formats::workbook::field::Cells;
-use crate::repair;
+use crate::repair::{self, Note};
 pub use line::Line;
 pub use recognise::{detect, find};
 pub use rows::{Converter, pieces};
@@ -42,6 +42,7 @@ fn json<'a>(lines: impl Iterator<Item = Piece<'a>>, options: &Options, stage: &m
             Ok((record, origin)) => {
                 let at = walker.stage.begin_unnumbered(line.line);
                 repair::number(walker.stage, at, origin.index);
+                repair::trace(walker.stage, at, origin.index, || Note::parse(&origin.read_with).original);
                 walker.record(at, record);
             }
             Err(why) => refuse(walker.stage, line.line, why),

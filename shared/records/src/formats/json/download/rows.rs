@@ -15,7 +15,7 @@ use crate::fields::added::{ERROR, ORIGIN, RECORD, ROW};
 use crate::formats::json::syntax::Members;
 use crate::formats::sheet::Grouper;
 use crate::formats::workbook::field::{self, Cells, Type};
-use crate::repair::escape::{ABSENT, MISFIT, guard};
+use crate::repair::escape::{ABSENT, MISFIT, NULL, guard};
 use crate::repair::{Note, Origin};
 use crate::value::text_of;
 
@@ -156,7 +156,7 @@ fn value(name: &str, json: &str, origin: &Origin, is_exact: bool) -> Result<Stri
     let is_literal = text.is_empty() || origin.is_literal(name, &text);
     let is_exact = is_exact && !is_literal;
     let is_escaped = origin.added.iter().any(|added| added == ERROR);
-    let could_mislead = text.contains('\'') || text == ABSENT || text.starts_with(MISFIT);
+    let could_mislead = text.contains('\'') || [ABSENT, NULL].contains(&&*text) || text.starts_with(MISFIT);
     Ok(match &*text {
         _ if json == "null" => String::new(),
         _ if json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => cell(Type::Exact, json),

@@ -1,0 +1,52 @@
+//! Keys that a target may need, which a draft offers in comments as only its reader can tell.
+
+use model::catalog::{Column, Kind};
+
+pub const FIELDS: &str = "
+# Names for the fields that `sql` and `filter` use.
+# [fields]
+# kind = {}
+# paid_out = { from = \"Paid out\", type = \"numeric\" }
+";
+
+pub const FILTER: &str = "# Skips the records for which this is not true.\n# filter = \"kind <> 'test'\"\n";
+
+pub const COLUMNS: &str = "\
+# An entry may also have values = { A = \"active\" } to translate a field, default = … for a blank,
+# update = \"never\" or \"if_null\" to spare what an application wrote, or sql = \"…\" in place of a field.
+";
+
+pub const OPTIONS: &str = "
+# Defaults for each request.
+[options]
+# mode = \"upsert\"
+# max_rejects = \"5%\"
+# trim = true # Drops the white space around text.
+# blank = \"keep\" # An empty field leaves the stored value.
+# currency = \"$\" # Reads $1,299.00 and (4.50) as numbers.
+";
+
+pub fn is_required(column: &Column) -> bool {
+    column.not_null && column.default.is_none()
+}
+
+/// A `default` to start from.
+pub fn default(column: &Column) -> &'static str {
+    match &column.value_type.kind {
+        Kind::Bool => "false",
+        Kind::Array(_) => "[]",
+        Kind::Json => "\"{}\"",
+        Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Float4 | Kind::Float8 | Kind::Numeric(_) => "0",
+        _ => "\"\"",
+    }
+}
+
+/// What may follow the `from` of a column that takes a field.
+pub fn reading(column: &Column) -> &'static str {
+    match &column.value_type.kind {
+        Kind::Array(_) => ", split = \";\"",
+        // Frameworks store a blank in such a column as an empty string.
+        kind if kind.is_text() && is_required(column) => ", default = \"\"",
+        _ => "",
+    }
+}

@@ -1,0 +1,209 @@
+//! A target resolved against the catalog: all that is needed to turn records into rows.
+//!
+//! An import's plan is recorded once, before its first chunk is cut, so every chunk is read the same way. Later
+//! releases read it for as long as the import is kept, so a new field here, in `catalog` or in `layout` needs a default,
+//! and a new [`version::PLAN`](crate::version::PLAN).
+
+mod fill;
+mod lookup;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::fill::{Computed, Expression, Field, Fill, Input, Purpose};
+pub use self::lookup::{Constant, Lookup, NameSource, NullTest, Part};
+use crate::catalog::{Index, Name, Table, ValueType};
+use crate::layout::Download;
+use crate::limits::ChunkRows;
+use crate::target::Absent;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    /// The root first, and each parent before its children. A flat table is one node.
+    pub nodes: Vec<Node>,
+    pub lookups: Vec<Lookup>,
+    pub finalize: Option<Name>,
+    pub attachments: Option<Attachments>,
+    pub actor: Actor,
+    /// The root's columns to report for each record.
+    pub returning: Vec<usize>,
+    /// Recorded with the layout, if the file's lines are rejects.
+    #[serde(default)]
+    pub download: Option<Download>,
+    /// Recorded with the layout, so that every cutter makes the same chunks.
+    #[serde(default)]
+    pub chunk_rows: Option<ChunkRows>,
+    /// Recorded with the layout: the file is read with a decimal point that its first records did not prove.
+    #[serde(default)]
+    pub presumes_decimal: bool,
+    #[serde(default)]
+    pub filter: Option<Expression>,
+}
+
+impl Plan {
+    pub fn root(&self) -> &Node {
+        &self.nodes[0]
+    }
+
+    pub fn children(&self, node: usize) -> impl Iterator<Item = usize> + Send + '_ {
+        (0..self.nodes.len()).filter(move |&child| self.nodes[child].parent == Some(node))
+    }
+
+    /// The type of the values staged in a column's or an input's slot. For a lookup, that of the names that it matches.
+    pub fn staged_type(&self, node: usize, slot: usize) -> &ValueType {
+        let node = &self.nodes[node];
+        match (node.input(slot), node.fills.get(slot).and_then(Fill::lookup)) {
+            (Some(input), _) => &input.value_type,
+            (None, Some(lookup)) => &self.lookups[lookup].name_type,
+            (None, None) => &node.table.columns[slot].value_type,
+        }
+    }
+
+    /// Whether a record may need one from a later chunk, so that chunks cannot commit apart.
+    pub fn needs_single_transaction(&self) -> bool {
+        self.root().table.refers_to_itself() || self.looks_inward()
+    }
+
+    /// Whether a lookup searches a table that the import writes, so that a name may be that of a record in the file.
+    pub fn is_inward(&self, lookup: &Lookup) -> bool {
+        self.nodes.iter().any(|node| lookup.reads.contains(&node.table.name))
+    }
+
+    pub fn looks_inward(&self) -> bool {
+        let mut used = self.nodes.iter().flat_map(|node| &node.fills).filter_map(Fill::lookup);
+        used.any(|lookup| self.is_inward(&self.lookups[lookup]))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Attachments {
+    pub store: String,
+    /// Starts every key: the store's path within its bucket.
+    pub prefix: String,
+    /// Each as a node and one of its columns.
+    pub columns: Vec<(usize, usize)>,
+}
+
+/// Who reads and writes the user's tables. By default, Longshore's own login.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Actor {
+    pub role: Option<String>,
+    /// Each name with its value.
+    pub settings: Vec<(String, String)>,
+}
+
+/// One table of the tree, and how a record fills it.
+///
+/// A batch has the node's cells in **slots**: its columns, then its inputs, then each column's marks of stand-ins.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Node {
+    /// The parent record's field that holds these records. Empty for the root.
+    pub field: String,
+    pub parent: Option<usize>,
+    pub table: Table,
+    /// One for each of the table's columns.
+    pub fills: Vec<Fill>,
+    /// The key that the target or the request names.
+    pub named_key: Option<Vec<usize>>,
+    /// The index that it names by an expression, as a place in the table's `indexes`.
+    #[serde(default)]
+    pub named_index: Option<usize>,
+    pub matching: Matching,
+    /// Fields to drop.
+    pub ignore: Vec<String>,
+    pub group_by: Vec<String>,
+    pub absent: Absent,
+    #[serde(default)]
+    pub inputs: Vec<Input>,
+    /// What parts the parent's field into one child for each piece.
+    #[serde(default)]
+    pub split: Option<String>,
+    /// The column whose value says which of two versions of a row is the newer.
+    #[serde(default)]
+    pub newer: Option<usize>,
+}
+
+impl Node {
+    pub fn input(&self, slot: usize) -> Option<&Input> {
+        self.inputs.get(slot.checked_sub(self.fills.len())?)
+    }
+
+    pub fn input_slots(&self) -> Range<usize> {
+        self.fills.len()..self.fills.len() + self.inputs.len()
+    }
+
+    /// The slot that has a cell in each row where the column's value is a stand-in, which only a new row takes.
+    pub fn stand_in_slot(&self, column: usize) -> Option<usize> {
+        self.fills[column].can_stand_in().then(|| self.input_slots().end + column)
+    }
+
+    /// The slots that a column's value is read into: its own, and then those of its name's later parts.
+    pub fn part_slots(&self, column: usize) -> impl Iterator<Item = usize> + '_ {
+        let inputs = self.input_slots().zip(&self.inputs);
+        let later = inputs.filter(move |(_, input)| input.purpose == Purpose::NamePart(column));
+        [column].into_iter().chain(later.map(|(slot, _)| slot))
+    }
+
+    pub fn slot_count(&self) -> usize {
+        let has_stand_ins = self.fills.iter().any(Fill::can_stand_in);
+        self.input_slots().end + if has_stand_ins { self.fills.len() } else { 0 }
+    }
+
+    /// How a slot is read, if it takes a field.
+    pub fn field(&self, slot: usize) -> Option<&Field> {
+        match self.fills.get(slot) {
+            Some(Fill::Field(field)) => Some(field),
+            Some(_) => None,
+            None => self.input(slot).map(|input| &input.field),
+        }
+    }
+
+    /// The slots that a file fills: the columns that take a field, and the inputs.
+    pub fn field_slots(&self) -> impl Iterator<Item = (usize, &Field)> {
+        (0..self.input_slots().end).filter_map(|slot| Some((slot, self.field(slot)?)))
+    }
+
+    /// The name of a slot's column or input.
+    pub fn slot_name(&self, slot: usize) -> &str {
+        self.input(slot).map_or_else(|| &self.table.columns[slot].name, |input| &input.name)
+    }
+
+    pub fn soft_delete(&self) -> Option<usize> {
+        self.fills.iter().position(|fill| *fill == Fill::SoftDelete)
+    }
+
+    /// The columns whose fill passes a test.
+    pub fn columns_where(&self, test: impl Fn(&Fill) -> bool) -> Vec<usize> {
+        (0..self.fills.len()).filter(|&column| test(&self.fills[column])).collect()
+    }
+
+    /// The unique index that the key is under.
+    pub fn key_index(&self) -> Option<&Index> {
+        let Matching::Key { index: Some(index), .. } = self.matching else { return None };
+        self.table.indexes.get(index)
+    }
+
+    /// The key's columns whose values come with each record.
+    pub fn staged_key(&self) -> Vec<usize> {
+        self.matching.columns().iter().copied().filter(|&column| self.fills[column].is_staged()).collect()
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Matching {
+    /// Every record is a new row.
+    #[default]
+    Append,
+    /// By these columns, within the scope. `index` is a place in the table's `indexes`.
+    Key { columns: Vec<usize>, index: Option<usize> },
+    /// Children with no key: the nth in the record is the nth stored.
+    Position,
+}
+
+impl Matching {
+    pub fn columns(&self) -> &[usize] {
+        if let Self::Key { columns, .. } = self { columns } else { &[] }
+    }
+}

@@ -1,0 +1,103 @@
+//! Fills a record's rows from the fields of a sheet's.
+
+use model::layout::Binding;
+use model::reject::Code;
+
+use super::RowReader;
+use crate::cut::Piece;
+use crate::fields::{At, Stage};
+use crate::formats::sheet::dialect::Dialect;
+use crate::formats::sheet::returned;
+use crate::repair::escape::unescape;
+use crate::value::Given;
+
+impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
+    pub(super) fn fill(&mut self, at: At, row: Piece<'a>) {
+        self.turn_to(row);
+        for binding in &self.sheet.nodes[at.node].bindings {
+            let column = binding.column;
+            let is_replaced = |text: &str| self.stage.replaces(at.node, column, text);
+            let given = self.unquoter.given(
+                self.fields[binding.field],
+                self.stage.kind(at.node, column),
+                is_replaced,
+            );
+            let given = given.unwrap_or_else(|why| {
+                self.stage.reject_value(at, column, Code::InvalidValue, || why);
+                Given::Json("null")
+            });
+            if self.sheet.reject_fields.is_some() && was_escaped(given) {
+                returned::refuse_unsure::<D>(self.stage, at, column, given.text(), self.sheet, row.text);
+                returned::restore(given, |given| self.stage.put(at, column, given));
+            } else {
+                self.stage.put(at, column, given);
+            }
+        }
+    }
+
+    /// `own` is the one of `rows` that filled the parent.
+    pub(super) fn children(&mut self, parent: At, own: Piece<'a>, rows: &[Piece<'a>]) {
+        let (sheet, plan) = (self.sheet, self.stage.plan);
+        for node in plan.children(parent.node).filter(|&n| !sheet.nodes[n].evidence.is_empty()) {
+            if plan.nodes[node].split.is_some() {
+                self.pieces(node, parent, own);
+                continue;
+            }
+            self.stage.give(node, parent);
+            let (mut rest, mut ordinal) = (rows, 0);
+            while !rest.is_empty() {
+                let (group, after) = rest.split_at(self.group_length(node, rest));
+                rest = after;
+                let Some(&first) = group.iter().find(|row| self.shows(node, **row)) else { continue };
+                ordinal += 1;
+                let at = self.stage.begin_child(node, parent, ordinal);
+                self.fill(at, first);
+                self.stage.end_row(at);
+                self.children(at, first, group);
+            }
+        }
+    }
+
+    fn pieces(&mut self, node: usize, parent: At, row: Piece<'a>) {
+        self.turn_to(row);
+        let bindings = &self.sheet.nodes[node].bindings;
+        let Some(&Binding { field, column }) = bindings.first() else { return };
+        let is_replaced = |text: &str| bindings.iter().all(|to| self.stage.replaces(node, to.column, text));
+        let given = self.unquoter.given(self.fields[field], self.stage.kind(node, column), is_replaced);
+        let stage: &mut Stage<'p> = self.stage;
+        match given {
+            Ok(given) if self.sheet.reject_fields.is_some() && was_escaped(given) => {
+                returned::restore(given, |given| stage.put_pieces(node, parent, given));
+            }
+            Ok(given) => stage.put_pieces(node, parent, given),
+            Err(why) => stage.reject(parent, Some(&stage.plan.nodes[node].field), Code::InvalidValue, || why),
+        }
+    }
+
+    fn group_length(&mut self, node: usize, rows: &[Piece<'a>]) -> usize {
+        let Some(grouper) = &mut self.groupers[node] else { return 1 };
+        grouper.continues(rows[0].text);
+        1 + rows[1..].iter().take_while(|row| grouper.continues(row.text)).count()
+    }
+
+    fn shows(&mut self, node: usize, row: Piece<'a>) -> bool {
+        self.turn_to(row);
+        let evidence = &self.sheet.nodes[node].evidence;
+        evidence.iter().any(|&field| self.has_value(field) && !(self.has_rules && self.is_blanked(field)))
+    }
+
+    /// Whether `trim` or `values` leave nothing of a field, for every slot that it fills.
+    fn is_blanked(&mut self, field: usize) -> bool {
+        let text = self.unquoter.text(self.fields[field]);
+        let text = if self.sheet.reject_fields.is_some() { unescape(text) } else { text.into() };
+        self.sheet.nodes.iter().enumerate().all(|(node, draw)| {
+            let mut own = draw.bindings.iter().filter(|binding| binding.field == field);
+            own.all(|binding| self.stage.blanks(node, binding.column, &text))
+        })
+    }
+}
+
+/// In a sheet of rejects, only text was.
+fn was_escaped(given: Given<'_>) -> bool {
+    matches!(given, Given::Bare(_) | Given::Quoted(_))
+}

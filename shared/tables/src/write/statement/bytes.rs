@@ -1,0 +1,78 @@
+//! A shortcut for the server's verdict, from the bytes of one column. It must agree with it, or else leave the row to it.
+
+use model::catalog::Kind;
+use model::cells::Cell;
+use model::plan::Node;
+
+use crate::staging::push_rank;
+use crate::write::frame::Frame;
+use crate::write::rules::{Rule, Verdict, rule};
+
+/// How one column is judged.
+#[derive(Clone, Copy)]
+pub struct Judge<'a> {
+    pub column: usize,
+    kind: &'a Kind,
+    test: Test,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Test {
+    Value,
+    ValueIfNull,
+    Version,
+    Mark,
+}
+
+impl<'a> Judge<'a> {
+    pub fn of(node: &'a Node, column: usize) -> Self {
+        let test = match rule(node, column) {
+            _ if node.newer == Some(column) => Test::Version,
+            _ if node.soft_delete() == Some(column) => Test::Mark,
+            Rule::FillNull => Test::ValueIfNull,
+            _ => Test::Value,
+        };
+        Self { column, kind: &node.table.columns[column].value_type.kind, test }
+    }
+
+    /// Whether its verdict can overrule a difference in another column.
+    pub fn can_overrule(&self) -> bool {
+        matches!(self.test, Test::Version | Test::Mark)
+    }
+
+    pub fn verdict(&self, old: Cell<'_>, frame: &Frame<'_>, row: usize) -> Verdict {
+        let new = frame.for_update(row, self.column);
+        match (self.test, old) {
+            (Test::Mark, Cell::Null | Cell::Value([0])) => Verdict::Same,
+            (Test::Mark, _) => Verdict::Marked,
+            (Test::ValueIfNull, Cell::Value(_)) => Verdict::Same,
+            _ if new == old => Verdict::Same,
+            (Test::Version, Cell::Value(old)) if self.is_above(old, frame.columns[self.column].get(row)) => {
+                Verdict::Stale
+            }
+            _ => self.difference(new),
+        }
+    }
+
+    /// Of a cell whose bytes are not the stored ones.
+    fn difference(&self, new: Cell<'_>) -> Verdict {
+        match (self.kind, new) {
+            (_, Cell::Absent) => Verdict::Same,
+            // NaN and the infinities, whose other bytes mean nothing.
+            (Kind::Numeric(_), Cell::Value([_, _, _, _, 0xc0..=0xff, ..])) => Verdict::Unknown,
+            // The bytes may be two spellings of one stored value.
+            (Kind::Text { padded: true, .. }, _) => Verdict::Unknown,
+            _ if self.kind.is_read_by_server() => Verdict::Unknown,
+            _ => Verdict::Differs,
+        }
+    }
+
+    fn is_above(&self, old: &[u8], new: Cell<'_>) -> bool {
+        let rank = |version| {
+            let mut rank = Vec::new();
+            push_rank(&mut rank, version, self.kind);
+            rank
+        };
+        new.value().is_none_or(|new| rank(old) > rank(new))
+    }
+}

@@ -1,0 +1,61 @@
+//! `target init` on tables that frameworks generated.
+
+use longshore_tests::{Stack, assert_counts};
+
+use crate::scene::{assert_rows, draft};
+
+#[test]
+fn a_rails_table_is_drafted_with_its_timestamps_key_mark_and_lookups() {
+    let stack = Stack::start(include_str!("rails.sql"));
+    stack.sql("insert into teams values (1, 'Docks', null, now(), now()), (2, 'Gone', now(), now(), now())");
+    let header = "Email,Name,Team,Manager Email\n";
+    let file = format!(
+        "{header}ada@example.com,Ada,Docks,BOB@example.com\nbob@example.com,Bob,,\ncy@example.com,Cy,Gone,\n"
+    );
+    stack.target("users", &draft(&stack, "users", &file));
+    assert_counts(&stack.load("target=users", file), &[("inserted", 2), ("rejected", 1)]);
+    let mirrored = stack.load("target=users&mode=mirror", format!("{header}ADA@example.com,Ada L,Docks,\n"));
+    assert_rows(&mirrored, "users", [0, 1, 1]);
+    assert_eq!(
+        stack.rows(
+            "select email, name, team_id, updated_at > created_at, discarded_at is null from users order by 1"
+        ),
+        ["ada@example.com|Ada L|1|t|t", "bob@example.com|Bob|NULL|t|f"]
+    );
+}
+
+#[test]
+fn a_django_tables_draft_has_in_its_comments_what_its_rejects_name() {
+    let stack = Stack::start(include_str!("django.sql"));
+    stack.sql("insert into crm_company (name, is_deleted) values ('Acme', false)");
+    let file = "email,name,phone,tags,company\nada@example.com,Ada,,a;b,Acme\nbob@example.com,Bob,1,,\n";
+    let mut drafted = draft(&stack, "crm_contact", file);
+    stack.target("crm_contact", &drafted);
+    let rejects = stack.rejects(&stack.load("target=crm_contact", file));
+    for (reject, key) in [(0, "split"), (1, "default")] {
+        assert!(rejects[reject]["message"].as_str().unwrap().contains(key), "{rejects:?}");
+    }
+    for column in ["phone", "tags", "is_active"] {
+        drafted = drafted.replace(&format!("# {column} = "), &format!("{column} = "));
+    }
+    stack.target("crm_contact", &drafted);
+    assert_counts(&stack.load("target=crm_contact", file), &[("inserted", 2)]);
+    assert_counts(&stack.load("target=crm_contact", file.replace("ada@", "ADA@")), &[("unchanged", 2)]);
+    let ada =
+        "select phone, tags, is_active, company_id, modified = created from crm_contact where name = 'Ada'";
+    assert_eq!(stack.rows(ada), ["|{a,b}|f|1|t"]);
+}
+
+#[test]
+fn a_column_that_the_file_has_is_left_to_the_file() {
+    let stack = Stack::start(include_str!("rails.sql"));
+    let file = "name,discarded_at,created_at,updated_at\nDocks,2021-01-01,2020-01-01,2020-02-02\n";
+    let drafted = draft(&stack, "teams", file);
+    stack.target("teams", &drafted.replace("# newer", "newer"));
+    assert_counts(&stack.load("target=teams", file), &[("inserted", 1)]);
+    assert_counts(&stack.load("target=teams", file.replace("02-02", "02-01")), &[("skipped", 1)]);
+    assert_eq!(
+        stack.rows("select discarded_at::date, created_at::date from teams"),
+        ["2021-01-01|2020-01-01"]
+    );
+}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..context import Bench
 from ..results import Figure
-from . import chunks, consumers, cpu, flat, large, nested, small
+from . import chunks, consumers, cpu, feeds, flat, large, nested, small
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "new": flat.new,
@@ -12,6 +12,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "unchanged": flat.unchanged,
     "shuffled": flat.shuffled,
     "bad": flat.bad,
+    "feeds": feeds.measure,
     "nested": nested.measure,
     "small": small.measure,
     "wide": flat.wide,

@@ -1,9 +1,8 @@
 //! The columns that frameworks keep for themselves, known by their names and types.
 
-use model::catalog::{Column, Index, Kind};
+use model::catalog::{Column, Kind};
 use model::names::fold;
 use model::target::Now;
-use tables::bare;
 
 const CREATED: [&str; 9] = [
     "createdat",
@@ -63,13 +62,6 @@ pub fn stamp(column: &Column) -> Option<Now> {
 pub fn marks_deletion(column: &Column) -> bool {
     is_among(column, &DELETED)
         && (column.value_type.kind == Kind::Bool || is_timestamp(column) && !column.not_null)
-}
-
-/// Whether a partial index leaves out just the rows that this column marks.
-pub fn leaves_out_marked(index: &Index, mark: &Column) -> bool {
-    let name = &mark.name;
-    let unmarked = [format!("{name} IS NULL"), format!("NOT {name}"), format!("{name} = false")];
-    index.predicate.as_ref().is_some_and(|predicate| unmarked.contains(&bare(predicate)))
 }
 
 /// Whether it would tell which of two versions of a row is the newer.

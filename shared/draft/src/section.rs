@@ -4,8 +4,9 @@ use model::catalog::{ForeignKey, Index, IndexPart, Kind, Table};
 use model::names::fold;
 use model::target::Now;
 use records::Outline;
+use tables::leaves_out_marked;
 
-use crate::conventions::{is_import_id, leaves_out_marked, marks_deletion, stamp};
+use crate::conventions::{is_import_id, marks_deletion, stamp};
 
 const ORDINALS: [&str; 6] = ["position", "ordinal", "sortorder", "seq", "lineno", "linenumber"];
 const OUTSIDE_IDS: [&str; 4] = ["externalid", "sourceid", "remoteid", "legacyid"];

@@ -14,7 +14,9 @@ mod scans;
 pub mod sequences;
 mod sql;
 pub mod staging;
+mod unmarked;
 pub mod write;
 
 pub use error::Error;
 pub use sql::bare;
+pub use unmarked::leaves_out_marked;

@@ -59,3 +59,19 @@ fn a_column_that_the_file_has_is_left_to_the_file() {
         ["2021-01-01|2020-01-01"]
     );
 }
+
+#[test]
+fn an_index_that_leaves_out_flagged_rows_is_the_key_however_it_is_spelt() {
+    let stack = Stack::start("");
+    for (table, unmarked) in [("a", "not deleted"), ("b", "deleted = false"), ("c", "deleted is not true")] {
+        stack.sql(&format!(
+            "create table {table} (id serial primary key, code text not null, size int, deleted boolean default false);
+             create unique index on {table} (code) where {unmarked};
+             insert into {table} (code, size, deleted) values ('x', 1, true), ('x', 2, false)"
+        ));
+        let file = "code,size\nx,3\n";
+        stack.target(table, &draft(&stack, table, file));
+        assert_counts(&stack.load(&format!("target={table}"), file), &[("updated", 1)]);
+        assert_eq!(stack.rows(&format!("select size from {table} order by id")), ["1", "3"]);
+    }
+}

@@ -1,12 +1,13 @@
 //! What a target would be better for, such as an index, with the SQL that creates it.
 
 use model::Code;
-use model::catalog::{Column, Index, Kind, Table};
+use model::catalog::{Index, Table};
 use model::names::shown;
 use model::plan::{Constant, Fill, Node};
 
 use super::findings::{Advice, Warning};
 use crate::sql::{bare, qualified, quote};
+use crate::unmarked::{is_unmarked, leaves_out_only_marked};
 
 fn create_index(kind: &str, table: &Table, columns: &[String], clause: &str) -> String {
     format!("CREATE {kind} ON {} ({}){clause};", qualified(&table.name), columns.join(", "))
@@ -37,10 +38,8 @@ pub fn missing_key_index(node: &Node, key: &[usize]) -> Advice {
     let names = node.table.names_of(key).join(", ");
     let message = format!("The key ({names}) is under no unique index of {}.{choice}", node.table.name);
     // Marked rows may already repeat the key.
-    let live = node.soft_delete().map(|mark| &node.table.columns[mark]).map(|mark| {
-        let test = if mark.value_type.kind == Kind::Bool { "IS NOT TRUE" } else { "IS NULL" };
-        format!(" WHERE {} {test}", quote(&mark.name))
-    });
+    let mark = node.soft_delete().map(|mark| &node.table.columns[mark]);
+    let live = mark.map(|mark| format!(" WHERE {}", is_unmarked(mark, &quote(&mark.name))));
     let index =
         create_index("UNIQUE INDEX", &node.table, &quoted(&node.table, key), &live.unwrap_or_default());
     Advice::run(message, [index])
@@ -55,23 +54,9 @@ pub fn missing_index(message: String, table: &Table, columns: &[String]) -> Warn
 
 /// A partial index serves a search by these columns only if it leaves out nothing but their NULLs, or marked rows.
 pub fn serves(index: &Index, node: &Node, columns: &[usize]) -> bool {
-    let mut harmless: Vec<_> =
-        node.table.names_of(columns).iter().map(|name| format!("{name} IS NOT NULL")).collect();
-    if let Some(Column { name, not_null, value_type, .. }) =
-        node.soft_delete().map(|mark| &node.table.columns[mark])
-    {
-        harmless.extend(match value_type.kind {
-            Kind::Bool if *not_null => {
-                vec![format!("NOT {name}"), format!("{name} = false"), format!("{name} IS NOT TRUE")]
-            }
-            Kind::Bool => vec![format!("{name} IS NOT TRUE")],
-            _ => vec![format!("{name} IS NULL")],
-        });
-    }
-    index
-        .predicate
-        .as_ref()
-        .is_none_or(|predicate| harmless.contains(&predicate.replace(['"', '(', ')'], "")))
+    let Some(predicate) = &index.predicate else { return true };
+    node.table.names_of(columns).iter().any(|name| bare(predicate) == format!("{name} IS NOT NULL"))
+        || node.soft_delete().is_some_and(|mark| leaves_out_only_marked(index, &node.table.columns[mark]))
 }
 
 pub fn unscoped_param(root: &Node, param: &str) -> Option<Warning> {

@@ -5,17 +5,13 @@ use model::plan::{Fill, Node};
 use model::target::Now;
 
 use crate::sql::{Statement, quote};
+use crate::unmarked::is_unmarked;
 use crate::write::frame::stored;
 
-/// Spelt as a partial index on that column would spell it, so that such an index can serve. None for any other table.
+/// None for any other table.
 pub fn unmarked(node: &Node) -> Option<String> {
     let place = node.soft_delete()?;
-    let (column, mark) = (&node.table.columns[place], stored(node, place));
-    Some(match column.value_type.kind {
-        Kind::Bool if column.not_null => format!("NOT {mark}"),
-        Kind::Bool => format!("{mark} IS NOT TRUE"),
-        _ => format!("{mark} IS NULL"),
-    })
+    Some(is_unmarked(&node.table.columns[place], &stored(node, place)))
 }
 
 /// For an ORDER BY. Of marked rows, the one marked last comes first.

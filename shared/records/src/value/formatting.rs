@@ -41,18 +41,22 @@ fn parts(text: &str) -> Option<[&str; 3]> {
 fn formatting(text: &str) -> Option<Bad> {
     let [before, number, after] = parts(text)?;
     let is_sign = |c: char| c == '$' || is_other_currency(c);
-    // Joined to digits alone, as in ABC123, it is more likely part of an id.
-    let is_code = |word: &str| {
-        let code = word.trim();
-        code.len() == 3
-            && code.bytes().all(|byte| byte.is_ascii_uppercase())
-            && (code != word || number.contains(['.', ',']))
+    let is_code = |word: &str| word.len() == 3 && word.bytes().all(|byte| byte.is_ascii_uppercase());
+    let is_spaced_symbol = |word: &str| {
+        let letters = word.trim().trim_end_matches('.');
+        word.trim() != word
+            && (1..=3).contains(&letters.chars().count())
+            && letters.chars().all(char::is_alphabetic)
     };
+    let leading = before.trim_start_matches('-');
+    // Before digits alone, as in ABC123, a code is more likely part of an id.
+    let has_word = is_spaced_symbol(leading)
+        || is_spaced_symbol(after)
+        || is_code(after)
+        || is_code(leading) && number.contains(['.', ',']);
     match after.trim_start() {
         _ if before.contains('(') && after.contains(')') => Some(Bad::Bracketed),
-        _ if is_code(before.trim_start_matches('-')) || is_code(after) || text.contains(is_sign) => {
-            Some(Bad::Currency)
-        }
+        _ if has_word || text.contains(is_sign) => Some(Bad::Currency),
         "%" => Some(Bad::Percent),
         "-" | "−" => Some(Bad::MinusLast),
         _ => None,

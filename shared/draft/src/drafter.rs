@@ -6,7 +6,7 @@ use postgres::qualified;
 use sqlx::PgConnection;
 use tables::{bare, catalog};
 
-use crate::conventions::marks_deletion;
+use crate::conventions::{marks_deletion, stamp};
 use crate::section::{ColumnSource, Field, Section};
 
 pub struct Lookup {
@@ -17,6 +17,8 @@ pub struct Lookup {
     pub ignore_case: bool,
     /// The column that marks its deleted rows, which no name should lead to.
     pub mark: Option<Column>,
+    /// The timestamps that a created row would need.
+    pub stamps: Vec<String>,
 }
 
 pub struct Drafter<'a> {
@@ -59,6 +61,8 @@ impl Drafter<'_> {
         while self.lookups.iter().any(|lookup| lookup.name == name) {
             name = format!("{name}_by_{}", names.name);
         }
+        let stamps =
+            table.columns.iter().filter(|column| stamp(column).is_some() && column.default.is_none());
         self.lookups.push(Lookup {
             name: name.clone(),
             table: table.name.clone(),
@@ -66,6 +70,7 @@ impl Drafter<'_> {
             ids: ids.to_owned(),
             ignore_case: table.indexes.iter().any(|index| is_lower_of(&index.leading, names)),
             mark: table.columns.iter().find(|column| marks_deletion(column)).cloned(),
+            stamps: stamps.map(|column| column.name.clone()).collect(),
         });
         name
     }
@@ -78,7 +83,8 @@ fn field_of_names<'t>(column: &Column, other: &'t Table, spare: &[Field]) -> Opt
     let is_unique = |c: &&Column| {
         other.indexes.iter().any(|i| i.unique && (bare(&i.leading) == c.name || is_lower_of(&i.leading, c)))
     };
-    let texts = || other.columns.iter().filter(|c| c.value_type.kind.is_text());
+    // An id may be text, as a cuid is, but nobody names a row by it.
+    let texts = || other.columns.iter().filter(|c| c.value_type.kind.is_text() && fold(&c.name) != "id");
     let scalars = spare.iter().enumerate().filter(|(_, (_, inner))| inner.is_none());
     let guesses = scalars.filter_map(|(at, (field, _))| {
         let field = fold(field);

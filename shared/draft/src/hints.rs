@@ -1,6 +1,7 @@
 //! Keys that a target may need, which a draft offers in comments as only its reader can tell.
 
 use model::catalog::{Column, Kind};
+use model::names::fold;
 
 pub const FIELDS: &str = "
 # Names for the fields that `sql` and `filter` use.
@@ -14,6 +15,7 @@ pub const FILTER: &str = "# Skips the records for which this is not true.\n# fil
 pub const COLUMNS: &str = "\
 # An entry may also have values = { A = \"active\" } to translate a field, default = … for a blank,
 # update = \"never\" or \"if_null\" to spare what an application wrote, or sql = \"…\" in place of a field.
+# For a field such as a;b that lists rows of a join table, add a child of its name with split = \";\".
 ";
 
 pub const OPTIONS: &str = "
@@ -30,8 +32,16 @@ pub fn is_required(column: &Column) -> bool {
     column.not_null && column.default.is_none()
 }
 
-/// A `default` to start from.
-pub fn default(column: &Column) -> &'static str {
+/// A rule to start from, for a required column that the file lacks.
+pub fn without_field(column: &Column) -> String {
+    let kind = &column.value_type.kind;
+    if fold(&column.name) == "id" && (kind.is_text() || *kind == Kind::Uuid) {
+        return "sql = \"gen_random_uuid()\", update = \"never\"".to_owned();
+    }
+    format!("default = {}", default(column))
+}
+
+fn default(column: &Column) -> &'static str {
     match &column.value_type.kind {
         Kind::Bool => "false",
         Kind::Array(_) => "[]",

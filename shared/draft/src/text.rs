@@ -115,8 +115,8 @@ fn column(column: &Column, source: &ColumnSource, is_key: bool) -> String {
         ColumnSource::Named(field) => return comment(&by_name(field)),
         ColumnSource::SoftDelete => return comment(&format!("{name}: marks deleted rows")),
         ColumnSource::None if hints::is_required(column) => {
-            let default = hints::default(column);
-            return comment(&format!("{name} = {{ default = {default} }} # {about}; no field in the file"));
+            let rule = hints::without_field(column);
+            return comment(&format!("{name} = {{ {rule} }} # {about}; no field in the file"));
         }
         ColumnSource::None => return comment(&(by_name(&column.name) + "; no field in the file")),
         ColumnSource::From(field) => format!("from = {}", string(field)),
@@ -143,9 +143,11 @@ fn lookup(lookup: &Lookup) -> String {
         // A flag may be NULL in a live row, which this would then not find.
         if is_flag && !mark.not_null { comment(&line) } else { line + "\n" }
     });
+    let stamps: String =
+        lookup.stamps.iter().map(|name| format!("create.{} = {{ now = \"insert\" }}\n", key(name))).collect();
     format!(
         "\n# Turns a name into an id.\n[lookups.{}]\ntable = {}\nmatch = {}\nvalue = {}\nignore_case = {}\n{}\
-         missing = \"reject\" # or \"null\", or \"create\"\n",
+         missing = \"reject\" # or \"null\", or \"create\"\n{stamps}",
         key(&lookup.name),
         sql_name(&lookup.table),
         string(&lookup.names),

@@ -68,6 +68,14 @@ pub fn typed(value: &str, value_type: &ValueType) -> String {
     }
 }
 
+/// A `timestamptz` for a column of this kind. One with no zone of its own gets what the clocks of `zone` show.
+pub fn moment_for(kind: &Kind, moment: &str, zone: Option<&str>, statement: &mut Statement) -> String {
+    match kind {
+        Kind::TimestampTz(_) => moment.to_owned(),
+        _ => format!("{moment} AT TIME ZONE {}", statement.bind(zone.unwrap_or("UTC"))),
+    }
+}
+
 /// A comparison by the type's own operator.
 pub fn compare(left: &str, operator: &str, right: &str, value_type: &ValueType) -> String {
     let schema = quote(&value_type.operator_schema);

@@ -75,3 +75,18 @@ fn an_index_that_leaves_out_flagged_rows_is_the_key_however_it_is_spelt() {
         assert_eq!(stack.rows(&format!("select size from {table} order by id")), ["1", "3"]);
     }
 }
+
+#[test]
+fn tables_with_text_ids_and_timestamps_are_drafted_so_that_names_lead_to_rows() {
+    let stack = Stack::start(
+        r#"create table "Company" (id text primary key default gen_random_uuid(), name text not null unique,
+               "updatedAt" timestamp(3) not null);
+           create table people (id text primary key, email text not null unique, "companyId" text references "Company")"#,
+    );
+    let file = "Email,Company\nada@example.com,Acme\nbob@example.com,Acme\n";
+    let drafted = draft(&stack, "people", file);
+    stack.target("people", &drafted.replace("# id = ", "id = ").replace("= \"reject\"", "= \"create\""));
+    assert_counts(&stack.load("target=people", file), &[("inserted", 2)]);
+    assert_counts(&stack.load("target=people", file), &[("unchanged", 2)]);
+    assert_eq!(stack.rows(r#"select name from "Company""#), ["Acme"]);
+}

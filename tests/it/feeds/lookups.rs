@@ -423,3 +423,36 @@ fn an_occurrence_offers_the_index_that_is_not_chosen_unasked() {
         stack.target("t", &format!("name = 't'\n{target}\nkey = ['memo', 'nth']"));
     }
 }
+
+#[test]
+fn a_created_row_may_take_the_time_of_its_write() {
+    let posts = "table = 'posts'\n[columns]\ntag_id = { from = 'tag', lookup = 'tag' }\n\
+                 [lookups.tag]\ntable = 'tags'\nmatch = 'name'\nvalue = 'id'\nmissing = 'create'\n";
+    let stack = with_target(
+        "create table tags (id serial primary key, name text unique, note text, created_at timestamp(6) not null,
+             updated_at timestamptz not null);
+         create table posts (slug text primary key, tag_id int references tags)",
+        &format!("{posts}create = {{ created_at.now = 'insert', updated_at.now = 'change' }}"),
+    );
+    let import = stack.load("target=t&timezone=Asia/Tokyo", "slug,tag\na,red\nb,red\nc,big\n");
+    assert_counts(&import, &[("inserted", 3)]);
+    let tags = "select name, created_at at time zone 'Asia/Tokyo' = updated_at,
+                       updated_at between now() - interval '10 minutes' and now() from tags order by 1";
+    assert_eq!(stack.rows(tags), ["big|t|t", "red|t|t"]);
+
+    assert_refused(&stack, posts, &["created_at = { now = \"insert\" }"]);
+    assert_refused(&stack, &format!("{posts}create.note.now = 'insert'"), &["Line 10", "this one is text"]);
+    assert_refused(&stack, &format!("{posts}create.created_at.now = true"), &["Line 10", "no other key"]);
+}
+
+#[test]
+fn a_name_too_long_for_a_padded_column_is_merely_unknown() {
+    let stack = with_target(
+        "create table countries (id int primary key, code char(3) unique); insert into countries values (1, 'US'), (2, 'FRA');
+         create table sites (name text primary key, country int)",
+        "table = 'sites'\ncolumns.country.lookup = 'country'\n\
+         lookups.country = { table = 'countries', match = 'code', value = 'id', missing = 'null' }",
+    );
+    assert_counts(&stack.load("target=t", "name,country\na,US\nb,FRANCE\nc,FRA\n"), &[("inserted", 3)]);
+    assert_eq!(stack.rows("table sites order by 1"), ["a|1", "b|NULL", "c|2"]);
+}

@@ -22,6 +22,9 @@ pub struct Lookup {
     pub null_tests: Vec<NullTest>,
     pub missing: Missing,
     pub create: Vec<Constant>,
+    /// The rest of its `create`: the columns that take the time of the write.
+    #[serde(default)]
+    pub stamps: Vec<Part>,
     /// The tables that it searches, those behind its views too.
     #[serde(default)]
     pub reads: Vec<Name>,
@@ -41,7 +44,7 @@ impl Lookup {
     }
 }
 
-/// A column of `match`.
+/// A column of `match` or `create`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Part {
     pub column: String,

@@ -6,7 +6,7 @@ use sqlx::PgConnection;
 
 use super::names::{Meaning, Names};
 use super::query::{Asked, Group};
-use crate::sql::{Statement, Wire, join, qualified, quote, typed};
+use crate::sql::{Statement, Wire, join, moment_for, qualified, quote, typed};
 
 impl Names {
     /// Creates a row for each of these names that still has none. Gives what they now mean, and how many are new.
@@ -17,6 +17,7 @@ impl Names {
         &self,
         connection: &mut PgConnection,
         plan: &Plan,
+        zone: Option<&str>,
         cells: &Cells,
         rows: &[usize],
     ) -> sqlx::Result<(Self, usize)> {
@@ -32,19 +33,23 @@ impl Names {
             return Ok((known, 0));
         }
         let mut statement = Statement::default();
-        let sql = insert(lookup, &unknown, &mut statement);
+        let sql = insert(lookup, zone, &unknown, &mut statement);
         let created = statement.execute(connection, sql).await?;
         Ok((Self::find(connection, plan, self.site, cells, rows).await?, created))
     }
 }
 
-fn insert(lookup: &Lookup, names: &[&[u8]], statement: &mut Statement) -> String {
+fn insert(lookup: &Lookup, zone: Option<&str>, names: &[&[u8]], statement: &mut Statement) -> String {
     let parts = lookup.parts();
     let (mut columns, mut fixed): (Vec<_>, _) =
         (parts.iter().map(|(name, _)| quote(name)).collect(), Vec::new());
     for constant in lookup.scope.iter().chain(&lookup.create) {
         columns.push(quote(&constant.column));
         fixed.push(statement.constant(&constant.text, &constant.value_type));
+    }
+    for stamp in &lookup.stamps {
+        columns.push(quote(&stamp.column));
+        fixed.push(moment_for(&stamp.value_type.kind, "statement_timestamp()", zone, statement));
     }
     // Left out, the column would take its default.
     for test in lookup.null_tests.iter().filter(|test| test.is_null) {

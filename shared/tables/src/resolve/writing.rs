@@ -1,6 +1,6 @@
 //! What an update may write: `update`, `now` and `newer`.
 
-use model::catalog::Kind;
+use model::catalog::{Kind, ValueType};
 use model::names::shown;
 use model::options::Mode;
 use model::plan::{Fill, Node};
@@ -28,14 +28,16 @@ fn is_in_key(node: &Node, column: usize) -> bool {
     node.named_key.as_ref().is_some_and(|key| key.contains(&column))
 }
 
+pub(super) fn unfit_for_now(ValueType { kind, sql, .. }: &ValueType) -> Option<String> {
+    (!kind.is_moment()).then(|| {
+        format!("now is for a timestamptz, timestamp or date column, and this one is {sql}. Remove it.")
+    })
+}
+
 /// The key at fault, and what is wrong with it.
 fn unfit_rule(node: &Node, column: usize) -> Option<(&'static str, String)> {
     let (fill, value_type) = (&node.fills[column], &node.table.columns[column].value_type);
-    if matches!(fill, Fill::Now(_)) && !value_type.kind.is_moment() {
-        let message = format!(
-            "now is for a timestamptz, timestamp or date column, and this one is {}. Remove it.",
-            value_type.sql
-        );
+    if let Some(message) = unfit_for_now(value_type).filter(|_| matches!(fill, Fill::Now(_))) {
         return Some(("now", message));
     }
     let message =

@@ -2,10 +2,13 @@
 
 use indexmap::IndexMap;
 use model::catalog::{Kind, Table};
-use model::plan::{Constant, NullTest};
+use model::plan::{Constant, NullTest, Part};
+use model::target::Now;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::resolve::resolver::{Resolver, text_of, under};
+use crate::resolve::writing::unfit_for_now;
 
 impl Resolver<'_> {
     /// Each value is as for `constants`, or `{ null = … }`.
@@ -33,8 +36,37 @@ impl Resolver<'_> {
         Ok((self.constants(path, constants, table).await?, null_tests))
     }
 
+    /// Each value is as for `constants`, or `{ now = … }`.
+    pub(super) async fn created(
+        &mut self,
+        path: &[String],
+        given: &IndexMap<String, Value>,
+        table: &Table,
+    ) -> sqlx::Result<(Vec<Constant>, Vec<Part>)> {
+        let is_json =
+            |name: &str| table.find(name).is_some_and(|c| table.columns[c].value_type.kind == Kind::Json);
+        let (times, constants): (Vec<_>, _) =
+            given.iter().partition(|(name, value)| value.get("now").is_some() && !is_json(name));
+        let mut stamps = Vec::new();
+        for (name, value) in times {
+            let path = under(path, &[name]);
+            let Some(column) = self.column(&path, table, name).map(|column| &table.columns[column]) else {
+                continue;
+            };
+            if value.as_object().is_some_and(|keys| keys.len() > 1)
+                || Now::deserialize(&value["now"]).is_err()
+            {
+                self.mistake(&path, "Give { now = \"insert\" }, with no other key.");
+            } else if let Some(message) = unfit_for_now(&column.value_type) {
+                self.mistake(&path, message);
+            }
+            stamps.push(Part { column: column.name.clone(), value_type: column.value_type.clone() });
+        }
+        Ok((self.constants(path, constants, table).await?, stamps))
+    }
+
     /// Each value is a constant, `{ value = … }` or `{ param = "…" }`.
-    pub(super) async fn constants(
+    async fn constants(
         &mut self,
         path: &[String],
         given: Vec<(&String, &Value)>,

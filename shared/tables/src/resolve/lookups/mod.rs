@@ -3,7 +3,7 @@
 mod conditions;
 mod parts;
 
-use model::catalog::{Kind, Table};
+use model::catalog::{Column, Kind, Table};
 use model::names::shown;
 use model::options::Mode;
 use model::plan::{Constant, Lookup, NameSource, Part};
@@ -12,7 +12,7 @@ use model::target::{LookupRule, Missing};
 use super::advice::{missing_index, name_index};
 use super::resolver::{Resolver, under};
 use crate::catalog::{self, Form, Searched};
-use crate::sql::quote;
+use crate::sql::{qualified, quote};
 
 impl Resolver<'_> {
     pub(super) async fn lookups(&mut self) -> sqlx::Result<()> {
@@ -32,9 +32,10 @@ impl Resolver<'_> {
         let Some(searched) = self.searched(path, &rule.table).await? else { return Ok(None) };
         let table = &searched.table;
         let (scope, null_tests) = self.conditions(&under(path, &["where"]), &rule.r#where, table).await?;
-        let mut create =
-            self.constants(&under(path, &["create"]), rule.create.iter().collect(), table).await?;
-        create.retain(|constant| scope.iter().all(|set| set.column != constant.column));
+        let (mut create, mut stamps) = self.created(&under(path, &["create"]), &rule.create, table).await?;
+        let is_unscoped = |column: &str| scope.iter().all(|set| set.column != column);
+        create.retain(|constant| is_unscoped(&constant.column));
+        stamps.retain(|stamp| is_unscoped(&stamp.column));
         let source =
             self.source(path, &searched, (rule.r#match.all(), &rule.value), rule.ignore_case, &scope);
         let (mut synonyms, mut reads) = (None, searched.reads.clone());
@@ -70,6 +71,7 @@ impl Resolver<'_> {
             null_tests,
             missing,
             create,
+            stamps,
             reads,
         };
         if missing == Missing::Create {
@@ -109,6 +111,7 @@ impl Resolver<'_> {
         let is_given = |name: &str| {
             lookup.parts().iter().any(|(column, _)| *column == name)
                 || lookup.scope.iter().chain(&lookup.create).any(|constant| constant.column == name)
+                || lookup.stamps.iter().any(|stamp| stamp.column == name)
         };
         for test in lookup.null_tests.iter().filter(|test| test.is_null == is_given(&test.column)) {
             let (wanted, remedy) = match test.is_null {
@@ -128,9 +131,14 @@ impl Resolver<'_> {
         self.lookup_sequences.extend(serial.filter_map(|c| c.sequence.clone()));
         let needs = table.columns.iter().filter(|c| c.not_null && c.default.is_none() && !is_set(&c.name));
         for column in needs.filter(|_| !table.has_before_trigger) {
+            let Column { name, value_type, .. } = column;
+            let example = match value_type.kind.is_moment() {
+                true => format!(", as in {name} = {{ now = \"insert\" }}"),
+                false => String::new(),
+            };
             let message = format!(
-                "A new row of {} needs a value for \"{}\". Give it in create.",
-                table.name, column.name
+                "A new row of {} needs a value for \"{name}\". Give it in create{example}.",
+                table.name
             );
             self.mistake(path, message);
         }
@@ -183,10 +191,14 @@ impl Resolver<'_> {
 fn part(table: &Table, column: usize, missing: Missing) -> Part {
     let mut value_type = table.columns[column].value_type.clone();
     // A name too long for the column is merely unknown, or a synonym, unless it may have to be stored.
-    if let Kind::Text { limit, padded: false } = &mut value_type.kind
+    if let Kind::Text { limit, padded } = &mut value_type.kind
         && missing != Missing::Create
     {
         *limit = None;
+        // Such a name is cast, and the column's own type would cut it.
+        if *padded {
+            value_type.sql = qualified(&value_type.base);
+        }
     }
     Part { column: table.columns[column].name.clone(), value_type }
 }

@@ -41,7 +41,8 @@ impl Unknown<'_> {
             return Ok(());
         }
         let (plan, ids) = (frame.writer.plan, &mut frame.columns[self.names.site.1]);
-        let (fresh, created) = self.names.create(connection, plan, &self.cells, rows).await?;
+        let zone = frame.writer.options.timezone.as_deref();
+        let (fresh, created) = self.names.create(connection, plan, zone, &self.cells, rows).await?;
         let (lookup, fresh) = (self.names.lookup(plan), fresh.ids(&self.cells));
         if rows.iter().any(|&row| fresh.get(row) == Cell::Null) {
             let message = format!(

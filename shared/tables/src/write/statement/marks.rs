@@ -4,7 +4,7 @@ use model::catalog::{Column, Kind};
 use model::plan::{Fill, Node};
 use model::target::Now;
 
-use crate::sql::{Statement, quote};
+use crate::sql::{Statement, moment_for, quote};
 use crate::unmarked::is_unmarked;
 use crate::write::frame::stored;
 
@@ -23,10 +23,9 @@ pub fn unmarked_first(node: &Node) -> Option<String> {
 pub fn marking(node: &Node, zone: Option<&str>, statement: &mut Statement) -> String {
     let assignment = |place: usize| {
         let Column { name, value_type, .. } = &node.table.columns[place];
-        let value = match value_type.kind {
+        let value = match &value_type.kind {
             Kind::Bool => "true".to_owned(),
-            Kind::TimestampTz(_) => "now".to_owned(),
-            _ => format!("now AT TIME ZONE {}", statement.bind(zone.unwrap_or("UTC"))),
+            kind => moment_for(kind, "now", zone, statement),
         };
         (quote(name), value)
     };

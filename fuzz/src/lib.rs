@@ -45,7 +45,7 @@ pub fn check(file: &[u8], plan: &Plan, given: &[(&str, &str)]) {
 /// None for a file that is refused.
 fn read(file: &[u8], plan: &Plan, mut options: Options) -> Option<(Batch, Vec<Reject>)> {
     let (input, limits) = (|| -> Input { Box::new(Cursor::new(file.to_vec())) }, Limits::default());
-    let layout = detect(input(), None, plan, &mut options, &limits).ok()?.layout;
+    let layout = detect(input(), None, plan, &mut options, &limits).ok()?.settle(&mut options).ok()?.layout;
     let (mut batch, mut rejects) = (Batch::new(plan), Vec::new());
     // A small gzip can hold millions of records.
     for chunk in Cutter::new(input(), &layout, &options, &limits).ok()? {

@@ -73,8 +73,8 @@ async fn store(
     tally.filtered =
         parsed.batch.records.iter().filter(|record| record.state == State::Skipped).count() as u64;
     tally.counts.skipped = tally.filtered;
+    tally.decimals = parsed.decimals();
     tally.truncated = parsed.truncated;
-    tally.decimals = parsed.decimals;
     tally.spend("stage", started.elapsed());
     chunks::leave_tally(connection, import, &tally).await?;
     failpoint("stage.before_commit");

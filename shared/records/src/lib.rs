@@ -27,7 +27,7 @@ mod value;
 pub use chunks::{Cutter, note_supplied, parse};
 pub use error::ReadError;
 pub use fields::Parsed;
-pub use layout::{detect, options_for_rejects, outline};
+pub use layout::{Unsettled, detect, options_for_rejects, outline};
 pub use open::Input;
 pub use reader::{Detected, Outline};
 pub use rejects::{RejectLines, RejectSheet};

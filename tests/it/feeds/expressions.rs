@@ -3,6 +3,7 @@
 use longshore_tests::{Stack, assert_counts, assert_failed};
 
 use crate::scene::{assert_refused, assert_rows, faults, with_target};
+use crate::watch::ALL_ROLES;
 
 const RATES: &str = "create table rates (id int primary key, each numeric(8,2), code varchar(3), note text);";
 const ALL_RATES: &str = "table rates order by id";
@@ -213,4 +214,72 @@ fn a_misspelt_field_of_the_filter_rejects_its_record() {
     );
     assert_counts(&import, &[("inserted", 1), ("skipped", 1), ("rejected", 1)]);
     assert_eq!(faults(&stack, &import), ["1 unknown_field unit"]);
+}
+
+const PRICES: &str = "create table prices (sku text primary key, price numeric, day date)";
+const ALL_PRICES: &str = "table prices order by sku";
+
+#[test]
+fn a_filtered_record_does_not_decide_how_the_others_are_read() {
+    let stack = with_target(PRICES, "table = 'prices'\nfields.kind = {}\nfilter = \"kind <> 'test'\"");
+    let skipped = "t,test,\"1,5\",12/31/1999\nu,test,\"2,5\",12/31/1999\n";
+    let file = format!("sku,kind,price,day\n{skipped}a,real,1.299,25/03/2026\nb,real,2.450,01/04/2026\n");
+    assert_counts(&stack.load("target=t", file), &[("inserted", 2), ("skipped", 2)]);
+    assert_eq!(stack.rows(ALL_PRICES), ["a|1.299|2026-03-25", "b|2.450|2026-04-01"]);
+
+    let only_doubt_is_skipped = r#"{"sku": "t", "kind": "test", "day": "01/02/2026"}
+                                   {"sku": "a", "kind": "real", "day": "2026-03-25"}"#;
+    assert_counts(&stack.load("target=t", only_doubt_is_skipped), &[("unchanged", 1), ("skipped", 1)]);
+    let only_proof_is_skipped = "sku,kind,day\nt,test,31/12/1999\na,real,01/04/2026\n";
+    assert_failed(&stack.load("target=t", only_proof_is_skipped), &["line 3", "date_order"]);
+
+    // Past the first records, a comma would disprove the point that was presumed.
+    let first: String = (0..1000).map(|n| format!("{n},real,1,\n")).collect();
+    let file = format!("sku,kind,price,day\n{first}{skipped}c,real,1.299,\n");
+    assert_counts(&stack.load("target=t", file), &[("inserted", 1001), ("skipped", 2)]);
+}
+
+#[test]
+fn the_filters_own_fields_show_how_a_file_is_read_in_any_record() {
+    let stack = with_target(
+        PRICES,
+        "table = 'prices'\nfields = { day.type = 'date', price.type = 'numeric' }\n\
+         filter = \"day >= '2026-03-01' and price > 2\"",
+    );
+    let file = "sku,price,day\nold,3,25/01/2026\nnew,3,01/04/2026\n";
+    assert_counts(&stack.load("target=t", file), &[("inserted", 1), ("skipped", 1)]);
+    // Only one reading of its date would skip this record, so its price counts.
+    let file = "sku,price,day\na,\"2,5\",02/04/2026\nb,3.500,25/04/2026\n";
+    assert_counts(&stack.load("target=t", file), &[("inserted", 2)]);
+    assert_eq!(stack.rows(ALL_PRICES), ["a|2.5|2026-04-02", "b|3500|2026-04-25", "new|3|2026-04-01"]);
+
+    // Read with a comma, the record on line 1002 would not be skipped.
+    let first: String = (0..1000).map(|n| format!("{n},3,2026-04-01\n")).collect();
+    let file = format!("sku,price,day\n{first}c,1.500,2026-04-01\nd,\"2,5\",2026-04-01\n");
+    assert_failed(&stack.load("target=t", file), &["line 1002", "decimal"]);
+}
+
+#[test]
+fn a_field_that_fills_a_parents_column_has_the_parents_value_in_each_child() {
+    let stack = with_target(
+        "create table orders (id serial primary key, no text not null unique, rate numeric);
+         create table lines (order_id int references orders, sku text, amount numeric, primary key (order_id, sku))",
+        "table = 'orders'\ngroup_by = ['no']\nfields = { rate.type = 'numeric', off.type = 'numeric' }\n\
+         [children.lines]\ntable = 'lines'\nfields.price.type = 'numeric'\n\
+         columns.amount.sql = 'price * rate - coalesce(off, 0)'",
+    );
+    let file = "no,rate,sku,price,off\n1,2,x,3,1\n1,,y,5,\n";
+    assert_counts(&stack.load("target=t", file), &[("inserted", 1)]);
+    assert_eq!(stack.rows("select sku, amount from lines order by 1"), ["x|5", "y|10"]);
+}
+
+#[test]
+fn a_filter_that_keeps_timing_out_fails_the_import() {
+    let stack = Stack::migrated(PRICES);
+    stack.serve(ALL_ROLES, &[("LONGSHORE_WORKER_TIMEOUT", "2s")]);
+    stack.target(
+        "t",
+        "name = 't'\ntable = 'prices'\nfields.wait.type = 'int'\nfilter = 'pg_sleep(wait) is not null'",
+    );
+    assert_failed(&stack.load("target=t", "sku,price,wait\na,1.50,60\n"), &["statement timeout"]);
 }

@@ -21,6 +21,17 @@ pub enum CutError {
 }
 
 impl CutError {
+    /// Cutting is tried without limit, so a filter that is too slow or keeps failing must fail the import.
+    pub fn of_filter(error: tables::Error) -> Self {
+        match error {
+            tables::Error::Import(notice) => Self::Read(notice.into()),
+            tables::Error::Database(error) => match Fault::of(&error) {
+                Fault::Attempt(notice) | Fault::RaisedConflict(notice) => Self::Read(notice.into()),
+                _ => Self::Database(error),
+            },
+        }
+    }
+
     /// The import's error, unless trying again may help.
     pub fn failure(&self) -> Option<Notice> {
         match self {

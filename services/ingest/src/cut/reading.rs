@@ -10,7 +10,8 @@ use model::names::nearest_first;
 use model::options::{Commit, Mode, Options};
 use model::plan::Plan;
 use model::{Code, Notice, Remedy, Status};
-use records::{Cutter, Detected, Input, ReadError};
+use records::{Cutter, Detected, Input, ReadError, Unsettled};
+use tables::staging;
 use uuid::Uuid;
 
 use super::error::CutError;
@@ -39,7 +40,8 @@ pub async fn prepare(
     let reopen = move || {
         tokio::runtime::Handle::current().block_on(store.reader(original)).map_err(std::io::Error::other)
     };
-    let (found, options) = blocking(move || detect(input, reopen, &entry, &plan, &limits)).await?;
+    let (found, mut options) = blocking(move || detect(input, reopen, &entry, &plan, &limits)).await?;
+    let found = settle(ingest, found, &mut options).await?;
     let found = read_on_for_keys(ingest, original, found, &options).await?;
     let mut reading = decide(found, options)?;
     reading.warnings.extend(warning);
@@ -52,6 +54,18 @@ pub async fn prepare(
 
 fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {
     Limits { chunk_rows: plan.chunk_rows, ..ingest.limits }
+}
+
+/// A record that the filter skips has no say in how the others are read.
+async fn settle(ingest: &Ingest, mut found: Unsettled, options: &mut Options) -> Result<Detected, CutError> {
+    if let Some((plan, first)) = found.to_filter() {
+        let filtering = ingest.ledger.transact(async |db| {
+            staging::check_characters(db, plan, first).await?;
+            staging::apply_filter(db, plan, options, first).await
+        });
+        filtering.await.map_err(CutError::of_filter)?;
+    }
+    Ok(found.settle(options).map_err(ReadError::from)?)
 }
 
 /// Reads on for as long as a field that has not come yet would change how rows are matched.
@@ -96,13 +110,13 @@ fn detect(
     entry: &Entry,
     plan: &Plan,
     limits: &Limits,
-) -> Result<(Detected, Options), ReadError> {
+) -> Result<(Unsettled, Options), ReadError> {
     let with = |input, mut options| {
         Ok((records::detect(input, entry.filename.as_deref(), plan, &mut options, limits)?, options))
     };
     let as_given = with(input, entry.options.clone());
     // It is not worth opening again: a workbook has a header where the options say only if they fit it.
-    if as_given.as_ref().is_ok_and(|(found, _)| found.layout.is_costly_to_open()) {
+    if as_given.as_ref().is_ok_and(|(found, _)| found.layout().is_costly_to_open()) {
         return as_given;
     }
     match records::options_for_rejects(&reopen, plan, &entry.options, limits)? {

@@ -2,37 +2,73 @@
 
 use std::fmt::Display;
 
-use model::layout::Download;
+use model::layout::{Download, Layout};
 use model::names::shown;
 use model::options::{DecimalMark, Options, suggested};
+use model::plan::Plan;
 use model::tally::{is_slip, outweighs};
 use model::{Code, Notice};
 
-use crate::fields::Stage;
+use crate::fields::{Parsed, Stage};
 use crate::formats;
 use crate::reader::{Detected, Sample};
 use crate::repair::Note;
 use crate::value::{Clue, Shows};
 
-/// `note` is how the original of a file of rejects was read.
-pub fn decide(
-    sample: &Sample,
+/// A file whose layout is known, and whose `decimal` and `date_order` are yet to be settled.
+#[derive(Debug)]
+pub struct Unsettled {
+    found: Detected,
+    first_records: Parsed,
+    /// They are all of the file.
+    is_all: bool,
+    /// How the original of a file of rejects was read.
     note: Note,
-    found: &mut Detected,
+}
+
+impl Unsettled {
+    pub(super) fn new(
+        sample: &Sample,
+        note: Note,
+        found: Detected,
+        options: &mut Options,
+    ) -> Result<Self, Notice> {
+        options.timezone = options.timezone.take().or(note.options.timezone.clone());
+        options.years_from = options.years_from.or(note.options.years_from);
+        let mut stage = Stage::new(&found.plan, &found.layout, options, sample.chunk.first_index)?;
+        stage.gather_clues();
+        formats::reader(&found.layout).read(&sample.chunk, options, &mut stage);
+        let first_records = stage.into_sample();
+        Ok(Self { found, first_records, is_all: sample.is_all, note })
+    }
+
+    pub fn layout(&self) -> &Layout {
+        &self.found.layout
+    }
+
+    /// The first records, if the filter must be run over them before `settle`.
+    pub fn to_filter(&mut self) -> Option<(&Plan, &mut Parsed)> {
+        let matters = self.found.plan.filter.is_some() && self.first_records.has_clue_to_filter();
+        matters.then_some((&self.found.plan, &mut self.first_records))
+    }
+
+    /// Writes what the first records prove into `options`.
+    pub fn settle(mut self, options: &mut Options) -> Result<Detected, Notice> {
+        decide(&self.first_records.clues(), self.is_all, &self.note, &mut self.found, options)?;
+        Ok(self.found)
+    }
+}
+
+fn decide(
+    clues: &[(u64, &Clue)],
+    is_all: bool,
+    note: &Note,
+    Detected { layout, plan, is_partial, .. }: &mut Detected,
     options: &mut Options,
 ) -> Result<(), Notice> {
-    let Detected { layout, plan, is_partial, .. } = found;
-    let (is_all, presumes_point) = (sample.is_all, layout.presumes_point());
-    options.timezone = options.timezone.take().or(note.options.timezone);
-    options.years_from = options.years_from.or(note.options.years_from);
-
-    let mut stage = Stage::new(plan, layout, options, sample.chunk.first_index)?;
-    stage.gather_clues();
-    formats::reader(layout).read(&sample.chunk, options, &mut stage);
-    let clues = stage.into_clues();
-
+    let presumes_point = layout.presumes_point();
     if options.date_order.is_none() {
-        let case = Case::new(&DATE_ORDER, &clues, is_all, |shows| match shows {
+        let case = Case::new(&DATE_ORDER, clues, is_all, |shows| match shows {
             Shows::DateOrder(order) => Some(order),
             Shows::Decimal(_) => None,
         });
@@ -41,7 +77,7 @@ pub fn decide(
     if options.decimal.is_some() {
         return Ok(());
     }
-    let case = Case::new(&DECIMAL, &clues, is_all, |shows| match shows {
+    let case = Case::new(&DECIMAL, clues, is_all, |shows| match shows {
         Shows::Decimal(mark) => Some(mark),
         Shows::DateOrder(_) => None,
     });
@@ -97,7 +133,7 @@ struct Case<'a, T> {
 impl<'a, T: Copy + PartialEq + Display> Case<'a, T> {
     fn new(
         question: &'static Question,
-        clues: &'a [(u64, Clue)],
+        clues: &[(u64, &'a Clue)],
         is_all: bool,
         bearing: impl Fn(Shows) -> Option<Option<T>>,
     ) -> Self {

@@ -10,6 +10,7 @@ use model::names::fold;
 use model::options::Options;
 use model::plan::{Node, Plan};
 
+pub use self::conventions::Unsettled;
 use crate::error::ReadError;
 use crate::fields::known_names;
 use crate::formats;
@@ -25,7 +26,7 @@ pub fn detect(
     plan: &Plan,
     options: &mut Options,
     limits: &Limits,
-) -> Result<Detected, ReadError> {
+) -> Result<Unsettled, ReadError> {
     let evidence = Evidence { filename, is_known: &known_names(plan), is_draft: false };
     // Until its fields are known, the file may fill any column.
     let most_fields = |node: &Node| node.field_slots().count();
@@ -42,8 +43,7 @@ pub fn detect(
     if !found.may_supply_more {
         found.plan.chunk_rows = Some(ChunkRows::of(found.supplied.iter().map(|columns| columns.len())));
     }
-    conventions::decide(&sample, note, &mut found, options)?;
-    Ok(found)
+    Ok(Unsettled::new(&sample, note, found, options)?)
 }
 
 /// The names of the table's `columns` help to find the header.

@@ -38,7 +38,7 @@ impl Reading {
     }
 }
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Note {
     pub options: Options,
     /// `1.500` was ambiguous in the original, so it is in the rejects, whatever their delimiter.

@@ -16,6 +16,12 @@ pub enum Shows {
     DateOrder(Option<DateOrder>),
 }
 
+impl Shows {
+    pub fn is_doubt(self) -> bool {
+        matches!(self, Self::Decimal(None) | Self::DateOrder(None))
+    }
+}
+
 #[derive(Debug)]
 pub struct Clue {
     pub shows: Shows,

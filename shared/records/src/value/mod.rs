@@ -35,6 +35,7 @@ pub use given::{Given, text_of};
 use literal::ReadPart;
 use moment::DAY;
 pub use pieces::{json_pieces, pieces};
+pub use presumed::Seen;
 pub use rule::{OwnTexts, Rule, keeps_blank, trims};
 use time::Clock;
 

@@ -1,5 +1,7 @@
 //! What a record's numbers say of a decimal point that was only presumed.
 
+use std::ops::BitOrAssign;
+
 use model::catalog::Kind;
 use model::options::DecimalMark::{Comma, Point};
 
@@ -7,7 +9,7 @@ use super::figure::{self, is_digits};
 use super::money::Amount;
 
 /// What the present record has held.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Seen {
     /// A number with two readings.
     pub doubt: bool,
@@ -15,7 +17,19 @@ pub struct Seen {
     pub comma: bool,
 }
 
+impl BitOrAssign for Seen {
+    fn bitor_assign(&mut self, other: Self) {
+        self.doubt |= other.doubt;
+        self.point |= other.point;
+        self.comma |= other.comma;
+    }
+}
+
 impl Seen {
+    pub fn shows_any(self) -> bool {
+        self.doubt || self.point || self.comma
+    }
+
     /// Notes what a number that has a point or a comma shows. One that needs a decimal comma comes back in plain
     /// form, as it counts only if it fits its column.
     pub(super) fn note(&mut self, text: &str, kind: &Kind, currency: Option<&str>) -> Option<String> {

@@ -35,7 +35,7 @@ impl Imported {
         let (mut options, input) = (reading.options.clone(), Box::new(Cursor::new(file.as_ref().to_vec())));
         let found = match detect(input, None, &reading.plan, &mut options, &reading.limits) {
             Err(ReadError::File(notice)) => return Err(notice),
-            found => found.unwrap(),
+            found => found.unwrap().settle(&mut options)?,
         };
         let plan = Plan { download: found.plan.download, ..reading.plan.clone() };
         let planned = Reading { plan, options: reading.options.clone(), ..*reading };

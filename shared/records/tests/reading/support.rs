@@ -107,7 +107,8 @@ impl Reading {
             ReadError::Io(error) => panic!("{error}"),
         };
         let (plan, mut options) = (&self.plan, self.options.clone());
-        let found = detect(input(), None, plan, &mut options, &self.limits).map_err(notice)?;
+        let found =
+            detect(input(), None, plan, &mut options, &self.limits).map_err(notice)?.settle(&mut options)?;
         let layout = serde_json::from_value(serde_json::to_value(found.layout).unwrap()).unwrap();
         let cutter = Cutter::new(input(), &layout, &options, &self.limits).map_err(notice)?;
         let chunks = cutter.collect::<Result<Vec<_>, _>>().map_err(notice)?;

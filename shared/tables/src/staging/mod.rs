@@ -28,16 +28,13 @@ pub use spellings::spellings;
 use values::check_column;
 pub(crate) use values::read_constant;
 
-/// Applies the filter, fills the columns that have `sql`, and rejects the records with values that their types refuse.
-///
-/// Gives a 16-byte digest of each record's key, equal where the database holds keys equal, and zero where the
-/// key is unreadable. With no key there are none.
-pub async fn check(
+/// Checks the fields that expressions use, and skips the records for which the filter is not true.
+pub async fn apply_filter(
     connection: &mut PgConnection,
     plan: &Plan,
     options: &Options,
     parsed: &mut Parsed,
-) -> Result<Vec<u8>, Error> {
+) -> Result<(), Error> {
     if let Some(zone) = &options.timezone {
         sqlx::query("select set_config('timezone', $1, true)").bind(zone).execute(&mut *connection).await?;
     }
@@ -48,7 +45,20 @@ pub async fn check(
             inherit::inherit(plan, &mut parsed.batch, (node, slot));
         }
     }
-    filter::filter(connection, plan, parsed).await?;
+    Ok(filter::filter(connection, plan, parsed).await?)
+}
+
+/// Applies the filter, fills the columns that have `sql`, and rejects the records with values that their types refuse.
+///
+/// Gives a 16-byte digest of each record's key, equal where the database holds keys equal, and zero where the
+/// key is unreadable. With no key there are none.
+pub async fn check(
+    connection: &mut PgConnection,
+    plan: &Plan,
+    options: &Options,
+    parsed: &mut Parsed,
+) -> Result<Vec<u8>, Error> {
+    apply_filter(connection, plan, options, parsed).await?;
     for (node, own) in plan.nodes.iter().enumerate() {
         for column in own.columns_where(Fill::is_staged) {
             if let Fill::Computed(computed) = &own.fills[column] {

@@ -1,10 +1,9 @@
 //! Builds a batch one record at a time, whatever the file's format.
 
 mod children;
+mod clues;
 mod faults;
 mod rules;
-
-use std::mem::take;
 
 use model::Notice;
 use model::batch::{Record, State};
@@ -20,8 +19,8 @@ use model::reject::{Code, Reject};
 
 use self::rules::{Rules, StandIn};
 use super::Parsed;
-use super::slots::is_for_expressions;
-use crate::value::{Clue, Given, Values};
+use super::slots::{filtered_slots, is_for_expressions};
+use crate::value::{Given, Seen, Values};
 
 /// A row of one node.
 #[derive(Clone, Copy)]
@@ -49,10 +48,11 @@ pub struct Stage<'p> {
     is_unplaced: bool,
     /// The columns in which the present record's values were cut.
     cut: Vec<&'p str>,
-    /// What sound records show of the conventions, each with its line.
-    clues: Vec<(u64, Clue)>,
-    /// How many of them came before the present record.
+    /// How many of the clues came before the present record.
     earlier_clues: usize,
+    /// The root's slots that the filter uses, and what they have held in the present record.
+    filtered: Vec<usize>,
+    seen_by_filter: Seen,
 }
 
 impl<'p> Stage<'p> {
@@ -74,8 +74,9 @@ impl<'p> Stage<'p> {
             is_faulty: false,
             is_unplaced: false,
             cut: Vec::new(),
-            clues: Vec::new(),
             earlier_clues: 0,
+            filtered: filtered_slots(plan, 0),
+            seen_by_filter: Seen::default(),
         })
     }
 
@@ -86,22 +87,6 @@ impl<'p> Stage<'p> {
         }
         let message = format!("Chunk {} is not as it was cut. Import the file again.", chunk.number);
         Err(Notice::new(model::Code::DamagedChunk, message))
-    }
-
-    /// Reads for the sake of `into_clues`. The values staged are then of no use.
-    pub fn gather_clues(&mut self) {
-        self.values.conventions.gather_clues();
-    }
-
-    pub fn into_clues(self) -> Vec<(u64, Clue)> {
-        self.clues
-    }
-
-    #[cold]
-    fn keep_clues(&mut self) {
-        let line = self.row_line.or_else(|| self.parsed.batch.records.last()?.line).unwrap_or_default();
-        let clues = self.values.conventions.clues.iter_mut().flat_map(take);
-        self.clues.extend(clues.map(|clue| (line, clue)));
     }
 
     pub fn begin_record(&mut self, line: u64) -> At {
@@ -116,7 +101,7 @@ impl<'p> Stage<'p> {
         let index = self.index(at);
         self.parsed.batch.records.push(Record { index, line: Some(line), state: State::Sound });
         self.row_line = None;
-        self.earlier_clues = self.clues.len();
+        self.earlier_clues = self.parsed.clues.len();
         if let Some(column) = self.occurrence {
             self.put(at, column, Given::Exact("1"));
         }
@@ -136,7 +121,7 @@ impl<'p> Stage<'p> {
     pub fn end_record(&mut self, at: At) {
         self.end_row(at);
         if self.values.conventions.is_watching {
-            self.count_decimals(at);
+            self.watch_decimals(at);
         }
         if let Some(reject) = self.reject.take() {
             self.parsed.batch.records[at.row].state = State::Rejected;
@@ -144,25 +129,11 @@ impl<'p> Stage<'p> {
             self.cut.clear();
             self.is_unplaced = false;
             // Its values may have shifted, or been mistyped, so they prove nothing.
-            self.clues.truncate(self.earlier_clues);
+            self.parsed.clues[self.earlier_clues..].iter_mut().for_each(|clue| clue.is_sound = false);
         }
         for column in self.cut.drain(..) {
             *self.parsed.truncated.entry(column.to_owned()).or_default() += 1;
         }
-    }
-
-    /// As in the first records, one that has another fault proves nothing.
-    fn count_decimals(&mut self, at: At) {
-        let (seen, is_faulty) = (take(&mut self.values.conventions.seen), take(&mut self.is_faulty));
-        let (line, decimals) = (self.parsed.batch.records[at.row].line, &mut self.parsed.decimals);
-        let lands = self.reject.is_none();
-        if is_faulty || self.reject.as_ref().is_some_and(|reject| reject.remedy.as_deref() != Some("decimal"))
-        {
-            return;
-        }
-        decimals.doubts.count(seen.doubt && lands, line);
-        decimals.points.count(seen.point, line);
-        decimals.commas.count(seen.comma, line);
     }
 
     pub fn end_row(&mut self, at: At) {
@@ -232,6 +203,14 @@ impl<'p> Stage<'p> {
     /// A value that cannot be read rejects the record and leaves NULL.
     #[inline]
     pub fn put(&mut self, at: At, column: usize, given: Given<'_>) {
+        if !self.filtered.is_empty() && at.node == 0 && self.filtered.contains(&column) {
+            return self.put_for_filter(at, column, given);
+        }
+        self.put_value(at, column, given);
+    }
+
+    #[inline]
+    fn put_value(&mut self, at: At, column: usize, given: Given<'_>) {
         if at.node > 0 {
             if self.overflows(at) {
                 return;

@@ -5,6 +5,7 @@ use model::reject::Code;
 
 use super::RowReader;
 use crate::cut::Piece;
+use crate::fields::slots::is_for_expressions;
 use crate::fields::{At, Stage};
 use crate::formats::sheet::dialect::Dialect;
 use crate::formats::sheet::returned;
@@ -16,6 +17,9 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
         self.turn_to(row);
         for binding in &self.sheet.nodes[at.node].bindings {
             let column = binding.column;
+            if at.node > 0 && self.is_parents(at.node, binding) && !self.has_value(binding.field) {
+                continue;
+            }
             let is_replaced = |text: &str| self.stage.replaces(at.node, column, text);
             let given = self.unquoter.given(
                 self.fields[binding.field],
@@ -33,6 +37,18 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
                 self.stage.put(at, column, given);
             }
         }
+    }
+
+    /// Whether a child's copy of one of `[fields]` reads a field that fills a column above, and none of its own. A
+    /// file often has such a field in a group's first row alone.
+    fn is_parents(&self, node: usize, &Binding { field, column }: &Binding) -> bool {
+        let nodes = &self.stage.plan.nodes;
+        let fills_column = |node: usize| {
+            let mut bindings = self.sheet.nodes[node].bindings.iter();
+            bindings.any(|other| other.field == field && !is_for_expressions(&nodes[node], other.column))
+        };
+        let inherited = nodes[node].input(column).and_then(|input| input.inherited);
+        inherited.is_some_and(|(above, _)| fills_column(above) && !fills_column(node))
     }
 
     /// `own` is the one of `rows` that filled the parent.

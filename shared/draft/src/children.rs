@@ -40,8 +40,7 @@ impl Drafter<'_> {
             key.iter().filter_map(|&c| root.sources[c].field()).map(str::to_owned).collect();
         let likeness = |child: &Section| {
             let mut columns = child.table.columns.iter().zip(&child.sources);
-            let lacks =
-                columns.any(|(c, source)| c.not_null && c.default.is_none() && *source == ColumnSource::None);
+            let lacks = columns.any(|(c, source)| c.is_required() && *source == ColumnSource::None);
             (!lacks && taken(child) > 1).then_some((true, taken(child)))
         };
         if !group_by.is_empty()

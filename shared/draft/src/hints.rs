@@ -28,10 +28,6 @@ pub const OPTIONS: &str = "
 # currency = \"$\" # Reads $1,299.00 and (4.50) as numbers.
 ";
 
-pub fn is_required(column: &Column) -> bool {
-    column.not_null && column.default.is_none()
-}
-
 /// A rule to start from, for a required column that the file lacks.
 pub fn without_field(column: &Column) -> String {
     let kind = &column.value_type.kind;
@@ -56,7 +52,7 @@ pub fn reading(column: &Column) -> &'static str {
     match &column.value_type.kind {
         Kind::Array(_) => ", split = \";\"",
         // Frameworks store a blank in such a column as an empty string.
-        kind if kind.is_text() && is_required(column) => ", default = \"\"",
+        kind if kind.is_text() && column.is_required() => ", default = \"\"",
         _ => "",
     }
 }

@@ -150,8 +150,7 @@ impl Section {
             let kind = &column.value_type.kind;
             let is_id = fold(&column.name).ends_with("id") && (kind.is_integer() || *kind == Kind::Uuid);
             let is_unique = self.table.indexes.iter().any(|index| index.unique && index.columns == [place]);
-            let is_required = column.not_null && column.default.is_none();
-            if self.sources[place] == ColumnSource::None && is_id && is_required && !is_unique {
+            if self.sources[place] == ColumnSource::None && is_id && column.is_required() && !is_unique {
                 self.sources[place] = ColumnSource::Param;
             }
         }

@@ -105,7 +105,7 @@ fn newer(own: &Section) -> String {
 }
 
 fn column(column: &Column, source: &ColumnSource, is_key: bool) -> String {
-    let required = if hints::is_required(column) { ", required" } else { "" };
+    let required = if column.is_required() { ", required" } else { "" };
     let (name, about) = (key(&column.name), format!("{}{required}", column.value_type.sql));
     let hint = if is_key { "" } else { hints::reading(column) };
     let by_name = |field| format!("{name} = {{ from = {}{hint} }} # {about}", string(field));
@@ -114,7 +114,7 @@ fn column(column: &Column, source: &ColumnSource, is_key: bool) -> String {
         ColumnSource::Generated => return comment(&format!("{name}: computed by the database")),
         ColumnSource::Named(field) => return comment(&by_name(field)),
         ColumnSource::SoftDelete => return comment(&format!("{name}: marks deleted rows")),
-        ColumnSource::None if hints::is_required(column) => {
+        ColumnSource::None if column.is_required() => {
             let rule = hints::without_field(column);
             return comment(&format!("{name} = {{ {rule} }} # {about}; no field in the file"));
         }

@@ -11,7 +11,7 @@ impl Node {
             Some(_) if self.matching == Matching::Append => {
                 Err(Notice::new(Code::NoKey, self.newer_without_key()))
             }
-            Some(column) if self.matching.columns().contains(&column) => {
+            Some(column) if self.is_in_key(column) => {
                 Err(Notice::new(Code::NoKey, self.newer_in_key(column)))
             }
             _ => Ok(()),

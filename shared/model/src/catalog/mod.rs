@@ -91,6 +91,13 @@ pub struct Column {
     pub sequence_end: Option<SequenceEnd>,
 }
 
+impl Column {
+    /// Whether a new row must be given a value for it.
+    pub fn is_required(&self) -> bool {
+        self.not_null && self.default.is_none()
+    }
+}
+
 /// The last value that a sequence can give.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

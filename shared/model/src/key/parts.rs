@@ -10,6 +10,20 @@ pub enum KeyPart<'a> {
 }
 
 impl Node {
+    /// Once the key is chosen.
+    pub fn is_in_key(&self, column: usize) -> bool {
+        self.matching.columns().contains(&column)
+    }
+
+    pub fn is_in_named_key(&self, column: usize) -> bool {
+        self.named_key.as_ref().is_some_and(|key| key.contains(&column))
+    }
+
+    /// Whether records are matched or ranked by this column, so that its value is never a stand-in.
+    pub fn matches_or_ranks_by(&self, column: usize) -> bool {
+        self.is_in_key(column) || self.newer == Some(column)
+    }
+
     /// The key's index, if that is on expressions.
     pub fn expression_index(&self) -> Option<&Index> {
         self.key_index().filter(|index| !index.parts.is_empty())
@@ -34,14 +48,14 @@ impl Node {
         let kind = &self.table.columns[column].value_type.kind;
         let has_parts =
             matches!(kind, Json | Array(_) | Composite(_) | Range(_) | Timestamp(_) | TimestampTz(_) | Other);
-        self.key_needs(column) || !has_parts && self.matching.columns().contains(&column)
+        self.key_needs(column) || !has_parts && self.is_in_key(column)
     }
 
     /// Whether a record has no key without a value in this column. An expression may make something of a NULL.
     pub fn key_needs(&self, column: usize) -> bool {
         match self.expression_index() {
             Some(index) => index.parts.iter().any(|part| part.is_column && part.columns == [column]),
-            None => self.matching.columns().contains(&column),
+            None => self.is_in_key(column),
         }
     }
 }

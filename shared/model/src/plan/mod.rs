@@ -145,6 +145,13 @@ impl Node {
         [column].into_iter().chain(later.map(|(slot, _)| slot))
     }
 
+    /// Each column that is looked up by several fields, with its `part_slots`.
+    pub fn names_in_parts(&self) -> impl Iterator<Item = (usize, Vec<usize>)> {
+        let with_slots = |column| (column, self.part_slots(column).collect::<Vec<_>>());
+        let looked_up = self.columns_where(|fill| fill.lookup().is_some());
+        looked_up.into_iter().map(with_slots).filter(|(_, slots)| slots.len() > 1)
+    }
+
     pub fn slot_count(&self) -> usize {
         let has_stand_ins = self.fills.iter().any(Fill::can_stand_in);
         self.input_slots().end + if has_stand_ins { self.fills.len() } else { 0 }

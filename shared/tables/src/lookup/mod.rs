@@ -15,7 +15,7 @@ pub use self::names::{Meaning, Names, Outlook};
 pub use self::needs::Needs;
 pub use self::parts::pack_names;
 pub use self::query::{Asked, in_scope};
-pub use self::uses::{Site, Trouble, Use};
+pub use self::uses::{Site, Trouble, Use, lookup_at};
 
 /// What the names of some records mean, before those are written.
 #[derive(Default)]

@@ -11,11 +11,7 @@ use crate::sql::integer;
 /// Puts each row's parts together in their column's slot.
 pub fn pack_names(plan: &Plan, batch: &mut Batch) {
     for (place, node) in plan.nodes.iter().enumerate() {
-        for column in node.columns_where(|fill| fill.lookup().is_some()) {
-            let slots: Vec<_> = node.part_slots(column).collect();
-            if slots.len() == 1 {
-                continue;
-            }
+        for (column, slots) in node.names_in_parts() {
             let mut names = Cells::default();
             for row in 0..batch.row_count(place) {
                 let parts: Vec<_> =

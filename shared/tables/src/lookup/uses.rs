@@ -15,7 +15,7 @@ pub fn lookup_at(plan: &Plan, (node, column): Site) -> &Lookup {
 }
 
 pub fn is_in_key(plan: &Plan, (node, column): Site) -> bool {
-    plan.nodes[node].matching.columns().contains(&column)
+    plan.nodes[node].is_in_key(column)
 }
 
 /// One cell of a batch that holds a name.

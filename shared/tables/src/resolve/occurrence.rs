@@ -48,7 +48,7 @@ impl Resolver<'_> {
             let index = indexes.find(|index| index.predicate.is_none() && index.columns.contains(&column));
             node.named_key = index.map(|index| index.columns.clone());
         }
-        if !node.named_key.as_ref().is_some_and(|key| key.contains(&column)) {
+        if !node.is_in_named_key(column) {
             let message = format!(
                 "Column {} counts the records that have the rest of the key, so it must be in the key. {}",
                 shown(node.slot_name(column)),

@@ -24,10 +24,6 @@ impl Resolver<'_> {
     }
 }
 
-fn is_in_key(node: &Node, column: usize) -> bool {
-    node.named_key.as_ref().is_some_and(|key| key.contains(&column))
-}
-
 pub(super) fn unfit_for_now(ValueType { kind, sql, .. }: &ValueType) -> Option<String> {
     (!kind.is_moment()).then(|| {
         format!("now is for a timestamptz, timestamp or date column, and this one is {sql}. Remove it.")
@@ -42,7 +38,7 @@ fn unfit_rule(node: &Node, column: usize) -> Option<(&'static str, String)> {
     }
     let message =
         "A column of the key is never NULL and never updated, so if_null cannot apply. Remove update.";
-    (fill.update() == Update::IfNull && is_in_key(node, column)).then(|| ("update", message.to_owned()))
+    (fill.update() == Update::IfNull && node.is_in_named_key(column)).then(|| ("update", message.to_owned()))
 }
 
 fn unfit_newer(node: &Node, column: usize, mode: Mode) -> Option<String> {
@@ -64,7 +60,7 @@ fn unfit_newer(node: &Node, column: usize, mode: Mode) -> Option<String> {
         format!("newer needs every update to write {name}. Remove that column's update.")
     } else if described.identity_always {
         format!("newer needs every update to write {name}, which is GENERATED ALWAYS. Choose another column.")
-    } else if is_in_key(node, column) {
+    } else if node.is_in_named_key(column) {
         node.newer_in_key(column)
     } else if mode == Mode::Append {
         "newer compares a record with its stored row, and mode=append matches none. Choose another mode, or remove newer."

@@ -21,7 +21,7 @@ pub async fn compute(
     Computed { expression, gives_text, .. }: &Computed,
 ) -> Result<(), Error> {
     let (own, batch, to) = (&plan.nodes[node], &parsed.batch, plan.staged_type(node, column));
-    let identifies = own.matching.columns().contains(&column) || own.newer == Some(column);
+    let identifies = own.matches_or_ranks_by(column);
     // A rejected record's key still says which row a mirror keeps, and which records it supersedes.
     let rows = if node == 0 && identifies {
         readable_records(parsed, expression)

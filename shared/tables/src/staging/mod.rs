@@ -21,7 +21,7 @@ use sqlx::PgConnection;
 use crate::{Error, actor, lookup};
 pub use characters::check_characters;
 use keys::check_keys;
-pub(crate) use keys::push_key_part;
+pub(crate) use keys::{push_key_part, repeated_child};
 pub(crate) use ranks::push_rank;
 pub use ranks::ranks;
 pub use spellings::spellings;

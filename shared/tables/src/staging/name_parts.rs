@@ -11,11 +11,7 @@ use super::refuse::refuse;
 /// An absent part keeps what is stored, so it cannot pass for NULL: that would be the name of another row.
 pub fn check_name_parts(plan: &Plan, parsed: &mut Parsed) {
     for (node, own) in plan.nodes.iter().enumerate() {
-        for column in own.columns_where(|fill| fill.lookup().is_some()) {
-            let slots: Vec<_> = own.part_slots(column).collect();
-            if slots.len() == 1 {
-                continue;
-            }
+        for (_, slots) in own.names_in_parts() {
             for row in 0..parsed.batch.row_count(node) {
                 let is_absent =
                     |&slot: &usize| parsed.batch.nodes[node].columns[slot].get(row) == Cell::Absent;

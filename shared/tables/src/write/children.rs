@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use model::batch::Batch;
 use model::plan::{Fill, Plan};
-use model::reject::{Code, Reject};
+use model::reject::Reject;
 
 use crate::lookup::{Lookups, Use};
-use crate::staging::push_key_part;
+use crate::staging::{push_key_part, repeated_child};
 
 pub enum Fault {
     Lasting(Reject),
@@ -76,12 +76,8 @@ impl Tree<'_> {
                 }
             }
             if let Some(first) = seen.insert(bytes, row) {
-                let (first, key) =
-                    (self.batch.path(self.plan, node, first), own.table.names_of(key).join(", "));
-                let (record, place) =
-                    (&self.batch.records[self.record], self.batch.path(self.plan, node, row));
-                let message = format!("{place}: it has the same key ({key}) as {first}. Remove one of them.");
-                return Some(Fault::Lasting(Reject::new(record, Code::DuplicateChild, Some(place), message)));
+                let key = own.table.names_of(key).join(", ");
+                return Some(Fault::Lasting(repeated_child(self.plan, self.batch, node, [first, row], &key)));
             }
         }
         None

@@ -7,7 +7,7 @@ use sqlx::PgConnection;
 
 use super::mirror;
 use super::writer::Writer;
-use crate::lookup::{Lookups, Names, Site};
+use crate::lookup::{Lookups, Names, Site, lookup_at};
 use crate::sql::Statement;
 
 /// For each node, the rows of these records.
@@ -46,10 +46,10 @@ pub async fn of_column(
     rows: &[usize],
 ) -> sqlx::Result<Names> {
     let plan = writer.plan;
-    let lookup = plan.nodes[node].fills[column].lookup().map(|lookup| &plan.lookups[lookup]);
+    let lookup = lookup_at(plan, (node, column));
     // A mirror may delete last. A row that it is about to delete must neither be named nor make a name ambiguous.
     let stays = |statement: &mut Statement| match writer.options.mode() {
-        Mode::Mirror if lookup.is_some_and(|lookup| loses_deleted_roots(plan, lookup)) => {
+        Mode::Mirror if loses_deleted_roots(plan, lookup) => {
             format!("({}) IS NOT TRUE", mirror::is_doomed(plan, statement))
         }
         _ => "true".to_owned(),

@@ -12,6 +12,7 @@ use strum::FromRepr;
 
 use super::frame::{Frame, Input, Presence, stored};
 use crate::sql::{all_of, integer, join, quote};
+use crate::unmarked::is_unmarked;
 
 /// What happens to one row of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,8 +148,8 @@ pub fn verdict(input: &mut Input<'_>) -> String {
         (format!("coalesce({old} > {new}, {old} IS NOT NULL)"), Verdict::Stale)
     });
     let marked = node.soft_delete().map(|column| {
-        let test = if input.value_type(column).kind == Kind::Bool { "TRUE" } else { "NOT NULL" };
-        (format!("{} IS {test}", stored(node, column)), Verdict::Marked)
+        let unmarked = is_unmarked(&node.table.columns[column], &stored(node, column));
+        (format!("NOT ({unmarked})"), Verdict::Marked)
     });
     let cases = stale.into_iter().chain(marked).chain([(differs(input), Verdict::Differs)]);
     let cases = cases.map(|(condition, verdict)| format!("WHEN {condition} THEN {}", verdict as i32));

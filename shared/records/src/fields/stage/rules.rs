@@ -52,8 +52,8 @@ impl<'p> Rules<'p> {
         let (key, elements) = (node.matching.columns(), element_slots(node));
         let stand_in = |column: usize| {
             let value = by_slot[column].as_ref()?.default.clone()?;
-            let is_compared = key.contains(&column) || node.newer == Some(column);
-            Some(StandIn { column, value, mark: node.stand_in_slot(column).filter(|_| !is_compared) })
+            let mark = node.stand_in_slot(column).filter(|_| !node.matches_or_ranks_by(column));
+            Some(StandIn { column, value, mark })
         };
         Ok(Self {
             single_kinds: slots.clone().map(|slot| single_kind(plan, place, slot)).collect(),

@@ -129,7 +129,7 @@ impl Resolver<'_> {
         // An identity column draws on its sequence without a grant.
         let serial = table.columns.iter().filter(|c| !c.is_identity && !is_set(&c.name));
         self.lookup_sequences.extend(serial.filter_map(|c| c.sequence.clone()));
-        let needs = table.columns.iter().filter(|c| c.not_null && c.default.is_none() && !is_set(&c.name));
+        let needs = table.columns.iter().filter(|c| c.is_required() && !is_set(&c.name));
         for column in needs.filter(|_| !table.has_before_trigger) {
             let Column { name, value_type, .. } = column;
             let example = match value_type.kind.is_moment() {

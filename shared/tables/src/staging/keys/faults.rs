@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use model::batch::Batch;
 use model::cells::Cell;
 use model::plan::Plan;
 use model::reject::{Code, Reject};
@@ -36,9 +37,20 @@ pub fn reject_repeats(plan: &Plan, Parsed { batch, rejects, .. }: &mut Parsed, n
         let Some(first) = seen.insert((batch.nodes[node].parents[row], digest), row) else { continue };
         let record = batch.record_of(plan, node, row);
         if batch.records[record].reject() {
-            let (first, place) = (batch.path(plan, node, first), batch.path(plan, node, row));
-            let message = format!("{place}: it has the same key ({key}) as {first}. Remove one of them.");
-            rejects.push(Reject::new(&batch.records[record], Code::DuplicateChild, Some(place), message));
+            rejects.push(repeated_child(plan, batch, node, [first, row], &key));
         }
     }
+}
+
+/// The reject of the record in which `row` repeats the key of its sibling `first`.
+pub fn repeated_child(
+    plan: &Plan,
+    batch: &Batch,
+    node: usize,
+    [first, row]: [usize; 2],
+    key: &str,
+) -> Reject {
+    let (first, place) = (batch.path(plan, node, first), batch.path(plan, node, row));
+    let message = format!("{place}: it has the same key ({key}) as {first}. Remove one of them.");
+    Reject::new(&batch.records[batch.record_of(plan, node, row)], Code::DuplicateChild, Some(place), message)
 }

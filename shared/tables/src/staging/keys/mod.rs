@@ -16,6 +16,7 @@ use sqlx::PgConnection;
 use xxhash_rust::xxh3::xxh3_128;
 
 use self::expression::{Operands, Unfit};
+pub use self::faults::repeated_child;
 use super::values::read_values;
 use crate::lookup::Names;
 use crate::{actor, sql};

@@ -25,7 +25,7 @@ impl Unknown<'_> {
     /// Whether it takes the stored row to tell if a name is written.
     pub fn depends_on_stored(&self, node: &Node) -> bool {
         let column = self.names.site.1;
-        !node.matching.columns().contains(&column)
+        !node.is_in_key(column)
             && (rule(node, column) != Rule::Overwrite || node.fills[column].can_stand_in())
     }
 

@@ -20,6 +20,6 @@ pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
 pub use owner::Owner;
 pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history};
-pub use state::entry::{Entry, Request};
+pub use state::entry::{Entry, JournalState, Request};
 pub use state::{events, gate, imports, outbox, owners, progress, transitions};
-pub use work::{attempts, chunks, cutting, objects, occurrences, rejects, results};
+pub use work::{attempts, chunks, cutting, journal, objects, occurrences, rejects, results};

@@ -8,6 +8,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 use crate::Notice;
+use crate::kind::KindName;
 use crate::options::Options;
 use crate::tally::{Counts, LookupCounts, TableCounts};
 
@@ -79,6 +80,9 @@ pub struct Progress {
 pub struct Import {
     #[schema(value_type = uuid::Uuid)]
     pub id: ImportId,
+    #[serde(default)]
+    #[schema(required)]
+    pub kind: KindName,
     pub target: String,
     /// Null where the target was inferred from a table.
     pub target_version: Option<i32>,
@@ -103,6 +107,12 @@ pub struct Import {
     pub retry_of: Option<ImportId>,
     #[schema(value_type = Option<uuid::Uuid>)]
     pub removal_of: Option<ImportId>,
+    #[schema(value_type = Option<uuid::Uuid>)]
+    pub undo_of: Option<ImportId>,
+    /// It has ended, is no dry run, still has its journal, and has not been undone in full.
+    #[serde(default)]
+    #[schema(required)]
+    pub undoable: bool,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
     #[schema(value_type = String, format = DateTime)]

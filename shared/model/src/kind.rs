@@ -1,5 +1,7 @@
 //! What an import does, and how it commits.
 
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::ImportId;
@@ -11,6 +13,17 @@ pub struct ImportKind {
     pub transactions: Transactions,
 }
 
+/// An import's kind as clients see it. A dry run of anything is `dry_run`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum KindName {
+    #[default]
+    Import,
+    DryRun,
+    Removal,
+    Undo,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Task {
     /// Writes the records of a file.
@@ -19,6 +32,8 @@ pub enum Task {
     Mirror { original: Uuid },
     /// Deletes the rows that another import inserted.
     Remove { import: ImportId },
+    /// Takes back what another import's journal holds.
+    Undo { import: ImportId },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,12 +51,16 @@ impl Task {
     pub fn original(self) -> Option<Uuid> {
         match self {
             Self::Load { original } | Self::Mirror { original } => Some(original),
-            Self::Remove { .. } => None,
+            Self::Remove { .. } | Self::Undo { .. } => None,
         }
     }
 
     pub fn removal_of(self) -> Option<ImportId> {
         if let Self::Remove { import } = self { Some(import) } else { None }
+    }
+
+    pub fn undo_of(self) -> Option<ImportId> {
+        if let Self::Undo { import } = self { Some(import) } else { None }
     }
 }
 
@@ -58,9 +77,18 @@ impl ImportKind {
         let transactions = match task {
             _ if options.is_dry_run() => Transactions::DryRun,
             Task::Load { .. } if !options.is_atomic() && !needs_single => Transactions::PerChunk,
-            Task::Load { .. } | Task::Mirror { .. } | Task::Remove { .. } => Transactions::Single,
+            _ => Transactions::Single,
         };
         Self { task, transactions }
+    }
+
+    pub fn name(self) -> KindName {
+        match self.task {
+            _ if !self.is_kept() => KindName::DryRun,
+            Task::Load { .. } | Task::Mirror { .. } => KindName::Import,
+            Task::Remove { .. } => KindName::Removal,
+            Task::Undo { .. } => KindName::Undo,
+        }
     }
 
     pub fn is_per_chunk(self) -> bool {

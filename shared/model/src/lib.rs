@@ -10,6 +10,7 @@ mod code;
 mod deletion;
 pub mod event;
 pub mod import;
+pub mod journal;
 pub mod key;
 pub mod kind;
 pub mod layout;

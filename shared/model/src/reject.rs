@@ -62,4 +62,6 @@ pub enum Code {
     TooLarge,
     Policy,
     Trigger,
+    ChangedSince,
+    Referenced,
 }

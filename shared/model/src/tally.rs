@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::journal::Summary;
 use crate::options::suggested;
 use crate::{Code, Notice};
 
@@ -42,6 +43,14 @@ pub struct TableCounts {
     pub inserted: u64,
     pub updated: u64,
     pub deleted: u64,
+}
+
+impl AddAssign for TableCounts {
+    fn add_assign(&mut self, other: Self) {
+        self.inserted += other.inserted;
+        self.updated += other.updated;
+        self.deleted += other.deleted;
+    }
 }
 
 /// What became of the names given to one lookup, each use of a name counted once.
@@ -129,6 +138,11 @@ pub struct Tally {
     pub counts: Counts,
     pub tables: BTreeMap<String, TableCounts>,
     pub lookups: BTreeMap<String, LookupCounts>,
+    /// Those of the rows in `tables` that foreign keys deleted or changed.
+    pub cascades: BTreeMap<String, TableCounts>,
+    /// Rows that were to be deleted, and that a trigger or a rule kept, by table.
+    pub undeleted: BTreeMap<String, u64>,
+    pub journal: Summary,
     /// Values cut by `truncate_bytes`, by column.
     pub truncated: BTreeMap<String, u64>,
     pub decimals: Decimals,
@@ -171,11 +185,15 @@ impl AddAssign for Tally {
         self.decimals.points += other.decimals.points;
         self.decimals.commas += other.decimals.commas;
         for (name, theirs) in other.tables {
-            let ours = self.table(name);
-            ours.inserted += theirs.inserted;
-            ours.updated += theirs.updated;
-            ours.deleted += theirs.deleted;
+            *self.table(name) += theirs;
         }
+        for (name, theirs) in other.cascades {
+            *self.cascades.entry(name).or_default() += theirs;
+        }
+        for (name, rows) in other.undeleted {
+            *self.undeleted.entry(name).or_default() += rows;
+        }
+        self.journal += other.journal;
         for (name, theirs) in other.lookups {
             let ours = self.lookups.entry(name).or_default();
             ours.matched += theirs.matched;

@@ -4,8 +4,10 @@
 //! leaves anything newer than its own to one that knows it.
 
 /// An import's plan, layout and options, and its kind.
-pub const PLAN: u32 = 2;
+pub const PLAN: u32 = 3;
 /// A staged chunk.
 pub const BATCH: u8 = 2;
+/// A page of a journal.
+pub const JOURNAL: u8 = 1;
 /// A message between the services.
 pub const MESSAGE: u64 = 1;

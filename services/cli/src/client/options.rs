@@ -20,6 +20,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("concurrency", "N", "Chunks to commit at once; 1 commits them in file order"),
     ("chunk_records", "N", "Records in a chunk"),
     ("dry_run", SWITCH, "Report real counts and rejects, and keep nothing"),
+    ("journal", SWITCH, "Keep what it changes, for the changes and undo commands (default: true)"),
     ("unknown_columns", "WHAT", "reject (default) or ignore the fields that match no column"),
     ("format", "FORMAT", "csv, xlsx, ndjson or json (default: worked out from the file)"),
     ("encoding", "LABEL", "The text's encoding, such as windows-1252 (default: UTF-8, or the byte order mark's)"),

@@ -16,6 +16,7 @@ pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result
     match run.entry.kind().task {
         Task::Load { .. } => write_chunks(connection, run).await?,
         Task::Mirror { .. } => mirror(connection, run).await?,
+        Task::Undo { .. } => {}
         Task::Remove { import } => {
             let started = Instant::now();
             run.tally += tables::write::remove(connection, run.writer, import).await?;

@@ -133,7 +133,7 @@ async fn prepare(
         }
     };
     match new.task {
-        Task::Load { .. } | Task::Mirror { .. } => Ok(new),
+        Task::Load { .. } | Task::Mirror { .. } | Task::Undo { .. } => Ok(new),
         Task::Remove { .. } if new.plan.root().fills.contains(&Fill::ImportId) => {
             // Its marks are in the zone of the rows that it takes back.
             let marks = new.plan.nodes.iter().any(|node| node.soft_delete().is_some());

@@ -59,11 +59,12 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
          insert into longshore.imports as i (
              id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
              fingerprint, traceparent, bytes, lane, once_key, warnings,
-             owner, plan_version, original, removal_of, whole, total, chunks, created_at, updated_at, moved_at
+             owner, plan_version, original, removal_of, whole, total, chunks, undo_of, journal,
+             created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
                 fingerprint, traceparent, bytes, lane, once_key, warnings,
-                $4, $5, $6, $7, $8, $9::integer, $9, at, at, at
+                $4, $5, $6, $7, $8, $9::integer, $9, $10, $11, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",
     )
@@ -77,6 +78,8 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
     .bind(!ImportKind::new(new.task, &new.options, false).is_per_chunk())
     // With no file, the count of its records and chunks is known already.
     .bind(new.task.original().is_none().then_some(0))
+    .bind(new.task.undo_of())
+    .bind(new.plan.journal.is_some().then_some("kept"))
     .fetch_one(&mut *connection)
     .await?;
     outbox::announce(connection, &entry).await?;

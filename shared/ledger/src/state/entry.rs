@@ -23,6 +23,15 @@ pub struct Request {
     pub options: Vec<(String, String)>,
 }
 
+/// What has become of an import's journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum JournalState {
+    Kept,
+    Expired,
+    Erased,
+}
+
 /// The migration says what each column means.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Entry {
@@ -41,6 +50,9 @@ pub struct Entry {
     pub params: Params,
     pub retry_of: Option<ImportId>,
     removal_of: Option<ImportId>,
+    undo_of: Option<ImportId>,
+    pub journal: Option<JournalState>,
+    pub undone_by: Option<ImportId>,
     pub owner: Owner,
     pub lane: Option<String>,
     pub events_key: Uuid,
@@ -77,11 +89,16 @@ pub struct Entry {
 
 impl Entry {
     pub fn kind(&self) -> ImportKind {
-        let task = match self.removal_of {
-            Some(import) => Task::Remove { import },
-            None => Task::Load { original: self.original.unwrap_or_default() },
+        let task = match (self.removal_of, self.undo_of) {
+            (Some(import), _) => Task::Remove { import },
+            (_, Some(import)) => Task::Undo { import },
+            _ => Task::Load { original: self.original.unwrap_or_default() },
         };
         ImportKind::new(task, &self.options, self.is_single_transaction)
+    }
+
+    pub fn has_journal(&self) -> bool {
+        self.journal == Some(JournalState::Kept) && self.tally.journal.gap.is_none()
     }
 
     /// Whether only a newer release knows how to run it.
@@ -118,6 +135,7 @@ impl Entry {
         });
         Import {
             id: self.id,
+            kind: self.kind().name(),
             target: self.target.clone(),
             target_version: self.target_version,
             client: self.client.clone(),
@@ -141,6 +159,8 @@ impl Entry {
             events_url: format!("/v1/imports/{}/events?key={}", self.id, self.events_key.simple()),
             retry_of: self.retry_of,
             removal_of: self.removal_of,
+            undo_of: self.undo_of,
+            undoable: ended && self.kind().is_kept() && self.has_journal(),
             created_at: self.created_at,
             updated_at: self.updated_at,
             finished_at: self.finished_at,

@@ -55,6 +55,7 @@ options! {
     concurrency: u32 = |text| within(text, 64),
     chunk_records: u32 = |text| within(text, 1_000_000),
     dry_run: bool = flag,
+    journal: bool = flag,
     returning: Vec<String> = columns,
     unknown_columns: UnknownColumns = word,
     format: Format = word,
@@ -85,6 +86,7 @@ impl Options {
         "concurrency",
         "chunk_records",
         "blank",
+        "journal",
     ];
 
     /// Sets one option from its text, as given in a query string.
@@ -118,6 +120,10 @@ impl Options {
 
     pub fn is_dry_run(&self) -> bool {
         self.dry_run.unwrap_or(false)
+    }
+
+    pub fn keeps_journal(&self) -> bool {
+        self.journal.unwrap_or(true)
     }
 
     pub fn is_atomic(&self) -> bool {

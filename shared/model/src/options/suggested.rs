@@ -4,7 +4,7 @@ pub fn suggested(option: &str) -> &'static [&'static str] {
     match option {
         "mode" => &["upsert", "insert", "update", "append", "mirror"],
         "commit" => &["chunk", "atomic"],
-        "ordered" | "dry_run" | "trim" => &["true", "false"],
+        "ordered" | "dry_run" | "journal" | "trim" => &["true", "false"],
         "max_rejects" => &["100%", "10%", "1%"],
         "chunk_records" => &["2000", "200", "20"],
         "unknown_columns" => &["ignore"],

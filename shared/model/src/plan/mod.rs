@@ -39,6 +39,9 @@ pub struct Plan {
     pub presumes_decimal: bool,
     #[serde(default)]
     pub filter: Option<Expression>,
+    /// None if the import keeps no journal, by its options or its release.
+    #[serde(default)]
+    pub journal: Option<Journaling>,
 }
 
 impl Plan {
@@ -74,6 +77,17 @@ impl Plan {
         let mut used = self.nodes.iter().flat_map(|node| &node.fills).filter_map(Fill::lookup);
         used.any(|lookup| self.is_inward(&self.lookups[lookup]))
     }
+}
+
+/// What the catalog and the role's grants mean for the journal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Journaling {
+    /// Why none can be kept, whatever the key.
+    pub obstacle: Option<String>,
+    /// The tables in which lookups create rows.
+    pub created: Vec<Table>,
+    /// The sequences that the role may not call by name, although identity columns draw on them.
+    pub closed_sequences: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,0 +1,121 @@
+//! The piece of a journal that is stored as one row, and held in memory at once.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Part, Shape, Step};
+use crate::version;
+
+/// Holds all the rows of each of its records.
+#[derive(Clone, Debug, Default)]
+pub struct Page {
+    pub shapes: Vec<Shape>,
+    pub records: Vec<Record>,
+    pub steps: Vec<Step>,
+}
+
+/// What an undo takes back whole or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Record {
+    /// A root row, with its children and with what foreign keys did along with them.
+    Root { line: Option<u64> },
+    /// A row that a lookup created. It is in no count of records.
+    Name,
+}
+
+/// A page, ready to be stored.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Packed {
+    /// The root rows on it.
+    pub records: u64,
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum PageError {
+    #[error("a newer release wrote the journal")]
+    Newer,
+    #[error("the journal is damaged: {0}")]
+    Shapes(#[from] serde_json::Error),
+    #[error("the journal is damaged: {0}")]
+    Damaged(#[from] postcard::Error),
+    #[error("the journal is damaged: {0}")]
+    Packing(#[from] lz4_flex::block::DecompressError),
+}
+
+impl Record {
+    pub fn is_root(self) -> bool {
+        self != Self::Name
+    }
+
+    pub fn line(self) -> Option<u64> {
+        if let Self::Root { line } = self { line } else { None }
+    }
+}
+
+impl Page {
+    pub fn parts(&self) -> impl Iterator<Item = &Part> {
+        self.steps.iter().flat_map(|step| &step.parts)
+    }
+
+    pub fn root_count(&self) -> u64 {
+        self.records.iter().filter(|record| record.is_root()).count() as u64
+    }
+
+    /// The bytes that its values take.
+    pub fn size(&self) -> usize {
+        self.parts().map(Part::size).sum()
+    }
+
+    /// The shape's place in `shapes`, where it is added if need be.
+    pub fn place_of(&mut self, shape: &Shape) -> usize {
+        self.shapes.iter().position(|own| own.is_same(shape)).unwrap_or_else(|| {
+            self.shapes.push(shape.clone());
+            self.shapes.len() - 1
+        })
+    }
+
+    /// Adds a step of those of these parts that have rows, if any has.
+    pub fn push(&mut self, parts: impl IntoIterator<Item = Part>) {
+        let parts: Vec<_> = parts.into_iter().filter(|part| !part.is_empty()).collect();
+        if !parts.is_empty() {
+            self.steps.push(Step { parts });
+        }
+    }
+
+    /// Adds the steps of a later page, and those of its records that have rows.
+    pub fn append(&mut self, mut later: Self) {
+        let shapes: Vec<_> = later.shapes.iter().map(|shape| self.place_of(shape)).collect();
+        let mut places = vec![None; later.records.len()];
+        later.parts().flat_map(|part| &part.records).for_each(|&record| places[record as usize] = Some(0));
+        for (place, &record) in places.iter_mut().zip(&later.records).filter(|(place, _)| place.is_some()) {
+            *place = Some(self.records.len() as u32);
+            self.records.push(record);
+        }
+        for part in later.steps.iter_mut().flat_map(|step| &mut step.parts) {
+            part.shape = shapes[part.shape];
+            part.records.iter_mut().for_each(|record| *record = places[*record as usize].unwrap_or_default());
+        }
+        self.steps.extend(later.steps);
+    }
+
+    /// The shapes are JSON within it, so that the catalog's types can gain fields.
+    pub fn pack(&self) -> Result<Packed, PageError> {
+        let contents = (serde_json::to_string(&self.shapes)?, &self.records, &self.steps);
+        let room = self.size() + contents.0.len() + 16 * self.records.len();
+        let mut packed =
+            lz4_flex::compress_prepend_size(&postcard::to_io(&contents, Vec::with_capacity(room))?);
+        packed.push(version::JOURNAL);
+        Ok(Packed { records: self.root_count(), bytes: packed })
+    }
+
+    pub fn unpack(bytes: &[u8]) -> Result<Self, PageError> {
+        let (&version, packed) = bytes.split_last().unwrap_or((&0, &[]));
+        if version > version::JOURNAL {
+            return Err(PageError::Newer);
+        }
+        let unpacked = lz4_flex::decompress_size_prepended(packed)?;
+        let (shapes, records, steps): (&str, _, _) = postcard::from_bytes(&unpacked)?;
+        Ok(Self { shapes: serde_json::from_str(shapes)?, records, steps })
+    }
+}

@@ -7,6 +7,7 @@ mod error;
 mod expression;
 pub mod finalize;
 mod index_part;
+pub mod journal;
 pub mod locks;
 mod lookup;
 pub mod resolve;

@@ -1,0 +1,3 @@
+//! The journal's dealings with the user's tables.
+
+pub mod show;

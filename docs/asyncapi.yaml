@@ -144,10 +144,12 @@ components:
     Import:
       type: object
       required:
-        [id, target, target_version, client, filename, status, progress, waiting, counts, tables, lookups, options,
-         params, warnings, error, timings_ms, events_url, retry_of, removal_of, created_at, updated_at, finished_at]
+        [id, kind, target, target_version, client, filename, status, progress, waiting, counts, tables, lookups, options,
+         params, warnings, error, timings_ms, events_url, retry_of, removal_of, undo_of, undoable, created_at,
+         updated_at, finished_at]
       properties:
         id: { type: string, format: uuid }
+        kind: { enum: [import, dry_run, removal, undo] }
         target: { type: string }
         target_version: { type: [integer, "null"] }
         client: { type: string }
@@ -198,6 +200,8 @@ components:
         events_url: { type: string }
         retry_of: { type: [string, "null"], format: uuid }
         removal_of: { type: [string, "null"], format: uuid }
+        undo_of: { type: [string, "null"], format: uuid }
+        undoable: { type: boolean }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
         finished_at: { type: [string, "null"], format: date-time }

@@ -21,10 +21,10 @@ pub fn purge(stack: &Stack) -> Value {
 }
 
 fn receipt([staged_chunks, imports, rejects, files]: [u64; 4]) -> Value {
-    json!({"staged_chunks": staged_chunks, "imports": imports, "rejects": rejects, "events": 0, "files": files})
+    json!({"staged_chunks": staged_chunks, "journal_pages": 0, "imports": imports, "rejects": rejects, "events": 0, "files": files})
 }
 
-fn age(stack: &Stack, id: &str, by: &str) {
+pub fn age(stack: &Stack, id: &str, by: &str) {
     stack.sql(&format!(
         "update longshore.imports set finished_at = now() - interval '{by}' where id = '{id}'"
     ));

@@ -7,6 +7,8 @@ use model::Params;
 pub struct Ask {
     /// Or else the request names a table.
     pub target: Option<String>,
+    /// The version that the target must be at, if any.
+    pub target_version: Option<i32>,
     pub request: Request,
     pub params: Params,
     pub filename: Option<String>,
@@ -17,6 +19,7 @@ impl Ask {
     pub fn same_as(entry: &Entry) -> Self {
         Self {
             target: entry.request.table.is_none().then(|| entry.target.clone()),
+            target_version: None,
             request: entry.request.clone(),
             params: entry.params.clone(),
             filename: entry.filename.clone(),

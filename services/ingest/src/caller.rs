@@ -1,14 +1,15 @@
 //! Who is asking, and what they may do.
 
-use ledger::Entry;
 use ledger::events::{Audit, AuditKind};
 use ledger::tokens::{self, Grant};
+use ledger::{Entry, targets};
 use model::names::shown;
 use model::options::Options;
-use model::target::Target;
+use model::target::{Right, Target};
 use model::{Code, Params};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+use sqlx::PgConnection;
 use subtle::ConstantTimeEq;
 
 use crate::ask::Ask;
@@ -90,6 +91,46 @@ impl Caller {
             return Err(Refusal::new(Code::TokenMismatch, message));
         }
         Ok(())
+    }
+
+    /// Checks that it may use an import's journal in this way, under the import's target as it is now.
+    pub async fn permit_right(
+        &self,
+        connection: &mut PgConnection,
+        entry: &Entry,
+        right: Right,
+    ) -> Answer<()> {
+        if self.is_admin {
+            return Ok(());
+        }
+        let mut ask = Ask::same_as(entry);
+        ask.request.options.clear();
+        self.permit(&ask)?;
+        let target = match targets::get(connection, &entry.target).await {
+            Err(sqlx::Error::Decode(_)) => None,
+            stored => stored?.map(|stored| stored.target),
+        };
+        let word = <&str>::from(right);
+        let Some(target) = target.filter(|target| target.allow.iter().any(|allowed| allowed == word)) else {
+            let what = match right {
+                Right::Changes => "read this import's changes",
+                Right::Undo => "undo this import",
+            };
+            let message = format!(
+                "Only the admin may {what}. Ask the admin, or have \"{word}\" listed in the target's allow."
+            );
+            return Err(Refusal::new(Code::NotAllowed, message));
+        };
+        // An import from before the target had the param may have written any tenant's rows.
+        let is_unscoped = |name: &&String| target.params.contains(name) && !entry.params.contains_key(*name);
+        if let Some(name) = self.pins.keys().find(is_unscoped) {
+            let message = format!(
+                "The token pins param {}, which this import did not have. Ask the admin.",
+                shown(name)
+            );
+            return Err(Refusal::new(Code::ParamPinned, message));
+        }
+        self.permit_for(&target, &ask)
     }
 
     /// Sets the pinned values of those params that are wanted.

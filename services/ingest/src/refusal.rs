@@ -75,6 +75,15 @@ impl From<sqlx::Error> for Refusal {
     }
 }
 
+impl From<tables::Error> for Refusal {
+    fn from(error: tables::Error) -> Self {
+        match error {
+            tables::Error::Database(error) => Self::of_target(error),
+            tables::Error::Import(notice) => notice.into(),
+        }
+    }
+}
+
 impl From<StoreError> for Refusal {
     fn from(error: StoreError) -> Self {
         tracing::warn!(error = causes(&error), "a request met a store error");

@@ -21,5 +21,5 @@ pub use owner::Owner;
 pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history};
 pub use state::entry::{Entry, JournalState, Request};
-pub use state::{events, gate, imports, outbox, owners, progress, transitions};
+pub use state::{events, gate, imports, once, outbox, owners, progress, transitions, undo};
 pub use work::{attempts, chunks, cutting, journal, objects, occurrences, rejects, results};

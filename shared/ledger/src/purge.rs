@@ -7,7 +7,7 @@ use serde::Serialize;
 use sqlx::{AssertSqlSafe, PgConnection};
 use uuid::Uuid;
 
-use crate::Ledger;
+use crate::{Ledger, journal};
 
 const IMPORTS_AT_ONCE: i64 = 100;
 /// A staged chunk takes a megabyte or two.
@@ -18,6 +18,8 @@ const ROWS_AT_ONCE: i64 = 10_000;
 pub struct Retention {
     /// For the staging of failed and cancelled imports. That of completed ones goes at the next purge.
     pub staging: Duration,
+    /// For an import's journal, which never outlives its row.
+    pub journal: Duration,
     /// For an import's row, rejects and original.
     pub imports: Duration,
 }
@@ -25,6 +27,7 @@ pub struct Retention {
 #[derive(Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Receipt {
     pub staged_chunks: u64,
+    pub journal_pages: u64,
     pub imports: u64,
     pub rejects: u64,
     pub events: u64,
@@ -54,6 +57,8 @@ impl Purge {
     /// Deletes one batch. False if none was due.
     pub async fn rows(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
         Ok(self.staging(connection).await?
+            || self.journals(connection).await?
+            || self.pages(connection).await?
             || self.imports(connection).await?
             || self.takes_shared && self.events(connection).await?)
     }
@@ -88,6 +93,38 @@ impl Purge {
         Ok(true)
     }
 
+    /// A journal expires before its first page goes, so that nobody takes a part of it for the whole.
+    async fn journals(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let due: Vec<ImportId> = sqlx::query_scalar(
+            "select id from longshore.imports i
+             where journal = 'kept' and finished_at <= now() - make_interval(secs => $1) and (owner is not null or not $3)
+               and not exists (select from longshore.imports where finished_at is null and undo_of = i.id)
+             order by finished_at limit $2 for no key update skip locked",
+        )
+        .bind(self.retention.journal.min(self.retention.imports).as_secs_f64())
+        .bind(IMPORTS_AT_ONCE)
+        .bind(self.in_process)
+        .fetch_all(&mut *connection)
+        .await?;
+        // It looks for undos again, as one may have been admitted just before the lock.
+        Ok(!due.is_empty() && journal::expire(connection, &due).await? > 0)
+    }
+
+    async fn pages(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
+        let due: Vec<ImportId> = sqlx::query_scalar(
+            "select id from longshore.imports where journal <> 'kept' and pages_kept and (owner is not null or not $2)
+             order by finished_at limit $1 for no key update skip locked",
+        )
+        .bind(IMPORTS_AT_ONCE)
+        .bind(self.in_process)
+        .fetch_all(&mut *connection)
+        .await?;
+        if !due.is_empty() {
+            self.receipt.journal_pages += journal::delete_some(connection, &due).await?;
+        }
+        Ok(!due.is_empty())
+    }
+
     async fn events(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {
         let query = sqlx::query(
             "delete from longshore.events where ctid = any (array(
@@ -106,7 +143,7 @@ impl Purge {
         let due: Vec<ImportId> = sqlx::query_scalar(
             "select id from longshore.imports
              where not staging_kept and once_key is null and finished_at <= now() - make_interval(secs => $1)
-               and (owner is not null or not $3)
+               and not pages_kept and (owner is not null or not $3)
              order by finished_at limit $2 for update skip locked",
         )
         .bind(self.retention.imports.as_secs_f64())

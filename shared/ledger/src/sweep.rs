@@ -49,12 +49,13 @@ pub async fn discard(
     location: &Location,
     is_unheld: fn(&[Holder], &str) -> String,
 ) -> sqlx::Result<()> {
-    // One snapshot shows both that the claimants have ended and all that they wrote. A later claim changes
-    // claimed_by, which spares the object.
+    // One snapshot shows both that the claimants have ended and all that they wrote, journals included. A later
+    // claim changes claimed_by, which spares the object.
     let sql = format!(
         "with unheld as materialized (
              select digest, claimed_by from longshore.objects o where shelf = $1 and {}
                  and not claimed_by && array(select id from longshore.imports where finished_at is null)
+                 and not exists (select from longshore.journal_objects j where j.key = o.key)
          ), locked as materialized (
              select digest from longshore.objects o join unheld u using (digest) where o.claimed_by = u.claimed_by
              order by digest for update of o

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+use uuid::fmt::Hyphenated;
 
 use crate::batch::Batch;
 use crate::catalog::Name;
@@ -28,10 +30,19 @@ pub fn extension(name: &str) -> Option<String> {
         .then(|| format!(".{}", letters.to_ascii_lowercase()))
 }
 
+/// The text, if it ends as a key does: in a UUID and perhaps an extension.
+pub fn as_key(text: &[u8]) -> Option<&str> {
+    let start = text.len().checked_sub(Hyphenated::LENGTH)?;
+    let extension = text.iter().rev().take(1 + LONGEST_EXTENSION).position(|&byte| byte == b'.');
+    let start = start.checked_sub(extension.map_or(0, |letters| letters + 1))?;
+    let id = &text[start..][..Hyphenated::LENGTH];
+    (id[8] == b'-' && Uuid::try_parse_ascii(id).is_ok()).then(|| str::from_utf8(text).ok())?
+}
+
 impl Attachments {
     /// A key is the prefix, a UUID and an extension.
     pub fn longest_key(&self) -> usize {
-        self.prefix.len() + uuid::fmt::Hyphenated::LENGTH + 1 + LONGEST_EXTENSION
+        self.prefix.len() + Hyphenated::LENGTH + 1 + LONGEST_EXTENSION
     }
 
     pub fn holders(&self, plan: &Plan) -> Vec<Holder> {
@@ -85,6 +96,18 @@ impl Attachments {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_key_is_known_by_its_end() {
+        let id = "01a2af2a-44ed-7342-8ebd-0a5ec6da983c";
+        for key in [id.to_owned(), format!("{id}.jpg"), format!("a.b/{id}"), format!("a/{id}.markdown")] {
+            assert_eq!(as_key(key.as_bytes()), Some(key.as_str()));
+        }
+        for other in ["photo.jpg".to_owned(), format!("{id}/a"), format!("{}.jpg", &id[1..]), "-".repeat(40)]
+        {
+            assert_eq!(as_key(other.as_bytes()), None, "{other}");
+        }
+    }
 
     #[test]
     fn only_a_short_plain_extension_is_kept() {

@@ -42,16 +42,20 @@ codes! {
     ],
     Usage::Both(400) => [InvalidOption],
     Usage::Refusal(401) => [Unauthorized],
-    Usage::Refusal(403) => [AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch],
+    Usage::Refusal(403) => [
+        AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch, NotAllowed,
+    ],
     Usage::Refusal(404) => [
         UnknownToken, UnknownImport, UnknownTable, UnknownTarget, NoOriginal, NotFound, SourceNotFound,
     ],
     Usage::Refusal(405) => [MethodNotAllowed],
     Usage::Refusal(408) => [UploadStalled],
     Usage::Refusal(409) => [
-        AlreadyEnded, AlreadyCommitted, AlreadyImported, StillRunning, StillUploading, AppendNotRepeatable,
-        NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget,
+        AlreadyEnded, AlreadyCommitted, StillRunning, StillUploading, AppendNotRepeatable,
+        NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NoJournal, NotUndoable,
+        AlreadyUndone,
     ],
+    Usage::Both(409) => [AlreadyImported],
     Usage::Refusal(413) => [UploadTooLarge, TooManyAttachments, AttachmentTooLarge, BodyTooLarge],
     Usage::Refusal(422) => [
         IdempotencyKeyReused, InvalidTokenRequest, InvalidTarget, UnreadableFile, NoInbox, SourceUnreadable,

@@ -191,6 +191,14 @@ pub enum Missing {
     Create,
 }
 
+/// What a target's `allow` may list besides options: the uses of an import's journal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, strum::VariantNames)]
+#[strum(serialize_all = "lowercase")]
+pub enum Right {
+    Changes,
+    Undo,
+}
+
 impl Target {
     /// The target that `table=` stands for, named after the table's own name.
     pub fn inferred(table: String, bare_name: &str) -> Self {

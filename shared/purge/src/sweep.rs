@@ -1,4 +1,4 @@
-//! Deleting the objects that no row points to and no running import has claimed.
+//! Deleting the objects that no row or journal points to and no running import has claimed.
 //!
 //! A discarded key is never given out again, so its deletion needs no transaction and cannot come too late.
 

@@ -15,6 +15,7 @@ mod scans;
 pub mod sequences;
 mod sql;
 pub mod staging;
+pub mod undo;
 mod unmarked;
 pub mod write;
 

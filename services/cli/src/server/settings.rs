@@ -102,6 +102,9 @@ pub struct Tuning {
     /// How long a failed or cancelled import keeps its staging: 1h or more
     #[arg(long, env = "LONGSHORE_STAGING_RETENTION", default_value = "7d", value_parser = retention, value_name = "TIME")]
     pub staging_retention: Duration,
+    /// How long an ended import keeps its journal, and so can be undone: 1h or more
+    #[arg(long, env = "LONGSHORE_JOURNAL_RETENTION", default_value = "7d", value_parser = retention, value_name = "TIME")]
+    pub journal_retention: Duration,
     /// How long an ended import keeps its row, rejects and original: 1h or more
     #[arg(long, env = "LONGSHORE_IMPORT_RETENTION", default_value = "90d", value_parser = retention, value_name = "TIME")]
     pub import_retention: Duration,
@@ -168,7 +171,11 @@ impl Tuning {
     }
 
     pub fn retention(&self) -> Retention {
-        Retention { staging: self.staging_retention, imports: self.import_retention }
+        Retention {
+            staging: self.staging_retention,
+            journal: self.journal_retention,
+            imports: self.import_retention,
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use model::target::Target;
 use model::{Code, Notice, Params};
 use postgres::Fault;
 use sqlx::{Connection, PgConnection};
-use tables::resolve::{Mistake, Resolved};
+use tables::resolve::{Grants, Mistake, Resolved};
 use uuid::Uuid;
 
 use crate::ask::Ask;
@@ -25,6 +25,7 @@ pub async fn prepare(
     task: Task,
 ) -> Answer<NewImport> {
     let (target, target_version) = find_target(connection, &ask).await?;
+    ensure_version(&ask, target_version)?;
     caller.permit_for(&target, &ask)?;
     caller.pin(&mut ask.params, |name| target.params.contains(name));
     let mut options = Options::default();
@@ -35,7 +36,11 @@ pub async fn prepare(
     if !target.once.is_empty() {
         options.commit = Some(Commit::Atomic);
     }
-    let resolved = resolve(connection, &target, &options, Some(&ask.params)).await?;
+    let mut grants = Grants::Checked;
+    if let Task::Undo { .. } = task {
+        (options.journal, options.ordered, grants) = (Some(true), Some(true), Grants::Unchecked);
+    }
+    let resolved = resolve(connection, &target, &options, Some(&ask.params), grants).await?;
     let resolved = resolved.map_err(|mistakes| refuse(&mistakes, target_version.is_some()))?;
     let table = &resolved.plan.root().table.name;
     let name = if target_version.is_some() {
@@ -57,6 +62,7 @@ pub async fn prepare(
         filename: ask.filename,
         task,
         bytes: 0,
+        total: None,
         request: ask.request,
         options,
         params: ask.params,
@@ -72,9 +78,10 @@ pub async fn resolve(
     target: &Target,
     options: &Options,
     params: Option<&Params>,
+    grants: Grants,
 ) -> Answer<Result<Resolved, Vec<Mistake>>> {
     let mut savepoint = connection.begin().await?;
-    match tables::resolve::resolve(&mut savepoint, target, options, params).await {
+    match tables::resolve::resolve(&mut savepoint, target, options, params, grants).await {
         Ok(resolved) => Ok(savepoint.commit().await.map(|()| resolved)?),
         Err(error) if Fault::of(&error) == Fault::Conflict => {
             savepoint.rollback().await?;
@@ -93,6 +100,20 @@ async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target
         (None, Some(table)) => Ok((Target::inferred(table.clone(), table), None)),
         _ => Err(Refusal::new(Code::NoTarget, "Say where the records go: give either target or table.")),
     }
+}
+
+fn ensure_version(ask: &Ask, version: Option<i32>) -> Answer<()> {
+    let message = match (ask.target_version, version) {
+        (Some(wanted), Some(now)) if wanted != now => format!(
+            "The target is at version {now}, not {wanted}. Try a dry run against it as it is, or leave \
+             target_version out."
+        ),
+        (Some(_), None) => {
+            "An import into a table by its name has no target_version. Leave it out.".to_owned()
+        }
+        _ => return Ok(()),
+    };
+    Err(Refusal::new(Code::TargetChanged, message))
 }
 
 pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<targets::Stored> {

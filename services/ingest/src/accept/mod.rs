@@ -1,5 +1,6 @@
 //! Letting an import in: once for each idempotency key, and within its client's limit.
 
+pub mod follow_up;
 mod hold;
 pub mod intake;
 pub mod upload;
@@ -230,6 +231,10 @@ impl Ingest {
         }
         // Under the client's lock, so that two retries at once see each other.
         ensure_repeatable(connection, new).await?;
+        if let Some(undone) = new.task.undo_of() {
+            // Again, under the lock that keeps its journal from being purged or erased in the meantime.
+            follow_up::undoable(imports::lock(connection, undone).await?)?;
+        }
         let entry = match admission::accept(connection, new, self.ledger.owner).await? {
             Admission::Accepted(entry) => *entry,
             Admission::Taken(holder) => return Err(taken(caller, &holder)),

@@ -33,7 +33,9 @@ pub struct RejectSummary {
     )
 )]
 pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Json<RejectSummary>> {
-    let is_kept = entry.target_version.is_some() && entry.stop.is_none() && entry.kind().is_kept();
+    let is_undo = entry.kind().task.undo_of().is_some();
+    let is_kept =
+        entry.target_version.is_some() && entry.stop.is_none() && entry.kind().is_kept() && !is_undo;
     let reading = ingest.ledger.transact(async |db| {
         let once = is_kept
             && match targets::get(db, &entry.target).await {
@@ -44,6 +46,6 @@ pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Jso
     });
     let (causes, (plan, layout), once) = reading.await?;
     let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
-    let csv = sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
+    let csv = is_undo || sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
     Ok(Json(RejectSummary { causes, csv, once }))
 }

@@ -1,28 +1,27 @@
-//! New imports that are made from ended ones: retries and removals.
+//! New imports that are made from ended ones: retries, removals and undos.
 
 use ledger::Entry;
 use ledger::admission::NewImport;
-use ledger::events::AuditKind;
-use model::kind::Task;
-use model::options::Options;
-use model::plan::Fill;
-use model::{Code, Import, Status};
+use model::Import;
 use serde_json::json;
-use sqlx::PgConnection;
 
-use super::extract::{IdempotencyKey, Named, NoQuery, Query};
-use crate::accept::{Submitted, first_under, intake, repeat, scoped};
+use super::extract::{IdempotencyKey, Named, Query};
+use crate::accept::follow_up::{FollowUp, REMOVAL_OPTIONS, UNDO_OPTIONS};
+use crate::accept::{Submitted, first_under, repeat, scoped};
 use crate::ask::Ask;
 use crate::caller::Caller;
-use crate::digest::digest;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal::Answer;
 use crate::state::Ingest;
 
 /// Import the same file again, against the target as it is now
 ///
 /// Options, `map.COLUMN` and `param.NAME` in the query replace the first request's. An empty value takes one back.
 #[utoipa::path(post, path = "/v1/imports/{id}/retry", operation_id = "retry_import", tag = "imports",
-    params(("id" = uuid::Uuid, Path), IdempotencyKey),
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("target_version" = Option<i32>, Query, description = "Answer 409 if the target is at another version"),
+        IdempotencyKey,
+    ),
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
@@ -34,20 +33,21 @@ pub async fn retry(
     caller: Caller,
     Named(entry): Named,
     IdempotencyKey(key): IdempotencyKey,
-    query: Query,
+    mut query: Query,
 ) -> Answer<Submitted> {
-    // A removal has no options, and one that ignored `dry_run` would delete for real.
-    if matches!(entry.kind().task, Task::Remove { .. }) && !query.0.is_empty() {
-        return Err(Refusal::new(Code::InvalidOption, "A removal takes no options. Retry it without them."));
-    }
+    let version = query.parse("target_version", "a whole number")?;
     let mut changes = query.0;
     changes.sort();
-    follow_up(&ingest, &caller, &entry, key, FollowUp::Retry(changes)).await
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Retry(changes, version)).await
 }
 
 /// Delete the rows that an import inserted
 #[utoipa::path(post, path = "/v1/imports/{id}/remove", operation_id = "remove_import", tag = "imports",
-    params(("id" = uuid::Uuid, Path), IdempotencyKey),
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("dry_run" = Option<bool>, Query, description = "Report what it would delete, and delete nothing"),
+        IdempotencyKey,
+    ),
     responses(
         (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
         (status = 200, description = "The import that this idempotency key already made", body = Import),
@@ -59,16 +59,45 @@ pub async fn remove(
     caller: Caller,
     Named(entry): Named,
     IdempotencyKey(key): IdempotencyKey,
-    _: NoQuery,
+    query: Query,
 ) -> Answer<Submitted> {
-    follow_up(&ingest, &caller, &entry, key, FollowUp::Removal).await
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Removal(only(query, REMOVAL_OPTIONS)?)).await
 }
 
-#[derive(serde::Serialize)]
-enum FollowUp {
-    /// With these options and params changed.
-    Retry(Vec<(String, String)>),
-    Removal,
+/// Take back what an import changed
+///
+/// A row that has been edited since, or that another row now refers to, is left alone and rejected.
+#[utoipa::path(post, path = "/v1/imports/{id}/undo", operation_id = "undo_import", tag = "imports",
+    params(
+        ("id" = uuid::Uuid, Path),
+        ("dry_run" = Option<bool>, Query, description = "Report what it would take back, and change nothing"),
+        ("max_rejects" = Option<String>, Query, description = "A count, or a share such as 5%, past which nothing is taken back"),
+        IdempotencyKey,
+    ),
+    responses(
+        (status = 202, description = "The new import", body = Import, headers(("Location" = String))),
+        (status = 200, description = "The import that this idempotency key already made", body = Import),
+        (status = 403, description = "not_allowed: the target's allow lacks undo"),
+        (status = 404),
+        (status = 409, description = "The import is not undoable: still_running, not_undoable, already_undone or no_journal"),
+        (status = 422, description = "table_changed, or permission_denied with the GRANT that the role lacks"),
+        (status = 429),
+    )
+)]
+pub async fn undo(
+    ingest: Ingest,
+    caller: Caller,
+    Named(entry): Named,
+    IdempotencyKey(key): IdempotencyKey,
+    query: Query,
+) -> Answer<Submitted> {
+    follow_up(&ingest, &caller, &entry, key, FollowUp::Undo(only(query, UNDO_OPTIONS)?)).await
+}
+
+/// Those of these options that are given. Any other is refused.
+fn only(mut query: Query, names: &[&'static str]) -> Answer<Vec<(String, String)>> {
+    let options = names.iter().filter_map(|&name| Some((name.to_owned(), query.take(name)?))).collect();
+    query.finish().map(|()| options)
 }
 
 /// The new import is the same client's, but needs the rights of whoever asks now.
@@ -82,67 +111,13 @@ async fn follow_up(
     // The first request's too: a token that is pinned to one tenant must not take up another's file.
     caller.permit(&Ask::same_as(entry))?;
     let key = scoped(caller, key);
-    let fingerprint = key.is_some().then(|| digest(&(&what, entry.id)));
+    let fingerprint = key.is_some().then(|| what.fingerprint(entry.id));
     if let Some(first) = ingest.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
         return repeat(*first, fingerprint.as_deref());
     }
-    if entry.is_newer() {
-        let message = "A newer release of Longshore made this import. Ask an ingest of that release.";
-        return Err(Refusal::new(Code::UnreadableImport, message));
-    }
-    if !entry.status.has_ended() {
-        let message = "The import has not ended. Wait for it, or cancel it first.";
-        return Err(Refusal::new(Code::StillRunning, message));
-    }
-    let kind = match what {
-        FollowUp::Retry(_) => AuditKind::RetryRequested,
-        FollowUp::Removal => AuditKind::RemoveRequested,
-    };
-    let new = ingest.ledger.transact(async |db| prepare(db, caller, entry, what).await).await?;
+    let kind = what.audit_kind();
+    let new = ingest.ledger.transact(async |db| what.prepare(db, caller, entry).await).await?;
     let new = NewImport { client: entry.client.clone(), idempotency_key: key, fingerprint, ..new };
     let audit = caller.audit(kind, entry, json!({"new_import": new.id}));
     ingest.admit(caller, &new, Some(audit)).await
-}
-
-async fn prepare(
-    connection: &mut PgConnection,
-    caller: &Caller,
-    entry: &Entry,
-    what: FollowUp,
-) -> Answer<NewImport> {
-    let (mut ask, kind) = (Ask::same_as(entry), entry.kind());
-    let new = match what {
-        FollowUp::Retry(changes) => {
-            for (name, value) in changes {
-                // With nothing to take back, an empty value is judged as it is on an upload.
-                if !(value.is_empty() && ask.unset(&name)) {
-                    ask.set(name, value);
-                }
-            }
-            caller.permit(&ask)?;
-            let new = intake::prepare(connection, caller, ask, kind.task).await?;
-            NewImport { bytes: entry.bytes, retry_of: Some(entry.id), ..new }
-        }
-        FollowUp::Removal => {
-            if kind.task.removal_of().is_some() || !kind.is_kept() && entry.status == Status::Completed {
-                let message = "A removal or a dry run inserts no rows, so there are none to remove.";
-                return Err(Refusal::new(Code::NotRemovable, message));
-            }
-            ask.request.options.clear();
-            intake::prepare(connection, caller, ask, Task::Remove { import: entry.id }).await?
-        }
-    };
-    match new.task {
-        Task::Load { .. } | Task::Mirror { .. } | Task::Undo { .. } => Ok(new),
-        Task::Remove { .. } if new.plan.root().fills.contains(&Fill::ImportId) => {
-            // Its marks are in the zone of the rows that it takes back.
-            let marks = new.plan.nodes.iter().any(|node| node.soft_delete().is_some());
-            let timezone = entry.options.timezone.clone().filter(|_| marks);
-            Ok(NewImport { once_key: None, options: Options { timezone, ..Options::default() }, ..new })
-        }
-        Task::Remove { .. } => Err(Refusal::new(
-            Code::NotRemovable,
-            "The target has no column with import_id = true, so nothing says which rows this import inserted.",
-        )),
-    }
 }

@@ -110,7 +110,7 @@ pub async fn get(ingest: Ingest, Named(entry): Named, mut query: Query) -> Answe
 )]
 pub async fn original(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Response> {
     let Some(original) = entry.kind().task.original() else {
-        return Err(Refusal::new(Code::NoOriginal, "A removal has no file."));
+        return Err(Refusal::new(Code::NoOriginal, "A removal or an undo has no file."));
     };
     let filename = entry.filename.as_deref().unwrap_or("original");
     let encoded: String = url::form_urlencoded::byte_serialize(filename.as_bytes()).collect();

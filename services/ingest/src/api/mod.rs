@@ -1,7 +1,9 @@
 //! The HTTP API.
 
+mod bare_rejects;
 mod cancel;
 mod causes;
+mod erase;
 mod extract;
 mod follow_up;
 mod history;
@@ -43,6 +45,8 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(cancel::cancel))
         .routes(routes!(follow_up::retry))
         .routes(routes!(follow_up::remove))
+        .routes(routes!(follow_up::undo))
+        .routes(routes!(erase::erase))
         .routes(routes!(history::events))
         .routes(routes!(targets::list))
         .routes(routes!(targets::get, targets::put, targets::delete))

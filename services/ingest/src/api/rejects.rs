@@ -13,17 +13,16 @@ use model::layout::Layout;
 use model::plan::Plan;
 use model::reject::Reject;
 use model::{Code, Notice};
-use records::{ReadError, RejectLines, RejectSheet};
+use records::{BareRejects, ReadError, RejectLines, RejectSheet};
 use store::StoreError;
 
+use super::bare_rejects::{Bare, PAGE};
 use super::extract::{Named, Query};
 use crate::caller::Caller;
 use crate::cut;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::turns::{Download, Weight};
-
-const PAGE: u64 = 5000;
 
 #[utoipa::path(get, path = "/v1/imports/{id}/rejects", operation_id = "get_rejects", tag = "imports",
     params(("id" = uuid::Uuid, Path), ("limit" = Option<u128>, Query, description = "Only the first so many"),
@@ -43,6 +42,7 @@ pub async fn list(ingest: Ingest, caller: Caller, Named(entry): Named, mut query
     let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
     let file = entry.kind().task.original().zip(layout);
     let disposition = format!("attachment; filename=\"rejects-{}.csv\"", entry.id);
+    let bare = Bare { ingest: ingest.clone(), import: entry.id, after: 0, left: limit };
     let request = file.map(|(original, layout)| RejectsRequest {
         ingest,
         client: caller.client,
@@ -53,14 +53,16 @@ pub async fn list(ingest: Ingest, caller: Caller, Named(entry): Named, mut query
     });
     Ok(match format {
         Format::Ndjson => {
-            let body =
-                if let Some(request) = request { ndjson(request, &plan).await? } else { Body::empty() };
+            let body = match request {
+                Some(request) => ndjson(request, &plan).await?,
+                None => bare.body(String::new(), BareRejects::line).await?,
+            };
             ([(header::CONTENT_TYPE, "application/x-ndjson")], body).into_response()
         }
         Format::Csv => {
             let body = match request {
                 Some(request) => csv(request, &plan).await?,
-                None => RejectSheet::empty().into(),
+                None => bare.body(BareRejects::header(), BareRejects::row).await?,
             };
             let kind = "text/csv; charset=utf-8".to_owned();
             ([(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, disposition)], body).into_response()

@@ -11,6 +11,7 @@ use model::{Code, Notice};
 use records::ReadError;
 use serde::Serialize;
 use serde_json::json;
+use tables::resolve::Grants;
 use utoipa::ToSchema;
 
 use super::extract::{Admin, NoQuery, Query, Segment};
@@ -68,7 +69,7 @@ pub async fn put(
     let file = TargetFile::parse(text, mentions(&headers, header::CONTENT_TYPE, "json"))?;
     let (options, mut mistakes) = file.check(&name);
     let storing = ingest.ledger.transact(async |db| {
-        let warnings = match resolve(db, &file.target, &options, None).await? {
+        let warnings = match resolve(db, &file.target, &options, None, Grants::Checked).await? {
             Ok(resolved) if mistakes.is_empty() => resolved.warnings.into_iter().map(Notice::from).collect(),
             outcome => {
                 mistakes.extend(outcome.err().into_iter().flatten());

@@ -92,6 +92,7 @@ fn read(body: &[u8]) -> Answer<(Ask, Content)> {
     }
     let ask = Ask {
         target: name(&fields, "target")?,
+        target_version: None,
         request: ledger::Request { table: name(&fields, "table")?, options: texts(options)? },
         params: texts(object(&fields, "params")?)?,
         filename: Some(filename),

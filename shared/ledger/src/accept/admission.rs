@@ -10,7 +10,7 @@ use sqlx::types::Json;
 
 use crate::imports::one;
 use crate::json::to_text;
-use crate::{Entry, Owner, Request, outbox, owners};
+use crate::{Entry, Owner, Request, once, outbox, owners};
 
 #[derive(Serialize)]
 pub struct NewImport {
@@ -22,6 +22,8 @@ pub struct NewImport {
     #[serde(skip)]
     pub task: Task,
     pub bytes: u64,
+    /// Known at once if it has no file.
+    pub total: Option<u64>,
     pub request: Request,
     pub options: Options,
     pub params: Params,
@@ -44,13 +46,7 @@ pub enum Admission {
 
 pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner) -> sqlx::Result<Admission> {
     // Held until the commit, so that imports become visible in the order of their times.
-    sqlx::query(
-        "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
-         from unnest($1::text[]) name where name is not null",
-    )
-    .bind([&new.once_key, &new.lane])
-    .execute(&mut *connection)
-    .await?;
+    once::lock(connection, &[new.once_key.as_deref(), new.lane.as_deref()]).await?;
     if let Some(holder) = once_holder(connection, new).await? {
         return Ok(Admission::Taken(Box::new(holder)));
     }
@@ -58,13 +54,13 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-             fingerprint, traceparent, bytes, lane, once_key, warnings,
-             owner, plan_version, original, removal_of, whole, total, chunks, undo_of, journal,
+             fingerprint, traceparent, bytes, lane, once_key, warnings, total,
+             owner, plan_version, original, removal_of, whole, chunks, undo_of, journal, pages_kept,
              created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-                fingerprint, traceparent, bytes, lane, once_key, warnings,
-                $4, $5, $6, $7, $8, $9::integer, $9, $10, $11, at, at, at
+                fingerprint, traceparent, bytes, lane, once_key, warnings, total,
+                $4, $5, $6, $7, $8, $9, $10, case when $11 then 'kept' end, $11, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",
     )
@@ -76,10 +72,10 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
     .bind(new.task.original())
     .bind(new.task.removal_of())
     .bind(!ImportKind::new(new.task, &new.options, false).is_per_chunk())
-    // With no file, the count of its records and chunks is known already.
+    // With no file, it has no chunks.
     .bind(new.task.original().is_none().then_some(0))
     .bind(new.task.undo_of())
-    .bind(new.plan.journal.is_some().then_some("kept"))
+    .bind(new.plan.journal.is_some())
     .fetch_one(&mut *connection)
     .await?;
     outbox::announce(connection, &entry).await?;

@@ -53,6 +53,8 @@ pub struct Entry {
     undo_of: Option<ImportId>,
     pub journal: Option<JournalState>,
     pub undone_by: Option<ImportId>,
+    #[serde(default)]
+    pub(crate) undone: bool,
     pub owner: Owner,
     pub lane: Option<String>,
     pub events_key: Uuid,
@@ -117,8 +119,10 @@ impl Entry {
 
     /// The error for having this many rejects, if that is too many. Records that the filter left out do not count.
     pub fn too_many_rejects(&self, rejected: u64) -> Option<Notice> {
-        self.options
-            .too_many_rejects(rejected, self.total.map(|total| total.saturating_sub(self.tally.filtered)))
+        let total = self.total.map(|total| total.saturating_sub(self.tally.filtered));
+        // An undo that leaves every row alone has done what it should.
+        let error = self.options.too_many_rejects(rejected, total);
+        error.filter(|error| self.undo_of.is_none() || error.code != Code::AllRejected)
     }
 
     pub fn event(&self) -> Event {
@@ -143,7 +147,8 @@ impl Entry {
             status: self.status,
             progress: Progress {
                 total: self.total,
-                staged: tally.staged,
+                // An undo's records are in the journal from the start.
+                staged: self.undo_of.and(self.total).unwrap_or(tally.staged),
                 // What a single transaction has reported on its way is undone unless it reaches the tally.
                 committed: tally.committed.max(if ended { 0 } else { self.uncommitted }),
             },
@@ -160,7 +165,7 @@ impl Entry {
             retry_of: self.retry_of,
             removal_of: self.removal_of,
             undo_of: self.undo_of,
-            undoable: ended && self.kind().is_kept() && self.has_journal(),
+            undoable: self.undo_obstacle().is_none(),
             created_at: self.created_at,
             updated_at: self.updated_at,
             finished_at: self.finished_at,

@@ -25,6 +25,10 @@ pub enum AuditKind {
     RetryRequested,
     #[strum(serialize = "longshore.import.remove_requested")]
     RemoveRequested,
+    #[strum(serialize = "longshore.import.undo_requested")]
+    UndoRequested,
+    #[strum(serialize = "longshore.import.journal_erased")]
+    JournalErased,
     #[strum(serialize = "longshore.target.stored")]
     TargetStored,
     #[strum(serialize = "longshore.target.deleted")]
@@ -92,10 +96,11 @@ pub(crate) async fn record_import(connection: &mut PgConnection, entry: &Entry) 
         json!({"filename": import.filename, "counts": import.counts, "error": import.error})
     } else {
         json!({"filename": import.filename, "params": import.params,
-               "retry_of": import.retry_of, "removal_of": import.removal_of})
+               "retry_of": import.retry_of, "removal_of": import.removal_of, "undo_of": import.undo_of})
     };
-    // Who asked for a retry, a removal or a cancel is in an event of its own.
-    let is_submitted = kind == AuditKind::ImportQueued && import.retry_of.or(import.removal_of).is_none();
+    // Who asked for a retry, a removal, an undo or a cancel is in an event of its own.
+    let is_submitted =
+        kind == AuditKind::ImportQueued && import.retry_of.or(import.removal_of).or(import.undo_of).is_none();
     let actor = if is_submitted { entry.client.as_str() } else { "" };
     let (client, target) = (&entry.client, Some(entry.target.as_str()));
     record(connection, Audit { kind, actor, client, target, import: Some(entry.id), detail }).await

@@ -15,7 +15,7 @@ use sqlx::types::Json;
 
 use crate::imports::{EntryQuery, one};
 use crate::json::{from_text, storable, to_ascii, to_text};
-use crate::{Entry, outbox, throughput};
+use crate::{Entry, JournalState, journal, once, outbox, throughput, undo};
 
 type Moved = sqlx::Result<Option<Entry>>;
 
@@ -134,11 +134,12 @@ pub async fn begin_finishing(connection: &mut PgConnection, id: ImportId) -> Mov
 pub async fn note_committed(connection: &mut PgConnection, id: ImportId) -> Moved {
     let query = update!("status = 'finishing', sealed = true" where "status = 'committing' and stop is null");
     let moved = one(connection, query.bind(id)).await?;
-    if let Some(removed) = moved.as_ref().and_then(|entry| entry.kind().task.removal_of()) {
-        sqlx::query("update longshore.imports set once_key = null where id = $1")
-            .bind(removed)
-            .execute(connection)
-            .await?;
+    if let Some(entry) = moved.as_ref().filter(|entry| entry.kind().is_kept()) {
+        match entry.kind().task {
+            Task::Remove { .. } => once::release(connection, entry).await?,
+            Task::Undo { import } => undo::note(connection, entry, import).await?,
+            Task::Load { .. } | Task::Mirror { .. } => {}
+        }
     }
     Ok(moved)
 }
@@ -173,6 +174,10 @@ async fn ended(connection: &mut PgConnection, query: EntryQuery<'_>) -> Moved {
     if let Some(entry) = &moved {
         outbox::announce(connection, entry).await?;
         crate::sweep::make_due(connection, &entry.target, &entry.tally).await?;
+        // Nobody can read a journal with a gap, so its pages go at the next purge.
+        if entry.journal == Some(JournalState::Kept) && !entry.has_journal() {
+            journal::expire(connection, &[entry.id]).await?;
+        }
     }
     Ok(moved)
 }

@@ -4,12 +4,14 @@
 //! step has a part for each table that it changed. Taking the steps back in reverse passes only through states that the
 //! tables have been in.
 
+mod keys;
 mod page;
 mod shape;
 mod summary;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::keys::OldKey;
 pub use self::page::{Packed, Page, PageError, Record};
 pub use self::shape::Shape;
 pub use self::summary::{ColumnSummary, Summary, TableSummary};

@@ -27,6 +27,8 @@ pub enum Record {
 pub struct Packed {
     /// The root rows on it.
     pub records: u64,
+    /// The names of the columns that have [`Page::old_keys`].
+    pub key_columns: Vec<String>,
     #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
 }
@@ -106,7 +108,7 @@ impl Page {
         let mut packed =
             lz4_flex::compress_prepend_size(&postcard::to_io(&contents, Vec::with_capacity(room))?);
         packed.push(version::JOURNAL);
-        Ok(Packed { records: self.root_count(), bytes: packed })
+        Ok(Packed { records: self.root_count(), key_columns: self.key_columns(), bytes: packed })
     }
 
     pub fn unpack(bytes: &[u8]) -> Result<Self, PageError> {

@@ -53,11 +53,6 @@ impl RejectSheet {
         self.rows.learn(chunk, &indexes(rejects), limits)
     }
 
-    /// The header of an import that has no layout, and so no rejects.
-    pub fn empty() -> String {
-        format!("\u{feff}{LINE},{ERROR}\r\n")
-    }
-
     /// With the byte order mark without which Excel does not read UTF-8.
     pub fn header(&self) -> String {
         let added = &ADDED[..self.added];
@@ -68,7 +63,7 @@ impl RejectSheet {
         };
         let mut out = String::from('\u{feff}');
         let names = self.rows.columns().iter().map(name);
-        self.write_row(names.chain(added.iter().map(|&name| name.into())), &mut out);
+        write_row(self.delimiter, names.chain(added.iter().map(|&name| name.into())), &mut out);
         out
     }
 
@@ -87,19 +82,13 @@ impl RejectSheet {
     }
 
     fn write_reject(&self, row: RejectRow, reject: &Reject, out: &mut String) {
-        let message = match &reject.column {
-            Some(column) if !reject.message.contains(&format!("{column}: ")) => {
-                format!("{column}: {}", reject.message)
-            }
-            _ => reject.message.clone(),
-        };
-        let note = self.note(&row);
+        let (message, note) = (with_column(reject), self.note(&row));
         let number = |number: Option<u64>| number.map(|number| number.to_string()).unwrap_or_default();
         let place = if row.place.is_empty() { row.place } else { escape(&row.place) };
         let added = [number(row.line), escape(&(message + &note.written())), number(row.index), place];
         let cells = row.entries.into_iter().zip(self.rows.columns());
         let cells = cells.map(|(entry, column)| entry.cell(column, &note.options));
-        self.write_row(cells.chain(added.into_iter().take(self.added)), out);
+        write_row(self.delimiter, cells.chain(added.into_iter().take(self.added)), out);
     }
 
     /// An open `decimal` is told only where a value of the row depends on it.
@@ -125,17 +114,26 @@ impl RejectSheet {
         note.options.decimal = note.options.decimal.filter(|_| !note.doubts_decimal);
         note
     }
+}
 
-    fn write_row(&self, cells: impl Iterator<Item = String>, out: &mut String) {
-        for (place, cell) in cells.enumerate() {
-            out.extend((place > 0).then_some(self.delimiter));
-            if cell.contains([self.delimiter, '"', '\t', '\r', '\n']) {
-                out.extend(["\"", &cell.replace('"', "\"\""), "\""]);
-            } else {
-                out.push_str(&cell);
-            }
+pub(super) fn write_row(delimiter: char, cells: impl Iterator<Item = String>, out: &mut String) {
+    for (place, cell) in cells.enumerate() {
+        out.extend((place > 0).then_some(delimiter));
+        if cell.contains([delimiter, '"', '\t', '\r', '\n']) {
+            out.extend(["\"", &cell.replace('"', "\"\""), "\""]);
+        } else {
+            out.push_str(&cell);
         }
-        out.push_str("\r\n");
+    }
+    out.push_str("\r\n");
+}
+
+pub(super) fn with_column(reject: &Reject) -> String {
+    match &reject.column {
+        Some(column) if !reject.message.contains(&format!("{column}: ")) => {
+            format!("{column}: {}", reject.message)
+        }
+        _ => reject.message.clone(),
     }
 }
 

@@ -77,17 +77,27 @@ fn complete_types(list: &mut Value) -> serde_json::Result<()> {
     Ok(())
 }
 
-/// Fails if a table is no longer as the plan found it. Called after writing, when the write's locks keep it so.
-pub async fn ensure_unchanged(connection: &mut PgConnection, plan: &Plan) -> Result<(), Error> {
+/// Each table's signature as it is now. None for one that is gone.
+pub(crate) async fn signatures(
+    connection: &mut PgConnection,
+    tables: &[&Name],
+) -> sqlx::Result<Vec<Option<String>>> {
     const SQL: &str = concat!(
         "select (select ",
         include_str!("signature.sql"),
         "from pg_class c where c.oid = to_regclass(t.name))
          from unnest($1::text[]) with ordinality t (name, n) order by t.n"
     );
-    let names: Vec<_> = plan.nodes.iter().map(|node| qualified(&node.table.name)).collect();
-    let signatures: Vec<Option<String>> =
-        sqlx::query_scalar(SQL).bind(names).fetch_all(&mut *connection).await?;
+    sqlx::query_scalar(SQL)
+        .bind(tables.iter().copied().map(qualified).collect::<Vec<_>>())
+        .fetch_all(connection)
+        .await
+}
+
+/// Fails if a table is no longer as the plan found it. Called after writing, when the write's locks keep it so.
+pub async fn ensure_unchanged(connection: &mut PgConnection, plan: &Plan) -> Result<(), Error> {
+    let names: Vec<_> = plan.nodes.iter().map(|node| &node.table.name).collect();
+    let signatures = signatures(connection, &names).await?;
     for (node, now) in plan.nodes.iter().zip(signatures) {
         if now.as_ref() != Some(&node.table.signature) || !has_key_expressions(connection, node).await? {
             let fate = if now.is_some() { "altered" } else { "dropped" };

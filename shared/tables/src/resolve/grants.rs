@@ -6,10 +6,18 @@ use model::catalog::Name;
 use model::options::Mode;
 use model::plan::{Fill, Node, Plan};
 use model::target::{Absent, Missing};
+use sqlx::PgConnection;
 
 use super::findings::{Advice, Warning};
 use super::resolver::Resolver;
 use crate::sql::{qualified, quote};
+
+/// Whether the role must have what a file's import needs. An undo has needs of its own.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grants {
+    Checked,
+    Unchecked,
+}
 
 /// A privilege that the role should have.
 struct Need {
@@ -23,7 +31,7 @@ struct Need {
 }
 
 #[derive(Default)]
-struct Needs(Vec<Need>);
+pub(crate) struct Needs(Vec<Need>);
 
 impl Needs {
     fn of(plan: &Plan, mode: Mode, lookup_sequences: &[String]) -> Self {
@@ -42,10 +50,7 @@ impl Needs {
         for sequence in lookup_sequences {
             needs.add("USAGE", "SEQUENCE", sequence.clone(), None);
         }
-        if let Some(function) = &plan.finalize {
-            needs.add("USAGE", "SCHEMA", quote(&function.schema), None);
-            needs.add("EXECUTE", "FUNCTION", format!("{}(uuid, jsonb)", qualified(function)), None);
-        }
+        needs.add_finalize(plan);
         if mode == Mode::Mirror {
             needs.add("TEMPORARY", "DATABASE", String::new(), None);
         }
@@ -94,7 +99,35 @@ impl Needs {
         }
     }
 
-    fn add_in_schema(&mut self, privilege: &'static str, kind: &'static str, name: &Name) {
+    pub(crate) fn add_finalize(&mut self, plan: &Plan) {
+        if let Some(function) = &plan.finalize {
+            self.add("USAGE", "SCHEMA", quote(&function.schema), None);
+            self.add("EXECUTE", "FUNCTION", format!("{}(uuid, jsonb)", qualified(function)), None);
+        }
+    }
+
+    /// The GRANTs that the role lacks, by what they are only for.
+    pub(crate) async fn lacking(
+        &self,
+        connection: &mut PgConnection,
+        role: &str,
+    ) -> sqlx::Result<IndexMap<Option<&'static str>, IndexSet<String>>> {
+        let Self(needs) = self;
+        let lacking: Vec<(i32, String)> = sqlx::query_as(include_str!("grants.sql"))
+            .bind(role)
+            .bind(needs.iter().map(|need| need.privilege).collect::<Vec<_>>())
+            .bind(needs.iter().map(|need| need.kind).collect::<Vec<_>>())
+            .bind(needs.iter().map(|need| need.object.as_str()).collect::<Vec<_>>())
+            .fetch_all(connection)
+            .await?;
+        let mut by_purpose = IndexMap::<_, IndexSet<_>>::new();
+        for (at, grant) in lacking {
+            by_purpose.entry(needs[at as usize].only_for).or_default().insert(grant);
+        }
+        Ok(by_purpose)
+    }
+
+    pub(crate) fn add_in_schema(&mut self, privilege: &'static str, kind: &'static str, name: &Name) {
         self.add("USAGE", "SCHEMA", quote(&name.schema), None);
         self.add(privilege, kind, qualified(name), None);
     }
@@ -119,19 +152,8 @@ fn loses_rows(plan: &Plan, node: &Node, has_cause: &impl Fn(&Node) -> bool) -> b
 impl Resolver<'_> {
     pub(super) async fn grants(&mut self) -> sqlx::Result<()> {
         let Some(role) = self.plan.actor.role.clone() else { return Ok(()) };
-        let Needs(needs) = Needs::of(&self.plan, self.options.mode(), &self.lookup_sequences);
-        let lacking: Vec<(i32, String)> = sqlx::query_as(include_str!("grants.sql"))
-            .bind(&role)
-            .bind(needs.iter().map(|need| need.privilege).collect::<Vec<_>>())
-            .bind(needs.iter().map(|need| need.kind).collect::<Vec<_>>())
-            .bind(needs.iter().map(|need| need.object.as_str()).collect::<Vec<_>>())
-            .fetch_all(&mut *self.connection)
-            .await?;
-        let mut by_purpose = IndexMap::<_, IndexSet<_>>::new();
-        for (at, grant) in lacking {
-            by_purpose.entry(needs[at as usize].only_for).or_default().insert(grant);
-        }
-        for (purpose, grants) in by_purpose {
+        let needs = Needs::of(&self.plan, self.options.mode(), &self.lookup_sequences);
+        for (purpose, grants) in needs.lacking(self.connection, &role).await? {
             let message =
                 format!("{} needs grants that role {} lacks.", purpose.unwrap_or("Importing"), quote(&role));
             let advice = Advice::run(message, grants);

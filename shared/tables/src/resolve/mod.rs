@@ -25,10 +25,13 @@ use model::catalog::Name;
 use model::names::{shown, suggestion};
 use model::options::Options;
 use model::plan::Plan;
-use model::target::Target;
+use model::target::{Right, Target};
 use sqlx::PgConnection;
+use strum::VariantNames;
 
 pub use self::findings::{Advice, Mistake, Path, Warning};
+pub use self::grants::Grants;
+pub(crate) use self::grants::Needs;
 use self::resolver::{Resolver, under};
 pub use self::tree::table_spellings;
 use crate::catalog;
@@ -47,6 +50,7 @@ pub async fn resolve(
     target: &Target,
     options: &Options,
     params: Option<&Params>,
+    grants: Grants,
 ) -> sqlx::Result<Result<Resolved, Vec<Mistake>>> {
     let mut resolver = Resolver {
         connection,
@@ -70,17 +74,20 @@ pub async fn resolve(
     resolver.tree().await?;
     resolver.returning();
     resolver.finalize().await?;
-    resolver.grants().await?;
+    if grants == Grants::Checked {
+        resolver.grants().await?;
+    }
     let Resolver { plan, mistakes, warnings, spelt, .. } = resolver;
     Ok(if mistakes.is_empty() { Ok(Resolved { plan, warnings, params: spelt }) } else { Err(mistakes) })
 }
 
 impl Resolver<'_> {
     fn allow(&mut self) {
-        for name in self.target.allow.iter().filter(|name| !Options::PRIVILEGED.contains(&name.as_str())) {
+        let words = [Options::PRIVILEGED, Right::VARIANTS].concat();
+        for name in self.target.allow.iter().filter(|name| !words.contains(&name.as_str())) {
             let advice = match Options::NAMES.contains(&name.as_str()) {
                 true => " Anyone may give it, so leave it out.".to_owned(),
-                false => suggestion(name, Options::PRIVILEGED.iter().copied()),
+                false => suggestion(name, words.iter().copied()),
             };
             self.mistake(
                 &["allow".into()],

@@ -8,7 +8,7 @@ use model::options::{self, Options};
 use model::plan::Attachments;
 use model::target::Target;
 use sqlx::PgConnection;
-use tables::resolve::{Advice, Mistake, Resolved, Warning, resolve, table_spellings};
+use tables::resolve::{Advice, Grants, Mistake, Resolved, Warning, resolve, table_spellings};
 
 #[derive(Debug)]
 pub struct Flaw {
@@ -58,12 +58,14 @@ pub async fn review(connection: &mut PgConnection, target: &Target) -> sqlx::Res
     // Resolving checks only a role's grants, so the login stands in where there is none.
     let writer = target.role.clone().unwrap_or_else(|| login.clone());
     let as_writer = Target { role: Some(writer), ..target.clone() };
-    let mut outcome = resolve(connection, &as_writer, &options, None).await?;
+    let mut outcome = resolve(connection, &as_writer, &options, None, Grants::Checked).await?;
     if let Err(mistakes) = &mut outcome {
         let is_only_role = mistakes.iter().all(|mistake| mistake.path == ["role"]);
         flaws.extend(mistakes.drain(..).map(Flaw::from));
         if is_only_role {
-            outcome = resolve(connection, &Target { role: None, ..as_writer }, &options, None).await?;
+            outcome =
+                resolve(connection, &Target { role: None, ..as_writer }, &options, None, Grants::Checked)
+                    .await?;
         }
     }
     let Ok(Resolved { plan, mut warnings, .. }) = outcome else {

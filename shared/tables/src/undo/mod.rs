@@ -1,0 +1,3 @@
+//! Taking back what a journal holds.
+
+pub mod check;

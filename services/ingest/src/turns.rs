@@ -70,7 +70,7 @@ impl Turns {
     pub async fn download(&self, client: &str, weight: Weight) -> Answer<Download> {
         let place = self.places(client).try_acquire_owned().map_err(|_| {
             let message = format!(
-                "The client is at its limit of {OPEN_DOWNLOADS} open downloads of rejects. Wait for one to end, or close it."
+                "The client is at its limit of {OPEN_DOWNLOADS} open downloads of rejects or changes. Wait for one to end, or close it."
             );
             Refusal::new(Code::TooManyDownloads, message)
         })?;

@@ -5,6 +5,7 @@ pub mod attachments;
 pub mod batch;
 pub mod catalog;
 pub mod cells;
+pub mod changes;
 pub mod chunk;
 mod code;
 mod deletion;

@@ -30,6 +30,7 @@ pub use fields::Parsed;
 pub use layout::{Unsettled, detect, options_for_rejects, outline};
 pub use open::Input;
 pub use reader::{Detected, Outline};
-pub use rejects::{BareRejects, RejectLines, RejectSheet};
+pub use rejects::{BareRejects, RejectLines, RejectSheet, write_row};
+pub use repair::escape;
 pub use results::ResultReader;
 pub use value::{OwnTexts, staged_form, unmistakable};

@@ -5,7 +5,7 @@ use longshore_tests::Response;
 use super::clients::{Client, FILE, start};
 
 /// A route, and its answer to a client that owns neither the import nor the target.
-const ROUTES: [(&str, &str, u16); 25] = [
+const ROUTES: [(&str, &str, u16); 27] = [
     ("POST", "/v1/imports?target=contacts", 403),
     ("GET", "/v1/imports", 200),
     ("GET", "/v1/events", 200),
@@ -13,6 +13,8 @@ const ROUTES: [(&str, &str, u16); 25] = [
     ("GET", "/v1/imports/{id}/rejects", 404),
     ("GET", "/v1/imports/{id}/rejects/causes", 404),
     ("GET", "/v1/imports/{id}/results", 404),
+    ("GET", "/v1/imports/{id}/changes", 404),
+    ("GET", "/v1/imports/{id}/changes/summary", 404),
     ("GET", "/v1/imports/{id}/original", 404),
     ("GET", "/v1/imports/{id}/events", 404),
     ("POST", "/v1/imports/{id}/cancel", 404),

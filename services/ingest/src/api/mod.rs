@@ -3,6 +3,7 @@
 mod bare_rejects;
 mod cancel;
 mod causes;
+mod changes;
 mod erase;
 mod extract;
 mod follow_up;
@@ -42,6 +43,8 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(rejects::list))
         .routes(routes!(causes::list))
         .routes(routes!(results::list))
+        .routes(routes!(changes::list))
+        .routes(routes!(changes::summary::get))
         .routes(routes!(cancel::cancel))
         .routes(routes!(follow_up::retry))
         .routes(routes!(follow_up::remove))

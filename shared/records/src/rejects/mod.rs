@@ -6,4 +6,4 @@ mod sheet;
 
 pub use bare::BareRejects;
 pub use lines::RejectLines;
-pub use sheet::RejectSheet;
+pub use sheet::{RejectSheet, write_row};

@@ -116,7 +116,8 @@ impl RejectSheet {
     }
 }
 
-pub(super) fn write_row(delimiter: char, cells: impl Iterator<Item = String>, out: &mut String) {
+/// Adds a line of CSV, of cells that are escaped already.
+pub fn write_row(delimiter: char, cells: impl Iterator<Item = String>, out: &mut String) {
     for (place, cell) in cells.enumerate() {
         out.extend((place > 0).then_some(delimiter));
         if cell.contains([delimiter, '"', '\t', '\r', '\n']) {

@@ -5,6 +5,7 @@ mod extensions;
 mod find;
 mod layers;
 mod named_type;
+mod reach;
 mod types;
 
 use model::catalog::{Name, Table, ValueType};
@@ -18,6 +19,7 @@ pub(crate) use extensions::without_addresses;
 pub(crate) use find::{Form, Searched, spellings};
 pub use find::{NotFound, referring_to};
 pub(crate) use named_type::named_type;
+pub use reach::within_reach;
 
 use self::find::Among;
 use crate::Error;

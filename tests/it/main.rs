@@ -39,6 +39,7 @@ mod stuck;
 mod targets;
 mod timeouts;
 mod types;
+mod undo;
 mod unusual_tables;
 mod upgrade;
 mod values;

@@ -18,6 +18,8 @@ Examples:
   longshore serve
   longshore import airports.csv --table airports
   longshore import airports.csv --table airports --dry-run
+  longshore changes ID
+  longshore undo ID
   longshore rejects ID --format csv > rejects.csv
   longshore target init airports --from airports.csv > airports.toml
   longshore target apply airports.toml

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::api::Connection;
 use super::failure::{Exit, Failure};
 use super::follow::{self, Following};
-use super::options::Choices;
+use super::options::{Choices, DryRun};
 use super::{new_import, output, summary};
 
 #[derive(clap::Args)]
@@ -35,9 +35,20 @@ pub struct ActArgs {
 #[derive(clap::Args)]
 pub struct RetryArgs {
     #[command(flatten)]
-    pub changes: Choices,
+    changes: Choices,
+    /// Refuse if the target is no longer at this version, such as the one that a dry run used
+    #[arg(long, value_name = "N")]
+    target_version: Option<u32>,
     #[command(flatten)]
-    pub act: ActArgs,
+    act: ActArgs,
+}
+
+#[derive(clap::Args)]
+pub struct RemoveArgs {
+    #[command(flatten)]
+    dry_run: DryRun,
+    #[command(flatten)]
+    act: ActArgs,
 }
 
 #[derive(clap::Args)]
@@ -60,8 +71,19 @@ pub async fn watch(args: ShowArgs) -> Result<Exit, Failure> {
     follow::to_end(&client, client.import(args.id, None).await?, args.json).await
 }
 
+pub async fn retry(args: RetryArgs) -> Result<Exit, Failure> {
+    let mut query = args.changes.query();
+    query.extend(args.target_version.map(|version| ("target_version".to_owned(), version.to_string())));
+    start(args.act, "retry", &query).await
+}
+
+pub async fn remove(args: RemoveArgs) -> Result<Exit, Failure> {
+    let dry_run = args.dry_run.is_given().then(|| ("dry_run".to_owned(), "true".to_owned()));
+    start(args.act, "remove", dry_run.as_slice()).await
+}
+
 /// Asks for a new import that is made from an earlier one, and follows it.
-pub async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
+async fn start(args: ActArgs, action: &str, query: &[(String, String)]) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
     let request = client.request(Method::POST, &["imports", &args.id.to_string(), action]).query(query);
     new_import::run(&client, client.answer(request), args.following).await

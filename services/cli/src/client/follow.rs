@@ -40,31 +40,36 @@ pub async fn accepted(client: &Client, answer: Answer, following: Following) -> 
 
 /// Ctrl-C stops only the waiting.
 pub async fn to_end(client: &Client, answer: Answer, json: bool) -> Result<Exit, Failure> {
-    let ctrl_c = async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    };
-    until(ctrl_c, client, answer, json).await
+    conclude(client, until(ctrl_c(), client, answer).await?, json).await
 }
 
-/// Shows progress, then the outcome, unless `stop` comes first.
+pub async fn ctrl_c() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// Shows progress, and gives the import once it has ended, unless `stop` comes first.
 pub async fn until(
     stop: impl Future<Output = ()>,
     client: &Client,
     answer: Answer,
-    json: bool,
-) -> Result<Exit, Failure> {
+) -> Result<Option<Answer>, Failure> {
     let id = answer.import.id;
-    let ended = tokio::select! {
-        ended = poll(client, answer) => ended?,
+    tokio::select! {
+        ended = poll(client, answer) => ended.map(Some),
         () = stop => {
             note("Stopped waiting. The import goes on.");
             note(&format!("  Watch it:  longshore watch {id}"));
             note(&format!("  Cancel it: longshore cancel {id}"));
-            return Ok(Exit::Interrupted);
+            Ok(None)
         }
-    };
+    }
+}
+
+/// Shows the outcome that `until` gave.
+pub async fn conclude(client: &Client, ended: Option<Answer>, json: bool) -> Result<Exit, Failure> {
+    let Some(ended) = ended else { return Ok(Exit::Interrupted) };
     summary::print(client, &ended, json).await?;
     Ok(Exit::of(&ended.import))
 }

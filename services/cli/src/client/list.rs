@@ -10,9 +10,10 @@ use super::output::{document, note};
 use super::table;
 
 const LARGEST_PAGE: u32 = 200;
-const COLUMNS: [(&str, &str); 8] = [
+const COLUMNS: [(&str, &str); 9] = [
     ("ID", "/id"),
     ("CREATED", "/created_at"),
+    ("KIND", "/kind"),
     ("STATUS", "/status"),
     ("TARGET", "/target"),
     ("CLIENT", "/client"),

@@ -2,6 +2,7 @@
 
 mod api;
 mod attach;
+mod changes;
 mod control;
 mod failure;
 mod follow;
@@ -19,6 +20,7 @@ mod summary;
 mod table;
 mod target;
 mod token;
+mod undo;
 mod upload;
 
 use std::process::ExitCode;
@@ -47,6 +49,16 @@ pub enum Command {
     /// List the values that an import with --returning gave back for each record
     #[command(after_help = examples!("longshore results ID > results.ndjson"))]
     Results(results::ResultsArgs),
+    /// List the rows that an import changed, or that a dry run would, old beside new
+    #[command(after_help = examples!(
+        "longshore changes ID --summary",
+        "longshore changes ID --action update --column price --limit 10",
+        "longshore changes ID --format csv > changes.csv",
+        "longshore changes ID --erase",
+    ))]
+    Changes(changes::ChangesArgs),
+    /// Take back what an import changed, and leave alone the rows that were edited since
+    Undo(undo::UndoArgs),
     /// List imports, newest first
     #[command(after_help = examples!(
         "longshore list",
@@ -63,12 +75,12 @@ pub enum Command {
     #[command(after_help = examples!(
         "longshore retry ID",
         "longshore retry ID --encoding windows-1252",
-        "longshore retry ID --dry-run=false"
+        "longshore retry ID --dry-run=false --target-version 3"
     ))]
     Retry(control::RetryArgs),
     /// Delete the rows that an import inserted
-    #[command(after_help = examples!("longshore remove ID"))]
-    Remove(control::ActArgs),
+    #[command(after_help = examples!("longshore remove ID", "longshore remove ID --dry-run"))]
+    Remove(control::RemoveArgs),
     /// Delete what Longshore has kept past its retention period
     #[command(after_help = examples!("longshore purge"))]
     Purge(control::PurgeArgs),
@@ -94,10 +106,12 @@ impl Command {
             Self::Watch(args) => control::watch(args).await,
             Self::Rejects(args) => rejects::run(args).await,
             Self::Results(args) => results::run(args).await,
+            Self::Changes(args) => changes::run(args).await,
+            Self::Undo(args) => undo::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Cancel(args) => control::cancel(args).await,
-            Self::Retry(args) => control::start(args.act, "retry", &args.changes.query()).await,
-            Self::Remove(args) => control::start(args, "remove", &[]).await,
+            Self::Retry(args) => control::retry(args).await,
+            Self::Remove(args) => control::remove(args).await,
             Self::Purge(args) => control::purge(args).await,
             Self::Target(args) => target::run(args).await,
             Self::Token(args) => token::run(args).await,

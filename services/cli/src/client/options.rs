@@ -70,6 +70,20 @@ impl Choices {
     }
 }
 
+// Spelt as an import's own switch is.
+#[derive(clap::Args)]
+pub struct DryRun {
+    /// Report what it would do, and keep nothing
+    #[arg(long, value_name = SWITCH, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    dry_run: Option<bool>,
+}
+
+impl DryRun {
+    pub fn is_given(&self) -> bool {
+        self.dry_run == Some(true)
+    }
+}
+
 /// The options that were given, as pairs for a query.
 struct OptionFlags(Vec<(String, String)>);
 

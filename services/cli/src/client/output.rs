@@ -55,7 +55,7 @@ pub fn document(text: &str) -> Result<(), Failure> {
 pub async fn relay(
     response: Response,
     what: &str,
-    reword: impl Fn(&[u8]) -> Result<Option<String>, Failure>,
+    mut reword: impl FnMut(&[u8]) -> Result<Option<String>, Failure>,
 ) -> Result<(), Failure> {
     let mut body = StreamReader::new(response.bytes_stream().map_err(io::Error::other));
     let broken = |source| Failure::Input { name: format!("the rest of the {what}"), source };

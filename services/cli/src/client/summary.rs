@@ -1,5 +1,7 @@
 //! An import in words.
 
+use std::io::{self, IsTerminal};
+
 use indicatif::HumanCount;
 use model::options::Format;
 use model::tally::Counts;
@@ -8,7 +10,7 @@ use model::{Import, Status};
 use super::api::{Answer, Client};
 use super::failure::Failure;
 use super::output::{self, line, note};
-use super::{meter, rejects};
+use super::{changes, meter, rejects};
 
 const FIRST_REJECTS: usize = 5;
 
@@ -17,38 +19,37 @@ pub async fn print(client: &Client, answer: &Answer, json: bool) -> Result<(), F
     if json {
         output::document(&answer.json)?;
     } else {
-        for text in lines(import) {
-            line(&text)?;
-        }
-        if import.counts.rejected > 0 && import.status.has_ended() {
-            print_rejects(client, import).await?;
-        }
+        lines(client, import, io::stdout().is_terminal()).await.iter().try_for_each(|text| line(text))?;
     }
+    print_notices(import);
+    how_to_undo(import).filter(|_| !json).map_or(Ok(()), |text| line(&text))
+}
+
+pub fn print_notices(import: &Import) {
     for warning in &import.warnings {
         note(&format!("warning: {}", warning.message));
     }
     if let Some(error) = &import.error {
         note(&format!("error: {}", error.message));
     }
-    Ok(())
 }
 
-fn lines(import: &Import) -> Vec<String> {
-    let Import { id, status, target, .. } = import;
-    let took = import.finished_at.map(|end| end.duration_since(import.created_at).as_secs_f64());
-    let mut lines = vec![match took {
-        Some(seconds) => format!("Import {id} into {target}: {status} in {seconds:.1} s"),
-        None => format!("Import {id} into {target}: {status}, {}", meter::position(import)),
-    }];
+/// Not yet escaped. Only a terminal is shown a dry run's changes, as a log would keep the table's values.
+pub async fn lines(client: &Client, import: &Import, is_for_terminal: bool) -> Vec<String> {
+    let (is_dry_run, has_ended) = (import.options.is_dry_run(), import.status.has_ended());
+    let mut lines = vec![heading(import)];
     lines.extend(import.waiting.iter().map(|waiting| format!("  waiting: {}", waiting.message)));
     if import.removal_of.is_none() {
         lines.push(format!("  {}", counts(&import.counts)));
     }
-    // Deleted rows are not records, so only a table's line can show them.
-    if import.tables.len() > 1 || import.tables.values().any(|rows| rows.deleted > 0) {
+    let has_preview = is_for_terminal && is_dry_run && has_ended;
+    let preview = if has_preview { changes::preview(client, import.id).await } else { None };
+    if let Some(preview) = &preview {
+        lines.extend(preview.counts.iter().map(|text| format!("  {text}")));
+    } else if import.tables.len() > 1 || import.tables.values().any(|rows| rows.deleted > 0) {
+        // Deleted rows are not records, so only a table's line can show them.
         lines.extend(import.tables.iter().map(|(table, rows)| {
-            let [inserted, updated, deleted] = [rows.inserted, rows.updated, rows.deleted].map(HumanCount);
-            format!("  {table}: {inserted} inserted, {updated} updated, {deleted} deleted")
+            format!("  {}", changes::table_in_words(table, [rows.inserted, rows.updated, rows.deleted]))
         }));
     }
     lines.extend(import.lookups.iter().map(|(lookup, names)| {
@@ -56,10 +57,42 @@ fn lines(import: &Import) -> Vec<String> {
         let missing = (names.missing > 0).then(|| format!(", {} missing", HumanCount(names.missing)));
         format!("  lookup {lookup}: {matched} matched, {created} created{}", missing.unwrap_or_default())
     }));
-    if import.options.is_dry_run() {
+    if is_dry_run {
         lines.push("  This is a dry run: nothing is kept.".into());
     }
+    if let Some(preview) = preview {
+        lines.push("Changes:".into());
+        lines.extend(preview.first.iter().map(|text| format!("  {text}")));
+    }
+    if import.counts.rejected > 0 && has_ended {
+        lines.extend(first_rejects(client, import).await);
+    }
     lines
+}
+
+fn heading(import: &Import) -> String {
+    let Import { id, status, target, .. } = import;
+    let what = match (import.options.is_dry_run(), import.removal_of, import.undo_of) {
+        (false, Some(_), _) => format!("Removal {id} from"),
+        (false, _, Some(_)) => format!("Undo {id} in"),
+        (false, ..) => format!("Import {id} into"),
+        (true, Some(_), _) => format!("Dry run {id} of a removal from"),
+        (true, _, Some(_)) => format!("Dry run {id} of an undo in"),
+        (true, ..) => format!("Dry run {id} into"),
+    };
+    match import.finished_at.map(|end| end.duration_since(import.created_at).as_secs_f64()) {
+        Some(seconds) => format!("{what} {target}: {status} in {seconds:.1} s"),
+        None => format!("{what} {target}: {status}, {}", meter::position(import)),
+    }
+}
+
+fn how_to_undo(import: &Import) -> Option<String> {
+    Some(match () {
+        () if import.options.is_dry_run() || !import.status.has_ended() => return None,
+        () if import.undoable => format!("To undo it: longshore undo {}", import.id),
+        () if import.options.journal == Some(false) => "It cannot be undone: it kept no journal.".into(),
+        () => "It cannot be undone: it has no journal, or has been undone already.".into(),
+    })
 }
 
 fn counts(counts: &Counts) -> String {
@@ -78,27 +111,30 @@ fn counts(counts: &Counts) -> String {
     format!("{} {noun}: {}", HumanCount(counts.records), shown.join(", "))
 }
 
-async fn print_rejects(client: &Client, import: &Import) -> Result<(), Failure> {
+async fn first_rejects(client: &Client, import: &Import) -> Vec<String> {
     let id = import.id;
     // The outcome is known by now, and failing to list rejects must not change the exit code.
     let first = rejects::first(client, id, FIRST_REJECTS).await.unwrap_or_else(|failure| {
         note(&format!("warning: The rejects could not be read. {failure}"));
         Vec::new()
     });
-    line("Rejects:")?;
-    for reject in &first {
-        line(&format!("  {}", rejects::in_words(reject)))?;
-    }
+    let mut lines = vec!["Rejects:".to_owned()];
+    lines.extend(first.iter().map(|reject| format!("  {}", rejects::in_words(reject))));
     let more = import.counts.rejected.saturating_sub(first.len() as u64);
     if more > 0 {
-        line(&format!("  {} more. See them all: longshore rejects {id}", HumanCount(more)))?;
+        lines.push(format!("  {} more. See them all: longshore rejects {id}", HumanCount(more)));
     }
-    line(&advice(client, import).await)
+    lines.push(advice(client, import).await);
+    lines
 }
 
 /// The rejects alone will do only if the other records have landed.
 async fn advice(client: &Client, import: &Import) -> String {
     let Import { id, options, status, .. } = import;
+    if let Some(undone) = import.undo_of {
+        let again = format!("clear their causes and run longshore undo {undone}");
+        return format!("An undo leaves these rows alone. To take them back too, {again}");
+    }
     if options.is_dry_run() || *status != Status::Completed {
         return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.".into();
     }

@@ -16,12 +16,19 @@ pub struct Listing {
 pub fn print<const N: usize>(columns: [(&str, &str); N], items: &[Value]) -> Result<(), Failure> {
     let rows = items.iter().map(|item| columns.map(|(_, pointer)| escaped(&cell(item, pointer))));
     let rows: Vec<_> = std::iter::once(columns.map(|(title, _)| title.to_owned())).chain(rows).collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|at| rows.iter().map(|row| row[at].chars().count().min(60)).max().unwrap_or(0));
-    rows.iter().try_for_each(|row| {
-        let cells: Vec<_> = row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
-        line(cells.join("  ").trim_end())
-    })
+    aligned(&rows, &mut [0; N]).iter().try_for_each(|text| line(text))
+}
+
+/// A line for each row. The widths grow to fit the cells, unless one is very long.
+pub fn aligned<const N: usize>(rows: &[[String; N]], widths: &mut [usize; N]) -> Vec<String> {
+    for (at, width) in widths.iter_mut().enumerate() {
+        *width = rows.iter().map(|row| row[at].chars().count().min(60)).fold(*width, usize::max);
+    }
+    let line = |row: &[String; N]| {
+        let cells: Vec<_> = row.iter().zip(*widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        cells.join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
 }
 
 /// A field as text, with a time cut to the second.

@@ -1,0 +1,4 @@
+//! Seeing what an import changes, and taking it back.
+
+mod changes;
+mod commands;

@@ -3,7 +3,9 @@
 use axum::Json;
 use axum::routing::{MethodRouter, get};
 use ledger::causes::Cause;
+use model::changes::ChangeAction;
 use model::import::WaitReason;
+use model::kind::KindName;
 use model::options::Options;
 use model::problem::Problem;
 use model::{Code, Notice, reject};
@@ -30,18 +32,20 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
         }
     }
     describe_problems(&mut description);
-    open_wait_reasons(&mut description);
+    for schema in [WaitReason::name(), KindName::name(), ChangeAction::name()] {
+        open_enum(&mut description, &schema);
+    }
     list_codes(&mut description, &Notice::name(), Code::of_notices());
     list_codes(&mut description, &Problem::name(), Code::of_refusals());
     list_codes(&mut description, &Cause::name(), reject::Code::VARIANTS);
     get(Json(description))
 }
 
-/// Later releases add reasons, which a client made from an `enum` would refuse.
-fn open_wait_reasons(description: &mut OpenApi) {
+/// Later releases add values, which a client made from an `enum` would refuse.
+fn open_enum(description: &mut OpenApi, schema: &str) {
     let schemas = &mut description.components.get_or_insert_default().schemas;
-    if let Some(RefOr::T(Schema::Object(reason))) = schemas.get_mut(&*WaitReason::name()) {
-        reason.examples = reason.enum_values.take().unwrap_or_default();
+    if let Some(RefOr::T(Schema::Object(schema))) = schemas.get_mut(schema) {
+        schema.examples = schema.enum_values.take().unwrap_or_default();
     }
 }
 

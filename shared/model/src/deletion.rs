@@ -9,6 +9,15 @@ impl Plan {
             .is_some_and(|parent| node.soft_delete().is_some() || self.nodes[parent].soft_delete().is_none())
     }
 
+    /// A node, and all those below it whose rows go with its own, parents first.
+    pub fn deleted_with(&self, node: usize) -> Vec<usize> {
+        let mut nodes = vec![node];
+        for (child, own) in self.nodes.iter().enumerate().filter(|(_, own)| self.goes_with_parent(own)) {
+            nodes.extend(own.parent.filter(|parent| nodes.contains(parent)).map(|_| child));
+        }
+        nodes
+    }
+
     /// A node with `soft_delete` whose rows would lose their parents, were rows of `deleted` to go.
     pub fn stranded_by(&self, deleted: usize) -> Option<usize> {
         if self.nodes[deleted].soft_delete().is_some() {

@@ -6,6 +6,8 @@ use model::Notice;
 pub enum Error {
     #[error(transparent)]
     Database(#[from] sqlx::Error),
+    #[error(transparent)]
+    TemporaryFile(#[from] std::io::Error),
     /// The import cannot go on.
     #[error(transparent)]
     Import(#[from] Notice),

@@ -1,5 +1,6 @@
 //! Building statements: names are quoted here, and values only ever travel as parameters.
 
+use futures::TryStreamExt;
 use model::catalog::{Kind, ValueType};
 use model::cells::{Cell, Cells};
 pub use postgres::{qualified, quote};
@@ -87,6 +88,19 @@ pub fn compare(left: &str, operator: &str, right: &str, value_type: &ValueType) 
     format!("{left} OPERATOR({schema}.{operator}) {right}")
 }
 
+/// Whether a stored value is not, to the byte, what a value off the wire would be stored as.
+pub fn differs(stored: &str, value: &str, value_type: &ValueType) -> String {
+    use Kind::*;
+    match value_type.kind {
+        Text { padded: false, .. } => format!("{stored} COLLATE \"C\" IS DISTINCT FROM {value}"),
+        Bool | Int2 | Int4 | Int8 | Numeric(Some(_)) | Uuid | Date | Timestamp(_) | TimestampTz(_) => {
+            format!("{stored} IS DISTINCT FROM {value}")
+        }
+        // These have no equality, or one that overlooks differences that are stored, such as 1.5 and 1.50.
+        _ => format!("record_image_ne(ROW({stored}), ROW({value}::{}))", value_type.sql),
+    }
+}
+
 /// The parameters of a statement that is being put together.
 #[derive(Default)]
 pub struct Statement {
@@ -126,6 +140,21 @@ impl Statement {
 
     pub async fn fetch(self, connection: &mut PgConnection, sql: String) -> sqlx::Result<PgRow> {
         self.query(sql)?.fetch_one(connection).await
+    }
+
+    /// The result's columns, or no columns if it has no rows. None if its values take more than `room` bytes.
+    pub async fn columns(self, connection: &mut PgConnection, sql: String, room: usize) -> sqlx::Result<Option<Vec<Cells>>> {
+        let (mut rows, mut columns, mut size) = (self.query(sql)?.fetch(connection), Vec::new(), 0);
+        // To the end in any case, where the statement may yet fail.
+        while let Some(row) = rows.try_next().await? {
+            columns.resize_with(if size <= room { row.len() } else { 0 }, Cells::default);
+            for (at, cells) in columns.iter_mut().enumerate() {
+                let value: Option<&[u8]> = row.try_get_unchecked(at)?;
+                size += 4 + value.map_or(0, <[u8]>::len);
+                cells.push(value.map_or(Cell::Null, Cell::Value));
+            }
+        }
+        Ok((size <= room).then_some(columns))
     }
 }
 
@@ -174,7 +203,12 @@ pub fn cells(row: &PgRow, column: usize) -> sqlx::Result<Cells> {
 
 /// The row numbers that a result aggregates.
 pub fn numbers(row: &PgRow, column: usize) -> sqlx::Result<Vec<usize>> {
-    Ok(cells(row, column)?.iter().filter_map(integer).map(|n| n as usize).collect())
+    Ok(places(&cells(row, column)?))
+}
+
+/// A column of row numbers.
+pub fn places(cells: &Cells) -> Vec<usize> {
+    cells.iter().filter_map(integer).map(|n| n as usize).collect()
 }
 
 pub fn integer(cell: Cell<'_>) -> Option<i64> {

@@ -72,6 +72,16 @@ impl Part {
         self.columns.iter().find(|values| values.column == column)
     }
 
+    /// Adds the rows of a part with the same shape, action and columns.
+    pub fn extend(&mut self, more: &Self) {
+        for (ours, theirs) in self.columns.iter_mut().zip(&more.columns) {
+            for (cells, more) in [(&mut ours.old, &theirs.old), (&mut ours.new, &theirs.new)] {
+                more.iter().enumerate().for_each(|(row, cell)| cells.put(self.records.len() + row, cell));
+            }
+        }
+        self.records.extend(&more.records);
+    }
+
     /// The bytes that its values take.
     pub fn size(&self) -> usize {
         self.columns.iter().map(|values| values.old.as_bytes().len() + values.new.as_bytes().len()).sum()

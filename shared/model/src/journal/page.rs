@@ -1,5 +1,7 @@
 //! The piece of a journal that is stored as one row, and held in memory at once.
 
+use std::io::{self, Read, Write};
+
 use serde::{Deserialize, Serialize};
 
 use super::{Part, Shape, Step};
@@ -45,6 +47,23 @@ pub enum PageError {
     Packing(#[from] lz4_flex::block::DecompressError),
 }
 
+impl Packed {
+    /// To a temporary file.
+    pub fn write(&self, file: &mut impl Write) -> io::Result<()> {
+        let bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
+        file.write_all(&(bytes.len() as u64).to_be_bytes())?;
+        file.write_all(&bytes)
+    }
+
+    pub fn read(file: &mut impl Read) -> io::Result<Self> {
+        let mut length = [0; 8];
+        file.read_exact(&mut length)?;
+        let mut bytes = vec![0; u64::from_be_bytes(length) as usize];
+        file.read_exact(&mut bytes)?;
+        postcard::from_bytes(&bytes).map_err(io::Error::other)
+    }
+}
+
 impl Record {
     pub fn is_root(self) -> bool {
         self != Self::Name
@@ -87,6 +106,9 @@ impl Page {
 
     /// Adds the steps of a later page, and those of its records that have rows.
     pub fn append(&mut self, mut later: Self) {
+        if later.steps.is_empty() {
+            return;
+        }
         let shapes: Vec<_> = later.shapes.iter().map(|shape| self.place_of(shape)).collect();
         let mut places = vec![None; later.records.len()];
         later.parts().flat_map(|part| &part.records).for_each(|&record| places[record as usize] = Some(0));

@@ -84,10 +84,12 @@ impl Plan {
 pub struct Journaling {
     /// Why none can be kept, whatever the key.
     pub obstacle: Option<String>,
-    /// The tables in which lookups create rows.
-    pub created: Vec<Table>,
-    /// The sequences that the role may not call by name, although identity columns draw on them.
-    pub closed_sequences: Vec<String>,
+    /// The tables in which lookups create rows, each after its own obstacle, if it has one.
+    pub created: Vec<(Option<String>, Table)>,
+    /// For each node, whether the role may draw its ids before an insert.
+    pub can_draw_ids: Vec<bool>,
+    /// For each node, the columns whose update makes a foreign key clear other rows.
+    pub clearing_columns: Vec<Vec<String>>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,11 +1,13 @@
 //! Reading a table's columns, keys and constraints.
 
+mod access;
 mod canonical;
 mod extensions;
 mod find;
 mod layers;
 mod named_type;
 mod reach;
+mod referrers;
 mod types;
 
 use model::catalog::{Name, Table, ValueType};
@@ -15,6 +17,8 @@ use serde_json::{Value, json};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+pub(crate) use access::Access;
+pub(crate) use referrers::{OnDelete, Referrer, referrers};
 pub(crate) use extensions::without_addresses;
 pub(crate) use find::{Form, Searched, spellings};
 pub use find::{NotFound, referring_to};

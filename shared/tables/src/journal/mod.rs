@@ -1,3 +1,12 @@
-//! The journal's dealings with the user's tables.
+//! What writing a journal, showing it and taking it back have in common.
 
+mod blank;
+mod given;
+mod pages;
 pub mod show;
+mod values;
+
+pub(crate) use self::blank::{Gap, blank_page, ensure_identified, keyless, unidentified};
+pub(crate) use self::given::{Found, Given, ROOM, journaled, stored};
+pub use self::pages::Pages;
+pub(crate) use self::values::{changed, picked};

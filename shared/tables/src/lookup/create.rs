@@ -1,15 +1,24 @@
 //! `missing = "create"`.
 
+use model::catalog::Column;
 use model::cells::Cells;
 use model::plan::{Lookup, Plan};
 use sqlx::PgConnection;
 
 use super::names::{Meaning, Names};
 use super::query::{Asked, Group};
+use crate::journal::journaled;
 use crate::sql::{Statement, Wire, join, moment_for, qualified, quote, typed};
 
+#[derive(Default)]
+pub struct Created {
+    pub count: usize,
+    /// Those that were asked for.
+    pub columns: Vec<Cells>,
+}
+
 impl Names {
-    /// Creates a row for each of these names that still has none. Gives what they now mean, and how many are new.
+    /// Creates a row for each of these names that still has none. Gives what they now mean, and the new rows.
     ///
     /// The lock lasts until the commit, so concurrent chunks create one row between them with no need of a unique
     /// index, and a chunk that rolls back leaves no row behind.
@@ -18,9 +27,9 @@ impl Names {
         connection: &mut PgConnection,
         plan: &Plan,
         zone: Option<&str>,
-        cells: &Cells,
-        rows: &[usize],
-    ) -> sqlx::Result<(Self, usize)> {
+        (cells, rows): (&Cells, &[usize]),
+        asked: &[&Column],
+    ) -> sqlx::Result<(Self, Created)> {
         let lookup = self.lookup(plan);
         sqlx::query("select pg_advisory_xact_lock(hashtextextended('longshore lookup ' || $1, 0))")
             .bind(qualified(&lookup.source.table))
@@ -30,11 +39,17 @@ impl Names {
         let mut unknown: Vec<_> = rows.iter().filter_map(|&row| cells.get(row).value()).collect();
         unknown.retain(|name| *known.meaning(name) == Meaning::Unknown);
         if unknown.is_empty() {
-            return Ok((known, 0));
+            return Ok((known, Created::default()));
         }
         let mut statement = Statement::default();
         let sql = insert(lookup, zone, &unknown, &mut statement);
-        let created = statement.execute(connection, sql).await?;
+        let created = if asked.is_empty() {
+            Created { count: statement.execute(connection, sql).await?, columns: Vec::new() }
+        } else {
+            let sql = format!("{sql} RETURNING {}", join(asked.iter().map(|column| journaled(column)), ", ", ""));
+            let columns = statement.columns(connection, sql, usize::MAX).await?.unwrap_or_default();
+            Created { count: columns.first().map_or(0, Cells::len), columns }
+        };
         Ok((Self::find(connection, plan, self.site, cells, rows).await?, created))
     }
 }
@@ -70,5 +85,5 @@ fn insert(lookup: &Lookup, zone: Option<&str>, names: &[&[u8]], statement: &mut 
         format!("(SELECT DISTINCT ON ({folded}) {values} FROM {} ORDER BY {folded}, i.n)", group.relation)
     };
     let rows = join(Asked::new(lookup, names, statement).groups.iter().map(rows), " UNION ALL ", "");
-    format!("INSERT INTO {} ({}) {rows}", qualified(&lookup.source.table), columns.join(", "))
+    format!("INSERT INTO {} AS t ({}) {rows}", qualified(&lookup.source.table), columns.join(", "))
 }

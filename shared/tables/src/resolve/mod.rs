@@ -9,6 +9,7 @@ mod expressions;
 mod fields;
 mod findings;
 mod grants;
+mod journal;
 mod key;
 mod lookups;
 mod occurrence;
@@ -63,6 +64,7 @@ pub async fn resolve(
         spelt: params.cloned().unwrap_or_default(),
         lookup_ids: HashMap::new(),
         lookup_sequences: Vec::new(),
+        lookup_tables: Vec::new(),
     };
     for name in &target.once {
         resolver.param(&["once".into()], name);
@@ -77,6 +79,7 @@ pub async fn resolve(
     if grants == Grants::Checked {
         resolver.grants().await?;
     }
+    resolver.journal().await?;
     let Resolver { plan, mistakes, warnings, spelt, .. } = resolver;
     Ok(if mistakes.is_empty() { Ok(Resolved { plan, warnings, params: spelt }) } else { Err(mistakes) })
 }

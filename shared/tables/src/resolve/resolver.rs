@@ -28,6 +28,8 @@ pub struct Resolver<'a> {
     pub lookup_ids: HashMap<String, Column>,
     /// Those that lookups draw on to create rows, as SQL.
     pub lookup_sequences: Vec<String>,
+    /// Those in which lookups create rows.
+    pub lookup_tables: Vec<Table>,
 }
 
 pub fn under(path: &[String], keys: &[&str]) -> Path {

@@ -5,6 +5,7 @@
 
 use model::batch::Batch;
 use model::cells::{Cell, Cells};
+use model::journal::Page;
 use model::result::RecordResult;
 use model::tally::Tally;
 
@@ -24,6 +25,8 @@ pub struct ChangeSet<'a> {
     pub writes: Vec<Write>,
     /// What the rows' changes do not tell: names looked up, rows deleted and time spent.
     pub tally: Tally,
+    /// What it has written so far, if it keeps a journal. The first records are the rows of the root's frame.
+    pub page: Option<Page>,
 }
 
 pub struct Write {
@@ -44,6 +47,8 @@ pub struct Changes<'a> {
     pub revived: Vec<usize>,
     /// Where the stored rows were found.
     pub places: Places,
+    /// Some columns of those that may differ, if the search has read them.
+    pub stored: Vec<(usize, Cells)>,
     pub deletes: Deletes,
     /// Whether this attempt has written or locked the row.
     pub is_held: Vec<bool>,
@@ -63,8 +68,8 @@ pub struct Deletes {
 impl<'a> Changes<'a> {
     pub fn new(frame: Frame<'a>, records: Vec<usize>, parents: Vec<usize>) -> Self {
         let (is_held, reported) = (vec![false; records.len()], vec![(0, 0); records.len()]);
-        let (changes, revived, places, deletes, reports) = Default::default();
-        Self { frame, records, parents, changes, revived, places, deletes, is_held, reports, reported }
+        let (changes, revived, places, stored, deletes, reports) = Default::default();
+        Self { frame, records, parents, changes, revived, places, stored, deletes, is_held, reports, reported }
     }
 
     /// The rows whose change is one of these.
@@ -87,8 +92,8 @@ impl<'a> Changes<'a> {
 }
 
 impl<'a> ChangeSet<'a> {
-    pub fn new(writer: Writer<'a>, batch: &'a Batch, careful: bool) -> Self {
-        Self { writer, batch, careful, tables: Vec::new(), writes: Vec::new(), tally: Tally::default() }
+    pub fn new(writer: Writer<'a>, batch: &'a Batch, careful: bool, page: Option<Page>) -> Self {
+        Self { writer, batch, careful, tables: Vec::new(), writes: Vec::new(), tally: Tally::default(), page }
     }
 
     /// Fills a child's linking columns, for rows under these rows of its parent.
@@ -101,7 +106,7 @@ impl<'a> ChangeSet<'a> {
     }
 
     /// Each record's change: its root's, or an update if only its children change.
-    fn by_record(&self) -> Vec<Change> {
+    pub fn by_record(&self) -> Vec<Change> {
         let mut changes = self.tables[0].changes.clone();
         for (table, node) in self.tables.iter().zip(&self.writer.plan.nodes) {
             let Some(parent) = node.parent else { continue };

@@ -3,15 +3,16 @@
 //!
 //! In each of the `rounds`, names are looked up, with `foresight` where they may be those of the file's own records, and
 //! `isolate` makes one `attempt` after another. Each builds a set of `changes` by the `rules`, and writes it with a
-//! few `statement`s for each table. The caller owns the transaction.
+//! few `statement`s for each table. `journaling` and `deletion` put that on a page of the journal. The caller owns the transaction.
 
 mod attempt;
-mod bulk_delete;
 mod changes;
 mod children;
+mod deletion;
 mod foresight;
 mod frame;
 mod isolate;
+mod journaling;
 mod meanings;
 mod mirror;
 mod rounds;
@@ -22,13 +23,13 @@ mod writer;
 use model::batch::Batch;
 use sqlx::PgConnection;
 
-pub use bulk_delete::remove;
+pub use deletion::bulk::remove;
 pub use isolate::Written;
 pub use mirror::Mirror;
 pub use writer::Writer;
 
 use self::rounds::Rounds;
-use crate::actor;
+use crate::{Error, actor};
 use crate::sql::integer;
 
 /// Whether other records of the file will be written after these, in the same transaction.
@@ -46,7 +47,7 @@ impl Writer<'_> {
         batch: &Batch,
         mut records: Vec<usize>,
         rest: Rest,
-    ) -> sqlx::Result<Written> {
+    ) -> Result<Written, Error> {
         // Before any savepoint, so that rolling an attempt back keeps the role.
         actor::enter(connection, &self.plan.actor).await?;
         if !self.options.is_ordered() {

@@ -12,6 +12,7 @@ use super::foresight::{Foresight, Patience};
 use super::isolate::{self, Written};
 use super::meanings;
 use super::writer::Writer;
+use crate::Error;
 use crate::lookup::{Lookups, Trouble, Use};
 
 pub struct Rounds<'a> {
@@ -33,13 +34,13 @@ impl<'a> Rounds<'a> {
         self.written
     }
 
-    pub async fn while_any_lands(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+    pub async fn while_any_lands(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
         while !self.waiting.is_empty() && self.round(connection, Patience::Waiting).await? {}
         Ok(())
     }
 
     /// With no record to come, a name that none of those waiting has is missing, and its lookup's `missing` applies.
-    pub async fn settle(&mut self, connection: &mut PgConnection) -> sqlx::Result<()> {
+    pub async fn settle(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
         while !self.waiting.is_empty() {
             let rehearsed = match self.foresight.can_overlook_names() {
                 true => self.rehearse(connection).await?,
@@ -54,7 +55,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// What the names would mean if the records were written, with NULL for those that are unknown.
-    async fn rehearse(&mut self, connection: &mut PgConnection) -> sqlx::Result<Lookups> {
+    async fn rehearse(&mut self, connection: &mut PgConnection) -> Result<Lookups, Error> {
         let (records, written) = (self.waiting.clone(), std::mem::take(&mut self.written));
         sqlx::raw_sql("SAVEPOINT rehearsal").execute(&mut *connection).await?;
         self.round(connection, Patience::Rehearsing).await?;
@@ -76,7 +77,7 @@ impl<'a> Rounds<'a> {
     }
 
     /// Whether any record got its outcome.
-    async fn round(&mut self, connection: &mut PgConnection, patience: Patience<'_>) -> sqlx::Result<bool> {
+    async fn round(&mut self, connection: &mut PgConnection, patience: Patience<'_>) -> Result<bool, Error> {
         let (writer, batch, started) = (self.writer, self.batch, Instant::now());
         let mut records = std::mem::take(&mut self.waiting);
         let tried = records.len();

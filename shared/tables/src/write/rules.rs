@@ -3,15 +3,15 @@
 //! A rule for a column is a [`Rule`], whose [`assignment`] makes both the UPDATE and the test for a change. A rule for a
 //! row is a [`Verdict`], which the server gives by [`verdict`] and which [`decide`] acts on.
 
-use model::catalog::Kind;
 use model::cells::Cell;
 use model::options::Mode;
 use model::plan::{Fill, Node};
 use model::target::{Now, Update};
 use strum::FromRepr;
 
-use super::frame::{Frame, Input, Presence, stored};
-use crate::sql::{all_of, integer, join, quote};
+use super::frame::{Frame, Input, stored};
+use crate::relation::Presence;
+use crate::sql::{self, all_of, integer, join, quote};
 use crate::unmarked::is_unmarked;
 
 /// What happens to one row of a file.
@@ -164,16 +164,7 @@ pub fn read_verdict(cell: Cell<'_>) -> Verdict {
 fn differs(input: &mut Input<'_>) -> String {
     let node = input.node;
     let difference = |Assignment { column, value: new, condition }| {
-        let (old, value_type) = (stored(node, column), &node.table.columns[column].value_type);
-        let differs = match value_type.kind {
-            Kind::Text { padded: false, .. } => format!("{old} COLLATE \"C\" IS DISTINCT FROM {new}"),
-            Kind::Bool | Kind::Int2 | Kind::Int4 | Kind::Int8 | Kind::Numeric(Some(_)) | Kind::Uuid => {
-                format!("{old} IS DISTINCT FROM {new}")
-            }
-            Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_) => format!("{old} IS DISTINCT FROM {new}"),
-            // These have no equality, or one that overlooks differences that are stored, such as 1.5 and 1.50.
-            _ => format!("record_image_ne(ROW({old}), ROW({new}::{}))", value_type.sql),
-        };
+        let differs = sql::differs(&stored(node, column), &new, &node.table.columns[column].value_type);
         provided(condition, differs, "false")
     };
     let assignments = compared(node).into_iter().filter_map(|column| assignment(input, column));

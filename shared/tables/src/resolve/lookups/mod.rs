@@ -76,6 +76,7 @@ impl Resolver<'_> {
         };
         if missing == Missing::Create {
             self.require_creatable(&under(path, &["missing"]), &lookup, &searched);
+            self.lookup_tables.push(searched.table);
         }
         Ok(Some(lookup))
     }

@@ -10,7 +10,8 @@ use crate::sql::{self, all_of};
 use crate::write::changes::{ChangeSet, Deletes};
 use crate::write::frame::{Frame, Input};
 use crate::write::rules::Change;
-use crate::write::statement::delete::{self, Chosen};
+use crate::write::deletion::{Capture, Reach};
+use crate::write::statement::delete::Chosen;
 use crate::write::statement::found::Found;
 use crate::write::statement::marks::unmarked;
 use crate::write::statement::matching::{scope, table};
@@ -85,12 +86,32 @@ pub async fn delete(
         return Ok(());
     }
     let (frame, everyone) = (links_to(set, node, parent, parents), Vec::from_iter(0..parents.len()));
-    let mut input = Input::new(&frame, &everyone);
-    let condition = places.in_scope(&mut input);
-    let beside = Some(input.unnumbered_relation());
-    let chosen = Chosen { statement: input.statement, beside, condition, recheck: None };
-    let deleted = delete::delete(connection, set.writer, node, chosen, &mut set.tally).await?;
-    if deleted.rows < parents.len() && !set.careful { Err(Stop::Raced) } else { Ok(()) }
+    let chosen = |relation: fn(&Input<'_>) -> String| {
+        let mut input = Input::new(&frame, &everyone);
+        let condition = places.in_scope(&mut input);
+        let beside = Some(relation(&input));
+        Chosen { statement: input.statement, beside, condition, recheck: None }
+    };
+    let reach = Reach::of(connection, set.writer, node, set.page.as_ref()).await?;
+    let (shapes, mut capture) = (set.page.as_ref().map(|page| page.shapes.clone()), None);
+    if let Some(shapes) = &shapes {
+        let query = |selected: &str, lock: &str| {
+            let Chosen { statement, beside, condition, .. } = chosen(|input| input.relation());
+            let (rows, table) = (beside.unwrap_or_default(), table(frame.node()));
+            (statement, format!("SELECT {selected} FROM {rows}, {table} t WHERE {condition} {lock}"))
+        };
+        let record_of = |place: usize| set.tables[parent].records[parents[place]] as u32;
+        capture = Some(Capture::begin(connection, &reach, shapes, query, record_of).await?);
+    }
+    let counted = reach.delete(connection, chosen(|input| input.unnumbered_relation())).await?;
+    if counted.deleted.rows < parents.len() && !set.careful {
+        return Err(Stop::Raced);
+    }
+    if let (Some(capture), Some(page)) = (capture, &mut set.page) {
+        capture.finish(connection, &counted, page).await?;
+    }
+    set.tally += counted.tally;
+    Ok(())
 }
 
 /// A frame of children that hold nothing but their links to these rows.

@@ -5,10 +5,13 @@ use sqlx::PgConnection;
 
 use super::stop::Stop;
 use super::{absent, names, stamps};
+use crate::journal::{Gap, ROOM};
 use crate::lookup::Lookups;
+use crate::write::journaling;
 use crate::write::changes::{ChangeSet, Write};
 use crate::write::rules::Change;
-use crate::write::statement::{insert, update};
+use crate::write::statement::insert;
+use crate::write::statement::update::Update;
 
 pub async fn apply(
     connection: &mut PgConnection,
@@ -38,9 +41,11 @@ async fn insert(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Ok(());
     }
     set.writes.push(Write { node, picks: picks.clone(), is_update: false });
-    let inserted = insert::insert(connection, &set.tables[node].frame, &picks).await?;
-    let some_dropped = (1..picks.len()).contains(&inserted.count);
-    // Nothing says which, so outputs cannot be matched to rows until the block is smaller.
+    let frame = &set.tables[node].frame;
+    let asked = set.page.as_ref().map(|page| journaling::asked_of_insert(&page.shapes[node], frame, &picks));
+    let inserted = insert::insert(connection, frame, &picks, &asked.unwrap_or_default()).await?;
+    let some_dropped = (1..picks.len()).contains(&inserted.rows.len());
+    // Nothing need say which, so outputs cannot be matched to rows until the block is smaller.
     let needs_outputs = plan.nodes.len() > 1 || !plan.returning.is_empty();
     if some_dropped && (needs_outputs || !inserted.outside.is_empty()) {
         let message =
@@ -48,12 +53,15 @@ async fn insert(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Err(Stop::Unfit(Code::Trigger, message));
     }
     if !inserted.outside.is_empty() {
-        return Err(reject_outside(set, node, inserted.outside.iter().map(|&n| picks[n])));
+        return Err(reject_outside(set, node, inserted.outside.into_iter()));
     }
-    let (table, (landed, dropped)) = (&mut set.tables[node], picks.split_at(inserted.count.min(picks.len())));
-    dropped.iter().for_each(|&row| table.changes[row] = Change::Skip);
-    landed.iter().for_each(|&row| table.is_held[row] = true);
-    table.report(landed, inserted.outputs);
+    let table = &mut set.tables[node];
+    inserted.rows.iter().for_each(|&row| table.is_held[row] = true);
+    picks.iter().filter(|&&row| !table.is_held[row]).for_each(|&row| table.changes[row] = Change::Skip);
+    table.report(&inserted.rows, inserted.outputs);
+    if let Some(page) = &mut set.page {
+        journaling::inserted(page, table, &inserted.rows, inserted.stored);
+    }
     Ok(())
 }
 
@@ -64,13 +72,20 @@ async fn update(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Ok(());
     }
     set.writes.push(Write { node, picks: picks.clone(), is_update: true });
-    let updated = update::update(connection, &table.frame, &picks, &table.places, set.careful).await?;
+    let asked = set.page.as_ref().map(|page| journaling::asked_of_update(&page.shapes[node], table));
+    let room = if asked.is_some() && picks.len() > 1 { ROOM } else { usize::MAX };
+    let (frame, places, asked) = (&table.frame, &table.places, asked.unwrap_or_default());
+    let update = Update { frame, picks: &picks, places, are_locked: set.careful, asked };
+    let updated = update.run(connection, room).await?.ok_or(Gap::TooLarge)?;
     if updated.rows.len() < picks.len() && !set.careful {
         return Err(Stop::Raced);
     }
     updated.rows.iter().for_each(|&row| table.is_held[row] = true);
     // With the rows locked, only a trigger can have held one back, and that row is then unchanged.
     picks.iter().filter(|&&row| !table.is_held[row]).for_each(|&row| table.changes[row] = Change::Keep);
+    if let Some(page) = &mut set.page {
+        journaling::updated(page, table, &updated)?;
+    }
     table.report(&updated.rows, updated.outputs);
     Ok(())
 }

@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use super::stop::Stop;
 use crate::write::changes::ChangeSet;
 use crate::write::frame::Frame;
+use crate::write::journaling;
 use crate::write::rules::{Change, Verdict, decide};
 use crate::write::statement::found::Found;
 use crate::write::statement::{fetch, probe};
@@ -24,15 +25,18 @@ pub async fn find(
         mode == Mode::Append || mode == Mode::Insert && set.writer.plan.root().soft_delete().is_none();
     // A lock takes the UPDATE privilege, which a role that only adds rows need not have.
     let lock = set.careful && !only_adds;
-    let found = read(connection, frame, picks, lock).await?;
+    // What a trigger changes is read by the update itself.
+    let page = set.page.as_ref().filter(|_| !table.has_before_trigger && !only_adds);
+    let journaled = page.map(|page| journaling::updated_columns(&page.shapes[node], frame)).unwrap_or_default();
+    let found = read(connection, frame, picks, lock, &journaled).await?;
     if !lock || !table.has_rules_or_policies || found.rows.len() == picks.len() {
         return Ok(found);
     }
     // Locking passes over the rows that a policy lets us read but not update. They must not be taken for new.
-    let mut visible = read(connection, frame, picks, false).await?;
+    let mut visible = read(connection, frame, picks, false, &[]).await?;
     if visible.rows != found.rows {
         let changed = visible.rows_with(|verdict| decide(own, mode, Some(verdict)) == Change::Update);
-        let locked = read(connection, frame, &changed, true).await?;
+        let locked = read(connection, frame, &changed, true, &[]).await?;
         if locked.rows != changed {
             let message = format!("A policy of {} does not let the stored row be updated", table.name);
             return Err(Stop::Unfit(Code::Policy, message));
@@ -48,6 +52,7 @@ async fn read(
     frame: &Frame<'_>,
     picks: &[usize],
     lock: bool,
+    journaled: &[usize],
 ) -> sqlx::Result<Found> {
     let is_keyless = frame.node().matching == Matching::Append;
     if picks.is_empty() || is_keyless || probe::is_all_new(connection, frame, picks).await? {
@@ -56,7 +61,7 @@ async fn read(
     let Some(key) = fetch::key_column(frame).filter(|_| !lock) else {
         return probe::probe(connection, frame, picks, lock).await;
     };
-    let mut found = fetch::fetch(connection, frame, picks, key).await?;
+    let mut found = fetch::fetch(connection, frame, picks, key, journaled).await?;
     let unknown = found.rows_with(|verdict| verdict == Verdict::Unknown);
     if !unknown.is_empty() {
         found.revise(&probe::probe(connection, frame, &unknown, false).await?);

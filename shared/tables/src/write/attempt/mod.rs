@@ -12,14 +12,17 @@ mod unknown;
 use std::time::Instant;
 
 use model::cells::Cells;
+use model::journal::Record;
 use model::plan::Matching;
 use sqlx::PgConnection;
 
 pub use self::stop::Stop;
 use super::changes::{ChangeSet, Changes};
 use super::frame::Frame;
+use super::journaling;
 use super::rules::{self, Change, Verdict};
 use super::statement::found::Found;
+use crate::journal;
 use crate::lookup::Lookups;
 
 /// Fills an empty change set as it goes, so that it also tells how far a refused attempt came.
@@ -29,6 +32,9 @@ pub async fn run(
     lookups: &Lookups,
     records: &[usize],
 ) -> Result<(), Stop> {
+    if let Some(page) = &mut set.page {
+        page.records.extend(records.iter().map(|&record| Record::Root { line: set.batch.records[record].line }));
+    }
     for (node, own) in set.writer.plan.nodes.iter().enumerate() {
         let started = Instant::now();
         let mut table = match own.parent {
@@ -52,7 +58,16 @@ pub async fn run(
         apply::apply(connection, set, lookups, node).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());
     }
-    names::confirm(connection, set, lookups).await
+    names::confirm(connection, set, lookups).await?;
+    complete_page(connection, set).await
+}
+
+async fn complete_page(connection: &mut PgConnection, set: &mut ChangeSet<'_>) -> Result<(), Stop> {
+    let (mut kept, records) = (set.tables[0].rows(&[Change::Keep]), set.by_record());
+    let Some(page) = &mut set.page else { return Ok(()) };
+    kept.retain(|&row| records[row] == Change::Update);
+    journaling::kept(connection, page, &set.tables[0], &kept).await?;
+    Ok(journal::ensure_identified(page)?)
 }
 
 /// These rows of the batch.
@@ -127,5 +142,5 @@ fn decide(set: &mut ChangeSet<'_>, node: usize, found: Found) {
     }
     table.revived = found.rows_with(|verdict| verdict == Verdict::Marked);
     table.report(&found.rows, found.outputs);
-    table.places = found.places;
+    (table.places, table.stored) = (found.places, found.stored);
 }

@@ -2,7 +2,9 @@
 
 use model::reject::{Code, Reject};
 
+use crate::journal::Gap;
 use crate::lookup::{Trouble, Use};
+use crate::write::deletion::Halt;
 
 #[derive(Debug)]
 pub enum Stop {
@@ -17,6 +19,25 @@ pub enum Stop {
     Skipped(Vec<usize>),
     /// Once the records were written, these names did not lead to the ids that were stored for them.
     Unconfirmed(Vec<(Use, Trouble)>),
+    /// Something that it wrote cannot be journaled.
+    Gap(Gap),
+}
+
+impl From<Gap> for Stop {
+    fn from(gap: Gap) -> Self {
+        Self::Gap(gap)
+    }
+}
+
+impl From<Halt> for Stop {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Database(error) => Self::Database(error),
+            Halt::Raced => Self::Raced,
+            Halt::Gap(gap) => Self::Gap(gap),
+            Halt::TemporaryFile(error) => Self::Database(error.into()),
+        }
+    }
 }
 
 impl From<sqlx::Error> for Stop {

@@ -1,6 +1,7 @@
 //! Creating rows for unknown names, but only for those that are written.
 
 use model::cells::{Cell, Cells};
+use model::journal::Page;
 use model::plan::Node;
 use model::reject::Code;
 use model::tally::Tally;
@@ -10,6 +11,7 @@ use super::stop::Stop;
 use crate::lookup::Names;
 use crate::write::changes::ChangeSet;
 use crate::write::frame::Frame;
+use crate::write::journaling;
 use crate::write::rules::{Change, Rule, rule};
 use crate::write::statement::probe;
 
@@ -35,15 +37,22 @@ impl Unknown<'_> {
         connection: &mut PgConnection,
         frame: &mut Frame<'_>,
         rows: &[usize],
-        tally: &mut Tally,
+        (tally, page): (&mut Tally, &mut Option<Page>),
     ) -> Result<(), Stop> {
         if rows.is_empty() {
             return Ok(());
         }
         let (plan, ids) = (frame.writer.plan, &mut frame.columns[self.names.site.1]);
         let zone = frame.writer.options.timezone.as_deref();
-        let (fresh, created) = self.names.create(connection, plan, zone, &self.cells, rows).await?;
-        let (lookup, fresh) = (self.names.lookup(plan), fresh.ids(&self.cells));
+        let lookup = self.names.lookup(plan);
+        let shape = page.as_ref().map(|_| journaling::created_shape(plan, lookup)).transpose()?;
+        let columns = shape.as_ref().map(|shape| journaling::created_columns(shape, lookup)).unwrap_or_default();
+        let asked: Vec<_> = shape.iter().flat_map(|shape| columns.iter().map(|&c| &shape.table.columns[c])).collect();
+        let (fresh, created) = self.names.create(connection, plan, zone, (&self.cells, rows), &asked).await?;
+        if let (Some(page), Some(shape)) = (page, &shape) {
+            journaling::created(page, shape, columns.into_iter().zip(created.columns));
+        }
+        let (fresh, created) = (fresh.ids(&self.cells), created.count);
         if rows.iter().any(|&row| fresh.get(row) == Cell::Null) {
             let message = format!(
                 "A name does not lead to exactly one row of {}, even after creating one",
@@ -89,7 +98,7 @@ pub async fn create_written(
         is_outdated |= !written.is_empty();
         written.extend(rows.filter(|&row| table.changes[row] == Change::Insert));
         written.sort_unstable();
-        unknown.create(connection, &mut table.frame, &written, &mut set.tally).await?;
+        unknown.create(connection, &mut table.frame, &written, (&mut set.tally, &mut set.page)).await?;
         unknown.rows.retain(|row| written.binary_search(row).is_err());
     }
     Ok(is_outdated)

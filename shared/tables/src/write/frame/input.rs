@@ -1,34 +1,24 @@
 //! A frame's way into a statement.
 
-use std::collections::BTreeMap;
-
 use model::catalog::ValueType;
 use model::cells::{Cell, Cells};
 use model::plan::{Fill, Node};
 
 use super::Frame;
+use crate::relation::{Presence, Relation};
 use crate::sql::{self, Statement, Wire};
-
-pub enum Presence {
-    Never,
-    /// Where this condition holds.
-    Sometimes(String),
-    Always,
-}
 
 /// Some rows of a frame as the relation `i`, with only the columns that the statement asks for.
 pub struct Input<'a> {
     pub statement: Statement,
     pub node: &'a Node,
     frame: &'a Frame<'a>,
-    picks: &'a [usize],
-    /// Each alias, and the array behind it.
-    arrays: BTreeMap<String, String>,
+    rows: Relation<'a>,
 }
 
 impl<'a> Input<'a> {
     pub fn new(frame: &'a Frame<'a>, picks: &'a [usize]) -> Self {
-        Self { statement: Statement::default(), node: frame.node(), frame, picks, arrays: BTreeMap::new() }
+        Self { statement: Statement::default(), node: frame.node(), frame, rows: Relation::new(picks) }
     }
 
     pub fn value_type(&self, column: usize) -> &'a ValueType {
@@ -42,7 +32,7 @@ impl<'a> Input<'a> {
             Fill::ImportId => self.statement.constant(&self.frame.writer.import.to_string(), value_type),
             // The rows of one statement have one time.
             Fill::Now(_) => {
-                let (cells, first) = (&self.frame.columns[column], self.picks.get(..1).unwrap_or_default());
+                let (cells, first) = (&self.frame.columns[column], self.rows.picks.get(..1).unwrap_or_default());
                 format!("({})[1]", self.statement.array(Wire::of(value_type), cells, first))
             }
             _ => {
@@ -66,62 +56,36 @@ impl<'a> Input<'a> {
     }
 
     fn presence_of(&mut self, column: usize, cell: impl Fn(usize) -> Cell<'a>) -> Presence {
-        let (has, alias) = (|&row: &usize| cell(row) != Cell::Absent, format!("p{column}"));
-        if !self.picks.iter().any(has) {
-            Presence::Never
-        } else if self.picks.iter().all(has) {
-            Presence::Always
-        } else {
-            let flags = self.statement.bind(self.picks.iter().map(has).collect::<Vec<_>>());
-            self.arrays.insert(alias.clone(), flags);
-            Presence::Sometimes(format!("i.{alias}"))
-        }
+        self.rows.presence(&mut self.statement, format!("p{column}"), |row| cell(row) != Cell::Absent)
     }
 
     /// The column's value, or `otherwise` in rows that lack it. None if they all do.
     pub fn value_or(&mut self, column: usize, otherwise: &str) -> Option<String> {
-        match self.presence(column) {
-            Presence::Never => None,
-            Presence::Always => Some(self.value(column)),
-            Presence::Sometimes(has) => {
-                Some(format!("CASE WHEN {has} THEN {} ELSE {otherwise} END", self.value(column)))
-            }
-        }
+        self.presence(column).choose(|| self.value(column), otherwise)
     }
 
-    pub fn position(&mut self) -> &'static str {
-        let positions: Vec<_> = self.picks.iter().map(|&row| self.frame.positions[row]).collect();
-        self.arrays.insert("position".to_owned(), self.statement.bind(positions));
-        "i.position"
+    pub fn position(&mut self) -> String {
+        let positions = |picks: &[usize]| picks.iter().map(|&row| self.frame.positions[row]).collect::<Vec<_>>();
+        self.rows.column("position".to_owned(), |picks| self.statement.bind(positions(picks)))
     }
 
     /// A column's value, if every row picked has the same one.
     pub fn only<'c>(&self, cells: &'c Cells) -> Option<Cell<'c>> {
-        let mut picked = self.picks.iter().map(|&row| cells.get(row));
+        let mut picked = self.rows.picks.iter().map(|&row| cells.get(row));
         picked.next().filter(|first| picked.all(|other| other == *first))
     }
 
     /// Adds cells that go by the frame's rows, as a column of `i`.
     pub fn array(&mut self, alias: String, wire: Wire, cells: &Cells) -> String {
-        let column = format!("i.{alias}");
-        self.arrays.entry(alias).or_insert_with(|| self.statement.array(wire, cells, self.picks));
-        column
+        self.rows.cells(&mut self.statement, alias, wire, cells)
     }
 
     /// For the FROM clause, once every value has been asked for. `i.n` is the place in the picks.
-    ///
-    /// In a select list, `unnest` streams. In FROM it would first copy each array into a tuplestore.
     pub fn relation(&self) -> String {
-        self.select(Some(format!("generate_series(0, {} - 1) AS n", self.picks.len())))
+        self.rows.numbered()
     }
 
-    /// Without `i.n`, which the server would compute even if nothing used it.
     pub fn unnumbered_relation(&self) -> String {
-        self.select(None)
-    }
-
-    fn select(&self, number: Option<String>) -> String {
-        let arrays = self.arrays.iter().map(|(alias, array)| format!("unnest({array}) AS {alias}"));
-        format!("(SELECT {}) i", sql::join(number.into_iter().chain(arrays), ", ", ""))
+        self.rows.unnumbered()
     }
 }

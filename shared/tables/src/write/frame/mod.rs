@@ -2,11 +2,12 @@
 
 mod input;
 
+use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::plan::{Fill, Node, Plan};
 use sqlx::postgres::PgRow;
 
-pub use self::input::{Input, Presence};
+pub use self::input::Input;
 use super::writer::Writer;
 use crate::sql::{self, Wire, quote};
 
@@ -30,6 +31,17 @@ impl<'a> Frame<'a> {
 
     pub fn node(&self) -> &'a Node {
         &self.writer.plan.nodes[self.node]
+    }
+
+    /// The binary form of a column that has one value in all rows, for the kinds that params usually have.
+    pub fn constant(&self, column: usize) -> Option<Vec<u8>> {
+        let kind = &self.node().table.columns[column].value_type.kind;
+        let is_usual = kind.is_integer() || matches!(kind, Kind::Uuid | Kind::Text { .. });
+        match &self.node().fills[column] {
+            Fill::Constant(text) if is_usual => records::staged_form(text, kind),
+            Fill::ImportId if is_usual => records::staged_form(&self.writer.import.to_string(), kind),
+            _ => None,
+        }
     }
 
     /// A cell as an update takes it: a stand-in is absent.

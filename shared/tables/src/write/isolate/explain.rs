@@ -3,10 +3,11 @@
 use model::catalog::{Check, ForeignKey, Index, Table};
 use model::cells::Cell;
 use model::plan::{Fill, Node};
-use model::reject::{Code, Reject};
-use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, said};
+use model::reject::Reject;
+use postgres::fault::{FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION, said};
 use sqlx::postgres::PgDatabaseError;
 
+use crate::refusal::{self, is_about_referrers};
 use crate::write::changes::ChangeSet;
 
 /// The rule of one of the plan's own tables that a refusal names.
@@ -48,7 +49,7 @@ impl<'a> Breach<'a> {
     /// The server's detail, where it quotes only the record's own values. Elsewhere it can quote stored ones.
     pub fn detail(&self) -> Option<&str> {
         let columns = match self.rule? {
-            Rule::ForeignKey(key) if !self.is_about_referrers() => &key.columns,
+            Rule::ForeignKey(key) if !is_about_referrers(self.refusal) => &key.columns,
             Rule::Unique(index) => &index.columns,
             _ => return None,
         };
@@ -84,7 +85,7 @@ impl<'a> Breach<'a> {
             Some(Rule::Check(check)) => {
                 format!("the row breaks check \"{}\" of {table}: {}", check.name, check.expression)
             }
-            Some(Rule::ForeignKey(key)) if key.references == *table || !self.is_about_referrers() => {
+            Some(Rule::ForeignKey(key)) if key.references == *table || !is_about_referrers(self.refusal) => {
                 format!("foreign key \"{}\" finds no such row in {}", key.name, key.references)
             }
             Some(Rule::Unique(index)) => self.out_of_scope(node, index).unwrap_or_else(|| said(self.refusal)),
@@ -100,7 +101,7 @@ impl<'a> Breach<'a> {
         }
         let place = Some(place).filter(|place| !place.is_empty());
         let constraint = self.refusal.constraint().map(str::to_owned);
-        Reject { constraint, ..Reject::new(&batch.records[record], self.code(), place, message) }
+        Reject { constraint, ..Reject::new(&batch.records[record], refusal::code(self.refusal), place, message) }
     }
 
     /// A new row whose key is taken, although no row was found for it.
@@ -119,30 +120,9 @@ impl<'a> Breach<'a> {
         })
     }
 
-    fn is_about_referrers(&self) -> bool {
-        self.refusal.message().starts_with("update or delete")
-    }
-
     fn only_row(&self) -> Option<usize> {
         let write = self.set.writes.last().filter(|write| Some(write.node) == self.node)?;
         only(&write.picks).map(|pick| self.set.tables[write.node].frame.rows[pick])
-    }
-
-    fn code(&self) -> Code {
-        match self.refusal.code() {
-            _ if is_raised(self.refusal) => Code::Trigger,
-            "23502" => Code::NotNull,
-            FOREIGN_KEY_VIOLATION | RESTRICT_VIOLATION => Code::ForeignKey,
-            UNIQUE_VIOLATION => Code::Unique,
-            "23514" if self.refusal.constraint().is_none() => Code::NoPartition,
-            "23514" => Code::Check,
-            "23P01" => Code::Exclusion,
-            "22001" => Code::TooLong,
-            "42501" | "44000" => Code::Policy,
-            code if code.starts_with("54") => Code::TooLarge,
-            code if code.starts_with("22") => Code::InvalidValue,
-            _ => Code::Trigger,
-        }
     }
 }
 

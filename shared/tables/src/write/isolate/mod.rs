@@ -4,14 +4,13 @@
 //! with a trigger, blocks are halved until one record is left, and grow again as they succeed.
 
 mod explain;
-mod queue;
 mod violations;
 
 use std::collections::HashSet;
 use std::time::Instant;
 
 use model::batch::Batch;
-use model::reject::Reject;
+use model::reject::{Code, Reject};
 use model::result::RecordResult;
 use model::tally::Tally;
 use postgres::fault::{FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION, raised_conflict, records_fault};
@@ -19,18 +18,15 @@ use sqlx::PgConnection;
 use sqlx::postgres::PgDatabaseError;
 
 use self::explain::Breach;
-use self::queue::Queue;
 use super::attempt::{self, Stop};
 use super::changes::ChangeSet;
 use super::statement::delete::is_link;
 use super::writer::Writer;
+use crate::Error;
+use crate::journal::{Gap, Pages, blank_page};
 use crate::lookup::{Lookups, Trouble, Use};
-
-// Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
-const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
-const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
-const UNDO: &str = "ROLLBACK TO attempt";
-const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
+use crate::queue::Queue;
+use crate::refusal::{self, BEGIN, DISCARD, KEEP, REWIND};
 
 #[derive(Default)]
 pub struct Written {
@@ -39,6 +35,7 @@ pub struct Written {
     pub rejects: Vec<Reject>,
     /// Empty without `returning`.
     pub results: Vec<RecordResult>,
+    pub pages: Pages,
     /// Records that refer to a row of the target's own tables that is not there yet, and their rejects should it never come.
     pub orphans: Vec<(usize, Reject)>,
     /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
@@ -55,12 +52,15 @@ pub async fn write(
     lookups: &Lookups,
     records: Vec<usize>,
     written: &mut Written,
-) -> sqlx::Result<()> {
+) -> Result<(), Error> {
     let mut queue = Queue::new(records);
     let mut careful = !writer.options.is_ordered();
+    // A policy may let a row be written but not read back, so a record that one refuses is tried without the journal.
+    let mut unjournaled = None;
     while let Some(block) = queue.next_block() {
-        let started = Instant::now();
-        let mut set = ChangeSet::new(writer, batch, careful);
+        let (started, on_trial) = (Instant::now(), unjournaled.take());
+        let page = blank_page(writer.plan, &mut written.tally.journal).filter(|_| on_trial.is_none());
+        let mut set = ChangeSet::new(writer, batch, careful, page);
         sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
         let outcome = attempt::run(connection, &mut set, lookups, &block).await;
         let was_deferred = outcome.is_ok();
@@ -71,11 +71,15 @@ pub async fn write(
         match stop {
             None => {
                 written.results.extend(set.results());
+                written.pages.add(set.page.take().unwrap_or_default())?;
+                set.tally.journal.gap = on_trial;
                 written.tally += set.into_tally();
                 queue.landed(block.len());
                 continue;
             }
             Some(Stop::Raced) => careful = true,
+            Some(Stop::Gap(Gap::TooLarge)) if block.len() > 1 => drop(queue.narrow(&block)),
+            Some(Stop::Gap(gap)) => written.tally.journal.gap = Some(gap.reason()),
             Some(Stop::Skipped(records)) => {
                 written.tally.counts.skipped += records.len() as u64;
                 queue.remove(&records.into_iter().collect());
@@ -101,11 +105,13 @@ pub async fn write(
             }
             Some(Stop::Database(error)) => {
                 let lasting = raised_conflict(&error).filter(|_| writer.is_last_try);
-                let Some(refusal) = records_fault(&error).or(lasting) else { return Err(error) };
+                let Some(refusal) = records_fault(&error).or(lasting) else { return Err(error.into()) };
                 if may_be_race(writer, refusal) && !std::mem::replace(&mut queue.retried, true) {
                     careful = true;
+                } else if block.len() == 1 && set.page.is_some() && refusal::code(refusal) == Code::Policy {
+                    unjournaled = Some("a policy lets its role write rows that it may not read".to_owned());
                 } else {
-                    sqlx::raw_sql(UNDO).execute(&mut *connection).await?;
+                    sqlx::raw_sql(REWIND).execute(&mut *connection).await?;
                     let failure = Failure { set: &set, lookups, refusal, was_deferred };
                     blame(connection, failure, &block, &mut queue, written).await?;
                 }

@@ -11,12 +11,13 @@ use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Row};
 
 use self::awaited::Awaited;
-use super::bulk_delete::{Doomed, bulk_delete, refused};
+use super::deletion::bulk::{Doomed, bulk_delete, refused};
 use super::frame::stored;
 use super::statement::delete::constants;
 use super::statement::marks::unmarked;
 use super::statement::matching::{predicate, table};
 use super::writer::Writer;
+use crate::journal::Pages;
 use crate::sql::{Statement, all_of};
 use crate::{Error, actor, scans};
 
@@ -103,12 +104,12 @@ impl<'a> Mirror<'a> {
     }
 
     /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
-    pub async fn delete(&self, connection: &mut PgConnection, tally: &mut Tally) -> Result<(), Error> {
+    pub async fn delete(&self, connection: &mut PgConnection, written: (&mut Tally, &mut Pages)) -> Result<(), Error> {
         let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
         let condition = all_of(roots(plan).into_iter().chain([self.lacking()]));
         let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };
-        let deleted = bulk_delete(connection, self.writer, doomed, tally).await?;
-        if deleted.cascaded != Some(0) {
+        let deleted = bulk_delete(connection, self.writer, doomed, written).await?;
+        if kept > 0 {
             let taken = kept - self.kept_rows(connection).await?;
             if taken > 0 {
                 let cause =
@@ -116,7 +117,7 @@ impl<'a> Mirror<'a> {
                 return Err(refused(plan, 0, &cause).into());
             }
         }
-        Ok(self.limit(deleted.rows + deleted.cascaded.unwrap_or_default())?)
+        Ok(self.limit(deleted.rows + deleted.cascaded)?)
     }
 
     /// Once the file is written, fails if a name in a key never came. It may be misspelt, and its stored row gone.

@@ -23,10 +23,13 @@ enum Values<'a> {
     /// Each value follows these bytes.
     Cells(&'static [u8], &'a Cells),
     Constant(Vec<u8>),
+    /// A place among the columns that `run` is given.
+    Drawn(usize),
 }
 
 impl<'a> Copy<'a> {
-    pub fn of(frame: &'a Frame<'_>, picks: &'a [usize]) -> Option<Self> {
+    /// `drawn` are the columns whose values [`Self::run`] will be given.
+    pub fn of(frame: &'a Frame<'_>, picks: &'a [usize], drawn: &[usize]) -> Option<Self> {
         let node = frame.node();
         // A trigger's notices could fill the socket while rows are still being sent.
         if node.table.has_rules_or_policies || node.table.has_before_trigger {
@@ -37,14 +40,13 @@ impl<'a> Copy<'a> {
             return None;
         }
         let (mut names, mut columns) = (Vec::new(), Vec::new());
-        for ((column, fill), cells) in node.table.columns.iter().zip(&node.fills).zip(&frame.columns) {
-            let kind = &column.value_type.kind;
+        for (place, (column, cells)) in node.table.columns.iter().zip(&frame.columns).enumerate() {
             // COPY fills a column that has no default with NULL, and does not ask its domain.
             let can_be_left_out = !column.value_type.is_domain || column.default.is_some();
-            columns.push(match fill {
+            columns.push(match node.fills[place] {
                 Fill::Generated => continue,
-                Fill::Constant(text) => Values::Constant(constant(text, kind)?),
-                Fill::ImportId => Values::Constant(constant(&frame.writer.import.to_string(), kind)?),
+                Fill::Constant(_) | Fill::ImportId => Values::Constant(frame.constant(place)?),
+                _ if drawn.contains(&place) => Values::Drawn(drawn.iter().position(|&own| own == place)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
                     0 => Values::Cells(prefix(&column.value_type)?, cells),
                     absent if absent == picks.len() && can_be_left_out => continue,
@@ -60,26 +62,28 @@ impl<'a> Copy<'a> {
     }
 
     /// Gives the number of rows inserted.
-    pub async fn run(self, connection: &mut PgConnection) -> sqlx::Result<usize> {
-        let rows = self.rows();
+    pub async fn run(self, connection: &mut PgConnection, drawn: &[(usize, Cells)]) -> sqlx::Result<usize> {
+        let rows = self.rows(drawn);
         let mut copy = connection.copy_in_raw(&self.sql).await?;
         copy.send(rows).await?;
         Ok(copy.finish().await? as usize)
     }
 
-    fn rows(&self) -> Vec<u8> {
+    fn rows(&self, drawn: &[(usize, Cells)]) -> Vec<u8> {
         let size = |values: &Values<'_>| match values {
             Values::Cells(_, cells) => cells.as_bytes().len() / cells.len().max(1) + 2,
             Values::Constant(value) => value.len() + 4,
+            Values::Drawn(_) => 20,
         };
         let mut bytes = Vec::with_capacity(self.picks.len() * self.columns.iter().map(size).sum::<usize>());
         bytes.extend_from_slice(SIGNATURE);
-        for &row in self.picks {
+        for (at, &row) in self.picks.iter().enumerate() {
             bytes.extend_from_slice(&(self.columns.len() as u16).to_be_bytes());
             for values in &self.columns {
                 let (prefix, value) = match values {
                     Values::Cells(prefix, cells) => (*prefix, cells.get(row).value()),
                     Values::Constant(value) => (&[][..], Some(&value[..])),
+                    Values::Drawn(place) => (&[][..], drawn[*place].1.get(at).value()),
                 };
                 let length = value.map_or(-1, |value| (prefix.len() + value.len()) as i32);
                 bytes.extend_from_slice(&length.to_be_bytes());
@@ -101,10 +105,4 @@ fn prefix(value_type: &ValueType) -> Option<&'static [u8]> {
         (Kind::Json, _) | (Kind::OtherText, "citext") => Some(&[]),
         (kind, _) => (!kind.is_read_by_server()).then_some(&[]),
     }
-}
-
-/// The binary form of a constant, for the kinds that params usually have.
-fn constant(text: &str, kind: &Kind) -> Option<Vec<u8>> {
-    let is_usual = kind.is_integer() || matches!(kind, Kind::Uuid | Kind::Text { .. });
-    is_usual.then(|| records::staged_form(text, kind))?
 }

@@ -25,6 +25,8 @@ pub struct Chosen {
 
 pub struct Deleted {
     pub rows: usize,
+    /// Each node, with its rows.
+    pub by_node: Vec<(usize, u64)>,
     /// Those that fail the recheck. The caller must roll back if there are any.
     pub wrongly: usize,
 }
@@ -39,11 +41,9 @@ pub async fn delete(
     tally: &mut Tally,
 ) -> sqlx::Result<Deleted> {
     let (plan, mut below) = (writer.plan, vec![(node, condition)]);
-    for child in (node + 1..plan.nodes.len()).filter(|&child| plan.goes_with_parent(&plan.nodes[child])) {
-        let is_below = |parent: &usize| below.iter().any(|(doomed, _)| doomed == parent);
-        if let Some(parent) = plan.nodes[child].parent.filter(is_below) {
-            below.push((child, under_deleted(plan, child, parent, &mut statement)));
-        }
+    for child in plan.deleted_with(node).into_iter().skip(1) {
+        let parent = plan.nodes[child].parent.unwrap_or_default();
+        below.push((child, under_deleted(plan, child, parent, &mut statement)));
     }
     let (mut deletes, mut counts) = (Vec::new(), Vec::new());
     for (doomed, condition) in &below {
@@ -72,12 +72,13 @@ pub async fn delete(
         .push(format!("(SELECT count(*) FROM d{node} t WHERE NOT {})", recheck.as_deref().unwrap_or("true")));
     let sql = format!("WITH {} SELECT {}", deletes.join(", "), counts.join(", "));
     let counts = statement.fetch(connection, sql).await?;
-    for (at, (doomed, _)) in below.iter().enumerate() {
-        tally.table(plan.nodes[*doomed].table.name.to_string()).deleted +=
-            counts.try_get::<i64, _>(at)? as u64;
-    }
     let count = |at| counts.try_get::<i64, _>(at).map(|count| count as usize);
-    Ok(Deleted { rows: count(0)?, wrongly: count(below.len())? })
+    let mut by_node = Vec::new();
+    for (at, &(doomed, _)) in below.iter().enumerate() {
+        by_node.push((doomed, count(at)? as u64));
+        tally.table(plan.nodes[doomed].table.name.to_string()).deleted += count(at)? as u64;
+    }
+    Ok(Deleted { rows: count(0)?, by_node, wrongly: count(below.len())? })
 }
 
 /// That `t` is a child's row whose parent this statement deletes.

@@ -11,7 +11,8 @@ use super::copy::SIGNATURE;
 use super::found::Found;
 use super::matching::{predicate, table};
 use super::places::Places;
-use crate::sql::{Wire, all_of, integer};
+use crate::journal::{self, ROOM};
+use crate::sql::{all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
 use crate::write::rules::{Verdict, compared, is_conditional};
 
@@ -30,11 +31,14 @@ pub fn key_column(frame: &Frame<'_>) -> Option<usize> {
 }
 
 /// The verdict is unknown for the rows that only the server can judge.
+///
+/// Where many rows differ, it keeps what they hold in the `journaled` columns, which spares their update a second read.
 pub async fn fetch(
     connection: &mut PgConnection,
     frame: &Frame<'_>,
     picks: &[usize],
     key: usize,
+    journaled: &[usize],
 ) -> sqlx::Result<Found> {
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
@@ -44,13 +48,15 @@ pub async fn fetch(
     // A version comes first: it is read anyway, and is the likeliest to tell.
     let columns = node.newer.into_iter().chain(given).chain(node.soft_delete());
     let compared = columns.map(|column| Judge::of(node, column)).collect();
-    let mut fetch = Fetch { frame, key, compared, otherwise: Verdict::Same };
-    // Where one column differs in nearly every row, the others need not be read to know that a row has changed.
-    if wanted.len() > SAMPLE * SAMPLE && fetch.compared.len() > 1 {
+    let mut fetch = Fetch { frame, key, compared, otherwise: Verdict::Same, kept: Vec::new() };
+    if wanted.len() > SAMPLE * SAMPLE && (fetch.compared.len() > 1 || !journaled.is_empty()) {
         let sample: Vec<_> = wanted.iter().copied().step_by(wanted.len() / SAMPLE).collect();
         let found = fetch.matches(connection, &sample).await?;
         let always_differs = |&differing: &usize| differing > SAMPLE / 4 && differing == found.rows.len();
-        if let Some(telling) = found.differing.iter().position(always_differs) {
+        if !journaled.is_empty() && found.differing.iter().any(|&differing| differing > SAMPLE / 8) {
+            fetch.kept = journaled.to_vec();
+        } else if let Some(telling) = found.differing.iter().position(always_differs) {
+            // One column differs in nearly every row, so the others need not be read to know that a row has changed.
             let telling = fetch.compared[telling].column;
             fetch.compared.retain(|judge| judge.column == telling || judge.can_overrule());
             fetch.otherwise = Verdict::Unknown;
@@ -65,6 +71,8 @@ struct Fetch<'a> {
     compared: Vec<Judge<'a>>,
     /// For a row that is the same in those columns.
     otherwise: Verdict,
+    /// The columns to keep of the rows that may differ.
+    kept: Vec<usize>,
 }
 
 impl Fetch<'_> {
@@ -74,18 +82,22 @@ impl Fetch<'_> {
         let mut matches = Matches {
             outputs: vec![Cells::default(); outputs.len()],
             differing: vec![0; self.compared.len()],
+            stored: self.kept.iter().map(|&column| (column, Cells::default())).collect(),
             ..Matches::default()
         };
         let Some(chosen) = chosen(wanted) else { return Ok(matches) };
-        let value = |&Judge { column: c, .. }: &Judge<'_>| {
-            format!(", {}::{}", stored(node, c), Wire::of(&node.table.columns[c].value_type).name)
-        };
-        let has_versions = self.frame.writer.plan.nodes.len() > 1 || is_conditional(node);
+        let mut columns: Vec<_> = self.compared.iter().map(|judge| judge.column).collect();
+        columns.extend(self.kept.iter().filter(|&&c| c != self.key && self.compared.iter().all(|judge| judge.column != c)));
+        // The key comes last among a row's cells.
+        let place_of = |kept: &usize| columns.iter().position(|column| column == kept).unwrap_or(columns.len());
+        let kept: Vec<_> = self.kept.iter().map(place_of).collect();
+        let value = |&column: &usize| format!(", {}", journal::journaled(&node.table.columns[column]));
+        let has_versions = self.frame.writer.plan.nodes.len() > 1 || is_conditional(node) || !kept.is_empty();
         let version = if has_versions { ", t.xmin" } else { "" };
         let sql = format!(
             "COPY (SELECT {0}, t.ctid, t.tableoid{version}{1}{2} FROM {3} t WHERE {4} ORDER BY {0}) TO STDOUT (FORMAT binary)",
             stored(node, self.key),
-            self.compared.iter().map(value).collect::<String>(),
+            columns.iter().map(value).collect::<String>(),
             outputs.selected(),
             table(node),
             all_of(predicate(node).into_iter().chain([format!("{} {chosen}", stored(node, self.key))])),
@@ -102,18 +114,23 @@ impl Fetch<'_> {
         // The protocol sends one row in each message.
         while let Some(message) = messages.try_next().await? {
             let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
-            let Some(stored_key) = fields.next().and_then(integer) else { continue };
+            let key_cell = fields.next().unwrap_or(Cell::Null);
+            let Some(stored_key) = integer(key_cell) else { continue };
             while wanted.next_if(|&(key, _)| key < stored_key).is_some() {}
             let Some((_, row)) = wanted.next_if(|&(key, _)| key == stored_key) else { continue };
             let mut field = || fields.next().unwrap_or(Cell::Null);
             let place = [field(), field(), if has_versions { field() } else { Cell::Absent }];
             matches.places.put(matches.rows.len(), place);
             let mut worst = self.otherwise;
-            for ((judge, differing), old) in self.compared.iter().zip(&mut matches.differing).zip(&mut fields)
-            {
+            let mut cells = Vec::with_capacity(columns.len() + 1);
+            cells.extend(fields.by_ref().take(columns.len()).chain([key_cell]));
+            for ((judge, differing), &old) in self.compared.iter().zip(&mut matches.differing).zip(&cells) {
                 let verdict = judge.verdict(old, self.frame, row);
                 *differing += usize::from(verdict >= Verdict::Differs);
                 worst = worst.max(verdict);
+            }
+            if worst != Verdict::Same {
+                matches.keep(kept.iter().map(|&place| cells.get(place).copied().unwrap_or(Cell::Null)));
             }
             matches.rows.push((row, worst, matches.rows.len()));
             matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
@@ -161,9 +178,22 @@ struct Matches {
     outputs: Vec<Cells>,
     /// For each column compared, the rows in which it differs.
     differing: Vec<usize>,
+    stored: Vec<(usize, Cells)>,
 }
 
 impl Matches {
+    /// The cells of the row that comes next. All are given up once they take too much room.
+    fn keep<'a>(&mut self, row: impl Iterator<Item = Cell<'a>>) {
+        let mut size = 0;
+        for ((_, cells), cell) in self.stored.iter_mut().zip(row) {
+            cells.put(self.rows.len(), cell);
+            size += cells.as_bytes().len();
+        }
+        if size > ROOM {
+            self.stored.clear();
+        }
+    }
+
     fn in_frame_order(mut self) -> Found {
         self.rows.sort();
         let mut found = Found::default();
@@ -171,6 +201,12 @@ impl Matches {
             found.rows.push(row);
             found.places.put(row, self.places.get(at));
             found.verdicts.push(verdict);
+        }
+        let is_in_order = self.rows.iter().all(|&(row, _, at)| row == at);
+        for (column, cells) in self.stored {
+            let mut by_row = Cells::default();
+            self.rows.iter().filter(|_| !is_in_order).for_each(|&(row, _, at)| by_row.put(row, cells.get(at)));
+            found.stored.push((column, if is_in_order { cells } else { by_row }));
         }
         found.outputs = self
             .outputs

@@ -14,6 +14,8 @@ pub struct Found {
     /// For each of `rows`.
     pub outputs: Vec<Cells>,
     pub places: Places,
+    /// Some columns of the rows that may differ, by the frame's rows. The places then have versions.
+    pub stored: Vec<(usize, Cells)>,
 }
 
 impl Found {

@@ -18,7 +18,7 @@ pub struct Places {
     pub partitions: Cells,
     /// Each row's `xmin`. It stands in for a key where none tells rows apart: for a child that is matched by its
     /// position or is absent from the file, and for the parent that children are linked to. It also proves that a verdict
-    /// still holds, under a rule that looks at the stored row. Any other flat import needs none.
+    /// still holds, under a rule that looks at the stored row, and that values read for the journal do. Any other flat import needs none.
     pub versions: Cells,
 }
 

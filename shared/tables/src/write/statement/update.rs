@@ -5,66 +5,96 @@ use sqlx::PgConnection;
 
 use super::matching::{stored_row, table};
 use super::places::{Places, key_and_scope};
+use crate::journal::journaled;
 use crate::sql;
 use crate::write::frame::{Frame, Input, Outputs};
 use crate::write::rules::set_list;
 
+/// The columns to report as the update found them, and as it left them.
+#[derive(Default)]
+pub struct Asked {
+    pub before: Vec<usize>,
+    pub after: Vec<usize>,
+}
+
+/// Its cells go by `rows`.
 #[derive(Default)]
 pub struct Updated {
     /// The frame's rows that were written.
     pub rows: Vec<usize>,
-    /// For each of `rows`.
     pub outputs: Vec<Cells>,
+    pub before: Vec<(usize, Cells)>,
+    pub after: Vec<(usize, Cells)>,
 }
 
-/// Passes over the rows that have left their places, unless they are locked: then one of this transaction's own
-/// triggers has moved them, and they are looked for again.
-pub async fn update(
-    connection: &mut PgConnection,
-    frame: &Frame<'_>,
-    picks: &[usize],
-    places: &Places,
-    are_locked: bool,
-) -> sqlx::Result<Updated> {
-    let mut input = Input::new(frame, picks);
-    let (node, assignments) = (input.node, set_list(&mut input));
-    if assignments.is_empty() {
-        // The rows went before they could be compared.
-        return Ok(Updated::default());
-    }
-    let mut condition = places.with_key(&mut input);
-    let mut found_again = String::new();
-    if are_locked {
-        let (table, moved) = (table(node), stored_row(&mut input));
-        found_again = format!(
-            "CROSS JOIN LATERAL (SELECT t.ctid AS tid, t.tableoid AS partition FROM {table} t WHERE {condition}
-                                 UNION ALL (SELECT t.ctid, t.tableoid {moved}) LIMIT 1) f"
+pub struct Update<'a> {
+    pub frame: &'a Frame<'a>,
+    pub picks: &'a [usize],
+    pub places: &'a Places,
+    pub are_locked: bool,
+    pub asked: Asked,
+}
+
+impl Update<'_> {
+    /// Passes over the rows that have left their places, unless they are locked: then one of this transaction's own
+    /// triggers has moved them, and they are looked for again.
+    ///
+    /// None if what was asked takes more than `room` bytes. The caller must then roll back.
+    pub async fn run(self, connection: &mut PgConnection, room: usize) -> sqlx::Result<Option<Updated>> {
+        let Self { frame, picks, ref asked, .. } = self;
+        let mut input = Input::new(frame, picks);
+        let (node, assignments) = (input.node, set_list(&mut input));
+        if assignments.is_empty() {
+            // The rows went before they could be compared.
+            return Ok(Some(Updated::default()));
+        }
+        let (found, condition) = self.matching(&mut input);
+        let outputs = Outputs::of(frame);
+        let only_counts = outputs.is_empty() && found.is_empty() && asked.after.is_empty();
+        let update = format!(
+            "UPDATE {} t SET {assignments} FROM {} {found} WHERE {condition}",
+            table(node),
+            if only_counts { input.unnumbered_relation() } else { input.relation() },
         );
-        let mut proof = key_and_scope(&mut input);
+        if only_counts {
+            // Which rows were missed does not matter here: any miss means another attempt.
+            let count = input.statement.execute(connection, update).await?;
+            return Ok(Some(Updated { rows: picks.iter().copied().take(count).collect(), ..Updated::default() }));
+        }
+        let before = asked.before.iter().map(|column| format!(", f.old{column}"));
+        let after = asked.after.iter().map(|&column| format!(", {}", journaled(&node.table.columns[column])));
+        let sql = format!("{update} RETURNING i.n{}{}", outputs.selected(), before.chain(after).collect::<String>());
+        let Some(columns) = input.statement.columns(connection, sql, room).await? else { return Ok(None) };
+        let mut columns = columns.into_iter();
+        let mut next = || columns.next().unwrap_or_default();
+        Ok(Some(Updated {
+            rows: sql::places(&next()).into_iter().map(|n| picks[n]).collect(),
+            outputs: (0..outputs.len()).map(|_| next()).collect(),
+            before: asked.before.iter().map(|&column| (column, next())).collect(),
+            after: asked.after.iter().map(|&column| (column, next())).collect(),
+        }))
+    }
+
+    /// The join of each row as `f`, if it must be read or looked for first, and the condition on `t`.
+    fn matching(&self, input: &mut Input<'_>) -> (String, String) {
+        let (node, condition) = (input.node, self.places.with_key(input));
+        if !self.are_locked && self.asked.before.is_empty() {
+            return (String::new(), condition);
+        }
+        let old = |&column: &usize| format!(", {} AS old{column}", journaled(&node.table.columns[column]));
+        let selected = format!("SELECT {}{}", Places::SELECTED, self.asked.before.iter().map(old).collect::<String>());
+        let moved = self.are_locked.then(|| format!("UNION ALL ({selected} {})", stored_row(input)));
+        let found = format!(
+            "CROSS JOIN LATERAL ({selected} FROM {} t WHERE {condition} {} LIMIT 1) f",
+            table(node),
+            moved.unwrap_or_default()
+        );
+        let mut proof = key_and_scope(input);
         if node.expression_index().is_some() && !node.table.partitioned {
             // Under a policy, the planner might otherwise work the expressions out for each pair of `t` and `i`.
             proof = format!("CASE WHEN t.ctid = f.tid THEN {proof} END");
         }
-        condition = format!("t.ctid = f.tid AND t.tableoid = f.partition AND {proof}");
+        // After a wait for another writer, the server would go on to that one's version, which `f` does not show.
+        (found, format!("t.ctid = f.tid AND t.tableoid = f.partition AND (t.xmin = f.version) IS TRUE AND {proof}"))
     }
-    let outputs = Outputs::of(frame);
-    let only_counts = outputs.is_empty() && !are_locked;
-    let update = format!(
-        "UPDATE {} t SET {assignments} FROM {} {found_again} WHERE {condition}",
-        table(node),
-        if only_counts { input.unnumbered_relation() } else { input.relation() },
-    );
-    if only_counts {
-        // Which rows were missed does not matter here: any miss means another attempt.
-        let count = input.statement.execute(connection, update).await?;
-        return Ok(Updated { rows: picks.iter().copied().take(count).collect(), outputs: Vec::new() });
-    }
-    let sql = format!(
-        "WITH s AS ({update} RETURNING i.n{}) SELECT array_agg(s.n){} FROM s",
-        outputs.selected(),
-        outputs.aggregated()
-    );
-    let result = input.statement.fetch(connection, sql).await?;
-    let rows = sql::numbers(&result, 0)?.into_iter().map(|n| picks[n]).collect();
-    Ok(Updated { rows, outputs: outputs.read(&result, 1)? })
 }

@@ -12,7 +12,7 @@ use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
 use crate::error::Error;
-use crate::job::{Job, Loaded, load};
+use crate::job::{Job, Loaded, load, store};
 
 pub async fn chunk(
     consumer: &Consumer,
@@ -50,6 +50,7 @@ async fn write(
     rejects::add(connection, import, &written.rejects).await?;
     results::add(connection, import, &written.results).await?;
     tally += written.tally;
+    store(connection, import, written.pages, &mut tally).await?;
     tally.counts.rejected = written.rejects.len() as u64;
     chunks::leave_tally(connection, import, &tally).await?;
     failpoint("commit.before_commit");

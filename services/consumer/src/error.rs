@@ -1,6 +1,7 @@
 //! Why a piece of work was not done.
 
 use model::batch::BatchError;
+use model::journal::PageError;
 use model::{Code, Notice};
 use postgres::Fault;
 
@@ -45,6 +46,12 @@ impl From<tables::Error> for Error {
             tables::Error::Database(error) => error.into(),
             tables::Error::Import(notice) => notice.into(),
         }
+    }
+}
+
+impl From<PageError> for Error {
+    fn from(error: PageError) -> Self {
+        if let PageError::Newer = error { Self::Newer } else { Self::Internal(error.into()) }
     }
 }
 

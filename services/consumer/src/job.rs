@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use ledger::{Entry, chunks, gate, imports};
+use ledger::{Entry, chunks, gate, imports, journal};
 use model::batch::Batch;
 use model::layout::Layout;
 use model::plan::Plan;
@@ -10,6 +10,7 @@ use model::reject::Reject;
 use model::tally::Tally;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
+use tables::journal::Pages;
 use tables::write::Writer;
 
 use crate::error::Error;
@@ -52,6 +53,25 @@ impl Job {
     pub fn writer(&self, is_last_try: bool) -> Writer<'_> {
         Writer { plan: &self.plan, options: &self.entry.options, import: self.entry.id, is_last_try }
     }
+}
+
+/// Stores pages of an import's journal, and counts them in its tally.
+pub async fn store(
+    connection: &mut PgConnection,
+    import: ImportId,
+    pages: Pages,
+    tally: &mut Tally,
+) -> Result<(), Error> {
+    let started = Instant::now();
+    let (summary, pages) = pages.finish()?;
+    for page in pages {
+        journal::add(connection, import, &page?).await?;
+    }
+    if !summary.tables.is_empty() {
+        tally.spend("journal", started.elapsed());
+    }
+    tally.journal += summary;
+    Ok(())
 }
 
 pub async fn load(connection: &mut PgConnection, writer: Writer<'_>, number: u32) -> Result<Loaded, Error> {

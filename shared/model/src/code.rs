@@ -52,7 +52,7 @@ codes! {
     Usage::Refusal(408) => [UploadStalled],
     Usage::Refusal(409) => [
         AlreadyEnded, AlreadyCommitted, StillRunning, StillUploading, AppendNotRepeatable,
-        NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NoJournal, NotUndoable,
+        NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NotUndoable,
         AlreadyUndone,
     ],
     Usage::Both(409) => [AlreadyImported],
@@ -84,14 +84,14 @@ codes! {
     Usage::Both(422) => [PermissionDenied, TableChanged, DatabaseError],
     Usage::Notice => [Timeout, SessionLost, FinalizeFailed],
     // Longshore.
-    Usage::Both(409) => [UnreadableImport],
+    Usage::Both(409) => [UnreadableImport, NoJournal],
     Usage::Both(410) => [OriginalMissing],
     Usage::Both(500) => [Internal],
     Usage::Notice => [AttachmentStore, TemporaryFile, DamagedChunk, UnreadableMessage, ConsumersDied, ProcessDied],
     // Only ever warnings.
     Usage::Notice => [
         MissingIndex, Truncated, RejectsNotMirrored, AttachmentsIgnored, MissingGrant, PoliciesBypassed,
-        UnscopedParam,
+        UnscopedParam, Cascade, NotDeleted,
     ],
     // Work that a cancel has overtaken, and a warning that only `doctor` gives.
     Usage::Unlisted(500) => [Stopped, InvalidIndex],

@@ -30,6 +30,7 @@ pub mod result;
 pub mod tally;
 pub mod target;
 pub mod version;
+mod warnings;
 
 pub use any_code::AnyCode;
 pub use code::Code;

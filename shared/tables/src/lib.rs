@@ -15,6 +15,7 @@ mod refusal;
 mod relation;
 pub mod resolve;
 mod scans;
+mod scope;
 pub mod sequences;
 mod sql;
 pub mod staging;

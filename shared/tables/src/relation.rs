@@ -37,7 +37,12 @@ impl<'a> Relation<'a> {
     }
 
     /// In which of the picks something holds.
-    pub fn presence(&mut self, statement: &mut Statement, alias: String, has: impl Fn(usize) -> bool) -> Presence {
+    pub fn presence(
+        &mut self,
+        statement: &mut Statement,
+        alias: String,
+        has: impl Fn(usize) -> bool,
+    ) -> Presence {
         let picks = self.picks;
         let flags = || picks.iter().map(|&row| has(row));
         if !flags().any(|flag| flag) {

@@ -1,7 +1,7 @@
 //! Building statements: names are quoted here, and values only ever travel as parameters.
 
 use futures::TryStreamExt;
-use model::catalog::{Kind, ValueType};
+use model::catalog::{Column, Kind, ValueType};
 use model::cells::{Cell, Cells};
 pub use postgres::{qualified, quote};
 use sqlx::encode::IsNull;
@@ -14,6 +14,11 @@ use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Row, Type};
 /// An expression without the quotes, brackets and casts to text that the catalog adds, to compare it with another.
 pub fn bare(sql: &str) -> String {
     sql.replace("::text", "").replace(['"', '(', ')'], "")
+}
+
+/// A column of the stored row `t`.
+pub fn stored(column: &Column) -> String {
+    format!("t.{}", quote(&column.name))
 }
 
 /// The parts joined, or `empty` if there are none.
@@ -143,7 +148,12 @@ impl Statement {
     }
 
     /// The result's columns, or no columns if it has no rows. None if its values take more than `room` bytes.
-    pub async fn columns(self, connection: &mut PgConnection, sql: String, room: usize) -> sqlx::Result<Option<Vec<Cells>>> {
+    pub async fn columns(
+        self,
+        connection: &mut PgConnection,
+        sql: String,
+        room: usize,
+    ) -> sqlx::Result<Option<Vec<Cells>>> {
         let (mut rows, mut columns, mut size) = (self.query(sql)?.fetch(connection), Vec::new(), 0);
         // To the end in any case, where the statement may yet fail.
         while let Some(row) = rows.try_next().await? {

@@ -4,6 +4,7 @@ mod chunks;
 mod run;
 mod spool;
 mod tasks;
+mod undo;
 
 use std::time::Instant;
 
@@ -18,7 +19,7 @@ use telemetry::metrics::{self, Phase};
 use self::run::Run;
 use crate::Consumer;
 use crate::error::Error;
-use crate::job::Job;
+use crate::job::{Job, store};
 
 pub async fn commit(consumer: &Consumer, import: ImportId, is_last_try: bool) -> Result<(), Error> {
     let started = Instant::now();
@@ -60,7 +61,7 @@ async fn write(
         undone.map_err(|error| failure.clone().map_or(Error::from(error), Error::from))?;
     }
 
-    let Run { mut tally, rejects: spool, results: reported, .. } = run;
+    let Run { mut tally, rejects: spool, results: reported, pages, .. } = run;
     if failure.is_some() {
         // Nothing was written, but the rejects may be the explanation.
         let rejected = std::mem::take(&mut tally).counts.rejected;
@@ -69,6 +70,7 @@ async fn write(
         for some in reported.drain()? {
             results::add(connection, import, &some?).await?;
         }
+        store(connection, import, pages, &mut tally).await?;
     }
     for some in spool.drain()? {
         rejects::add(connection, import, &some?).await?;

@@ -9,11 +9,13 @@ use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
 use sqlx::PgConnection;
+use tables::journal::Pages;
 use tables::write::{Rest, Writer};
 
 use super::spool::Spool;
 use crate::Consumer;
 use crate::error::Error;
+use crate::job::store;
 
 const REPORT_EVERY: Duration = Duration::from_millis(250);
 
@@ -24,13 +26,24 @@ pub struct Run<'a> {
     pub tally: Tally,
     pub rejects: Spool<Reject>,
     pub results: Spool<RecordResult>,
+    /// Those of a dry run, which must outlive its rollback.
+    pub pages: Pages,
     reported: Instant,
 }
 
 impl<'a> Run<'a> {
     pub fn new(consumer: &'a Consumer, entry: &'a Entry, writer: Writer<'a>) -> Self {
-        let (rejects, results) = (Spool::new(), Spool::new());
-        Self { consumer, entry, writer, tally: Tally::default(), rejects, results, reported: Instant::now() }
+        let (rejects, results, pages) = (Spool::new(), Spool::new(), Pages::default());
+        Self {
+            consumer,
+            entry,
+            writer,
+            tally: Tally::default(),
+            rejects,
+            results,
+            pages,
+            reported: Instant::now(),
+        }
     }
 
     /// Gives the orphans.
@@ -43,10 +56,19 @@ impl<'a> Run<'a> {
     ) -> Result<Vec<(usize, Reject)>, Error> {
         let written = self.writer.write(connection, batch, records, rest).await?;
         self.tally += written.tally;
+        self.keep(connection, written.pages).await?;
         self.results.push(&written.results)?;
         self.reject(written.rejects)?;
         self.report().await?;
         Ok(written.orphans)
+    }
+
+    /// Adds to the import's journal.
+    pub async fn keep(&mut self, connection: &mut PgConnection, pages: Pages) -> Result<(), Error> {
+        match self.entry.kind().is_kept() {
+            true => store(connection, self.entry.id, pages, &mut self.tally).await,
+            false => Ok(self.pages.append(pages)?),
+        }
     }
 
     pub fn reject(&mut self, rejects: Vec<Reject>) -> Result<(), Error> {

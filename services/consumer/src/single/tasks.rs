@@ -4,10 +4,12 @@ use std::time::Instant;
 
 use model::kind::Task;
 use sqlx::PgConnection;
+use tables::journal::Pages;
 use tables::write::Mirror;
 
 use super::chunks::write_chunks;
 use super::run::Run;
+use super::undo::undo;
 use crate::error::Error;
 use crate::job::load;
 
@@ -16,10 +18,15 @@ pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result
     match run.entry.kind().task {
         Task::Load { .. } => write_chunks(connection, run).await?,
         Task::Mirror { .. } => mirror(connection, run).await?,
-        Task::Undo { .. } => {}
-        Task::Remove { import } => {
+        Task::Undo { import } => {
             let started = Instant::now();
-            run.tally += tables::write::remove(connection, run.writer, import).await?;
+            undo(connection, run, import).await?;
+            run.tally.spend("undo", started.elapsed());
+        }
+        Task::Remove { import } => {
+            let (started, mut pages) = (Instant::now(), Pages::default());
+            tables::write::remove(connection, run.writer, import, (&mut run.tally, &mut pages)).await?;
+            run.keep(connection, pages).await?;
             run.tally.spend("delete", started.elapsed());
         }
     }
@@ -45,8 +52,9 @@ async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), 
     if mirror.deletes_last() {
         write_chunks(connection, run).await?;
     }
-    let started = Instant::now();
-    mirror.delete(connection, &mut run.tally).await?;
+    let (started, mut pages) = (Instant::now(), Pages::default());
+    mirror.delete(connection, (&mut run.tally, &mut pages)).await?;
+    run.keep(connection, pages).await?;
     run.tally.spend("delete", started.elapsed());
     if !mirror.deletes_last() {
         write_chunks(connection, run).await?;

@@ -131,12 +131,6 @@ impl Entry {
 
     pub fn import(&self) -> Import {
         let (tally, ended) = (&self.tally, self.status.has_ended());
-        let truncations = tally.truncated.iter().map(|(column, values)| {
-            Notice::new(
-                Code::Truncated,
-                format!("{column}: {values} cut to fit the target's truncate_bytes."),
-            )
-        });
         Import {
             id: self.id,
             kind: self.kind().name(),
@@ -158,7 +152,7 @@ impl Entry {
             lookups: tally.lookups.clone(),
             options: self.options.clone(),
             params: self.params.clone(),
-            warnings: self.warnings.iter().cloned().chain(truncations).collect(),
+            warnings: self.warnings.iter().cloned().chain(tally.warnings()).collect(),
             error: self.error.clone().filter(|_| ended),
             timings_ms: self.timings_ms(),
             events_url: format!("/v1/imports/{}/events?key={}", self.id, self.events_key.simple()),

@@ -83,6 +83,14 @@ impl Page {
         self.records.iter().filter(|record| record.is_root()).count() as u64
     }
 
+    /// Each record's index among an undo's records, from that of the first root. A name has the next root's.
+    pub fn indexes(&self, first: u64) -> Vec<u64> {
+        let index = |next: &mut u64, record: &Record| {
+            Some(std::mem::replace(next, *next + u64::from(record.is_root())))
+        };
+        self.records.iter().scan(first, index).collect()
+    }
+
     /// The bytes that its values take.
     pub fn size(&self) -> usize {
         self.parts().map(Part::size).sum()

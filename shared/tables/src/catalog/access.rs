@@ -20,16 +20,27 @@ pub struct Access {
     pub has_heirs: bool,
     /// A trigger may hold a delete back.
     pub has_delete_trigger: bool,
+    /// As for a [`Table`](model::catalog::Table), but as it is now.
+    pub has_before_trigger: bool,
     /// Those whose update makes a foreign key set other rows to NULL or their default.
     pub clearing_columns: Vec<String>,
 }
 
 impl Access {
     /// With no `role`, the current one's.
-    pub async fn of(connection: &mut PgConnection, role: Option<&str>, tables: &[&Name]) -> sqlx::Result<Vec<Self>> {
+    pub async fn of(
+        connection: &mut PgConnection,
+        role: Option<&str>,
+        tables: &[&Name],
+    ) -> sqlx::Result<Vec<Self>> {
         let (schemas, names): (Vec<_>, Vec<_>) =
             tables.iter().map(|table| (table.schema.as_str(), table.name.as_str())).unzip();
-        sqlx::query_as(include_str!("access.sql")).bind(schemas).bind(names).bind(role).fetch_all(connection).await
+        sqlx::query_as(include_str!("access.sql"))
+            .bind(schemas)
+            .bind(names)
+            .bind(role)
+            .fetch_all(connection)
+            .await
     }
 
     /// Why its rows cannot be journaled, whatever its keys.
@@ -58,9 +69,10 @@ impl Access {
     /// No statement reports what foreign keys do, and this takes no grant. Only a difference means anything.
     pub async fn writes_so_far(
         connection: &mut PgConnection,
-        tables: impl Iterator<Item = &Self>,
+        tables: &[&Self],
     ) -> sqlx::Result<Option<Vec<TableCounts>>> {
-        let numbered = tables.zip(0..).flat_map(|(table, n)| table.relations.iter().map(move |&id| (n, id)));
+        let numbered =
+            tables.iter().zip(0..).flat_map(|(table, n)| table.relations.iter().map(move |&id| (n, id)));
         let (places, relations): (Vec<i32>, Vec<Oid>) = numbered.unzip();
         if places.is_empty() {
             return Ok(Some(Vec::new()));

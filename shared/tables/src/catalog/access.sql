@@ -16,6 +16,11 @@ select
         where g.tgtype & 11 = 11 and g.tgenabled <> 'D'
           and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
     ) as has_delete_trigger,
+    exists (
+        select from pg_trigger g
+        where g.tgtype & 3 = 3 and g.tgenabled <> 'D'
+          and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
+    ) as has_before_trigger,
     array(
         select a.attname::text from pg_constraint k
         join pg_attribute a on a.attrelid = c.oid and a.attnum = any (k.confkey)

@@ -18,12 +18,12 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 pub(crate) use access::Access;
-pub(crate) use referrers::{OnDelete, Referrer, referrers};
 pub(crate) use extensions::without_addresses;
 pub(crate) use find::{Form, Searched, spellings};
 pub use find::{NotFound, referring_to};
 pub(crate) use named_type::named_type;
 pub use reach::within_reach;
+pub(crate) use referrers::{OnDelete, Referrer, referrers};
 
 use self::find::Among;
 use crate::Error;

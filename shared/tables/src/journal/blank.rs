@@ -42,7 +42,8 @@ pub fn ensure_identified(page: &Page) -> Result<(), Gap> {
     for part in page.parts() {
         let shape = &page.shapes[part.shape];
         for column in shape.identity().into_iter().filter(|&column| !shape.table.columns[column].not_null) {
-            let has_value = |row| part.values(column).is_some_and(|values| values.last(row).value().is_some());
+            let has_value =
+                |row| part.values(column).is_some_and(|values| values.last(row).value().is_some());
             if !(0..part.len()).all(has_value) {
                 return Err(unidentified(shape));
             }

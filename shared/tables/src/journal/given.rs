@@ -8,17 +8,12 @@ use sqlx::PgConnection;
 use crate::catalog::Referrer;
 use crate::index_part;
 use crate::relation::{Presence, Relation};
-use crate::sql::{self, Statement, Wire, all_of, compare, join, qualified, quote, typed};
+use crate::sql::{self, Statement, Wire, all_of, compare, join, qualified, quote, stored, typed};
 
 /// The most bytes of stored values that are read for one statement's part of a page.
 pub const ROOM: usize = 32 << 20;
 
-/// A column of the stored row `t`.
-pub fn stored(column: &Column) -> String {
-    format!("t.{}", quote(&column.name))
-}
-
-/// Likewise, in the form in which a page holds it.
+/// A column of the stored row `t`, in the form in which a page holds it.
 pub fn journaled(column: &Column) -> String {
     format!("{}::{}", stored(column), Wire::of(&column.value_type).name)
 }
@@ -79,7 +74,11 @@ impl<'a> Given<'a> {
             let (own, value) = (&table.columns[column], self.value(column));
             let compared = |operator| compare(&stored(own), operator, &value, &own.value_type);
             // Asking for the index's order leaves the planner no other, even if it believes the table empty.
-            if place + 1 == index.columns.len() && index.sorted && !table.partitioned && table.indexes.len() > 1 {
+            if place + 1 == index.columns.len()
+                && index.sorted
+                && !table.partitioned
+                && table.indexes.len() > 1
+            {
                 conditions.extend([">=", "<="].map(compared));
                 order = format!("ORDER BY {}", stored(own));
             } else {
@@ -97,7 +96,8 @@ impl<'a> Given<'a> {
 
     /// That `t` is the very version at this address, which is given as SQL, and has the identity of `i`.
     pub fn is_at(&mut self, [partition, tid, version]: [&str; 3]) -> String {
-        let mut conditions = vec![format!("t.ctid = {tid} AND t.tableoid = {partition} AND (t.xmin = {version}) IS TRUE")];
+        let mut conditions =
+            vec![format!("t.ctid = {tid} AND t.tableoid = {partition} AND (t.xmin = {version}) IS TRUE")];
         // The version proves the identity. This is so that only one partition is searched.
         let table = &self.shape.table;
         for &column in self.shape.identity_index().columns.iter().filter(|_| table.partitioned) {
@@ -113,7 +113,8 @@ impl<'a> Given<'a> {
         let same = |(theirs, ours): (&String, &String)| {
             let column = table.position(ours)?;
             let value_type = &table.columns[column].value_type;
-            let collation = value_type.loose_collation.iter().map(|collation| format!(" COLLATE {collation}"));
+            let collation =
+                value_type.loose_collation.iter().map(|collation| format!(" COLLATE {collation}"));
             let value = format!("({}{})", self.value(column), collation.collect::<String>());
             Some(compare(&format!("t.{}", quote(theirs)), "=", &value, value_type))
         };
@@ -136,7 +137,8 @@ impl Found {
     /// A select list over `i` and `t`, with these after the address.
     pub fn selecting(others: impl IntoIterator<Item = String>) -> String {
         let address = ["i.n", "t.tableoid", "t.ctid", "t.xmin"].map(str::to_owned);
-        let aliased = address.into_iter().chain(others).enumerate().map(|(n, item)| format!("{item} AS s{n}"));
+        let aliased =
+            address.into_iter().chain(others).enumerate().map(|(n, item)| format!("{item} AS s{n}"));
         join(aliased, ", ", "")
     }
 

@@ -7,6 +7,6 @@ pub mod show;
 mod values;
 
 pub(crate) use self::blank::{Gap, blank_page, ensure_identified, keyless, unidentified};
-pub(crate) use self::given::{Found, Given, ROOM, journaled, stored};
+pub(crate) use self::given::{Found, Given, ROOM, journaled};
 pub use self::pages::Pages;
 pub(crate) use self::values::{changed, picked};

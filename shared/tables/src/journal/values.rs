@@ -36,9 +36,11 @@ pub fn changed<'a>(
 fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {
     match (kind, before, after) {
         // NaN and the infinities, whose other bytes mean nothing.
-        (Kind::Numeric(_), Cell::Value([_, _, _, _, old @ 0xc0..=0xff, ..]), Cell::Value([_, _, _, _, new, ..])) => {
-            old == new
-        }
+        (
+            Kind::Numeric(_),
+            Cell::Value([_, _, _, _, old @ 0xc0..=0xff, ..]),
+            Cell::Value([_, _, _, _, new, ..]),
+        ) => old == new,
         _ => before == after,
     }
 }

@@ -46,7 +46,8 @@ impl Names {
         let created = if asked.is_empty() {
             Created { count: statement.execute(connection, sql).await?, columns: Vec::new() }
         } else {
-            let sql = format!("{sql} RETURNING {}", join(asked.iter().map(|column| journaled(column)), ", ", ""));
+            let sql =
+                format!("{sql} RETURNING {}", join(asked.iter().map(|column| journaled(column)), ", ", ""));
             let columns = statement.columns(connection, sql, usize::MAX).await?.unwrap_or_default();
             Created { count: columns.first().map_or(0, Cells::len), columns }
         };

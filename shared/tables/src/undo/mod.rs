@@ -1,3 +1,133 @@
-//! Taking back what a journal holds.
+//! Taking back what a journal holds, a page at a time. The caller owns the transaction.
+//!
+//! An `attempt` goes through the page's steps in reverse. For each it has `judge` compare the stored rows with what the
+//! import wrote, `referrers` look for rows that a delete would harm, and `revert` write. What it writes goes on a page
+//! of the undo's own journal. A record with a `conflict` is left alone, and `explain` says why.
 
+mod attempt;
 pub mod check;
+mod conflict;
+mod explain;
+mod judge;
+mod referrers;
+mod revert;
+mod rows;
+mod surroundings;
+
+use std::collections::HashSet;
+
+use model::journal::{Action, Page};
+use model::plan::Plan;
+use model::reject::Reject;
+use model::tally::Tally;
+use postgres::fault::{raised_conflict, records_fault};
+use sqlx::PgConnection;
+
+use self::attempt::{Attempt, Stop};
+use self::conflict::{Cause, Conflict};
+use self::surroundings::Surroundings;
+use crate::journal::Pages;
+use crate::queue::Queue;
+use crate::refusal::{BEGIN, DISCARD, KEEP};
+use crate::{Error, actor};
+
+pub struct Undo<'a> {
+    /// Of the target as it is now.
+    pub plan: &'a Plan,
+    pub page: &'a Page,
+    /// The index of the page's first root among the undo's records.
+    pub first_index: u64,
+    /// As for a [`Writer`](crate::write::Writer).
+    pub is_last_try: bool,
+}
+
+#[derive(Default)]
+pub struct Undone {
+    /// Counts all records but those that are left.
+    pub tally: Tally,
+    pub pages: Pages,
+    /// The page's records that were left alone.
+    pub left: Vec<usize>,
+    /// For those of them that are roots.
+    pub rejects: Vec<Reject>,
+    /// Whether one was held by another row, which the undo may yet take back.
+    pub may_yield: bool,
+}
+
+impl Undo<'_> {
+    /// Takes back these records of the page, which are in rising order. An error is never one record's fault.
+    pub async fn run(&self, connection: &mut PgConnection, records: &[usize]) -> Result<Undone, Error> {
+        actor::enter(connection, &self.plan.actor).await?;
+        let surroundings = Surroundings::of_page(connection, self.plan, self.page).await?;
+        let (mut undone, mut conflicts) = (Undone::default(), Vec::new());
+        for group in self.groups(records) {
+            conflicts.extend(self.take_back(connection, &surroundings, group, &mut undone).await?);
+        }
+        conflicts.sort_by_key(|conflict| conflict.record);
+        undone.left = conflicts.iter().map(|conflict| conflict.record).collect();
+        undone.may_yield = conflicts.iter().any(|conflict| conflict.cause.may_yield());
+        undone.rejects = explain::rejects(connection, self.page, self.first_index, &conflicts).await?;
+        actor::leave(connection, &self.plan.actor).await?;
+        Ok(undone)
+    }
+
+    /// The last record first. A name comes back before the roots that use it, and goes after them.
+    fn groups(&self, records: &[usize]) -> [Vec<usize>; 3] {
+        let deletes = self.page.parts().filter(|part| part.action == Action::Delete);
+        let is_root = |record: usize| self.page.records[record].is_root();
+        let deleted_names: HashSet<_> = deletes
+            .flat_map(|part| &part.records)
+            .map(|&record| record as usize)
+            .filter(|&record| !is_root(record))
+            .collect();
+        let (roots, names): (Vec<_>, Vec<_>) = records.iter().rev().partition(|&&record| is_root(record));
+        let (returning, going) = names.into_iter().partition(|name| deleted_names.contains(name));
+        [returning, roots, going]
+    }
+
+    /// Gives a conflict for each record that is left. Where the database refuses, the block is halved.
+    async fn take_back(
+        &self,
+        connection: &mut PgConnection,
+        surroundings: &[Surroundings<'_>],
+        records: Vec<usize>,
+        undone: &mut Undone,
+    ) -> Result<Vec<Conflict>, Error> {
+        let (mut queue, mut conflicts) = (Queue::new(records), Vec::new());
+        while let Some(block) = queue.next_block() {
+            let mut attempt = Attempt::new(self.page, surroundings, &block);
+            sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
+            let stop = match attempt.run(connection).await {
+                Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
+                Err(stop) => Some(stop),
+            };
+            let found = std::mem::take(&mut attempt.conflicts);
+            let Some(stop) = stop else {
+                conflicts.extend(found);
+                let (tally, page) = attempt.finish();
+                undone.tally += tally;
+                undone.pages.add(page)?;
+                queue.landed(block.len());
+                continue;
+            };
+            let cause = match stop {
+                Stop::Database(error) => {
+                    let lasting = raised_conflict(&error).filter(|_| self.is_last_try);
+                    let Some(refusal) = records_fault(&error).or(lasting) else { return Err(error.into()) };
+                    Some(Cause::of(refusal))
+                }
+                Stop::Unfit(cause) => Some(cause),
+                Stop::Incomplete => None,
+            };
+            sqlx::raw_sql(DISCARD).execute(&mut *connection).await?;
+            if !found.is_empty() {
+                // Leaving them half done may be all that was wrong.
+                queue.remove(&found.iter().map(|conflict| conflict.record).collect());
+                conflicts.extend(found);
+            } else if let (Some(record), Some(cause)) = (queue.narrow(&block), cause) {
+                conflicts.push(Conflict { record, row: None, cause });
+            }
+        }
+        Ok(conflicts)
+    }
+}

@@ -69,7 +69,19 @@ impl<'a> Changes<'a> {
     pub fn new(frame: Frame<'a>, records: Vec<usize>, parents: Vec<usize>) -> Self {
         let (is_held, reported) = (vec![false; records.len()], vec![(0, 0); records.len()]);
         let (changes, revived, places, stored, deletes, reports) = Default::default();
-        Self { frame, records, parents, changes, revived, places, stored, deletes, is_held, reports, reported }
+        Self {
+            frame,
+            records,
+            parents,
+            changes,
+            revived,
+            places,
+            stored,
+            deletes,
+            is_held,
+            reports,
+            reported,
+        }
     }
 
     /// The rows whose change is one of these.

@@ -26,7 +26,9 @@ pub fn asked_of_insert(shape: &Shape, frame: &Frame<'_>, picks: &[usize]) -> Vec
     let is_asked = |&column: &usize| {
         let mut cells = picks.iter().map(|&row| frame.columns[column].get(row) != Cell::Absent);
         match &node.fills[column] {
-            Fill::Constant(_) | Fill::ImportId => node.table.has_before_trigger || frame.constant(column).is_none(),
+            Fill::Constant(_) | Fill::ImportId => {
+                node.table.has_before_trigger || frame.constant(column).is_none()
+            }
             _ if labels.contains(&column) => node.table.has_before_trigger || !cells.all(|is_given| is_given),
             _ => node.table.has_before_trigger && cells.any(|is_given| is_given),
         }
@@ -40,11 +42,13 @@ pub fn inserted(page: &mut Page, table: &Changes<'_>, rows: &[usize], mut report
     let labels = shape.labels();
     let values = |column: usize| {
         let (fill, given) = (&frame.node().fills[column], &frame.columns[column]);
-        let reported = reported.iter_mut().find(|(own, _)| *own == column).map(|(_, cells)| std::mem::take(cells));
+        let reported =
+            reported.iter_mut().find(|(own, _)| *own == column).map(|(_, cells)| std::mem::take(cells));
         let new = match (reported, frame.constant(column)) {
             (Some(cells), _) if labels.contains(&column) || *fill == Fill::ImportId => cells,
             (Some(cells), _) => {
-                let filled = |(at, &row)| if given.get(row) == Cell::Absent { Cell::Absent } else { cells.get(at) };
+                let filled =
+                    |(at, &row)| if given.get(row) == Cell::Absent { Cell::Absent } else { cells.get(at) };
                 rows.iter().enumerate().map(filled).collect()
             }
             (None, Some(constant)) => rows.iter().map(|_| Cell::Value(&constant)).collect(),
@@ -54,7 +58,12 @@ pub fn inserted(page: &mut Page, table: &Changes<'_>, rows: &[usize], mut report
         Some(Values { column, new, is_incidental: matches!(fill, Fill::Now(_)), ..Values::default() })
     };
     let columns = shape.row().into_iter().filter_map(values).collect();
-    page.push([Part { shape: frame.node, action: Action::Insert, records: records_of(table, rows), columns }]);
+    page.push([Part {
+        shape: frame.node,
+        action: Action::Insert,
+        records: records_of(table, rows),
+        columns,
+    }]);
 }
 
 /// The columns that an update of the frame's rows may change, and the labels.
@@ -65,7 +74,8 @@ pub fn updated_columns(shape: &Shape, frame: &Frame<'_>) -> Vec<usize> {
         Rule::Leave => false,
         Rule::Overwrite | Rule::FillNull => !frame.columns[column].is_empty(),
     };
-    let is_kept = |&column: &usize| node.table.has_before_trigger || labels.contains(&column) || is_assigned(column);
+    let is_kept =
+        |&column: &usize| node.table.has_before_trigger || labels.contains(&column) || is_assigned(column);
     shape.row().into_iter().filter(is_kept).collect()
 }
 
@@ -109,13 +119,20 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
         let mut values = changed(column, &own.value_type.kind, labels.contains(&column), cells);
         if !values.old.is_empty() && clears_others(frame, &own.name) {
             let (table, column) = (&node.table.name, &own.name);
-            return Err(Gap::Because(format!("a foreign key clears other rows when {column} of {table} changes")));
+            return Err(Gap::Because(format!(
+                "a foreign key clears other rows when {column} of {table} changes"
+            )));
         }
         values.is_incidental = matches!(node.fills[column], Fill::Now(_))
             || !values.old.is_empty() && rows.iter().all(|&row| given(row) == Cell::Absent);
         columns.extend((!values.new.is_empty()).then_some(values));
     }
-    page.push([Part { shape: frame.node, action: Action::Update, records: records_of(table, rows), columns }]);
+    page.push([Part {
+        shape: frame.node,
+        action: Action::Update,
+        records: records_of(table, rows),
+        columns,
+    }]);
     Ok(())
 }
 
@@ -136,7 +153,8 @@ pub async fn kept(
     }
     let (shape, frame) = (&page.shapes[0], &root.frame);
     let labels = shape.labels();
-    let selected = labels.iter().map(|&c| format!("{} AS label{c}", journal::journaled(&shape.table.columns[c])));
+    let selected =
+        labels.iter().map(|&c| format!("{} AS label{c}", journal::journaled(&shape.table.columns[c])));
     let aggregated = labels.iter().map(|c| format!("array_agg(s.label{c})"));
     let lists = (format!("SELECT {}", sql::join(selected, ", ", "")), sql::join(aggregated, ", ", ""));
     let result = probe::search(connection, frame, Input::new(frame, picks), (&lists.0, &lists.1), "").await?;
@@ -152,7 +170,9 @@ pub fn created_shape(plan: &Plan, lookup: &Lookup) -> Result<Shape, Gap> {
     let (name, mut created) = (&lookup.source.table, plan.journal.iter().flat_map(|own| &own.created));
     match created.find(|(_, table)| table.name == *name) {
         Some((Some(obstacle), _)) => Err(Gap::Because(obstacle.clone())),
-        found => found.and_then(|(_, table)| Shape::of_table(table)).ok_or_else(|| Gap::Because(journal::keyless(name))),
+        found => found
+            .and_then(|(_, table)| Shape::of_table(table))
+            .ok_or_else(|| Gap::Because(journal::keyless(name))),
     }
 }
 
@@ -160,7 +180,8 @@ pub fn created_shape(plan: &Plan, lookup: &Lookup) -> Result<Shape, Gap> {
 pub fn created_columns(shape: &Shape, lookup: &Lookup) -> Vec<usize> {
     let given = lookup.create.iter().map(|constant| constant.column.as_str());
     let names = lookup.parts().into_iter().map(|(name, _)| name).chain(lookup.tested_columns()).chain(given);
-    let mut columns: Vec<_> = names.filter_map(|name| shape.table.position(name)).chain(shape.labels()).collect();
+    let mut columns: Vec<_> =
+        names.filter_map(|name| shape.table.position(name)).chain(shape.labels()).collect();
     columns.sort_unstable();
     columns.dedup();
     columns

@@ -29,8 +29,8 @@ pub use mirror::Mirror;
 pub use writer::Writer;
 
 use self::rounds::Rounds;
-use crate::{Error, actor};
 use crate::sql::integer;
+use crate::{Error, actor};
 
 /// Whether other records of the file will be written after these, in the same transaction.
 #[derive(Clone, Copy, PartialEq)]

@@ -66,7 +66,7 @@ async fn known_tables(
     plan: &Plan,
     summary: &Summary,
 ) -> sqlx::Result<Vec<Known>> {
-    let created = plan.journal.iter().flat_map(|journaling| &journaling.created);
+    let created = plan.journal.iter().flat_map(|journaling| &journaling.created).map(|(_, table)| table);
     let planned = plan.nodes.iter().map(|node| &node.table).chain(created);
     let planned =
         planned.map(|table: &Table| (table.name.clone(), table.column_names().map(String::from).collect()));

@@ -27,7 +27,8 @@ pub async fn find(
     let lock = set.careful && !only_adds;
     // What a trigger changes is read by the update itself.
     let page = set.page.as_ref().filter(|_| !table.has_before_trigger && !only_adds);
-    let journaled = page.map(|page| journaling::updated_columns(&page.shapes[node], frame)).unwrap_or_default();
+    let journaled =
+        page.map(|page| journaling::updated_columns(&page.shapes[node], frame)).unwrap_or_default();
     let found = read(connection, frame, picks, lock, &journaled).await?;
     if !lock || !table.has_rules_or_policies || found.rows.len() == picks.len() {
         return Ok(found);

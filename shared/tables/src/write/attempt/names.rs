@@ -35,7 +35,9 @@ pub async fn look_up<'a>(
             let unknown = Unknown { names, cells, rows };
             match unknown.depends_on_stored(frame.node()) {
                 true => undecided.push(unknown),
-                false => unknown.create(connection, frame, &unknown.rows, (&mut set.tally, &mut set.page)).await?,
+                false => {
+                    unknown.create(connection, frame, &unknown.rows, (&mut set.tally, &mut set.page)).await?
+                }
             }
         }
     }

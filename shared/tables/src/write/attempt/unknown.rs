@@ -46,8 +46,10 @@ impl Unknown<'_> {
         let zone = frame.writer.options.timezone.as_deref();
         let lookup = self.names.lookup(plan);
         let shape = page.as_ref().map(|_| journaling::created_shape(plan, lookup)).transpose()?;
-        let columns = shape.as_ref().map(|shape| journaling::created_columns(shape, lookup)).unwrap_or_default();
-        let asked: Vec<_> = shape.iter().flat_map(|shape| columns.iter().map(|&c| &shape.table.columns[c])).collect();
+        let columns =
+            shape.as_ref().map(|shape| journaling::created_columns(shape, lookup)).unwrap_or_default();
+        let asked: Vec<_> =
+            shape.iter().flat_map(|shape| columns.iter().map(|&c| &shape.table.columns[c])).collect();
         let (fresh, created) = self.names.create(connection, plan, zone, (&self.cells, rows), &asked).await?;
         if let (Some(page), Some(shape)) = (page, &shape) {
             journaling::created(page, shape, columns.into_iter().zip(created.columns));

@@ -8,8 +8,9 @@ use sqlx::PgConnection;
 use super::capture::{Capture, Halt};
 use super::reach::Reach;
 use crate::journal::{self, Gap, Given, Pages, ROOM, journaled};
+use crate::scope::constants;
 use crate::sql::{Statement, Wire, all_of, join};
-use crate::write::statement::delete::{Chosen, constants};
+use crate::write::statement::delete::Chosen;
 use crate::write::statement::marks::unmarked;
 use crate::write::statement::matching::table;
 
@@ -56,7 +57,9 @@ impl Batches<'_> {
                         self.done.pages.add(page).map_err(Halt::TemporaryFile)?;
                         rest = &rest[picks.len()..];
                     }
-                    Err(Halt::Gap(Gap::TooLarge)) if picks.len() > 1 && !self.at_once => size = picks.len() / 2,
+                    Err(Halt::Gap(Gap::TooLarge)) if picks.len() > 1 && !self.at_once => {
+                        size = picks.len() / 2
+                    }
                     Err(halt) => return Err(halt),
                 }
             }
@@ -67,7 +70,8 @@ impl Batches<'_> {
     /// The cursor lists each row's version and identity. It locks nothing: it would pass over a row that an earlier
     /// batch has changed.
     async fn declare(&self, connection: &mut PgConnection) -> sqlx::Result<()> {
-        let (node, shape) = (&self.reach.writer.plan.nodes[self.reach.node], &self.blank.shapes[self.reach.node]);
+        let (node, shape) =
+            (&self.reach.writer.plan.nodes[self.reach.node], &self.blank.shapes[self.reach.node]);
         let mut statement = Statement::default();
         let identity = shape.identity().into_iter().map(|column| journaled(&node.table.columns[column]));
         let sql = format!(
@@ -83,10 +87,14 @@ impl Batches<'_> {
     /// None, and the cursor is closed, once it has no more.
     async fn fetch(&self, connection: &mut PgConnection) -> Result<Option<Vec<Cells>>, Halt> {
         let count = if self.at_once { "ALL".to_owned() } else { BATCH.to_string() };
-        let listed = Statement::default().columns(connection, format!("FETCH {count} FROM longshore_doomed"), ROOM).await?;
+        let listed = Statement::default()
+            .columns(connection, format!("FETCH {count} FROM longshore_doomed"), ROOM)
+            .await?;
         let listed = listed.ok_or(Halt::Gap(Gap::TooLarge))?;
         if listed.is_empty() {
-            sqlx::raw_sql("CLOSE longshore_doomed; SET LOCAL cursor_tuple_fraction TO DEFAULT").execute(connection).await?;
+            sqlx::raw_sql("CLOSE longshore_doomed; SET LOCAL cursor_tuple_fraction TO DEFAULT")
+                .execute(connection)
+                .await?;
             return Ok(None);
         }
         match listed.iter().any(|cells| cells.iter().any(|cell| cell == Cell::Null)) {
@@ -96,31 +104,54 @@ impl Batches<'_> {
     }
 
     /// Nothing has been written if the batch is too large.
-    async fn delete(&mut self, connection: &mut PgConnection, listed: &[Cells], picks: &[usize]) -> Result<Page, Halt> {
+    async fn delete(
+        &mut self,
+        connection: &mut PgConnection,
+        listed: &[Cells],
+        picks: &[usize],
+    ) -> Result<Page, Halt> {
         let (reach, shapes) = (self.reach, &self.blank.shapes);
         let (node, shape) = (&reach.writer.plan.nodes[reach.node], &shapes[reach.node]);
         let query = |selected: &str, lock: &str| {
             let mut statement = Statement::default();
-            let mut given = Given::new(&mut statement, shape, picks, shape.identity().into_iter().zip(&listed[1..]));
+            let mut given =
+                Given::new(&mut statement, shape, picks, shape.identity().into_iter().zip(&listed[1..]));
             let (source, rows) = (given.stored_row(), given.relation.numbered());
-            (statement, format!("SELECT s.* FROM {rows} CROSS JOIN LATERAL (SELECT {selected} {source} {lock}) s"))
+            (
+                statement,
+                format!("SELECT s.* FROM {rows} CROSS JOIN LATERAL (SELECT {selected} {source} {lock}) s"),
+            )
         };
         let capture = Capture::begin(connection, reach, shapes, query, |place| place as u32).await?;
         let (group, mut statement) = (capture.chosen(), Statement::default());
         let [partitions, tids, versions] = &group.found.address;
         let mut conditions = constants(node, &mut statement);
         // The condition can cost a scan of all the file's keys, and still holds for a row that has not changed.
-        if group.found.places.iter().enumerate().any(|(row, &place)| versions.get(row) != listed[0].get(picks[place])) {
+        if group
+            .found
+            .places
+            .iter()
+            .enumerate()
+            .any(|(row, &place)| versions.get(row) != listed[0].get(picks[place]))
+        {
             conditions.push((self.condition)(&mut statement));
         }
         let mut given = Given::new(&mut statement, shape, &group.rows, group.values());
-        let address = [("in partition", Wire::OID, partitions), ("at tid", Wire::TID, tids), ("at version", Wire::XID, versions)];
+        let address = [
+            ("in partition", Wire::OID, partitions),
+            ("at tid", Wire::TID, tids),
+            ("at version", Wire::XID, versions),
+        ];
         let address = address.map(|(name, wire, cells)| given.cells(name, wire, cells));
         conditions.push(given.is_at(address.each_ref().map(String::as_str)));
         let beside = Some(given.relation.unnumbered());
-        let counted = reach.delete(connection, Chosen { statement, beside, condition: all_of(conditions), recheck: None }).await?;
+        let counted = reach
+            .delete(connection, Chosen { statement, beside, condition: all_of(conditions), recheck: None })
+            .await?;
         // An undo takes each page back by itself.
-        sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED").execute(&mut *connection).await?;
+        sqlx::raw_sql("SET CONSTRAINTS ALL IMMEDIATE; SET CONSTRAINTS ALL DEFERRED")
+            .execute(&mut *connection)
+            .await?;
         let mut page = Page { records: vec![Record::Root { line: None }; picks.len()], ..self.blank.clone() };
         capture.finish(connection, &counted, &mut page).await?;
         journal::ensure_identified(&page).map_err(Halt::Gap)?;

@@ -1,7 +1,7 @@
 //! Deleting rows from all over a table, for a mirror or a removal.
 
 use model::journal::Page;
-use model::plan::{Fill, Plan};
+use model::plan::{Fill, Node, Plan};
 use model::tally::Tally;
 use model::{Code, ImportId, Notice};
 use postgres::fault::{records_fault, said};
@@ -11,9 +11,10 @@ use super::batches::{Batches, Condition, Done};
 use super::capture::Halt;
 use super::reach::Reach;
 use crate::journal::{Pages, blank_page};
+use crate::scope::constants;
 use crate::sql::{Statement, all_of, compare};
 use crate::write::frame::stored;
-use crate::write::statement::delete::{Chosen, constants, is_link};
+use crate::write::statement::delete::{Chosen, is_link};
 use crate::write::statement::marks::unmarked;
 use crate::write::statement::matching::table;
 use crate::write::writer::Writer;
@@ -49,11 +50,14 @@ pub async fn bulk_delete(
         let mut done = Done::default();
         let blank = blank_page(plan, &mut tally.journal);
         sqlx::raw_sql("SAVEPOINT bulk_delete").execute(&mut *connection).await?;
-        match attempt(connection, writer, &doomed, blank.as_ref().map(|blank| (blank, at_once)), &mut done).await {
+        match attempt(connection, writer, &doomed, blank.as_ref().map(|blank| (blank, at_once)), &mut done)
+            .await
+        {
             Ok(()) => {
                 sqlx::raw_sql("RELEASE bulk_delete").execute(connection).await?;
                 let cascades = done.tally.cascades.get(&plan.nodes[doomed.node].table.name.to_string());
-                let removed = Removed { rows: done.rows, cascaded: cascades.map_or(0, |counts| counts.deleted) };
+                let removed =
+                    Removed { rows: done.rows, cascaded: cascades.map_or(0, |counts| counts.deleted) };
                 *tally += done.tally;
                 pages.append(done.pages)?;
                 return Ok(removed);
@@ -86,24 +90,24 @@ async fn attempt(
     done: &mut Done,
 ) -> Result<(), Halt> {
     let (plan, node) = (writer.plan, &writer.plan.nodes[doomed.node]);
-    let condition =
-        &|statement: &mut Statement| all_of(constants(node, statement).into_iter().chain([(doomed.condition)(statement)]));
-    let count = async |connection: &mut PgConnection| {
-        let mut statement = Statement::default();
-        let chosen = all_of([condition(&mut statement)].into_iter().chain(unmarked(node)));
-        let sql = format!("SELECT count(*) FROM {} t WHERE {chosen}", table(node));
-        statement.fetch(connection, sql).await?.try_get(0).map(i64::unsigned_abs)
+    let condition = &|statement: &mut Statement| {
+        all_of(constants(node, statement).into_iter().chain([(doomed.condition)(statement)]))
     };
     scans::begin_write(connection, &plan.actor).await?;
     let reach = &Reach::of(connection, writer, doomed.node, journal.map(|(blank, _)| blank)).await?;
     let access = &reach.tables[0].access;
     let may_be_kept = node.soft_delete().is_none() && (access.has_delete_trigger || access.has_rules);
-    let meant = if may_be_kept { count(connection).await? } else { 0 };
+    let meant = if may_be_kept { count(connection, node, condition).await? } else { 0 };
     if let Some((blank, at_once)) = journal {
         Batches { reach, blank, condition, at_once, done }.run(connection).await?;
     } else {
         let mut statement = Statement::default();
-        let chosen = Chosen { condition: condition(&mut statement), statement, beside: None, recheck: doomed.recheck.clone() };
+        let chosen = Chosen {
+            condition: condition(&mut statement),
+            statement,
+            beside: None,
+            recheck: doomed.recheck.clone(),
+        };
         let counted = reach.delete(connection, chosen).await?;
         if counted.deleted.wrongly > 0 {
             return Err(Halt::Raced);
@@ -112,10 +116,17 @@ async fn attempt(
     }
     if meant > done.rows {
         // Of those that are left, some may be new.
-        let kept = count(connection).await?.min(meant - done.rows);
+        let kept = count(connection, node, condition).await?.min(meant - done.rows);
         done.tally.undeleted.extend((kept > 0).then(|| (node.table.name.to_string(), kept)));
     }
     Ok(scans::end_write(connection, &plan.actor).await?)
+}
+
+async fn count(connection: &mut PgConnection, node: &Node, condition: Condition<'_>) -> sqlx::Result<u64> {
+    let mut statement = Statement::default();
+    let chosen = all_of([condition(&mut statement)].into_iter().chain(unmarked(node)));
+    let sql = format!("SELECT count(*) FROM {} t WHERE {chosen}", table(node));
+    statement.fetch(connection, sql).await?.try_get(0).map(i64::unsigned_abs)
 }
 
 pub fn refused(plan: &Plan, node: usize, cause: &str) -> Notice {

@@ -6,11 +6,11 @@ use model::cells::Cells;
 use model::journal::Shape;
 use sqlx::PgConnection;
 
-use super::reach::Reach;
+use super::reach::{Key, Reach};
 use crate::catalog::{OnDelete, Referrer};
 use crate::journal::{Found, Gap, Given, ROOM};
+use crate::scope::constants;
 use crate::sql::{Statement, all_of, qualified};
-use crate::write::statement::delete::constants;
 use crate::write::statement::marks::unmarked;
 
 /// Why a delete must be rolled back.
@@ -106,27 +106,52 @@ impl<'a> Capture<'a> {
         Group { table, shape, node: Some(node), fate, found, rows, records }
     }
 
-    async fn follow_link(&mut self, connection: &mut PgConnection, node: usize, shape: &'a Shape) -> Result<(), Halt> {
+    async fn follow_link(
+        &mut self,
+        connection: &mut PgConnection,
+        node: usize,
+        shape: &'a Shape,
+    ) -> Result<(), Halt> {
         let nodes = &self.reach.writer.plan.nodes;
         let own = &nodes[node];
         let above = self.groups.iter().position(|group| group.node == own.parent);
         let (Some(above), Some(link)) = (above, Referrer::of_link(nodes, own)) else { return Ok(()) };
-        let also = |statement: &mut Statement| all_of(constants(own, statement).into_iter().chain(unmarked(own)));
-        let (found, records) = self.referring(connection, above, &link, (self.reach.table_of(node), shape), also).await?;
+        let also =
+            |statement: &mut Statement| all_of(constants(own, statement).into_iter().chain(unmarked(own)));
+        let (found, records) =
+            self.referring(connection, above, &link, (self.reach.table_of(node), shape), also).await?;
         self.add(self.group_of(node, shape, found), records);
         Ok(())
     }
 
-    async fn follow_keys(&mut self, connection: &mut PgConnection, group: usize, on_delete: OnDelete) -> Result<(), Halt> {
-        let (reach, Group { table, fate, .. }) = (self.reach, &self.groups[group]);
-        let (from, is_deleted) = (*table, *fate == Fate::Deleted && !self.groups[group].rows.is_empty());
-        for key in reach.keys.iter().filter(|key| is_deleted && key.from == from && key.referrer.on_delete == on_delete) {
+    async fn follow_keys(
+        &mut self,
+        connection: &mut PgConnection,
+        group: usize,
+        on_delete: OnDelete,
+    ) -> Result<(), Halt> {
+        let (reach, Group { table: from, fate, rows, .. }) = (self.reach, &self.groups[group]);
+        let is_followed = |key: &&Key| key.from == *from && key.referrer.on_delete == on_delete;
+        let keys = reach.keys.iter().filter(|_| *fate == Fate::Deleted && !rows.is_empty());
+        for key in Vec::from_iter(keys.filter(is_followed)) {
             // What befalls a table that cannot be journaled shows in its counts.
             let Ok(shape) = &reach.tables[key.to].shape else { continue };
             let any = |_: &mut Statement| "true".to_owned();
-            let (found, records) = self.referring(connection, group, &key.referrer, (key.to, shape), any).await?;
+            let (found, records) =
+                self.referring(connection, group, &key.referrer, (key.to, shape), any).await?;
             let fate = if on_delete == OnDelete::Delete { Fate::Deleted } else { Fate::Updated };
-            self.add(Group { table: key.to, shape, node: None, fate, found, rows: Vec::new(), records: Vec::new() }, records);
+            self.add(
+                Group {
+                    table: key.to,
+                    shape,
+                    node: None,
+                    fate,
+                    found,
+                    rows: Vec::new(),
+                    records: Vec::new(),
+                },
+                records,
+            );
         }
         Ok(())
     }
@@ -147,7 +172,10 @@ impl<'a> Capture<'a> {
             let mut given = Given::new(&mut statement, group.shape, &group.rows, group.values());
             let refers = given.is_referred_by(referrer).unwrap_or_else(|| "false".to_owned());
             let (rows, table) = (given.relation.numbered(), qualified(&referrer.table));
-            (statement, format!("SELECT {selected} FROM {rows} JOIN {table} t ON {refers} WHERE {also} {lock}"))
+            (
+                statement,
+                format!("SELECT {selected} FROM {rows} JOIN {table} t ON {refers} WHERE {also} {lock}"),
+            )
         };
         let found = self.read(connection, table, shape, query).await?;
         let records = found.places.iter().map(|&place| group.records[place]).collect();
@@ -164,7 +192,8 @@ impl<'a> Capture<'a> {
         let (selected, mut found) = (Found::selecting_all(&shape.table), Found::default());
         for lock in self.reach.tables[table].access.readings("FOR UPDATE OF t") {
             let (statement, sql) = query(&selected, lock);
-            found = Found::read(connection, statement, sql, self.room).await?.ok_or(Halt::Gap(Gap::TooLarge))?;
+            found =
+                Found::read(connection, statement, sql, self.room).await?.ok_or(Halt::Gap(Gap::TooLarge))?;
         }
         Ok(found)
     }

@@ -13,20 +13,30 @@ use crate::sql::Statement;
 
 impl Capture<'_> {
     /// Adds the steps to a page that has their records.
-    pub async fn finish(self, connection: &mut PgConnection, counted: &Counted, page: &mut Page) -> Result<(), Halt> {
+    pub async fn finish(
+        self,
+        connection: &mut PgConnection,
+        counted: &Counted,
+        page: &mut Page,
+    ) -> Result<(), Halt> {
         self.confirm(counted)?;
         let (mut updates, mut deletes) = (Vec::new(), Vec::<Part>::new());
-        for group in self.groups.iter().filter(|group| !group.rows.is_empty()) {
+        for group in &self.groups {
             let name = self.reach.tables[group.table].name.to_string();
-            let all_went = counted.tally.tables.get(&name).map(|counts| counts.deleted) == Some(self.expected(group.table));
-            let now = match group.fate == Fate::Deleted && all_went {
+            let all_went = counted.tally.tables.get(&name).map(|counts| counts.deleted)
+                == Some(self.expected(group.table));
+            let now = match group.fate == Fate::Deleted && all_went || group.rows.is_empty() {
                 true => Found::default(),
                 false => read_again(connection, group).await?,
             };
             let shape = page.place_of(group.shape);
-            let gone = Vec::from_iter((0..group.rows.len()).filter(|place| now.places.binary_search(place).is_err()));
+            let gone = Vec::from_iter(
+                (0..group.rows.len()).filter(|place| now.places.binary_search(place).is_err()),
+            );
             if group.fate != Fate::Deleted && !gone.is_empty() {
-                return Err(Halt::Gap(Gap::Because(format!("a delete changed the unique key of rows of table {name}"))));
+                return Err(Halt::Gap(Gap::Because(format!(
+                    "a delete changed the unique key of rows of table {name}"
+                ))));
             }
             updates.push(updated(group, shape, &now));
             // One part for a table, however many levels deep its key to itself leads.
@@ -55,7 +65,9 @@ impl Capture<'_> {
         let (reach, own) = (self.reach, &self.reach.tables[0].access);
         let taken: u64 = counted.deleted.by_node.iter().map(|(_, rows)| rows).sum();
         let may_miss = own.can_lock || own.is_filtered || own.has_delete_trigger;
-        if taken > self.count(|group| group.node.is_some()) || counted.deleted.rows < self.chosen().rows.len() && !may_miss {
+        if taken > self.count(|group| group.node.is_some())
+            || counted.deleted.rows < self.chosen().rows.len() && !may_miss
+        {
             return Err(Halt::Raced);
         }
         for key in &reach.keys {
@@ -66,14 +78,24 @@ impl Capture<'_> {
             }
             let TableCounts { updated, deleted, .. } =
                 counted.tally.cascades.get(&table.name.to_string()).copied().unwrap_or_default();
-            let captured = |fate| self.count(|group| group.table == key.to && group.node.is_none() && group.fate == fate);
+            let captured = |fate| {
+                self.count(|group| group.table == key.to && group.node.is_none() && group.fate == fate)
+            };
             let has_more = match key.referrer.on_delete {
-                OnDelete::Update => updated > captured(Fate::Updated) + self.count(|group| group.table == key.to && group.fate == Fate::Deleted),
+                OnDelete::Update => {
+                    updated
+                        > captured(Fate::Updated)
+                            + self.count(|group| group.table == key.to && group.fate == Fate::Deleted)
+                }
                 _ => deleted > captured(Fate::Deleted),
             };
             if has_more || !counted.is_complete {
-                let unseen = || format!("foreign keys changed rows of table {} that its role could not read", table.name);
-                return Err(Halt::Gap(Gap::Because(table.shape.as_ref().err().cloned().unwrap_or_else(unseen))));
+                let unseen = || {
+                    format!("foreign keys changed rows of table {} that its role could not read", table.name)
+                };
+                return Err(Halt::Gap(Gap::Because(
+                    table.shape.as_ref().err().cloned().unwrap_or_else(unseen),
+                )));
             }
         }
         Ok(())
@@ -85,15 +107,27 @@ async fn read_again(connection: &mut PgConnection, group: &Group<'_>) -> sqlx::R
     let mut statement = Statement::default();
     let mut given = Given::new(&mut statement, group.shape, &group.rows, group.values());
     let (selected, source) = (Found::selecting_all(&group.shape.table), given.stored_row());
-    let sql = format!("SELECT s.* FROM {} CROSS JOIN LATERAL (SELECT {selected} {source}) s", given.relation.numbered());
+    let sql = format!(
+        "SELECT s.* FROM {} CROSS JOIN LATERAL (SELECT {selected} {source}) s",
+        given.relation.numbered()
+    );
     Ok(Found::read(connection, statement, sql, usize::MAX).await?.unwrap_or_default())
 }
 
 fn deleted(group: &Group<'_>, shape: usize, places: &[usize]) -> Part {
     let rows: Vec<_> = places.iter().map(|&place| group.rows[place]).collect();
-    let values = |column: usize| Values { column, old: picked(&group.found.values[column], &rows), ..Values::default() };
+    let values = |column: usize| Values {
+        column,
+        old: picked(&group.found.values[column], &rows),
+        ..Values::default()
+    };
     let records = places.iter().map(|&place| group.records[place]).collect();
-    Part { shape, action: Action::Delete, records, columns: group.shape.row().into_iter().map(values).collect() }
+    Part {
+        shape,
+        action: Action::Delete,
+        records,
+        columns: group.shape.row().into_iter().map(values).collect(),
+    }
 }
 
 /// Of the rows that are still there, those that differ.
@@ -102,18 +136,25 @@ fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Part {
     let cells = |column: usize, at: usize| -> (Cell<'_>, Cell<'_>) {
         (group.found.values[column].get(group.rows[now.places[at]]), now.values[column].get(at))
     };
-    let differs = |&at: &usize| columns.iter().map(|&column| cells(column, at)).any(|(before, after)| before != after);
+    let differs =
+        |&at: &usize| columns.iter().map(|&column| cells(column, at)).any(|(before, after)| before != after);
     let rows: Vec<_> = (0..now.len()).filter(differs).collect();
     let action = if matches!(group.fate, Fate::Marked(_)) { Action::Mark } else { Action::Update };
     let values = |&column: &usize| {
         let is_shown = action == Action::Mark || labels.contains(&column);
-        let values = changed(column, &table.columns[column].value_type.kind, is_shown, rows.iter().map(|&at| cells(column, at)));
+        let values = changed(
+            column,
+            &table.columns[column].value_type.kind,
+            is_shown,
+            rows.iter().map(|&at| cells(column, at)),
+        );
         let is_meant = match group.fate {
             Fate::Marked(mark) => column == mark,
             Fate::Updated => table.foreign_keys.iter().any(|key| key.columns.contains(&column)),
             Fate::Deleted => true,
         };
-        (!values.new.is_empty()).then_some(Values { is_incidental: !is_meant && !values.old.is_empty(), ..values })
+        (!values.new.is_empty())
+            .then_some(Values { is_incidental: !is_meant && !values.old.is_empty(), ..values })
     };
     let records = rows.iter().map(|&at| group.records[now.places[at]]).collect();
     Part { shape, action, records, columns: columns.iter().filter_map(values).collect() }

@@ -49,9 +49,8 @@ impl<'a> Reach<'a> {
         node: usize,
         page: Option<&Page>,
     ) -> sqlx::Result<Self> {
-        let nodes = writer.plan.deleted_with(node).into_iter().map(|node| &writer.plan.nodes[node]);
         let (mut names, mut keys, mut losing) = (Vec::new(), Vec::new(), Vec::new());
-        for own in nodes {
+        for own in writer.plan.deleted_with(node).into_iter().map(|node| &writer.plan.nodes[node]) {
             let place = place_in(&mut names, own.table.name.clone());
             if own.soft_delete().is_none() {
                 place_in(&mut losing, place);
@@ -93,10 +92,11 @@ impl<'a> Reach<'a> {
     }
 
     pub async fn delete(&self, connection: &mut PgConnection, chosen: Chosen) -> sqlx::Result<Counted> {
-        let watched = || self.tables.iter().filter(|_| !self.keys.is_empty()).map(|table| &table.access);
-        let (before, mut tally) = (Access::writes_so_far(connection, watched()).await?, Tally::default());
+        let watched: Vec<_> =
+            self.tables.iter().filter(|_| !self.keys.is_empty()).map(|table| &table.access).collect();
+        let (before, mut tally) = (Access::writes_so_far(connection, &watched).await?, Tally::default());
         let deleted = delete::delete(connection, self.writer, self.node, chosen, &mut tally).await?;
-        let Some((before, after)) = before.zip(Access::writes_so_far(connection, watched()).await?) else {
+        let Some((before, after)) = before.zip(Access::writes_so_far(connection, &watched).await?) else {
             return Ok(Counted { deleted, tally, is_complete: false });
         };
         for (place, (before, after)) in before.into_iter().zip(after).enumerate() {
@@ -142,6 +142,8 @@ fn place_in<T: PartialEq>(list: &mut Vec<T>, item: T) -> usize {
 async fn shape(connection: &mut PgConnection, page: &Page, name: &Name) -> sqlx::Result<Option<Shape>> {
     match page.shapes.iter().find(|shape| shape.table.name == *name) {
         Some(shape) => Ok(Some(shape.clone())),
-        None => Ok(catalog::table(connection, &qualified(name)).await?.ok().as_ref().and_then(Shape::of_table)),
+        None => {
+            Ok(catalog::table(connection, &qualified(name)).await?.ok().as_ref().and_then(Shape::of_table))
+        }
     }
 }

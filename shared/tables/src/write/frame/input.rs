@@ -32,7 +32,8 @@ impl<'a> Input<'a> {
             Fill::ImportId => self.statement.constant(&self.frame.writer.import.to_string(), value_type),
             // The rows of one statement have one time.
             Fill::Now(_) => {
-                let (cells, first) = (&self.frame.columns[column], self.rows.picks.get(..1).unwrap_or_default());
+                let (cells, first) =
+                    (&self.frame.columns[column], self.rows.picks.get(..1).unwrap_or_default());
                 format!("({})[1]", self.statement.array(Wire::of(value_type), cells, first))
             }
             _ => {
@@ -65,7 +66,8 @@ impl<'a> Input<'a> {
     }
 
     pub fn position(&mut self) -> String {
-        let positions = |picks: &[usize]| picks.iter().map(|&row| self.frame.positions[row]).collect::<Vec<_>>();
+        let positions =
+            |picks: &[usize]| picks.iter().map(|&row| self.frame.positions[row]).collect::<Vec<_>>();
         self.rows.column("position".to_owned(), |picks| self.statement.bind(positions(picks)))
     }
 

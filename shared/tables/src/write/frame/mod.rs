@@ -9,7 +9,7 @@ use sqlx::postgres::PgRow;
 
 pub use self::input::Input;
 use super::writer::Writer;
-use crate::sql::{self, Wire, quote};
+use crate::sql::{self, Wire};
 
 /// Rows with their final values: names looked up, and links to their parents filled in.
 pub struct Frame<'a> {
@@ -115,5 +115,5 @@ impl Outputs {
 
 /// A column of the stored row `t`.
 pub fn stored(node: &Node, column: usize) -> String {
-    format!("t.{}", quote(&node.table.columns[column].name))
+    sql::stored(&node.table.columns[column])
 }

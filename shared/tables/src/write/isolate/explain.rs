@@ -101,7 +101,10 @@ impl<'a> Breach<'a> {
         }
         let place = Some(place).filter(|place| !place.is_empty());
         let constraint = self.refusal.constraint().map(str::to_owned);
-        Reject { constraint, ..Reject::new(&batch.records[record], refusal::code(self.refusal), place, message) }
+        Reject {
+            constraint,
+            ..Reject::new(&batch.records[record], refusal::code(self.refusal), place, message)
+        }
     }
 
     /// A new row whose key is taken, although no row was found for it.

@@ -13,11 +13,11 @@ use sqlx::{PgConnection, Row};
 use self::awaited::Awaited;
 use super::deletion::bulk::{Doomed, bulk_delete, refused};
 use super::frame::stored;
-use super::statement::delete::constants;
 use super::statement::marks::unmarked;
 use super::statement::matching::{predicate, table};
 use super::writer::Writer;
 use crate::journal::Pages;
+use crate::scope::constants;
 use crate::sql::{Statement, all_of};
 use crate::{Error, actor, scans};
 
@@ -104,7 +104,11 @@ impl<'a> Mirror<'a> {
     }
 
     /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
-    pub async fn delete(&self, connection: &mut PgConnection, written: (&mut Tally, &mut Pages)) -> Result<(), Error> {
+    pub async fn delete(
+        &self,
+        connection: &mut PgConnection,
+        written: (&mut Tally, &mut Pages),
+    ) -> Result<(), Error> {
         let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
         let condition = all_of(roots(plan).into_iter().chain([self.lacking()]));
         let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };

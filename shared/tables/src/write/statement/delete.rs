@@ -1,7 +1,7 @@
 //! Deleting rows together with their children, or marking them where there is a `soft_delete`.
 
 use model::catalog::Index;
-use model::plan::{Fill, Node, Plan};
+use model::plan::{Node, Plan};
 use model::tally::Tally;
 use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION};
 use sqlx::postgres::PgDatabaseError;
@@ -9,7 +9,8 @@ use sqlx::{PgConnection, Row};
 
 use super::marks::{marking, unmarked};
 use super::matching::table;
-use crate::sql::{Statement, all_of, compare, join};
+use crate::scope::constants;
+use crate::sql::{Statement, all_of, join};
 use crate::write::frame::{links, stored};
 use crate::write::writer::Writer;
 
@@ -89,16 +90,6 @@ fn under_deleted(plan: &Plan, child: usize, parent: usize, statement: &mut State
         own_links.map(|(n, link)| (stored(own, link.column), format!("d.\"link {n}\""))).unzip();
     let is_linked = format!("({}) IN (SELECT {} FROM d{parent} d)", ours.join(", "), theirs.join(", "));
     all_of(constants(own, statement).into_iter().chain([is_linked]))
-}
-
-/// That `t` is within the scope set by params and constants.
-pub fn constants(node: &Node, statement: &mut Statement) -> Vec<String> {
-    let constant = |(column, fill): (usize, &Fill)| {
-        let Fill::Constant(text) = fill else { return None };
-        let value_type = &node.table.columns[column].value_type;
-        Some(compare(&stored(node, column), "=", &statement.constant(text, value_type), value_type))
-    };
-    node.fills.iter().enumerate().filter_map(constant).collect()
 }
 
 /// Whether the refusal comes from a foreign key between a child and its parent.

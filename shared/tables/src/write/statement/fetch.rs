@@ -87,9 +87,14 @@ impl Fetch<'_> {
         };
         let Some(chosen) = chosen(wanted) else { return Ok(matches) };
         let mut columns: Vec<_> = self.compared.iter().map(|judge| judge.column).collect();
-        columns.extend(self.kept.iter().filter(|&&c| c != self.key && self.compared.iter().all(|judge| judge.column != c)));
+        columns.extend(
+            self.kept
+                .iter()
+                .filter(|&&c| c != self.key && self.compared.iter().all(|judge| judge.column != c)),
+        );
         // The key comes last among a row's cells.
-        let place_of = |kept: &usize| columns.iter().position(|column| column == kept).unwrap_or(columns.len());
+        let place_of =
+            |kept: &usize| columns.iter().position(|column| column == kept).unwrap_or(columns.len());
         let kept: Vec<_> = self.kept.iter().map(place_of).collect();
         let value = |&column: &usize| format!(", {}", journal::journaled(&node.table.columns[column]));
         let has_versions = self.frame.writer.plan.nodes.len() > 1 || is_conditional(node) || !kept.is_empty();
@@ -205,7 +210,10 @@ impl Matches {
         let is_in_order = self.rows.iter().all(|&(row, _, at)| row == at);
         for (column, cells) in self.stored {
             let mut by_row = Cells::default();
-            self.rows.iter().filter(|_| !is_in_order).for_each(|&(row, _, at)| by_row.put(row, cells.get(at)));
+            self.rows
+                .iter()
+                .filter(|_| !is_in_order)
+                .for_each(|&(row, _, at)| by_row.put(row, cells.get(at)));
             found.stored.push((column, if is_in_order { cells } else { by_row }));
         }
         found.outputs = self

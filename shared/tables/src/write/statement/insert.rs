@@ -35,25 +35,39 @@ pub async fn insert(
     let predicate = predicate(frame.node()).filter(|_| frame.writer.options.mode() != Mode::Append);
     let only_counts = outputs.is_empty() && predicate.is_none();
     let can_draw = asked.iter().all(|&column| is_drawn(frame, picks, column));
-    if only_counts && can_draw && let Some(copy) = Copy::of(frame, picks, asked) {
+    if only_counts
+        && can_draw
+        && let Some(copy) = Copy::of(frame, picks, asked)
+    {
         let mut stored = Vec::new();
         for &column in asked {
             stored.push((column, draw(connection, &frame.node().table.columns[column], picks.len()).await?));
         }
-        return Ok(Inserted { rows: first(copy.run(connection, &stored).await?), stored, ..Inserted::default() });
+        return Ok(Inserted {
+            rows: first(copy.run(connection, &stored).await?),
+            stored,
+            ..Inserted::default()
+        });
     }
     let mut input = Input::new(frame, picks);
     let (node, insert) = (input.node, statement(&mut input));
     if only_counts && asked.is_empty() {
-        return Ok(Inserted { rows: first(input.statement.execute(connection, insert).await?), ..Inserted::default() });
+        return Ok(Inserted {
+            rows: first(input.statement.execute(connection, insert).await?),
+            ..Inserted::default()
+        });
     }
     // RETURNING cannot see `i`, but rows pass one at a time, so a setting tells which of them a trigger let through.
     let is_numbered = node.table.has_before_trigger && !asked.is_empty();
     let (noted, number) = match is_numbered {
-        true => ("WHERE set_config('longshore.row', i.n::text, true) <> ''", "current_setting('longshore.row')::int4"),
+        true => (
+            "WHERE set_config('longshore.row', i.n::text, true) <> ''",
+            "current_setting('longshore.row')::int4",
+        ),
         false => ("", "NULL::int4"),
     };
-    let stored = asked.iter().map(|&column| format!(", {} AS new{column}", journaled(&node.table.columns[column])));
+    let stored =
+        asked.iter().map(|&column| format!(", {} AS new{column}", journaled(&node.table.columns[column])));
     let sql = format!(
         "WITH s AS ({insert} {noted} RETURNING {} IS TRUE AS is_inside, {number} AS n{}{})
          SELECT array_agg(s.is_inside), array_agg(s.n) FILTER (WHERE s.n IS NOT NULL){}{} FROM s",
@@ -105,7 +119,9 @@ fn is_drawn(frame: &Frame<'_>, picks: &[usize], column: usize) -> bool {
     const RANDOM: [&str; 4] = ["gen_random_uuid()", "uuid_generate_v4()", "uuidv4()", "uuidv7()"];
     let (node, journaling) = (frame.node(), frame.writer.plan.journal.as_ref());
     let own = &node.table.columns[column];
-    let is_fresh = |default: &str| own.sequence.is_some() && default.starts_with("nextval(") || RANDOM.contains(&default);
+    let is_fresh = |default: &str| {
+        own.sequence.is_some() && default.starts_with("nextval(") || RANDOM.contains(&default)
+    };
     journaling.is_some_and(|journaling| journaling.can_draw_ids.get(frame.node) == Some(&true))
         && own.default.as_deref().is_some_and(is_fresh)
         && !own.value_type.kind.is_read_by_server()

@@ -59,11 +59,18 @@ impl Update<'_> {
         if only_counts {
             // Which rows were missed does not matter here: any miss means another attempt.
             let count = input.statement.execute(connection, update).await?;
-            return Ok(Some(Updated { rows: picks.iter().copied().take(count).collect(), ..Updated::default() }));
+            return Ok(Some(Updated {
+                rows: picks.iter().copied().take(count).collect(),
+                ..Updated::default()
+            }));
         }
         let before = asked.before.iter().map(|column| format!(", f.old{column}"));
         let after = asked.after.iter().map(|&column| format!(", {}", journaled(&node.table.columns[column])));
-        let sql = format!("{update} RETURNING i.n{}{}", outputs.selected(), before.chain(after).collect::<String>());
+        let sql = format!(
+            "{update} RETURNING i.n{}{}",
+            outputs.selected(),
+            before.chain(after).collect::<String>()
+        );
         let Some(columns) = input.statement.columns(connection, sql, room).await? else { return Ok(None) };
         let mut columns = columns.into_iter();
         let mut next = || columns.next().unwrap_or_default();
@@ -82,7 +89,8 @@ impl Update<'_> {
             return (String::new(), condition);
         }
         let old = |&column: &usize| format!(", {} AS old{column}", journaled(&node.table.columns[column]));
-        let selected = format!("SELECT {}{}", Places::SELECTED, self.asked.before.iter().map(old).collect::<String>());
+        let selected =
+            format!("SELECT {}{}", Places::SELECTED, self.asked.before.iter().map(old).collect::<String>());
         let moved = self.are_locked.then(|| format!("UNION ALL ({selected} {})", stored_row(input)));
         let found = format!(
             "CROSS JOIN LATERAL ({selected} FROM {} t WHERE {condition} {} LIMIT 1) f",
@@ -95,6 +103,11 @@ impl Update<'_> {
             proof = format!("CASE WHEN t.ctid = f.tid THEN {proof} END");
         }
         // After a wait for another writer, the server would go on to that one's version, which `f` does not show.
-        (found, format!("t.ctid = f.tid AND t.tableoid = f.partition AND (t.xmin = f.version) IS TRUE AND {proof}"))
+        (
+            found,
+            format!(
+                "t.ctid = f.tid AND t.tableoid = f.partition AND (t.xmin = f.version) IS TRUE AND {proof}"
+            ),
+        )
     }
 }

@@ -1,0 +1,69 @@
+//! Why an undo leaves a record alone.
+
+use model::catalog::Name;
+use model::reject::Code;
+use postgres::fault::said;
+use sqlx::postgres::PgDatabaseError;
+
+use crate::refusal::{self, is_about_referrers};
+
+pub struct Conflict {
+    /// A place in the page's records.
+    pub record: usize,
+    /// The row at fault, where it is known.
+    pub row: Option<Spot>,
+    pub cause: Cause,
+}
+
+/// Where a row stands on its page.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Spot {
+    pub step: usize,
+    pub part: usize,
+    pub row: usize,
+}
+
+#[derive(Clone)]
+pub enum Cause {
+    /// In these columns.
+    Changed(Vec<usize>),
+    Gone,
+    /// The deleted row's identity is that of another now, which differs in these columns.
+    Replaced(Vec<usize>),
+    /// Another row holds the deleted row's values in the unique index at this place.
+    Clashes(usize),
+    /// By a row of this table.
+    Referenced(Name),
+    /// The statement passed over the row.
+    HeldBack,
+    Refused {
+        code: Code,
+        constraint: Option<String>,
+        message: String,
+    },
+}
+
+impl Cause {
+    pub fn of(refusal: &PgDatabaseError) -> Self {
+        let code = match refusal::code(refusal) {
+            Code::ForeignKey if is_about_referrers(refusal) => Code::Referenced,
+            code => code,
+        };
+        Self::Refused { code, constraint: refusal.constraint().map(str::to_owned), message: said(refusal) }
+    }
+
+    pub fn code(&self) -> Code {
+        match self {
+            Self::Changed(_) | Self::Gone | Self::Replaced(_) => Code::ChangedSince,
+            Self::Clashes(_) => Code::Unique,
+            Self::Referenced(_) => Code::Referenced,
+            Self::HeldBack => Code::Trigger,
+            Self::Refused { code, .. } => *code,
+        }
+    }
+
+    /// Whether it lies in another row.
+    pub fn may_yield(&self) -> bool {
+        matches!(self.code(), Code::Unique | Code::Exclusion | Code::Referenced | Code::ForeignKey)
+    }
+}

@@ -1,0 +1,216 @@
+//! The statement that takes a step back. It writes only the rows that it finds as the import left them.
+
+use model::cells::{Cell, Cells};
+use model::journal::{Action, Part, Values};
+use sqlx::PgConnection;
+
+use super::rows::Rows;
+use crate::journal::{Given, changed, journaled, picked};
+use crate::sql::{self, Statement, Wire, join, qualified, quote, stored};
+
+/// What the statement did with one part.
+pub struct Reverted {
+    /// The part's rows that it wrote. For rows that come back, only their number is sure.
+    pub rows: Vec<usize>,
+    /// For the undo's own journal.
+    pub part: Part,
+}
+
+/// The columns that a write reports, as the journal does not tell what they held before it, or hold after it.
+#[derive(Default)]
+struct Asked {
+    before: Vec<usize>,
+    after: Vec<usize>,
+}
+
+/// In one statement, as rows that refer to each other can only come and go together.
+///
+/// None if what it reports takes more than `room` bytes. The caller must then roll back.
+pub async fn revert(
+    connection: &mut PgConnection,
+    step: &[Rows<'_>],
+    room: usize,
+) -> sqlx::Result<Option<Vec<Reverted>>> {
+    let (mut statement, asked) = (Statement::default(), Vec::from_iter(step.iter().map(asked)));
+    let writes: Vec<_> =
+        step.iter().zip(&asked).map(|(rows, asked)| write(rows, asked, &mut statement)).collect();
+    let sql = if let [only] = &writes[..] { only.clone() } else { together(step, &asked, &writes) };
+    let Some(columns) = statement.columns(connection, sql, room).await? else { return Ok(None) };
+    let mut columns = columns.into_iter();
+    let mut reverted = Vec::new();
+    for (rows, asked) in step.iter().zip(&asked) {
+        let numbers = columns.next().unwrap_or_default();
+        let own = Vec::from_iter((0..numbers.len()).filter(|&at| numbers.get(at) != Cell::Null));
+        let mut read = |asked: &[usize]| {
+            Vec::from_iter(asked.iter().map(|&c| (c, picked(&columns.next().unwrap_or_default(), &own))))
+        };
+        let (before, after) = (read(&asked.before), read(&asked.after));
+        let written: Vec<_> = match rows.part.action {
+            Action::Delete => rows.picks.iter().copied().take(own.len()).collect(),
+            _ => sql::places(&numbers).into_iter().map(|n| rows.picks[n]).collect(),
+        };
+        reverted.push(Reverted { part: inverse(rows, &written, before, after), rows: written });
+    }
+    Ok(Some(reverted))
+}
+
+fn asked(rows: &Rows<'_>) -> Asked {
+    let (part, has_trigger) = (rows.part, rows.surroundings.access.has_before_trigger);
+    let is_sure = |values: &Values| !values.is_incidental && !rows.column(values).generated;
+    let columns = |test: &dyn Fn(Option<&Values>) -> bool| {
+        Vec::from_iter(rows.shape.row().into_iter().filter(|&column| test(part.values(column))))
+    };
+    match part.action {
+        Action::Insert => {
+            let is_known = |values: &Values| {
+                is_sure(values) && rows.picks.iter().all(|&row| values.new.get(row) != Cell::Absent)
+            };
+            Asked { before: columns(&|values| !values.is_some_and(is_known)), after: Vec::new() }
+        }
+        Action::Delete => Asked { before: Vec::new(), after: columns(&|_| has_trigger) },
+        Action::Update | Action::Mark | Action::Keep => {
+            let unsure = columns(&|values| has_trigger || values.is_some_and(|values| !is_sure(values)));
+            Asked { before: unsure.clone(), after: unsure }
+        }
+    }
+}
+
+/// It returns each row's place in the picks, and then what is asked.
+fn write(rows: &Rows<'_>, asked: &Asked, statement: &mut Statement) -> String {
+    let (mut given, table) = (rows.given(statement), &rows.shape.table);
+    let (name, columns) = (qualified(&table.name), &table.columns);
+    let of_t = |asked: &[usize]| {
+        asked.iter().map(|&column| format!(", {}", journaled(&columns[column]))).collect::<String>()
+    };
+    let writable = rows.part.columns.iter().filter(|values| !rows.column(values).generated);
+    if rows.part.action == Action::Delete {
+        let (names, values): (Vec<_>, Vec<_>) =
+            writable.map(|values| (quote(&rows.column(values).name), given.value(values.column))).unzip();
+        return format!(
+            "INSERT INTO {name} AS t ({}) OVERRIDING SYSTEM VALUE SELECT {} FROM {} RETURNING 0{}",
+            names.join(", "),
+            values.join(", "),
+            given.relation.unnumbered(),
+            of_t(&asked.after)
+        );
+    }
+    let differences = rows.differences(&mut given).into_iter().map(|(_, differs)| differs);
+    let is_as_left = format!("({}) IS FALSE", join(differences, " OR ", "false"));
+    let condition = format!("{} AND {is_as_left}", given.is_at(["f.partition", "f.tid", "f.version"]));
+    let (command, kept, returned) = match rows.part.action {
+        Action::Insert => (format!("DELETE FROM {name} t USING"), &[][..], of_t(&asked.before)),
+        _ => {
+            let assignments =
+                join(writable.filter_map(|values| assignment(rows, values, &mut given)), ", ", "");
+            let before: String = asked.before.iter().map(|column| format!(", f.old{column}")).collect();
+            (
+                format!("UPDATE {name} t SET {assignments} FROM"),
+                &asked.before[..],
+                before + &of_t(&asked.after),
+            )
+        }
+    };
+    let kept: String =
+        kept.iter().map(|&column| format!(", {} AS old{column}", journaled(&columns[column]))).collect();
+    let source = given.stored_row();
+    format!(
+        "{command} {} CROSS JOIN LATERAL (SELECT t.tableoid AS partition, t.ctid AS tid, t.xmin AS version{kept} {source}) f
+         WHERE {condition} RETURNING i.n{returned}",
+        given.relation.numbered()
+    )
+}
+
+/// An incidental cell gets its old value back too, unless it has changed since.
+fn assignment(rows: &Rows<'_>, values: &Values, given: &mut Given<'_>) -> Option<String> {
+    let (column, was_changed) = (rows.column(values), given.presence("old", values.column, &values.old));
+    let restored = || {
+        let old = given.other("old", values.column, &values.old);
+        match values.is_incidental {
+            true => {
+                format!("CASE WHEN {} THEN {} ELSE {old} END", rows.differs(given, values), stored(column))
+            }
+            false => old,
+        }
+    };
+    Some(format!("{} = {}", quote(&column.name), was_changed.choose(restored, &stored(column))?))
+}
+
+/// Each write's answer is in columns of its own, which are NULL in the others' rows.
+fn together(step: &[Rows<'_>], asked: &[Asked], writes: &[String]) -> String {
+    let nulls = |(rows, asked): (&Rows<'_>, &Asked)| {
+        let wire = |&column: &usize| Wire::of(&rows.shape.table.columns[column].value_type).name;
+        let wires = ["int4"].into_iter().chain(asked.before.iter().chain(&asked.after).map(wire));
+        join(wires.map(|wire| format!("NULL::{wire}")), ", ", "")
+    };
+    let nulls: Vec<_> = step.iter().zip(asked).map(nulls).collect();
+    let select = |own: usize| {
+        let items = nulls
+            .iter()
+            .enumerate()
+            .map(|(n, nulls)| if n == own { "s.*".to_owned() } else { nulls.clone() });
+        format!("SELECT {} FROM s{own} s", join(items, ", ", ""))
+    };
+    let writes = writes.iter().enumerate().map(|(n, write)| format!("s{n} AS ({write})"));
+    format!("WITH {} {}", join(writes, ", ", ""), join((0..step.len()).map(select), " UNION ALL ", ""))
+}
+
+/// What taking these rows back has done. `before` and `after` go by `written`.
+fn inverse(
+    rows: &Rows<'_>,
+    written: &[usize],
+    before: Vec<(usize, Cells)>,
+    after: Vec<(usize, Cells)>,
+) -> Part {
+    fn find(reported: &[(usize, Cells)], column: usize) -> Option<&Cells> {
+        reported.iter().find(|(own, _)| *own == column).map(|(_, cells)| cells)
+    }
+    let (part, labels) = (rows.part, rows.shape.labels());
+    let values = |column: usize| {
+        let (own, before, after) = (part.values(column), find(&before, column), find(&after, column));
+        let whole = |reported: Option<&Cells>, cells: Option<&Cells>| {
+            reported.cloned().or_else(|| Some(picked(cells?, written)))
+        };
+        Some(match part.action {
+            Action::Insert => {
+                Values { column, old: whole(before, own.map(|own| &own.new))?, ..Values::default() }
+            }
+            Action::Delete => {
+                Values { column, new: whole(after, own.map(|own| &own.old))?, ..Values::default() }
+            }
+            Action::Update | Action::Mark | Action::Keep => {
+                let cells = written.iter().enumerate().map(|(at, &row)| match (before.zip(after), own) {
+                    (Some((before, after)), _) => (before.get(at), after.get(at)),
+                    (None, Some(own)) => (own.new.get(row), own.old.get(row)),
+                    (None, None) => (Cell::Absent, Cell::Absent),
+                });
+                let values = changed(
+                    column,
+                    &rows.shape.table.columns[column].value_type.kind,
+                    labels.contains(&column),
+                    cells,
+                );
+                let is_incidental =
+                    own.is_none_or(|own| own.is_incidental || own.old.is_empty()) && !values.old.is_empty();
+                Some(Values { is_incidental, ..values }).filter(|values| !values.new.is_empty())?
+            }
+        })
+    };
+    let action = match part.action {
+        Action::Insert => Action::Delete,
+        Action::Delete => Action::Insert,
+        Action::Update | Action::Mark => Action::Update,
+        Action::Keep => Action::Keep,
+    };
+    let records = written.iter().map(|&row| part.records[row]).collect();
+    Part {
+        shape: part.shape,
+        action,
+        records,
+        columns: rows.shape.row().into_iter().filter_map(values).collect(),
+    }
+}
+
+/// For the undo's own journal, of roots that it has only proved.
+pub fn kept(rows: &Rows<'_>, proved: &[usize]) -> Part {
+    inverse(rows, proved, Vec::new(), Vec::new())
+}

@@ -163,6 +163,24 @@ fn stored_tokens_targets_and_imports_make_new_imports() {
 }
 
 #[test]
+fn old_imports_have_no_journal_and_new_ones_can_be_undone() {
+    let upgraded = Upgraded::since("3bbfbbd");
+    upgraded.until_all_have_ended();
+    let stack = &upgraded.stack;
+    let undo = |id: &str| Response::to(stack.request("POST", &format!("/v1/imports/{id}/undo")));
+    for (id, _) in upgraded.imports("ended").chain(upgraded.imports("running")) {
+        let import = stack.import(id);
+        assert_eq!(import["undoable"], false);
+        undo(id).assert_problem(409, &[if import["kind"] == "dry_run" { "dry run" } else { "release" }]);
+    }
+    let before = stack.sql(TABLES[0]);
+    let import = stack.load("table=people", "id,name\n987654,New\n");
+    let undone = undo(import["id"].as_str().unwrap()).assert_status(202).json();
+    assert_counts(&stack.wait(undone["id"].as_str().unwrap()), &[("updated", 1)]);
+    assert_eq!(stack.sql(TABLES[0]), before);
+}
+
+#[test]
 fn codes_of_another_release_are_shown_as_they_are() {
     let upgraded = Upgraded::since("3bbfbbd");
     let (stack, id) = (&upgraded.stack, upgraded.answers["retry"].as_str().unwrap());

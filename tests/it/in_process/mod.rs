@@ -26,7 +26,7 @@ fn command(stack: &Stack, line: &str) -> Command {
     command
 }
 
-fn run(stack: &Stack, line: &str) -> Outcome {
+pub fn run(stack: &Stack, line: &str) -> Outcome {
     Outcome::of(command(stack, line), b"")
 }
 

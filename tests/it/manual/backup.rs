@@ -35,4 +35,7 @@ fn a_restored_import_goes_on_and_lands_each_record_once() {
     assert_counts(&restored.wait(&behind), &[("inserted", 20)]);
     assert_eq!(restored.rows("select count(*), count(distinct id) from people"), ["120|100"]);
     assert_eq!(restored.get(&format!("/v1/imports/{committing}/original")).text(), people(100));
+    // Its journal has the pages from before the backup, and those from after the restore.
+    let undo = crate::watch::post(&restored, &committing, "undo?dry_run=true").assert_status(202).json();
+    assert_counts(&restored.wait(undo["id"].as_str().unwrap()), &[("updated", 100)]);
 }

@@ -152,9 +152,6 @@ fn a_retrys_changes_need_the_same_rights_and_belong_to_its_idempotency_key() {
     assert_eq!(again("null=NA&param.tenant=").assert_status(200).json()["id"], second["id"]);
     again("null=other").assert_problem(422, &["idempotency key"]);
 
-    // Neither may pass for a dry run, and then delete.
-    Response::to(post(&format!("{path}/remove?dry_run=true"))).assert_problem(400, &["dry_run"]);
-    assert_eq!(stack.count("notes"), 1);
     let removal = ended(&stack, Response::to(post(&format!("{path}/remove"))));
-    retry(&stack, &removal, &[("dry_run", "true")]).assert_problem(400, &["removal"]);
+    retry(&stack, &removal, &[("null", "NA")]).assert_problem(400, &["removal", "dry_run"]);
 }

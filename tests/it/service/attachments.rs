@@ -16,8 +16,8 @@ use crate::watch::{ALL_ROLES, post};
 
 const SCHEMA: &str = "create table items (id int primary key check (id > 0), photo text, source uuid);
     create table shots (item int references items, n int, photo text, primary key (item, n))";
-const TWO: &str = "id,photo\n1,a.JPG\n2,../b\n";
-const PARTS: [(&str, &str); 2] = [("a.JPG", "A"), ("../b", "B")];
+pub const TWO: &str = "id,photo\n1,a.JPG\n2,../b\n";
+pub const PARTS: [(&str, &str); 2] = [("a.JPG", "A"), ("../b", "B")];
 
 fn send(stack: &Stack, query: &str, file: &str, parts: &[(&str, &str)]) -> Response {
     let parts = parts.iter().copied().chain([("file", file)]);
@@ -45,14 +45,14 @@ fn put_target(stack: &Stack, store: &str) {
     stack.target("items", &target);
 }
 
-struct Shop {
-    stack: Stack,
+pub struct Shop {
+    pub stack: Stack,
     objects: Box<dyn ObjectStore>,
     prefix: String,
 }
 
 impl Shop {
-    fn on_files(env: &[(&str, &str)]) -> Self {
+    pub fn on_files(env: &[(&str, &str)]) -> Self {
         let stack = Stack::migrated(SCHEMA);
         stack.serve(ALL_ROLES, env);
         let directory = stack.store().with_file_name("photos");
@@ -72,11 +72,11 @@ impl Shop {
         Self { stack, objects: Box::new(bucket), prefix }
     }
 
-    fn load(&self, query: &str, file: &str, parts: &[(&str, &str)]) -> Import {
+    pub fn load(&self, query: &str, file: &str, parts: &[(&str, &str)]) -> Import {
         ended(&self.stack, send(&self.stack, query, file, parts))
     }
 
-    fn keys(&self) -> Vec<String> {
+    pub fn keys(&self) -> Vec<String> {
         let listing = self.objects.list(Some(&self.prefix.as_str().into()));
         let mut keys: Vec<_> =
             block_on(listing.map_ok(|object| object.location.to_string()).try_collect()).unwrap();
@@ -84,9 +84,10 @@ impl Shop {
         keys
     }
 
-    /// After a purge, the store has just the objects that rows point to, and those have these contents.
+    /// Once journals have expired, the store has just the objects that rows point to, and those have these contents.
     #[track_caller]
-    fn assert_holds(&self, contents: &[&str]) {
+    pub fn assert_holds(&self, contents: &[&str]) {
+        self.stack.sql("update longshore.imports set finished_at = now() - interval '8 days' where finished_at is not null");
         purge(&self.stack);
         let mut held =
             self.stack.rows("select photo from items where photo is not null union select photo from shots");
@@ -118,7 +119,7 @@ fn objects_follow_rows(shop: &Shop) {
     let nested = r#"{"id": 1, "photo": "large", "shots": ["empty", "c"]}"#;
     assert_counts(&shop.load("", nested, &[("large", &large), ("empty", ""), ("c", "C")]), &[("updated", 1)]);
     shop.assert_holds(&["", "B", "C", &large]);
-    shop.stack.load("table=items", "id,photo\n2,\n");
+    shop.stack.load("table=items&journal=false", "id,photo\n2,\n");
     shop.assert_holds(&["", "C", &large]);
 
     ended(&shop.stack, post(&shop.stack, id(&first), "remove"));

@@ -1,9 +1,9 @@
 //! What other teams build on: requests, tenants, events, history and attachments.
 
 mod asyncapi;
-mod attachments;
+pub mod attachments;
 mod buckets;
-mod clients;
+pub mod clients;
 mod cluster;
 mod commands;
 mod curl;
@@ -22,7 +22,7 @@ mod request_limits;
 pub mod requester;
 mod requests;
 mod results;
-mod roles;
+pub mod roles;
 mod routes;
 mod streams;
 mod tls;

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use longshore_tests::{Session, Stack, assert_counts, assert_failed};
 
 /// A stack with a role of its own, for which `$role` stands in SQL and targets.
-struct WithRole {
+pub struct WithRole {
     stack: Stack,
     // After the stack: a role can go only once its database has.
     role: Role,
@@ -43,15 +43,15 @@ impl WithRole {
         this
     }
 
-    fn start(schema: &str) -> Self {
+    pub fn start(schema: &str) -> Self {
         Self::serving("ingest,consumer,coordinator", schema)
     }
 
-    fn run(&self, sql: &str) {
+    pub fn run(&self, sql: &str) {
         self.sql(&sql.replace("$role", &self.role.name));
     }
 
-    fn toml(&self, rest: &str) -> String {
+    pub fn toml(&self, rest: &str) -> String {
         format!("name = 't'\ntable = 't'\nrole = '{}'\n{rest}", self.role.name)
     }
 }

@@ -1,4 +1,10 @@
 //! Seeing what an import changes, and taking it back.
 
+mod asking;
+mod attachments;
 mod changes;
 mod commands;
+mod once;
+mod requests;
+mod retention;
+mod roles;

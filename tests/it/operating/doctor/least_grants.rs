@@ -99,6 +99,26 @@ fn nested_records_land_and_are_removed() {
 }
 
 #[test]
+fn nested_records_are_undone_and_their_journal_is_erased() {
+    let site = shop();
+    for feature in ["mode=upsert", "Children", "Lookups"] {
+        grant(&site, feature);
+    }
+    site.start("ingest,consumer,coordinator");
+    site.target("orders", &repository_file("examples/orders/orders.toml"));
+    let import = site.load("target=orders", repository_file("examples/orders/orders.ndjson"));
+    let ask =
+        |method, route| Response::to(site.request(method, &format!("/v1/imports/{}/{route}", id(&import))));
+    ask("POST", "undo")
+        .assert_problem(422, &[&site.spell(r#"GRANT DELETE ON TABLE "public"."orders" TO $app;"#)]);
+
+    grant(&site, "Undoing");
+    assert_counts(&site.wait(id(&ask("POST", "undo").assert_status(202).json())), &[("updated", 2)]);
+    assert_eq!([site.count("orders"), site.count("order_lines")], [0, 0]);
+    ask("DELETE", "journal").assert_status(204);
+}
+
+#[test]
 fn a_role_writes_and_is_cancelled() {
     let site = shop();
     grant(&site, "A target with a role");

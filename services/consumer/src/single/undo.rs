@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use ledger::{Entry, imports, journal, rejects};
+use ledger::{Entry, imports, journal, once, rejects};
 use model::journal::Page;
 use model::reject::Reject;
 use model::{Code, ImportId, Notice};
@@ -54,6 +54,9 @@ pub async fn undo(connection: &mut PgConnection, run: &mut Run<'_>, import: Impo
         run.tally.committed += some.len() as u64;
         run.reject(some)?;
     }
+    if run.tally.counts.updated > 0 {
+        once::retake(connection, run.entry).await?.map_or(Ok(()), Err)?;
+    }
     // The writes' locks now keep the tables as they are.
     undoable(connection, import).await.map(drop)
 }
@@ -84,7 +87,10 @@ impl Pass {
             Some(left) => left,
             None => outstanding(connection, run, undone, page, first_index).await?,
         };
-        let undo = Undo { plan: run.writer.plan, page, first_index, is_last_try: run.writer.is_last_try };
+        let lost_attachments =
+            &HashSet::from_iter(journal::lost_attachments(connection, undone.id, number).await?);
+        let (plan, is_last_try) = (run.writer.plan, run.writer.is_last_try);
+        let undo = Undo { plan, page, first_index, lost_attachments, is_last_try };
         let mut outcome = undo.run(connection, &records).await?;
         self.has_written |= !outcome.tally.tables.is_empty();
         self.may_yield |= outcome.may_yield;

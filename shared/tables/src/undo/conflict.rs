@@ -36,6 +36,11 @@ pub enum Cause {
     Referenced(Name),
     /// The statement passed over the row.
     HeldBack,
+    /// The object whose key this column had is no longer in its store.
+    Swept {
+        table: Name,
+        column: String,
+    },
     Refused {
         code: Code,
         constraint: Option<String>,
@@ -58,6 +63,7 @@ impl Cause {
             Self::Clashes(_) => Code::Unique,
             Self::Referenced(_) => Code::Referenced,
             Self::HeldBack => Code::Trigger,
+            Self::Swept { .. } => Code::MissingAttachment,
             Self::Refused { code, .. } => *code,
         }
     }

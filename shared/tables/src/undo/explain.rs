@@ -47,6 +47,7 @@ pub async fn rejects(
                 (shape.table.names_of(columns).into_iter().next(), None)
             }
             Cause::Clashes(index) => (None, Some(shape.table.indexes[*index].name.clone())),
+            Cause::Swept { column, .. } => (Some(column.clone()), None),
             Cause::Refused { constraint, .. } => (None, constraint.clone()),
             _ => (None, None),
         };
@@ -84,6 +85,10 @@ fn sentence(cause: &Cause, shape: &Shape) -> String {
         Cause::HeldBack => {
             "was held back by a trigger, a policy or another writer. Let it pass, and undo again.".to_owned()
         }
+        Cause::Swept { table, column } => format!(
+            "cannot be taken back, as the attachment that {column} of {table} had has been deleted from its store. \
+             Import the record again, with that attachment."
+        ),
         Cause::Refused { message, .. } => {
             format!("cannot be taken back: {message}. Clear the cause, and undo again.")
         }

@@ -14,9 +14,9 @@ mod revert;
 mod rows;
 mod surroundings;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use model::journal::{Action, Page};
+use model::journal::{Action, OldKey, Page};
 use model::plan::Plan;
 use model::reject::Reject;
 use model::tally::Tally;
@@ -37,6 +37,8 @@ pub struct Undo<'a> {
     pub page: &'a Page,
     /// The index of the page's first root among the undo's records.
     pub first_index: u64,
+    /// The keys among the page's old values whose objects have been swept.
+    pub lost_attachments: &'a HashSet<String>,
     /// As for a [`Writer`](crate::write::Writer).
     pub is_last_try: bool,
 }
@@ -59,8 +61,9 @@ impl Undo<'_> {
     pub async fn run(&self, connection: &mut PgConnection, records: &[usize]) -> Result<Undone, Error> {
         actor::enter(connection, &self.plan.actor).await?;
         let surroundings = Surroundings::of_page(connection, self.plan, self.page).await?;
-        let (mut undone, mut conflicts) = (Undone::default(), Vec::new());
-        for group in self.groups(records) {
+        let mut records = records.to_vec();
+        let (mut undone, mut conflicts) = (Undone::default(), self.set_aside_swept(&mut records));
+        for group in self.groups(&records) {
             conflicts.extend(self.take_back(connection, &surroundings, group, &mut undone).await?);
         }
         conflicts.sort_by_key(|conflict| conflict.record);
@@ -69,6 +72,24 @@ impl Undo<'_> {
         undone.rejects = explain::rejects(connection, self.page, self.first_index, &conflicts).await?;
         actor::leave(connection, &self.plan.actor).await?;
         Ok(undone)
+    }
+
+    /// Takes out the records that would point a row to an object that is gone.
+    fn set_aside_swept(&self, records: &mut Vec<usize>) -> Vec<Conflict> {
+        if self.lost_attachments.is_empty() {
+            return Vec::new();
+        }
+        let lost = self.page.old_keys().filter(|old| self.lost_attachments.contains(old.key));
+        let lost: HashMap<_, _> = lost.map(|old| (old.record, old)).collect();
+        let conflict = |record| {
+            let OldKey { table, column, .. } = lost[&record];
+            Conflict {
+                record,
+                row: None,
+                cause: Cause::Swept { table: table.clone(), column: column.to_owned() },
+            }
+        };
+        records.extract_if(.., |record| lost.contains_key(record)).map(conflict).collect()
     }
 
     /// The last record first. A name comes back before the roots that use it, and goes after them.

@@ -30,9 +30,9 @@ pub fn age(stack: &Stack, id: &str, by: &str) {
     ));
 }
 
-/// An import of three chunks and one reject.
+/// An import of three chunks and one reject, with no journal.
 fn failed_import(stack: &Stack) -> String {
-    let id = stack.submit(&format!("{IN_TENS}&max_rejects=0"), people(29) + "30,Negative,-1\n");
+    let id = stack.submit(&format!("{IN_TENS}&max_rejects=0&journal=false"), people(29) + "30,Negative,-1\n");
     assert_failed(&stack.wait(&id), &["max_rejects"]);
     id
 }

@@ -27,11 +27,12 @@ class Bench:
         """A new table that holds those rows, as if vacuumed."""
         fill = ""
         if stored:
-            fill = f"\\copy {shape.table} from '{stored.binary()}' (format binary, freeze)\nanalyze {shape.table};"
+            into = f"{shape.table} ({', '.join(shape.names)})"
+            fill = f"\\copy {into} from '{stored.binary()}' (format binary, freeze)\nanalyze {shape.table};"
         sql(f"begin; {shape.create()}\n{fill} commit;")
         self.settle()
 
     def settle(self) -> None:
         """Does the last run's housekeeping now, so that the next contender does not pay for it."""
         self.services.command("purge")
-        sql("vacuum longshore.staging; checkpoint;")
+        sql("truncate longshore.journal; vacuum longshore.staging; checkpoint;")

@@ -13,6 +13,7 @@ from urllib.request import urlopen
 from .system import PATIENCE, expect, free_port, provided, run, scratch
 
 ROLES = ("ingest", "consumer", "coordinator")
+Client = subprocess.Popen[bytes]
 
 
 class Services:
@@ -70,19 +71,21 @@ class Services:
     def command(self, *arguments: str | Path) -> str:
         return run(self.binary, *arguments, env=self.env)
 
-    def begin_import(self, path: Path, *flags: str) -> subprocess.Popen[bytes]:
-        command = [self.binary, "import", str(path), "--json", *flags]
-        return subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    def begin(self, *arguments: str) -> Client:
+        return subprocess.Popen([self.binary, *arguments], env=self.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+    def begin_import(self, path: Path, *flags: str) -> Client:
+        return self.begin("import", str(path), "--json", *flags)
 
     def load(self, path: Path, *flags: str, **counts: int) -> Any:
         return outcome(self.begin_import(path, *flags), **counts)
 
 
-def outcome(client: subprocess.Popen[bytes], **counts: int) -> Any:
-    """Waits for `longshore import`, and returns the import if it completed with those counts."""
+def outcome(client: Client, **counts: int) -> Any:
+    """Waits for `longshore import` or `undo`, and returns the import if it completed with those counts."""
     output, errors = client.communicate(timeout=PATIENCE)
     if client.returncode not in (0, 3):
-        raise RuntimeError(f"longshore import exited with {client.returncode}: {(errors + output).decode()}")
+        raise RuntimeError(f"longshore exited with {client.returncode}: {(errors + output).decode()}")
     ended = json.loads(output)
     for name, count in ({"rejected": 0} | counts).items():
         expect(f"the import's count of {name}", ended["counts"][name], count)

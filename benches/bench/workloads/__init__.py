@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..context import Bench
 from ..results import Figure
-from . import chunks, consumers, cpu, feeds, flat, large, nested, small
+from . import chunks, consumers, cpu, feeds, flat, journal, large, nested, small
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "new": flat.new,
@@ -13,6 +13,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "shuffled": flat.shuffled,
     "bad": flat.bad,
     "feeds": feeds.measure,
+    "journal": journal.measure,
     "nested": nested.measure,
     "small": small.measure,
     "wide": flat.wide,
@@ -20,6 +21,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "ndjson": flat.ndjson,
     "atomic": flat.atomic,
     "large": large.measure,
+    "large-journal": journal.large,
     "chunks": chunks.measure,
     "consumers": consumers.measure,
     "cpu": cpu.measure,

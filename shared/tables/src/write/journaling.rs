@@ -179,6 +179,7 @@ pub fn created_shape(plan: &Plan, lookup: &Lookup) -> Result<Shape, Gap> {
 /// The columns of a created row that are journaled: its identity, and those that the lookup fills.
 pub fn created_columns(shape: &Shape, lookup: &Lookup) -> Vec<usize> {
     let given = lookup.create.iter().map(|constant| constant.column.as_str());
+    let given = given.chain(lookup.stamps.iter().map(|stamp| stamp.column.as_str()));
     let names = lookup.parts().into_iter().map(|(name, _)| name).chain(lookup.tested_columns()).chain(given);
     let mut columns: Vec<_> =
         names.filter_map(|name| shape.table.position(name)).chain(shape.labels()).collect();
@@ -187,8 +188,16 @@ pub fn created_columns(shape: &Shape, lookup: &Lookup) -> Vec<usize> {
     columns
 }
 
-pub fn created(page: &mut Page, shape: &Shape, columns: impl Iterator<Item = (usize, Cells)>) {
-    let columns: Vec<_> = columns.map(|(column, new)| Values { column, new, ..Values::default() }).collect();
+pub fn created(
+    page: &mut Page,
+    shape: &Shape,
+    lookup: &Lookup,
+    columns: impl Iterator<Item = (usize, Cells)>,
+) {
+    let is_stamp =
+        |column| lookup.stamps.iter().any(|stamp| shape.table.position(&stamp.column) == Some(column));
+    let values = |(column, new)| Values { column, new, is_incidental: is_stamp(column), ..Values::default() };
+    let columns: Vec<_> = columns.map(values).collect();
     let first = page.records.len();
     page.records.resize(first + columns.first().map_or(0, |values| values.new.len()), Record::Name);
     let (shape, records) = (page.place_of(shape), (first as u32..page.records.len() as u32).collect());

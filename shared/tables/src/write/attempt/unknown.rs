@@ -52,7 +52,7 @@ impl Unknown<'_> {
             shape.iter().flat_map(|shape| columns.iter().map(|&c| &shape.table.columns[c])).collect();
         let (fresh, created) = self.names.create(connection, plan, zone, (&self.cells, rows), &asked).await?;
         if let (Some(page), Some(shape)) = (page, &shape) {
-            journaling::created(page, shape, columns.into_iter().zip(created.columns));
+            journaling::created(page, shape, lookup, columns.into_iter().zip(created.columns));
         }
         let (fresh, created) = (fresh.ids(&self.cells), created.count);
         if rows.iter().any(|&row| fresh.get(row) == Cell::Null) {

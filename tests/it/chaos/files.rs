@@ -14,6 +14,16 @@ pub enum Lane {
     Workouts { user: u32 },
 }
 
+impl Lane {
+    pub fn table(self) -> &'static str {
+        match self {
+            Self::Accounts => "accounts",
+            Self::Entries => "entries",
+            Self::Workouts { .. } => "sessions",
+        }
+    }
+}
+
 pub const LANES: [Lane; 4] =
     [Lane::Accounts, Lane::Entries, Lane::Workouts { user: 1 }, Lane::Workouts { user: 2 }];
 
@@ -70,8 +80,7 @@ impl File {
                 _ => Flaw::None,
             };
             records.push(match lane {
-                Lane::Accounts => flat("accounts", key, flaw, rng),
-                Lane::Entries => flat("entries", key, flaw, rng),
+                Lane::Accounts | Lane::Entries => flat(lane.table(), key, flaw, rng),
                 // A record that does not land may still create an exercise, so it names no new one.
                 Lane::Workouts { user } => workout(user, key, flaw, is_last && flaw == Flaw::None, rng),
             });

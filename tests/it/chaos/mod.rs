@@ -1,4 +1,4 @@
-//! Overlapping imports through random faults, compared with a model, and others beside a busy application.
+//! Overlapping imports and undos through random faults, compared with a model, and others beside a busy application.
 //! `deploy/local/chaos` runs a long one.
 
 mod busy;
@@ -6,6 +6,7 @@ mod clients;
 mod faults;
 mod files;
 mod fleet;
+mod journal;
 mod model;
 mod verdict;
 
@@ -45,6 +46,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
     let mut breakable = BreakableServers::start();
     let stack = Stack::migrated_on(breakable.servers.clone(), include_str!("schema.sql"));
     stack.sql(busy::SCHEMA);
+    stack.sql(journal::SCHEMA);
     if setting("WITHOUT_CLAIM").is_some() {
         stack.sql(WITHOUT_CLAIM);
     }
@@ -88,5 +90,6 @@ fn nothing_is_lost_doubled_or_misplaced() {
     stack.serve("ingest", &[]);
     let mut differences = verdict::differences(&stack, &uploads);
     differences.extend(busy::verdict::differences(&stack, &sent));
+    differences.extend(journal::differences(&stack));
     assert!(differences.is_empty(), "seed {seed}, logs in {}:\n{}", logs.display(), differences.join("\n"));
 }

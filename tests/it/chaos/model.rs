@@ -1,4 +1,4 @@
-//! What the database should hold: every file applied once, record by record, in the order accepted.
+//! What the database should hold: every file and undo applied once, record by record, in the order accepted.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -10,6 +10,10 @@ pub struct Model {
     /// By table and operation, as in `sets delete`.
     pub writes: BTreeMap<String, u64>,
     pub exercises: BTreeSet<String>,
+    /// Those that an undo may have deleted. That depends on which lane created each, and on when the other used it.
+    pub doubtful_exercises: BTreeSet<String>,
+    /// What each lane's last file replaced, by key.
+    replaced: BTreeMap<Lane, BTreeMap<u32, Rows>>,
 }
 
 #[derive(Default)]
@@ -23,7 +27,7 @@ impl Model {
     pub fn apply(&mut self, file: &File) -> Outcome {
         let numbered = || file.records.iter().zip(1..);
         let last: HashMap<u32, u64> = numbered().map(|(record, index)| (record.key, index)).collect();
-        let mut outcome = Outcome::default();
+        let (mut outcome, mut replaced) = (Outcome::default(), BTreeMap::new());
         for (record, index) in numbered() {
             let fate = if record.flaw != Flaw::None {
                 outcome.rejects.push(index);
@@ -32,12 +36,26 @@ impl Model {
                 "superseded"
             } else {
                 self.exercises.extend(record.exercises.iter().cloned());
+                let old = self.stored.get(&(file.lane, record.key)).cloned().unwrap_or_default();
+                replaced.extend((old != record.rows).then_some((record.key, old)));
                 self.write((file.lane, record.key), &record.rows)
             };
             *outcome.counts.entry(fate).or_default() += 1;
         }
         outcome.counts.insert("records", file.records.len() as u64);
+        self.replaced.insert(file.lane, replaced);
         outcome
+    }
+
+    /// `file` is its lane's last.
+    pub fn undo(&mut self, file: &File) -> Outcome {
+        let replaced = self.replaced.remove(&file.lane).unwrap();
+        for (key, rows) in &replaced {
+            self.write((file.lane, *key), rows);
+        }
+        self.doubtful_exercises.extend(file.records.iter().flat_map(|record| record.exercises.clone()));
+        let count = replaced.len() as u64;
+        Outcome { counts: [("records", count), ("updated", count)].into(), rejects: Vec::new() }
     }
 
     fn write(&mut self, key: (Lane, u32), new: &Rows) -> &'static str {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
-use longshore_tests::{PATIENCE, Stack};
+use longshore_tests::{PATIENCE, Row, Stack};
 
 use super::clients::Upload;
 use super::files::Lane;
@@ -31,23 +31,31 @@ pub fn differences(stack: &Stack, uploads: &[Upload]) -> Vec<String> {
     let (mut model, mut found) = (Model::default(), Vec::new());
     let (mut answered, mut finalized, mut records) = (Vec::new(), Vec::new(), 0);
     // Only the ledger knows which of the unanswered uploads were accepted.
-    let accepted = stack.rows(
-        "select id, filename from longshore.imports
-         where removal_of is null and filename not like 'busy-%' order by created_at, id",
+    let accepted = stack.sql(
+        "select i.id, i.undo_of, upload.filename
+         from longshore.imports i join longshore.imports upload on upload.id = coalesce(i.undo_of, i.id)
+         where i.removal_of is null and upload.filename not like 'busy-%' order by i.created_at, i.id",
     );
-    for (id, filename) in accepted.iter().map(|row| row.split_once('|').unwrap()) {
-        let upload = by_filename[filename];
-        found.extend(compare_import(stack, id, &model.apply(&upload.file)));
-        answered.extend(upload.id.is_some().then(|| id.to_owned()));
-        finalized.extend(matches!(upload.file.lane, Lane::Workouts { .. }).then(|| id.to_owned()));
-        records += upload.file.records.len();
+    for [id, undo_of, filename] in accepted.iter().cloned().map(texts) {
+        let upload = by_filename[filename.as_str()];
+        let (outcome, answer) = match undo_of.is_empty() {
+            true => (model.apply(&upload.file), &upload.id),
+            false => (model.undo(&upload.file), &upload.undo),
+        };
+        found.extend(compare_import(stack, &id, &outcome));
+        answered.extend(answer.is_some().then(|| id.clone()));
+        finalized.extend(matches!(upload.file.lane, Lane::Workouts { .. }).then_some(id));
+        records += outcome.counts["records"];
     }
     let writes = model.writes.iter().map(|(what, count)| format!("{what}|{count}"));
+    let ids = uploads.iter().flat_map(|upload| upload.id.iter().chain(&upload.undo)).cloned();
+    let mut exercises = stack.rows("select name from exercises");
+    exercises.retain(|name| !model.doubtful_exercises.contains(name));
     let comparisons = [
-        compare("imports", answered, uploads.iter().filter_map(|upload| upload.id.clone())),
+        compare("imports", answered, ids),
         compare("rows", stack.rows("table every_row"), model.rows()),
         compare("writes", stack.rows("select what, count(*) from writes group by 1"), writes),
-        compare("exercises", stack.rows("select name from exercises"), model.exercises.iter().cloned()),
+        compare("exercises", exercises, &model.exercises - &model.doubtful_exercises),
         compare("calls of finalize", stack.rows("table finalized"), finalized),
     ];
     found.extend(comparisons.into_iter().flatten());
@@ -70,10 +78,18 @@ fn compare_import(stack: &Stack, id: &str, expected: &Outcome) -> Option<String>
     let counts = counts.map(|(name, count)| (name.as_str(), count.as_u64().unwrap()));
     let counts: BTreeMap<_, _> = counts.filter(|(_, count)| *count > 0).collect();
     if counts != expected.counts {
-        return Some(format!("counts of {id}: {counts:?}, where the model has {:?}", expected.counts));
+        let mut rejects = stack.rejects(&import).into_iter();
+        let odd = rejects.find(|reject| !expected.rejects.iter().any(|index| reject["index"] == *index));
+        let odd = odd.map(|reject| format!("; it rejected {reject}")).unwrap_or_default();
+        return Some(format!("counts of {id}: {counts:?}, where the model has {:?}{odd}", expected.counts));
     }
     let rejects = stack.rejects(&import).iter().map(|reject| reject["index"].to_string()).collect();
     compare(&format!("rejects of {id}"), rejects, expected.rejects.iter().map(u64::to_string))
+}
+
+/// NULL is empty.
+pub fn texts<const N: usize>(row: Row) -> [String; N] {
+    row.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>().try_into().unwrap()
 }
 
 /// In any order, and a line that is there twice counts twice.

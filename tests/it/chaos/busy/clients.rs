@@ -1,4 +1,4 @@
-//! Clients that import into the busy tables, and remove some of their imports.
+//! Clients that import into the busy tables, and remove or undo some of their imports.
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
@@ -10,7 +10,7 @@ use crate::chaos::fleet::Fleet;
 #[derive(Default)]
 pub struct Sent {
     pub files: Vec<File>,
-    /// The ids that came back with a 202, those of removals too.
+    /// The ids that came back with a 202, those of removals and undos too.
     pub answered: Vec<String>,
 }
 
@@ -22,11 +22,16 @@ pub fn keep_busy(fleet: &Fleet, scope: Scope, seed: u64) -> Sent {
     let mut sent = Sent::default();
     while !fleet.is_over() {
         let file = File::random(format!("busy-{seed}-{}", sent.files.len()), scope, &mut files);
-        let is_removed = files.random_bool(0.15);
+        let sequel = match files.random_range(0..20) {
+            _ if sent.files.is_empty() => Some("undo"),
+            0..3 => Some("remove"),
+            3..8 => Some("undo"),
+            _ => None,
+        };
         let id = run(fleet, &format!("/v1/imports?{}", file.query), file.text(), &mut routes);
-        let removal = (id.as_ref().filter(|_| is_removed))
-            .and_then(|id| run(fleet, &format!("/v1/imports/{id}/remove"), String::new(), &mut routes));
-        sent.answered.extend(id.into_iter().chain(removal));
+        let path = id.as_ref().zip(sequel).map(|(id, sequel)| format!("/v1/imports/{id}/{sequel}"));
+        let sequel = path.and_then(|path| run(fleet, &path, String::new(), &mut routes));
+        sent.answered.extend(id.into_iter().chain(sequel));
         sent.files.push(file);
     }
     sent

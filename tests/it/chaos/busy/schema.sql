@@ -22,7 +22,7 @@ create function path_of(relation name, r jsonb) returns text language sql immuta
     return concat_ws('/', replace(relation, 'lines', 'orders'), r ->> 'tenant', r ->> 'code', r ->> 'sku');
 
 -- Every write but the application's. The triggers run after it and lock nothing, so they hide no race.
-create table journal (
+create table trace (
     transaction xid8 default pg_current_xact_id(),
     relation text,
     operation text,
@@ -33,7 +33,7 @@ create table journal (
 create function record_write() returns trigger language plpgsql as $$
 begin
     if current_setting('application_name') <> 'application' then
-        insert into public.journal (relation, operation, path, note, import_id) values (
+        insert into public.trace (relation, operation, path, note, import_id) values (
             tg_table_name,
             lower(tg_op),
             public.path_of(tg_table_name, coalesce(to_jsonb(old), to_jsonb(new))),

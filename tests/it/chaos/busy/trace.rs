@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use longshore_tests::{Row, Stack};
+use longshore_tests::Stack;
+
+use crate::chaos::verdict::texts;
 
 #[derive(Debug)]
 pub struct Write {
@@ -34,14 +36,16 @@ pub struct Trace {
 /// By the import's id. Writes that no import accounts for are under the empty one.
 pub fn read(stack: &Stack) -> HashMap<String, Trace> {
     let mut traces = HashMap::<_, Trace>::new();
-    // A transaction is an import's if it calls its `finalize`, or writes a note with its file's name.
+    // A transaction is an import's if it calls its `finalize`, or else writes a note with its file's name.
     let writes = stack.sql(
         "with owners as (
              select transaction, import from endings
-             union select transaction, id from journal
-                 join longshore.imports on filename = split_part(note, ' ', 1) and removal_of is null)
+             union select transaction, id from trace
+                 join longshore.imports on filename = split_part(note, ' ', 1)
+                     and removal_of is null and undo_of is null
+                 where transaction not in (select transaction from endings))
          select import, relation, operation, path, note, import_id
-         from journal left join owners using (transaction)",
+         from trace left join owners using (transaction)",
     );
     for [import, table, operation, path, note, inserted_by] in writes.into_iter().map(texts) {
         traces.entry(import).or_default().writes.push(Write { table, operation, path, note, inserted_by });
@@ -53,9 +57,4 @@ pub fn read(stack: &Stack) -> HashMap<String, Trace> {
         traces.entry(import).or_default().remaining.insert(Version { path, xmin, inserted_by });
     }
     traces
-}
-
-/// NULL is empty.
-pub fn texts<const N: usize>(row: Row) -> [String; N] {
-    row.into_iter().map(Option::unwrap_or_default).collect::<Vec<_>>().try_into().unwrap()
 }

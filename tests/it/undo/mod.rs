@@ -5,6 +5,7 @@ mod attachments;
 mod changes;
 mod commands;
 mod once;
+mod random;
 mod requests;
 mod retention;
 mod roles;

@@ -9,3 +9,4 @@ mod random;
 mod requests;
 mod retention;
 mod roles;
+mod shared_names;

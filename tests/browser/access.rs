@@ -58,6 +58,8 @@ fn a_client_is_offered_only_the_options_that_it_may_give() {
     stack.target("open", &format!("name = 'open'\nallow = ['max_rejects']\n{strict}"));
     let [_, token] = create_token(&stack, &json!({"client": "acme", "targets": ["closed", "open"]}));
     let page = sign_in(&stack, &token, "/new");
+    // Neither target lets it see changes.
+    page.tolerate("403");
     page.attach("Choose a file", &stack.file("ours.csv", "id,age\n1,30\n2,old\n"));
     page.choose("Target", "open");
     page.press("Add an option");
@@ -98,6 +100,8 @@ fn a_client_sees_and_does_only_its_own_until_its_token_is_revoked() {
     page.see("main", "Only the admin");
     assert_eq!(page.texts("nav a"), ["Imports", "New import"]);
 
+    // The target does not let it see changes.
+    page.tolerate("403");
     page.press("New import");
     page.attach("Choose a file", &stack.file("ours.csv", "id,name\n7,Ada\n"));
     page.choose("Target", "people");

@@ -79,6 +79,21 @@ impl Browser {
         block_on(self.driver.execute(format!("return {expression}"), vec![])).unwrap().json().clone()
     }
 
+    /// The next POST arrives, but the page hears of a broken connection.
+    pub fn lose_next_answer(&self) {
+        self.eval(
+            "(() => {
+                const direct = fetch;
+                window.fetch = async (url, init) => {
+                    const answer = await direct(url, init);
+                    if (init.method !== 'POST') return answer;
+                    window.fetch = direct;
+                    throw new TypeError();
+                };
+            })()",
+        );
+    }
+
     pub fn devtools(&self, command: &str, parameters: Value) {
         block_on(self.driver.cdp().send_raw(command, parameters)).unwrap();
     }

@@ -4,6 +4,7 @@
 
 mod access;
 mod browser;
+mod changes;
 mod connection;
 mod follow_example;
 mod list;
@@ -13,6 +14,7 @@ mod presentation;
 mod rejects;
 mod screenshot;
 mod system;
+mod undo;
 
 use longshore_tests::{ADMIN_TOKEN, Response, Stack};
 use serde_json::Value;
@@ -25,6 +27,14 @@ const PEOPLE: &str = "create table people
 const TARGET: &str = "name = 'people'\ntable = 'people'\ncolumns.import_id = { import_id = true }";
 /// Chunks of ten, committed in file order.
 const IN_TENS: &str = "table=people&chunk_records=10&concurrency=1";
+
+const ITEMS: &str = "
+    create table items (id serial primary key, sku text not null unique, name text, price numeric(8, 2));
+    create table reviews (id serial primary key, item_id integer references items on delete cascade, body text);
+    insert into items (sku, name, price) values ('A', 'apple', 1), ('B', 'bean', 2), ('C', 'corn', 3), ('D', 'date', 4);
+    insert into reviews (item_id, body) values (4, 'sweet'), (4, 'dry');";
+/// For `ITEMS`: it changes A, clears B's name, lacks D and adds E.
+const FEED: &str = "sku,name,price\nA,apple,1.50\nB,,2\nC,corn,3\nE,egg,5\n";
 
 /// A file of good records for `PEOPLE`, with ids from 1.
 fn people(count: u64) -> String {

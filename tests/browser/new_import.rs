@@ -53,18 +53,7 @@ fn starting_again_after_a_lost_answer_finds_the_first_import() {
     let page = with_file(&stack, people(2));
     page.press("Dry run");
     page.see("#trial", "Start import");
-    // The request arrives, but the page hears of a broken connection.
-    page.eval(
-        "(() => {
-            const direct = fetch;
-            window.fetch = async (url, init) => {
-                const answer = await direct(url, init);
-                if (init.method !== 'POST') return answer;
-                window.fetch = direct;
-                throw new TypeError();
-            };
-        })()",
-    );
+    page.lose_next_answer();
     page.press("Start import");
     page.see("[role=alert]", "cannot import it twice");
     assert_eq!(stack.count(REAL), 1);
@@ -103,6 +92,33 @@ fn an_error_offers_its_option_and_any_change_voids_the_dry_run() {
 }
 
 #[test]
+fn a_start_is_refused_if_the_target_changed_before_the_page_heard_of_it() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(2));
+    page.press("Dry run");
+    page.see("#trial", "Start import");
+    // The list of targets stays as it is until the start has had its answer.
+    page.eval(
+        "(() => {
+            const [direct, {promise, resolve}] = [fetch, Promise.withResolvers()];
+            window.fetch = async (url, init) => {
+                if (url === 'v1/targets') await (window.isHeld = true, promise);
+                return direct(url, init);
+            };
+            window.release = resolve;
+        })()",
+    );
+    until("the list is held", || page.eval("window.isHeld") == true);
+    stack.target("people", &format!("ignore = ['name']\n{TARGET}"));
+    page.tolerate("409");
+    page.press("Start import");
+    page.see("#trial [role=alert]", "version");
+    page.eval("release()");
+    page.see("form [role=alert]", "version");
+    assert_eq!((stack.count(REAL), page.texts("#start").len()), (0, 0));
+}
+
+#[test]
 fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
     let stack = Stack::start(PEOPLE);
     stack.target(
@@ -132,8 +148,8 @@ fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
     page.press("Import again");
     page.see(".title", "Completed Retry");
     page.press("Imports");
-    page.see_count(".row", 4);
-    assert_eq!(page.texts(".row .tag"), ["Retry", "Removal", "Dry run"]);
+    page.see_count(".row", 5);
+    assert_eq!(page.texts(".row .tag"), ["Retry", "Removal", "Dry run", "Removal", "Dry run"]);
 }
 
 #[test]

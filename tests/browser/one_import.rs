@@ -81,16 +81,17 @@ fn a_failure_offers_its_option_for_a_retry_whose_rows_can_be_removed() {
     page.press("Retry with these options");
     page.see(".title", "Completed Retry");
     page.press("Remove its rows");
-    page.see("dialog", "1 record");
+    page.see("dialog", "It would delete 1 row");
+    page.see("dialog .diff tr", "name Ada —");
     assert_eq!(stack.count("people"), 1);
     page.press("Delete rows");
     page.see(".title", "Completed Removal");
     assert_eq!(stack.count("people"), 0);
 
-    // A removal would ignore the option, and really delete.
+    // A removal would ignore the option.
     let removal = page.eval("location.hash.slice(1)");
-    let retry = stack.request("POST", &format!("/v1{}/retry?dry_run=true", removal.as_str().unwrap()));
-    Response::to(retry).assert_problem(400, &["removal takes no options"]);
+    let retry = stack.request("POST", &format!("/v1{}/retry?mode=update", removal.as_str().unwrap()));
+    Response::to(retry).assert_problem(400, &["removal takes only"]);
 }
 
 #[test]
@@ -144,11 +145,14 @@ fn the_second_half_of_a_double_click_confirms_nothing() {
     stack.target("people", TARGET);
     let page = as_admin(&stack, &format!("/imports/{}", stack.submit("target=people", people(2))));
     page.press("Remove its rows");
-    page.see("dialog", "Delete rows");
+    page.see("dialog", "It would delete 2 rows");
     // As when the dialog's button opens under the pointer.
-    let is_open = page.eval(
+    let is_unanswered =
         "(document.querySelector('dialog .destroy').dispatchEvent(new MouseEvent('click', {detail: 2})),
-          document.querySelector('dialog').open)",
-    );
-    assert_eq!(is_open, true);
+          document.querySelector('dialog[open] .destroy:not([aria-disabled])') !== null)";
+    assert_eq!(page.eval(is_unanswered), true);
+    page.press("Go back");
+    page.press("Retry");
+    page.see("dialog", "Import again");
+    assert_eq!(page.eval(is_unanswered), true);
 }

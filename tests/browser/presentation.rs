@@ -25,6 +25,8 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
     let failing = stack.submit("table=people", format!("id,{MARKUP}\n1,2\n"));
     stack.wait(&rejecting);
     stack.wait(&failing);
+    let changing = stack.submit("table=people", format!("id,name\n1,{MARKUP}{}\n", "W".repeat(200)));
+    stack.wait(&changing);
     stack.sql(&format!(
         r#"update longshore.imports set tally = jsonb_set(tally, '{{counts,inserted}}', '1234567890') || '{{"tables":
            {{"public.people": {{"inserted": 1234567890, "updated": 1234567890, "deleted": 1234567890}}}}}}'
@@ -32,20 +34,34 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
     ));
     let page = as_admin(&stack, "/");
     page.resize(360, 740);
+    let check = |place: &str| {
+        assert_eq!(page.eval("document.querySelectorAll('main img, u').length"), 0, "{place}");
+        assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{place}");
+        assert_eq!(page.eval(UNLABELLED), json!([]), "{place}");
+        assert_eq!(page.eval(BROKEN_FIGURES), json!([]), "{place}");
+    };
     for (route, selector, text) in [
         ("/".to_owned(), ".row a", MARKUP),
         (format!("/imports/{rejecting}"), ".cause", MARKUP),
         (format!("/imports/{failing}"), ".failure", MARKUP),
         ("/new".to_owned(), "main", "Target"),
         ("/system".to_owned(), "#processes", "slots"),
+        (format!("/imports/{changing}"), ".diff", MARKUP),
     ] {
         page.eval(&format!("location.hash = '{route}'"));
         page.see(selector, text);
-        assert_eq!(page.eval("document.querySelectorAll('main img, u').length"), 0, "{route}");
-        assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{route}");
-        assert_eq!(page.eval(UNLABELLED), json!([]), "{route}");
-        assert_eq!(page.eval(BROKEN_FIGURES), json!([]), "{route}");
+        check(&route);
     }
+    page.press("Undo");
+    page.see("dialog .diff", MARKUP);
+    check("an undo's dry run");
+    assert_eq!(
+        page.eval(
+            "[...document.querySelectorAll('dialog, .findings')].some(e => e.scrollWidth > e.clientWidth)"
+        ),
+        false
+    );
+    page.press("Go back");
     page.press("Imports");
     page.press("Filters");
     page.choose("Status", "failed");

@@ -15,8 +15,15 @@ interface Notice {
   options?: Offer[];
 }
 
+interface RowCounts {
+  inserted: number;
+  updated: number;
+  deleted: number;
+}
+
 interface Import {
   id: string;
+  kind: "import" | "dry_run" | "removal" | "undo";
   target: string;
   target_version: number | null;
   client: string;
@@ -25,7 +32,7 @@ interface Import {
   progress: { total: number | null; staged: number; committed: number };
   waiting: { reason: string; message: string } | null;
   counts: Record<Outcome | "records", number>;
-  tables: Record<string, { inserted: number; updated: number; deleted: number }>;
+  tables: Record<string, RowCounts>;
   lookups: Record<string, { matched: number; created: number; missing: number }>;
   options: Record<string, unknown>;
   params: Texts;
@@ -34,6 +41,8 @@ interface Import {
   timings_ms: Record<string, number | undefined>;
   retry_of: string | null;
   removal_of: string | null;
+  undo_of: string | null;
+  undoable: boolean;
   created_at: string;
   finished_at: string | null;
 }
@@ -60,6 +69,22 @@ interface Causes {
   more: boolean;
   csv: boolean;
   once?: boolean;
+}
+
+interface Summary {
+  tables: Record<string, RowCounts & { columns: Record<string, { changed: number; cleared: number }> }>;
+}
+
+/** Each column's value, as JSON text. */
+type Cells = Map<string, string>;
+
+interface Change {
+  table: string;
+  action: "insert" | "update" | "delete";
+  line: number | null;
+  key: Cells;
+  old: Cells;
+  new: Cells;
 }
 
 interface Me {

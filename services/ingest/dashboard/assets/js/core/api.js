@@ -25,6 +25,11 @@ export async function request(path, call = {}) {
   return JSON.parse(await (await receive(path, call, SILENCE_MS)).text());
 }
 
+/** The lines of an NDJSON answer, unparsed. A filter may search long for the first. @param {string} path @param {Call} call */
+export async function requestLines(path, call) {
+  return (await (await receive(path, call, TRANSFER_SILENCE_MS)).text()).split("\n").filter(Boolean);
+}
+
 /** A link could not send the token. @param {string} path @param {Call} call @param {string} filename */
 export async function download(path, call, filename) {
   const body = await receive(path, call, TRANSFER_SILENCE_MS);

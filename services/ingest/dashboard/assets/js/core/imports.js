@@ -12,14 +12,20 @@ export const STATUSES = [...PHASES, "completed", "failed", "cancelled"];
 export const hasEnded = (item) => !PHASES.includes(item.status);
 
 /** @param {Import} item */
-export const isDryRun = (item) => item.options.dry_run === true;
+export const isDryRun = (item) => item.kind === "dry_run";
+
+/** A removal or an undo has none, nor has its dry run. @param {Import} item */
+export const hasFile = (item) => !item.removal_of && !item.undo_of;
 
 /** Whether it commits everything or nothing. @param {Import} item */
-export const isAllOrNothing = ({ options, removal_of }) =>
-  options.commit === "atomic" || options.mode === "mirror" || options.dry_run === true || removal_of !== null;
+export const isAllOrNothing = ({ kind, options }) =>
+  kind !== "import" || options.commit === "atomic" || options.mode === "mirror";
 
 /** @param {Listed} item */
 export const nameOf = (item) => item.filename?.trim() || `Import ${item.id.slice(-8)}`;
+
+/** What the names of its downloads begin with. @param {Import} item */
+export const stemOf = (item) => nameOf(item).replace(/(\.\w+)?(\.gz)?$/, "");
 
 /** @param {string} id */
 export const linkTo = (id) => `#/imports/${encodeURIComponent(id)}`;
@@ -33,3 +39,11 @@ export const elapsed = (item) =>
 
 /** @param {Import} item */
 export const deletedRows = (item) => sum(Object.values(item.tables).map((rows) => rows.deleted));
+
+/** @param {Import} item */
+export const wroteRows = (item) =>
+  Object.values(item.tables).some((rows) => rows.inserted + rows.updated + rows.deleted > 0);
+
+/** The query with which a retry is refused if the target has changed since. @param {Import} item @returns {Texts} */
+export const sameTarget = ({ target_version: version }) =>
+  version === null ? {} : { target_version: String(version) };

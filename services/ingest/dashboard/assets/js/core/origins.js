@@ -17,7 +17,7 @@ export function remember(item) {
 /** Null if it is neither, or while that is not known. @param {Import} item @returns {"retry" | "start" | null} */
 export function originOf(item) {
   if (!item.retry_of) return null;
-  if (isDryRun(item) || item.removal_of) return "retry";
+  if (item.kind !== "import") return "retry";
   const wasDryRun = known.get(item.retry_of);
   if (wasDryRun === undefined && !isAsking) ask(item.retry_of);
   if (typeof wasDryRun !== "boolean") return null;

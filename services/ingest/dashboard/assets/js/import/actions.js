@@ -1,9 +1,17 @@
-// Starting, cancelling, retrying and removing an import, and fetching its file.
+// Starting, cancelling, retrying, undoing and removing an import, and fetching its file.
 
 import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count } from "../core/format.js";
-import { deletedRows, hasEnded, isDryRun, isAllOrNothing, linkTo, nameOf } from "../core/imports.js";
+import {
+  deletedRows,
+  hasEnded,
+  hasFile,
+  isDryRun,
+  isAllOrNothing,
+  linkTo,
+  nameOf,
+  sameTarget,
+} from "../core/imports.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
 import { ButtonRequest } from "../parts/button-request.js";
@@ -16,10 +24,12 @@ export class Actions {
   /** A key for each different request, so that asking again after a lost answer makes nothing twice. */
   #keys = new Map();
   #targets;
+  #preview;
   #signal;
 
-  /** @param {import("../core/targets.js").Targets} targets @param {AbortSignal} signal */
-  constructor(targets, signal) {
+  /** @param {import("../core/targets.js").Targets} targets @param {import("./preview.js").Preview} preview @param {AbortSignal} signal */
+  constructor(targets, preview, signal) {
+    this.#preview = preview;
     this.#targets = targets;
     this.#signal = signal;
   }
@@ -31,15 +41,9 @@ export class Actions {
     return h(
       "div.actions",
       {},
-      !item.removal_of && button([icon("download"), "Download original"], save, { busy }),
+      hasFile(item) && button([icon("download"), "Download original"], save, { busy }),
       hasEnded(item)
-        ? [
-            button("Retry", () => this.retry(item, {}), { busy }),
-            this.#isRemovable(item) && button("Remove its rows", () => this.#remove(item), { busy, class: "wary" }),
-            isDryRun(item) &&
-              item.status === "completed" &&
-              button("Start import", () => this.#start(item), { busy, class: "primary" }),
-          ]
+        ? this.#next(item)
         : button(this.#isCancelling ? "Cancel requested" : "Cancel import", () => this.#cancel(item), {
             busy: busy || this.#isCancelling,
             class: "wary",
@@ -47,36 +51,51 @@ export class Actions {
     );
   }
 
+  /** What can follow an import that has ended. @param {Import} item */
+  #next(item) {
+    const { busy } = this.request;
+    /** @param {string} label @param {"undo" | "remove"} route @param {string} id */
+    const reverse = (label, route, id) =>
+      button(label, () => this.#preview.open(route, id), { busy, class: "wary", "aria-haspopup": "dialog" });
+    // Their dry runs may be old, so these make another.
+    if (isDryRun(item) && item.undo_of) return reverse("Undo for real", "undo", item.undo_of);
+    if (isDryRun(item) && item.removal_of) return reverse("Remove for real", "remove", item.removal_of);
+    const isComplete = item.status === "completed";
+    return [
+      item.undo_of
+        ? (!isComplete || item.counts.rejected > 0) &&
+          reverse(isComplete ? "Undo the rest" : "Try again", "undo", item.undo_of)
+        : button("Retry", () => this.retry(item, {}), { busy }),
+      this.#isRemovable(item) && reverse("Remove its rows", "remove", item.id),
+      item.undoable && reverse(item.undo_of ? "Undo this undo" : "Undo", "undo", item.id),
+      isDryRun(item) && isComplete && button("Start import", () => this.#start(item), { busy, class: "primary" }),
+    ];
+  }
+
   /** @param {Import} item @param {Texts} options */
   async retry(item, options) {
     const question = retryQuestion(item, options);
-    if (!question || (await confirm(this.#signal, question))) await this.#followUp(item, "retry", options);
+    if (!question || (await confirm(this.#signal, question))) await this.#retry(item, options);
   }
 
   /** It always asks, as the dry run may be old. @param {Import} item */
   async #start(item) {
     const text = [
-      h("p", {}, "The data or the target may have changed since this dry run."),
+      h("p", {}, "The data may have changed since this dry run."),
       deletedRows(item) > 0
-        ? [h("p", {}, "It will delete for good:"), losses(item)]
+        ? [h("p", {}, "It will delete:"), losses(item)]
         : item.options.mode === "mirror" && h("p", {}, "A mirror deletes any rows that the file lacks by now."),
     ];
     const question = { title: "Import this file for real?", text, action: "Start import" };
     // Not taken back, as it may have been the target's default.
-    if (await confirm(this.#signal, question)) await this.#followUp(item, "retry", { dry_run: "false" });
+    const query = { dry_run: "false", ...sameTarget(item) };
+    if (await confirm(this.#signal, question)) await this.#retry(item, query);
   }
 
   /** @param {Import} item */
   #isRemovable(item) {
-    if (item.target_version === null || item.removal_of || isDryRun(item) || !wroteRows(item)) return false;
+    if (item.target_version === null || item.kind !== "import" || !insertedRows(item)) return false;
     return this.#targets.marksRows(item.target);
-  }
-
-  /** @param {Import} item */
-  async #remove(item) {
-    const text = `It inserted ${count(item.counts.inserted, "record")} into ${item.target}. Those rows and their children will be deleted for good. Rows that it only updated stay as they are now.`;
-    const question = { title: "Delete the rows that this import inserted?", text, action: "Delete rows" };
-    if (await confirm(this.#signal, question)) await this.#followUp(item, "remove", {});
   }
 
   /** @param {Import} item */
@@ -92,26 +111,26 @@ export class Actions {
     });
   }
 
-  /** @param {Import} item @param {string} action @param {Texts} query */
-  #followUp(item, action, query) {
-    const asked = JSON.stringify([action, query]);
+  /** @param {Import} item @param {Texts} query */
+  #retry(item, query) {
+    const asked = JSON.stringify(query);
     if (!this.#keys.has(asked)) this.#keys.set(asked, newKey());
     return this.request.run(async () => {
       const call = { method: "POST", query, key: this.#keys.get(asked), signal: this.#signal };
-      location.hash = linkTo((await request(`${importPath(item.id)}/${action}`, call)).id);
+      location.hash = linkTo((await request(`${importPath(item.id)}/retry`, call)).id);
     });
   }
 }
 
 /** @param {Import} item */
-const wroteRows = (item) => Object.values(item.tables).some((rows) => rows.inserted > 0);
+const insertedRows = (item) => Object.values(item.tables).some((rows) => rows.inserted > 0);
 
 /** What to ask before a retry, if it can destroy anything. @param {Import} item @param {Texts} options */
 function retryQuestion(item, options) {
   if (isDryRun(item)) return null;
   const text = item.removal_of
-    ? "This deletes the rows that the removed import inserted, with their children. It cannot be undone."
-    : `A mirror deletes the rows of ${item.target} that this file lacks, even those added since. It cannot be undone.`;
+    ? "This deletes the rows that the removed import inserted, with their children."
+    : `A mirror deletes the rows of ${item.target} that this file lacks, even those added since.`;
   if (item.removal_of || (options.mode ?? item.options.mode) === "mirror") {
     return { title: "Retry, and delete rows?", text, action: "Retry" };
   }

@@ -5,12 +5,14 @@ import { count, words } from "../core/format.js";
 
 /** @type {Texts} */
 const CAUSES = {
+  changed_since: "Later edit",
   check: "Check constraint",
   field_count: "Wrong number of fields",
   invalid_json: "Invalid JSON",
   not_null: "Missing value",
   null_key: "Missing key",
   policy: "Refused by a policy",
+  referenced: "Still referred to",
   trigger: "Refused by a trigger",
   unique: "Value already taken",
 };

@@ -16,9 +16,17 @@ const OUTCOMES = [
   ["unapplied", "Not written", "Not tried", "as it stopped early"],
 ];
 
+/** The same for an undo. @type {typeof OUTCOMES} */
+const UNDO_OUTCOMES = [
+  ["updated", "Taken back", "Would take back"],
+  ["unchanged", "Already as before", "Already as before"],
+  ["rejected", "Left alone", "Would leave alone"],
+  ["unapplied", "Not taken back", "Not tried", "as it stopped early"],
+];
+
 /** @param {Import} item */
 export function counts(item) {
-  const figures = OUTCOMES.map(([outcome, label, dryLabel, note]) => {
+  const figures = (item.undo_of ? UNDO_OUTCOMES : OUTCOMES).map(([outcome, label, dryLabel, note]) => {
     const value = outcome === "unapplied" && !hasEnded(item) ? 0 : item.counts[outcome];
     const kind = value ? outcome : "none";
     return (value > 0 || !note) && figure(isDryRun(item) ? dryLabel : label, number(value), note, kind);
@@ -54,7 +62,8 @@ export function losses(item) {
   const tables = Object.entries(item.tables)
     .filter(([, rows]) => rows.deleted > 0)
     .map(([name, rows]) => h("li", {}, h("strong", {}, count(rows.deleted, "row")), ` from ${name}`));
-  const why = "These are rows that the file lacks. If the data changes first, the number may too.";
+  const why =
+    "These are rows that the file lacks, and any that go with them. If the data changes first, the number may too.";
   return [h("ul", {}, tables), h("p", {}, why)];
 }
 

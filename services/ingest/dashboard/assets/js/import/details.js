@@ -17,6 +17,7 @@ export function details(item) {
     Id: h("code", {}, item.id),
     [ORIGINS[originOf(item) ?? "unknown"]]: link(item.retry_of),
     Removes: link(item.removal_of),
+    Undoes: link(item.undo_of),
     Target: item.target_version === null ? "Inferred from the table" : `${item.target}, version ${item.target_version}`,
     Ended: item.finished_at && moment(item.finished_at),
     Params: pairs(Object.entries(item.params)),

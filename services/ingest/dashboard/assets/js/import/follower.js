@@ -6,7 +6,7 @@ import { remember } from "../core/origins.js";
 import { poll } from "../core/poll.js";
 
 const RUNNING_MS = 700;
-/** An ended import does not change, but the token and the connection may. */
+/** Of an ended import only `undoable` changes, but the token and the connection may too. */
 const ENDED_MS = 10_000;
 const RATE_WINDOW_MS = 20_000;
 
@@ -20,6 +20,7 @@ export class Follower {
 
   /** @param {string} id @param {AbortSignal} signal */
   constructor(id, signal) {
+    this.id = id;
     const step = async () => {
       /** @type {Import} */
       const item = await request(importPath(id), { signal });

@@ -1,8 +1,9 @@
 // One import.
 
+import { Changes } from "../changes/changes.js";
 import { h } from "../core/dom.js";
 import { duration, moment } from "../core/format.js";
-import { elapsed, hasEnded, isDryRun, nameOf } from "../core/imports.js";
+import { elapsed, hasEnded, hasFile, isDryRun, nameOf } from "../core/imports.js";
 import { Targets } from "../core/targets.js";
 import { loading } from "../parts/layout.js";
 import { failure, refusal, warnings } from "../parts/notice.js";
@@ -12,6 +13,7 @@ import { Actions } from "./actions.js";
 import { counts, rowCounts } from "./counts.js";
 import { details } from "./details.js";
 import { Follower } from "./follower.js";
+import { Preview } from "./preview.js";
 import { pace, phases, waiting } from "./progress.js";
 import { Rejects } from "./rejects.js";
 import { timings } from "./timings.js";
@@ -20,7 +22,9 @@ import { timings } from "./timings.js";
 export function importPage(visit, id) {
   const { me, signal } = visit;
   const [follower, targets] = [new Follower(id, signal), new Targets(visit)];
-  const [rejects, actions] = [new Rejects(follower, signal), new Actions(targets, signal)];
+  const [rejects, changes] = [new Rejects(follower, signal), new Changes(follower, signal)];
+  const preview = new Preview(visit);
+  const actions = new Actions(targets, preview, signal);
   const remedy = new Remedy("error");
 
   /** @param {Import} item @returns {import("../parts/options.js").Again} */
@@ -34,7 +38,7 @@ export function importPage(visit, id) {
   /** @param {Import} item */
   function error(item) {
     if (item.status !== "failed" || !item.error) return null;
-    const offer = !item.removal_of && remedy.view(item.error, again(item));
+    const offer = hasFile(item) && remedy.view(item.error, again(item));
     return failure("The import failed", item.error, offer);
   }
 
@@ -45,7 +49,7 @@ export function importPage(visit, id) {
     }
     const cards = [
       h("div.column", {}, timings(item), rowCounts(item)),
-      h("div.column", {}, rejects.view(item, again(item)), details(item)),
+      h("div.column", {}, rejects.view(item, hasFile(item) ? again(item) : undefined), details(item)),
     ];
     return {
       title: `${nameOf(item)}: ${item.status}`,
@@ -55,8 +59,11 @@ export function importPage(visit, id) {
         error(item),
         waiting(item, me),
         warnings(item),
+        !item.undo_of && changes.warning(item),
         h("section.card", { "aria-label": "Progress" }, phases(item), pace(item, follower.rate()), counts(item)),
         h("div.columns", {}, cards),
+        changes.view(item),
+        preview.view(),
       ],
     };
   };
@@ -71,7 +78,7 @@ const heading = (item) =>
     h(
       "p.quiet",
       {},
-      item.removal_of ? "From " : "Into ",
+      item.undo_of ? "In " : item.removal_of ? "From " : "Into ",
       h("a", { href: `#/?${new URLSearchParams({ target: item.target })}` }, item.target),
       ` · by ${item.client} · ${moment(item.created_at).replaceAll(" ", "\u00a0")}`,
       hasEnded(item) && ` · took ${duration(elapsed(item))}`,

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
-import { PHASES, doneInPhase, elapsed, hasEnded, isDryRun, isAllOrNothing } from "../core/imports.js";
+import { PHASES, doneInPhase, elapsed, hasEnded, hasFile, isDryRun, isAllOrNothing } from "../core/imports.js";
 import { outage } from "../core/poll.js";
 import { waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
@@ -46,7 +46,7 @@ export function phases(item) {
     );
     const props = { class: state, "aria-current": state === "current" && "step" };
     if (done === undefined) return h("li.brief", props, head, h("div.meter"));
-    const writing = isDryRun(item) ? "Trying the writes, to undo them" : "Writing to the database";
+    const writing = isDryRun(item) ? "Trying the writes, to roll them back" : "Writing to the database";
     const purpose = phase === "staging" ? "Reading and checking the file" : writing;
     const sofar = total === null ? count(done, "record") : `${number(done)} of ${number(total)}`;
     const text = {
@@ -56,7 +56,8 @@ export function phases(item) {
       stopped: done ? `Stopped at ${sofar}` : "Stopped here",
     };
     const bar = state === "ahead" || state === "done" ? h("div.meter") : meter(purpose, done, total);
-    return h("li", props, head, bar, h("div.sub", {}, !item.removal_of && text[state]));
+    const hasRecords = hasFile(item) || (item.undo_of && phase === "committing");
+    return h("li", props, head, bar, h("div.sub", {}, hasRecords && text[state]));
   });
   return h("ol.phases", { "aria-label": "Phases", class: item.waiting && "held" }, steps);
 }

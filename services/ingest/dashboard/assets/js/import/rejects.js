@@ -2,7 +2,7 @@
 
 import { download, importPath, request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { hasEnded, nameOf } from "../core/imports.js";
+import { hasEnded, isDryRun, stemOf } from "../core/imports.js";
 import { poll } from "../core/poll.js";
 import { button } from "../parts/controls.js";
 import { ButtonRequest } from "../parts/button-request.js";
@@ -18,8 +18,10 @@ const REST = 10;
 
 /** The rejects alone will do only if the other records have landed. @param {Import} item @param {boolean} [once] */
 function advice(item, once) {
+  if (item.undo_of)
+    return "A download has every record that is left alone. Once the cause is cleared, another undo takes the rest.";
   if (!hasEnded(item)) return "A download has every rejected record so far.";
-  if (item.options.dry_run || item.status !== "completed") {
+  if (isDryRun(item) || item.status !== "completed") {
     return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.";
   }
   if (once) return "This target admits one import. To fix these, remove this one and import the whole file again.";
@@ -32,9 +34,11 @@ export class Rejects {
   #error = "";
   #request = new ButtonRequest();
   #remedy = new Remedy("cause");
+  #id;
 
   /** @param {import("./follower.js").Follower} follower @param {AbortSignal} signal */
-  constructor(follower, signal) {
+  constructor(follower, signal, id = "rejects") {
+    this.#id = id;
     let known = 0;
     const step = async () => {
       const [{ item }, began] = [follower, performance.now()];
@@ -49,20 +53,24 @@ export class Rejects {
     poll(signal, step, (problem) => (this.#error = problem.message));
   }
 
-  /** @param {Import} item @param {import("../parts/options.js").Again} again */
+  /** Whether all that it has to show is on show. @param {Import} item */
+  isKnown(item) {
+    return item.counts.rejected === 0 || Boolean(this.#causes ?? this.#error);
+  }
+
+  /** @param {Import} item @param {import("../parts/options.js").Again} [again] Only what has a file can run with other options. */
   view(item, again) {
     if (item.counts.rejected === 0) return null;
-    const stem = nameOf(item).replace(/(\.\w+)?(\.gz)?$/, "");
     const save = (/** @type {string} */ format) => () =>
       this.#request.run(() =>
-        download(`${importPath(item.id)}/rejects`, { query: { format } }, `${stem}-rejects.${format}`),
+        download(`${importPath(item.id)}/rejects`, { query: { format } }, `${stemOf(item)}-rejects.${format}`),
       );
     const { busy } = this.#request;
     const { items = [], more, csv, once } = this.#causes ?? {};
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
     return card(
-      "rejects",
-      "Rejects by cause",
+      this.#id,
+      item.undo_of ? "Left alone, and why" : "Rejects by cause",
       h(
         "div.actions",
         {},
@@ -74,7 +82,7 @@ export class Rejects {
       ),
       this.#request.view(),
       this.#error ? refusal(this.#error) : this.#causes ? h("ul.causes", {}, items.map(cause)) : loading(),
-      hasEnded(item) && this.#remedy.view({ options }, again),
+      hasEnded(item) && again && this.#remedy.view({ options }, again),
       h("p.hint", {}, more && "Only the commonest causes are shown. ", advice(item, once)),
     );
   }

@@ -20,6 +20,8 @@ const TASKS = {
   lookup: ["Looking up names", "index the lookups' columns of names"],
   isolate: ["Finding refused records", "fix the rejects' causes in the file"],
   delete: ["Deleting rows", "index the foreign keys that refer to the table"],
+  journal: ["Keeping the journal", "import with journal=false, at the cost of its changes and its undo"],
+  undo: ["Taking rows back", "index the foreign keys that refer to the table"],
   finalize: ["The finalize function", "tune that function"],
 };
 

@@ -51,13 +51,16 @@ function result(item) {
 function outcomes(item) {
   const { records, inserted, updated, rejected, unapplied } = item.counts;
   const deleted = deletedRows(item);
-  if (item.removal_of) return `${count(deleted, "row")} deleted`;
-  const parts = Object.entries({ inserted, updated, deleted, "not written": unapplied })
+  if (item.removal_of) return `${count(deleted, "row")} ${isDryRun(item) ? "would be deleted" : "deleted"}`;
+  const [written, refused] = item.undo_of
+    ? [{ "taken back": updated }, "left alone"]
+    : [{ inserted, updated, deleted, "not written": unapplied }, "rejected"];
+  const parts = Object.entries(written)
     .filter(([, value]) => value > 0)
     .map(([outcome, value]) => `${number(value)} ${outcome}`);
   const changes = isDryRun(item) ? "nothing written" : parts.join(" · ") || "no changes";
   return [
     h("div", {}, count(records, "record")),
-    h("div.sub", {}, rejected > 0 && [h("span.rejected", {}, `${number(rejected)} rejected`), " · "], changes),
+    h("div.sub", {}, rejected > 0 && [h("span.rejected", {}, `${number(rejected)} ${refused}`), " · "], changes),
   ];
 }

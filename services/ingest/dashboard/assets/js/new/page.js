@@ -84,7 +84,11 @@ export function newPage(visit) {
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) addEventListener(type, drag, { signal });
 
   return () => {
-    if (trial && !trial.isStarting && (trial.file !== draft.file || trial.terms !== draft.terms())) stop();
+    if (trial && !trial.isStarting && (trial.file !== draft.file || trial.terms !== draft.terms())) {
+      // A start that was refused as the target had changed must not vanish unexplained.
+      if (trial.problem?.code === "target_changed") error = trial.problem.message;
+      stop();
+    }
     const fields = h(
       "fieldset",
       { disabled: trial?.isStarting },

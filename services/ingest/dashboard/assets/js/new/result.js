@@ -18,7 +18,7 @@ export const noTrial = () =>
   empty(
     "See it before it happens",
     "A dry run takes the whole file through your constraints and triggers, then rolls back. " +
-      "Its counts and rejects are real, and no row changes until you start the import.",
+      "Its counts, changes and rejects are real, and no row changes until you start the import.",
   );
 
 /** @param {Trial} trial @param {Hooks} hooks @returns {Child} */
@@ -47,10 +47,18 @@ export function result(trial, hooks) {
       waiting(item, hooks.me),
       !hasEnded(item) && [phases(item), pace(item, dryRun.follower.rate())],
       item.error && failure("The dry run stopped", item.error, offer(item.error)),
-      item.status === "completed" && [counts(item), warnings(item), start(trial, item)],
+      item.status === "completed" && [
+        counts(item),
+        warnings(item),
+        dryRun.changes.warning(item),
+        dryRun.changes.isKnown ? start(trial, item) : loading(),
+      ],
       stop,
     ),
-    hasEnded(item) && [dryRun.rejects.view(item, again), item.status === "completed" && rowCounts(item)],
+    hasEnded(item) && [
+      dryRun.rejects.view(item, again),
+      item.status === "completed" && [dryRun.changes.view(item), rowCounts(item)],
+    ],
   ];
 }
 
@@ -77,8 +85,7 @@ function start(trial, item) {
   const text = losses(item);
   const action = deleted ? `Start and delete ${count(deleted, "row")}` : "Start import";
   const act = async () => {
-    if (!deleted || (await confirm(trial.signal, { title: "Delete rows for good?", text, action })))
-      await trial.start();
+    if (!deleted || (await confirm(trial.signal, { title: "Delete rows?", text, action }))) await trial.start();
   };
   const { problem } = trial;
   const again = problem?.isPassing ? " The import may have begun. Starting again cannot import it twice." : "";

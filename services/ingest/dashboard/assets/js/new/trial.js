@@ -2,11 +2,10 @@
 
 import { importPath, newKey, request, upload } from "../core/api.js";
 import { redraw } from "../core/dom.js";
-import { hasEnded, linkTo } from "../core/imports.js";
+import { linkTo, sameTarget } from "../core/imports.js";
 import { within } from "../core/poll.js";
 import { Problem } from "../core/problem.js";
-import { Follower } from "../import/follower.js";
-import { Rejects } from "../import/rejects.js";
+import { DryRun } from "../import/dry-run.js";
 import { Remedy } from "../parts/options.js";
 
 export class Trial {
@@ -14,7 +13,7 @@ export class Trial {
   sent = null;
   /** Why the upload, or the last attempt to start, made no import. @type {Problem | null} */
   problem = null;
-  /** @type {{id: string, follower: Follower, rejects: Rejects} | null} */
+  /** @type {DryRun | null} */
   dryRun = null;
   isStarting = false;
   remedy = new Remedy("error");
@@ -36,17 +35,12 @@ export class Trial {
   }
 
   get isBusy() {
-    return this.sent !== null || this.isStarting || this.#isRunning;
+    return this.sent !== null || this.isStarting || Boolean(this.dryRun?.isRunning);
   }
 
   /** Its file went with it, so there is nothing to start. */
   get isPurged() {
     return [this.problem, this.dryRun?.follower.problem].some((problem) => problem?.code === "unknown_import");
-  }
-
-  get #isRunning() {
-    const { item, problem } = this.dryRun?.follower ?? {};
-    return this.dryRun !== null && !problem && !(item && hasEnded(item));
   }
 
   async begin() {
@@ -59,8 +53,7 @@ export class Trial {
     onSent(0);
     try {
       const { id } = await upload(this.file, call, onSent);
-      const follower = new Follower(id, this.signal);
-      this.dryRun = { id, follower, rejects: new Rejects(follower, this.signal) };
+      this.dryRun = new DryRun(id, this.signal);
     } catch (error) {
       this.problem = (await unreadable(this.file)) ?? Problem.from(error);
     }
@@ -68,14 +61,15 @@ export class Trial {
     redraw();
   }
 
-  /** Retries the dry run with `dry_run` taken back, which imports the very bytes that were tried. */
+  /** Retries the dry run with `dry_run` taken back, which imports the very bytes that were tried, by the same target. */
   async start() {
-    if (!this.dryRun || this.isStarting) return;
+    const item = this.dryRun?.follower.item;
+    if (!item || this.isStarting) return;
     [this.isStarting, this.problem] = [true, null];
     redraw();
-    const call = { method: "POST", query: { dry_run: "" }, key: this.#key, signal: this.signal };
+    const call = { method: "POST", query: { dry_run: "", ...sameTarget(item) }, key: this.#key, signal: this.signal };
     try {
-      location.hash = linkTo((await request(`${importPath(this.dryRun.id)}/retry`, call)).id);
+      location.hash = linkTo((await request(`${importPath(item.id)}/retry`, call)).id);
     } catch (error) {
       [this.isStarting, this.problem] = [false, Problem.from(error)];
       redraw();
@@ -83,10 +77,7 @@ export class Trial {
   }
 
   end() {
-    // A dry run holds locks, so one that nobody wants is stopped. If that fails, it ends by itself.
-    if (this.dryRun && this.#isRunning) {
-      request(`${importPath(this.dryRun.id)}/cancel`, { method: "POST" }).catch(() => {});
-    }
+    this.dryRun?.stop();
     this.#life.abort();
   }
 }

@@ -26,6 +26,7 @@ export const OPTIONS = new Map(
     trim: ["Whether to drop the white space around text too.", "true", "false"],
     blank: ["What an empty field does: null clears the stored value, and keep leaves it.", "null", "keep"],
     currency: ["A symbol or code that may stand before or after a number, such as $ or EUR."],
+    journal: ["Whether to keep what it changes. Without that it has no changes to show, and no undo.", "true", "false"],
     returning: ["Columns to report for each record, comma-separated."],
     concurrency: ["Chunks committing at once. 1 keeps the file's order."],
     chunk_records: ["The most records in a chunk."],

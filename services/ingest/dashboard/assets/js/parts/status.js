@@ -22,5 +22,6 @@ export const tags = (item) =>
     isDryRun(item) && "Dry run",
     item.options.mode === "mirror" && "Mirror",
     item.removal_of && "Removal",
+    item.undo_of && "Undo",
     originOf(item) === "retry" && "Retry",
   ].map((tag) => tag && h("span.tag", {}, tag));

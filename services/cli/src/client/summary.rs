@@ -89,6 +89,9 @@ fn heading(import: &Import) -> String {
 fn how_to_undo(import: &Import) -> Option<String> {
     Some(match () {
         () if import.options.is_dry_run() || !import.status.has_ended() => return None,
+        () if import.undoable && import.undo_of.is_some() => {
+            format!("To undo this undo: longshore undo {}", import.id)
+        }
         () if import.undoable => format!("To undo it: longshore undo {}", import.id),
         () if import.options.journal == Some(false) => "It cannot be undone: it kept no journal.".into(),
         () => "It cannot be undone: it has no journal, or has been undone already.".into(),

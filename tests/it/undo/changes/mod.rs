@@ -43,15 +43,15 @@ fn a_dry_run_shows_what_the_mirror_then_does() {
         stack.sql("alter sequence items_id_seq restart 5");
         let import = stack.load(&format!("table=items&mode=mirror&dry_run={dry_run}"), FEED);
         let expected = [
-            r#"items","action":"insert","line":2,"key":{"sku":"E"},"old":null,"new":{"id":5,"sku":"E","name":"egg","price":5.00}}"#,
-            r#"items","action":"update","line":3,"key":{"sku":"A"},"old":{"price":1.00},"new":{"price":1.50}}"#,
-            r#"items","action":"update","line":4,"key":{"sku":"B"},"old":{"name":"bean"},"new":{"name":null}}"#,
             r#"items","action":"delete","line":null,"key":{"sku":"D"},"old":{"id":4,"sku":"D","name":"date","price":4.00},"new":null}"#,
             r#"banners","action":"update","line":null,"key":{"id":1},"old":{"item_id":4},"new":{"item_id":null}}"#,
             r#"reviews","action":"delete","line":null,"key":{"id":1},"old":{"id":1,"item_id":4,"body":"sweet"},"new":null}"#,
+            r#"items","action":"insert","line":2,"key":{"sku":"E"},"old":null,"new":{"id":5,"sku":"E","name":"egg","price":5.00}}"#,
+            r#"items","action":"update","line":3,"key":{"sku":"A"},"old":{"price":1.00},"new":{"price":1.50}}"#,
+            r#"items","action":"update","line":4,"key":{"sku":"B"},"old":{"name":"bean"},"new":{"name":null}}"#,
         ];
         let mut found = lines(&stack, &import, "");
-        found[4..].sort();
+        found[1..3].sort();
         assert_eq!(found, expected.map(|rest| format!(r#"{{"table":"public.{rest}"#)));
 
         let summary = get(&stack, &import, "/summary").assert_status(200).json();
@@ -74,13 +74,13 @@ fn filters_narrow_the_rows_and_a_wrong_one_is_refused() {
     let [e, a, b] = ["items insert 2 {sku:E}", "items update 3 {sku:A}", "items update 4 {sku:B}"];
     let (d, review) = ("items delete null {sku:D}", "reviews delete null {id:1}");
     for (query, expected) in [
-        ("table=items", &[e, a, b, d][..]),
+        ("table=items", &[d, e, a, b][..]),
         ("table=public.Reviews", &[review]),
         ("action=delete", &[d, review]),
-        ("column=price", &[e, a, d]),
+        ("column=price", &[d, e, a]),
         ("column=sku&action=update", &[]),
         ("column=NAME&action=update&table=public.items", &[b]),
-        ("limit=3", &[e, a, b]),
+        ("limit=3&table=items", &[d, e, a]),
         ("limit=1&action=delete", &[d]),
         ("limit=0", &[]),
     ] {

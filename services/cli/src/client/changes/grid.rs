@@ -9,7 +9,8 @@ use crate::client::output::escaped;
 use crate::client::table::aligned;
 
 const TITLES: [&str; 7] = ["TABLE", "ACTION", "LINE", "KEY", "COLUMN", "OLD", "NEW"];
-const LONGEST: usize = 32;
+/// A timestamp just fits.
+const LONGEST: usize = 34;
 /// What is kept before the first difference, where two long values start alike.
 const LEAD: usize = 8;
 
@@ -124,8 +125,8 @@ mod tests {
     fn long_values_are_cut_around_their_first_difference() {
         let (start, end) = ("é".repeat(100), "z".repeat(100));
         let [old, new] = side_by_side([&format!("{start}1{end}"), &format!("{start}2")]);
-        assert_eq!((&*old, &*new), ("…éééééééé1zzzzzzzzzzzzzzzzzzzzz…", "…éééééééé2"));
-        assert_eq!(side_by_side([&end, ""]), [format!("{}…", &end[..31]), String::new()]);
+        assert_eq!((&*old, &*new), ("…éééééééé1zzzzzzzzzzzzzzzzzzzzzzz…", "…éééééééé2"));
+        assert_eq!(side_by_side([&end, ""]), [format!("{}…", &end[..33]), String::new()]);
     }
 
     #[test]

@@ -51,6 +51,8 @@ fn a_dry_run_shows_what_the_mirror_then_does() {
             r#"items","action":"update","line":4,"key":{"sku":"B"},"old":{"name":"bean"},"new":{"name":null}}"#,
         ];
         let mut found = lines(&stack, &import, "");
+        // The deletes may come before the file's rows or after them.
+        found.sort_by_key(|line| !line.contains(r#""line":null"#));
         found[1..3].sort();
         assert_eq!(found, expected.map(|rest| format!(r#"{{"table":"public.{rest}"#)));
 
@@ -87,7 +89,7 @@ fn filters_narrow_the_rows_and_a_wrong_one_is_refused() {
         assert_eq!(rows(&stack, &import, query), expected, "{query}");
     }
     for (query, words) in [
-        ("table=itmes", ["itmes", "public.items"]),
+        ("table=itmes", ["itmes", "\"items\""]),
         ("table=pg_class", ["pg_class", "give"]),
         ("column=prise", ["prise", "\"price\""]),
         ("table=items&column=body", ["body", "give"]),

@@ -91,7 +91,8 @@ fn tables_named(given: &str, mut known: Vec<Known>) -> Answer<Vec<Known>> {
             return Ok(known);
         }
     }
-    let names: BTreeSet<_> = known.iter().map(|(name, _)| name.to_string()).collect();
+    let spelt = |name: &Name| if given.contains('.') { name.to_string() } else { name.name.clone() };
+    let names: BTreeSet<_> = known.iter().map(|(name, _)| spelt(name)).collect();
     let near = suggestion(given, names.iter().map(String::as_str));
     let message = format!(
         "table cannot be {}: give one that the import writes, as its summary lists them.{near}",

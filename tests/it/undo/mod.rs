@@ -10,3 +10,4 @@ mod requests;
 mod retention;
 mod roles;
 mod shared_names;
+mod rows;

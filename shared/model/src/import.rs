@@ -8,12 +8,22 @@ use strum::{Display, EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 use crate::Notice;
-use crate::kind::KindName;
 use crate::options::Options;
 use crate::tally::{Counts, LookupCounts, TableCounts};
 
 pub type ImportId = uuid::Uuid;
 pub type Params = BTreeMap<String, String>;
+
+/// An import's kind as clients see it. A dry run of anything is `dry_run`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum KindName {
+    #[default]
+    Import,
+    DryRun,
+    Removal,
+    Undo,
+}
 
 /// Declared in the order in which an import moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]

@@ -1,27 +1,15 @@
 //! What an import does, and how it commits.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 use uuid::Uuid;
 
 use crate::ImportId;
+use crate::import::KindName;
 use crate::options::{Mode, Options};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImportKind {
     pub task: Task,
     pub transactions: Transactions,
-}
-
-/// An import's kind as clients see it. A dry run of anything is `dry_run`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum KindName {
-    #[default]
-    Import,
-    DryRun,
-    Removal,
-    Undo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

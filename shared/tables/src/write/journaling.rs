@@ -29,6 +29,8 @@ pub fn asked_of_insert(shape: &Shape, frame: &Frame<'_>, picks: &[usize]) -> Vec
             Fill::Constant(_) | Fill::ImportId => {
                 node.table.has_before_trigger || frame.constant(column).is_none()
             }
+            // Only a row that is read back is tested against the policies for reading.
+            _ if labels.contains(&column) && node.table.has_rules_or_policies => true,
             _ if labels.contains(&column) => node.table.has_before_trigger || !cells.all(|is_given| is_given),
             _ => node.table.has_before_trigger && cells.any(|is_given| is_given),
         }

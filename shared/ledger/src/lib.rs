@@ -5,6 +5,7 @@
 
 mod accept;
 mod deadline;
+pub mod journal;
 mod json;
 mod owner;
 mod pool;
@@ -22,4 +23,4 @@ pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history};
 pub use state::entry::{Entry, JournalState, Request};
 pub use state::{events, gate, imports, once, outbox, owners, progress, transitions, undo};
-pub use work::{attempts, chunks, cutting, journal, objects, occurrences, rejects, results};
+pub use work::{attempts, chunks, cutting, objects, occurrences, rejects, results};

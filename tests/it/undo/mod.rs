@@ -9,5 +9,5 @@ mod random;
 mod requests;
 mod retention;
 mod roles;
-mod shared_names;
 mod rows;
+mod shared_names;

@@ -3,7 +3,6 @@
 pub mod attempts;
 pub mod chunks;
 pub mod cutting;
-pub mod journal;
 pub mod objects;
 pub mod occurrences;
 pub mod rejects;

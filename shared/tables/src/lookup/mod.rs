@@ -1,6 +1,7 @@
 //! From names to ids.
 
 mod create;
+mod locks;
 mod names;
 mod needs;
 mod parts;
@@ -11,6 +12,7 @@ use std::collections::BTreeMap;
 
 use model::cells::Cells;
 
+pub use self::locks::{reserve_names, use_names};
 pub use self::names::{Meaning, Names, Outlook};
 pub use self::needs::Needs;
 pub use self::parts::pack_names;

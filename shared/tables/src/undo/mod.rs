@@ -16,6 +16,7 @@ mod surroundings;
 
 use std::collections::{HashMap, HashSet};
 
+use model::catalog::Name;
 use model::journal::{Action, OldKey, Page};
 use model::plan::Plan;
 use model::reject::Reject;
@@ -27,6 +28,7 @@ use self::attempt::{Attempt, Stop};
 use self::conflict::{Cause, Conflict};
 use self::surroundings::Surroundings;
 use crate::journal::Pages;
+use crate::lookup::reserve_names;
 use crate::queue::Queue;
 use crate::refusal::{BEGIN, DISCARD, KEEP};
 use crate::{Error, actor};
@@ -63,8 +65,13 @@ impl Undo<'_> {
         let surroundings = Surroundings::of_page(connection, self.plan, self.page).await?;
         let mut records = records.to_vec();
         let (mut undone, mut conflicts) = (Undone::default(), self.set_aside_swept(&mut records));
-        for group in self.groups(&records) {
+        let [returning, roots, going] = self.groups(&records);
+        for group in [returning, roots] {
             conflicts.extend(self.take_back(connection, &surroundings, group, &mut undone).await?);
+        }
+        if !going.is_empty() {
+            reserve_names(connection, &self.tables_of_names()).await?;
+            conflicts.extend(self.take_back(connection, &surroundings, going, &mut undone).await?);
         }
         conflicts.sort_by_key(|conflict| conflict.record);
         undone.left = conflicts.iter().map(|conflict| conflict.record).collect();
@@ -104,6 +111,12 @@ impl Undo<'_> {
         let (roots, names): (Vec<_>, Vec<_>) = records.iter().rev().partition(|&&record| is_root(record));
         let (returning, going) = names.into_iter().partition(|name| deleted_names.contains(name));
         [returning, roots, going]
+    }
+
+    fn tables_of_names(&self) -> Vec<&Name> {
+        let is_name = |record: &u32| !self.page.records[*record as usize].is_root();
+        let parts = self.page.parts().filter(|part| part.records.first().is_some_and(is_name));
+        parts.map(|part| &self.page.shapes[part.shape].table.name).collect()
     }
 
     /// Gives a conflict for each record that is left. Where the database refuses, the block is halved.

@@ -29,6 +29,7 @@ pub use mirror::Mirror;
 pub use writer::Writer;
 
 use self::rounds::Rounds;
+use crate::lookup::use_names;
 use crate::sql::integer;
 use crate::{Error, actor};
 
@@ -50,6 +51,7 @@ impl Writer<'_> {
     ) -> Result<Written, Error> {
         // Before any savepoint, so that rolling an attempt back keeps the role.
         actor::enter(connection, &self.plan.actor).await?;
+        use_names(connection, self.plan).await?;
         if !self.options.is_ordered() {
             self.sort_by_key(batch, &mut records);
         }

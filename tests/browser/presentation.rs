@@ -134,7 +134,7 @@ fn a_keyboard_alone_signs_in_opens_an_import_and_leaves_a_dialog() {
     page.see("h1", "staff.csv");
     assert_eq!(page.eval("document.activeElement.tagName"), "MAIN");
     enter("Remove its rows");
-    page.see("dialog", "Delete rows");
+    page.see("dialog", "It would delete 2 rows");
     assert_eq!(page.focused(), "Go back");
     page.keys(Key::Escape);
     page.see_count("dialog", 0);

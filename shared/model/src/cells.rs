@@ -1,5 +1,7 @@
 //! One column of staged values, laid out as the elements of a binary PostgreSQL array.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 const NULL: i32 = -1;
@@ -39,6 +41,48 @@ impl Cells {
             at += 4 + length.max(0) as usize;
         }
         if at == bytes.len() { Ok(Self { bytes, starts }) } else { Err(MalformedCells) }
+    }
+
+    /// Empty, with room for as much as the others hold.
+    pub fn like(others: &Self) -> Self {
+        Self {
+            bytes: Vec::with_capacity(others.bytes.len() * 9 / 8),
+            starts: Vec::with_capacity(others.len()),
+        }
+    }
+
+    /// These rows, one after the other, with an absent cell for each None. Neighbours are copied together.
+    pub fn pick(&self, rows: impl Iterator<Item = Option<usize>>) -> Self {
+        let (mut picked, mut run) = (Self::default(), 0..0);
+        let mut rows = rows.map(|row| row.filter(|&row| row < self.len())).enumerate();
+        let mut first = 0;
+        loop {
+            match rows.next() {
+                Some((_, None)) => {}
+                Some((at, Some(row))) if row == run.end && at == first + run.len() => run.end += 1,
+                next => {
+                    picked.put_run(first, self, run);
+                    let Some((at, Some(row))) = next else { return picked };
+                    (first, run) = (at, row..row + 1);
+                }
+            }
+        }
+    }
+
+    fn put_run(&mut self, at: usize, from: &Self, rows: Range<usize>) {
+        if rows.is_empty() {
+            return;
+        }
+        while self.len() < at {
+            self.push(Cell::Absent);
+        }
+        let (start, end) = (
+            from.starts[rows.start],
+            from.starts.get(rows.end).map_or(from.bytes.len(), |&end| end as usize),
+        );
+        let base = self.bytes.len() as u32;
+        self.starts.extend(from.starts[rows].iter().map(|own| own - start + base));
+        self.bytes.extend_from_slice(&from.bytes[start as usize..end]);
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -138,6 +182,17 @@ mod tests {
             [0, 1, 2, 3].map(|row| read.get(row)),
             [Cell::Absent, Cell::Null, Cell::Value(b""), Cell::Absent]
         );
+    }
+
+    #[test]
+    fn picked_rows_keep_their_cells_whatever_runs_they_make() {
+        let cells: Cells =
+            [Cell::Value(b"a"), Cell::Null, Cell::Value(b"ccc"), Cell::Value(b"")].into_iter().collect();
+        let rows = [None, Some(1), Some(2), None, Some(3), Some(9), Some(0), Some(1), Some(0), None];
+        let picked = cells.pick(rows.into_iter());
+        for (at, row) in rows.into_iter().enumerate() {
+            assert_eq!(picked.get(at), row.map_or(Cell::Absent, |row| cells.get(row)), "at {at}");
+        }
     }
 
     #[test]

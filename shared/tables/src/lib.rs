@@ -11,6 +11,7 @@ pub mod journal;
 pub mod locks;
 mod lookup;
 mod queue;
+mod range;
 mod refusal;
 mod relation;
 pub mod resolve;

@@ -9,4 +9,4 @@ mod values;
 pub(crate) use self::blank::{Gap, blank_page, ensure_identified, keyless, unidentified};
 pub(crate) use self::given::{Found, Given, ROOM, journaled};
 pub use self::pages::Pages;
-pub(crate) use self::values::{changed, picked};
+pub(crate) use self::values::{Side, changed, picked};

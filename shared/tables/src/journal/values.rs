@@ -6,31 +6,35 @@ use model::journal::Values;
 
 /// These rows' cells, one after the other.
 pub fn picked(cells: &Cells, rows: &[usize]) -> Cells {
-    match rows.iter().copied().eq(0..cells.len()) {
-        true => cells.clone(),
-        false => rows.iter().map(|&row| cells.get(row)).collect(),
+    cells.pick(rows.iter().copied().map(Some))
+}
+
+/// A column of a part's rows, which are these rows of the cells.
+#[derive(Clone, Copy)]
+pub struct Side<'a>(pub &'a Cells, pub &'a [usize]);
+
+impl<'a> Side<'a> {
+    fn get(self, row: usize) -> Cell<'a> {
+        self.0.get(self.1[row])
+    }
+
+    fn only(self, wanted: &[bool]) -> Cells {
+        self.0.pick(self.1.iter().zip(wanted).map(|(&row, is_wanted)| is_wanted.then_some(row)))
     }
 }
 
-/// For an update. `rows` gives each row's cell before and after, where an absent one after means the same.
-///
-/// An unchanged cell is left out, unless `is_label`.
-pub fn changed<'a>(
-    column: usize,
-    kind: &Kind,
-    is_label: bool,
-    rows: impl Iterator<Item = (Cell<'a>, Cell<'a>)>,
-) -> Values {
-    let mut values = Values { column, ..Values::default() };
-    for (row, (before, after)) in rows.enumerate() {
-        if after != Cell::Absent && !is_same(before, after, kind) {
-            values.old.put(row, before);
-            values.new.put(row, after);
-        } else if is_label {
-            values.new.put(row, before);
-        }
-    }
-    values
+/// For an update. A cell that is absent `after` is unchanged. An unchanged cell is left out, unless `is_label`.
+pub fn changed(column: usize, kind: &Kind, is_label: bool, before: Side<'_>, after: Side<'_>) -> Values {
+    let differs = |row| after.get(row) != Cell::Absent && !is_same(before.get(row), after.get(row), kind);
+    let differing: Vec<_> = (0..before.1.len()).map(differs).collect();
+    let new = match is_label {
+        false => after.only(&differing),
+        true if !differing.contains(&true) => picked(before.0, before.1),
+        true => (0..differing.len())
+            .map(|row| if differing[row] { after.get(row) } else { before.get(row) })
+            .collect(),
+    };
+    Values { column, old: before.only(&differing), new, is_incidental: false }
 }
 
 fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {

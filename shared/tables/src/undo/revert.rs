@@ -5,7 +5,8 @@ use model::journal::{Action, Part, Values};
 use sqlx::PgConnection;
 
 use super::rows::Rows;
-use crate::journal::{Given, changed, journaled, picked};
+use crate::journal::{Given, Side, changed, journaled, picked};
+use crate::range::{Range, needs_order};
 use crate::sql::{self, Statement, Wire, join, qualified, quote, stored};
 
 /// What the statement did with one part.
@@ -32,9 +33,15 @@ pub async fn revert(
     room: usize,
 ) -> sqlx::Result<Option<Vec<Reverted>>> {
     let (mut statement, asked) = (Statement::default(), Vec::from_iter(step.iter().map(asked)));
-    let writes: Vec<_> =
-        step.iter().zip(&asked).map(|(rows, asked)| write(rows, asked, &mut statement)).collect();
-    let sql = if let [only] = &writes[..] { only.clone() } else { together(step, &asked, &writes) };
+    let sql = if let [only] = step {
+        let range = range(only, &asked[0]);
+        if range.is_some() {
+            Range::prepare(connection).await?;
+        }
+        write(only, &asked[0], range, &mut statement)
+    } else {
+        together(step, &asked, &mut statement)
+    };
     let Some(columns) = statement.columns(connection, sql, room).await? else { return Ok(None) };
     let mut columns = columns.into_iter();
     let mut reverted = Vec::new();
@@ -75,8 +82,18 @@ fn asked(rows: &Rows<'_>) -> Asked {
     }
 }
 
+fn range(rows: &Rows<'_>, asked: &Asked) -> Option<Range> {
+    let (table, keys) = (&rows.shape.table, |column| Some(&rows.part.values(column)?.new));
+    let is_open = match rows.part.action {
+        Action::Insert => !rows.surroundings.access.has_before_trigger,
+        Action::Update | Action::Mark => asked.before.is_empty() && !needs_order(table),
+        Action::Delete | Action::Keep => false,
+    };
+    Range::of(table, Some(rows.shape.identity_index()).filter(|_| is_open)?, keys, &rows.picks)
+}
+
 /// It returns each row's place in the picks, and then what is asked.
-fn write(rows: &Rows<'_>, asked: &Asked, statement: &mut Statement) -> String {
+fn write(rows: &Rows<'_>, asked: &Asked, range: Option<Range>, statement: &mut Statement) -> String {
     let (mut given, table) = (rows.given(statement), &rows.shape.table);
     let (name, columns) = (qualified(&table.name), &table.columns);
     let of_t = |asked: &[usize]| {
@@ -96,7 +113,6 @@ fn write(rows: &Rows<'_>, asked: &Asked, statement: &mut Statement) -> String {
     }
     let differences = rows.differences(&mut given).into_iter().map(|(_, differs)| differs);
     let is_as_left = format!("({}) IS FALSE", join(differences, " OR ", "false"));
-    let condition = format!("{} AND {is_as_left}", given.is_at(["f.partition", "f.tid", "f.version"]));
     let (command, kept, returned) = match rows.part.action {
         Action::Insert => (format!("DELETE FROM {name} t USING"), &[][..], of_t(&asked.before)),
         _ => {
@@ -112,10 +128,16 @@ fn write(rows: &Rows<'_>, asked: &Asked, statement: &mut Statement) -> String {
     };
     let kept: String =
         kept.iter().map(|&column| format!(", {} AS old{column}", journaled(&columns[column]))).collect();
-    let source = given.stored_row();
+    let (found, is_meant) = match range {
+        Some(range) => (String::new(), range.condition(table, &given.value(range.column))),
+        None => {
+            let selected = format!("t.tableoid AS partition, t.ctid AS tid, t.xmin AS version{kept}");
+            let found = format!("CROSS JOIN LATERAL (SELECT {selected} {}) f", given.stored_row());
+            (found, given.is_at(["f.partition", "f.tid", "f.version"]))
+        }
+    };
     format!(
-        "{command} {} CROSS JOIN LATERAL (SELECT t.tableoid AS partition, t.ctid AS tid, t.xmin AS version{kept} {source}) f
-         WHERE {condition} RETURNING i.n{returned}",
+        "{command} {} {found} WHERE {is_meant} AND {is_as_left} RETURNING i.n{returned}",
         given.relation.numbered()
     )
 }
@@ -136,7 +158,7 @@ fn assignment(rows: &Rows<'_>, values: &Values, given: &mut Given<'_>) -> Option
 }
 
 /// Each write's answer is in columns of its own, which are NULL in the others' rows.
-fn together(step: &[Rows<'_>], asked: &[Asked], writes: &[String]) -> String {
+fn together(step: &[Rows<'_>], asked: &[Asked], statement: &mut Statement) -> String {
     let nulls = |(rows, asked): (&Rows<'_>, &Asked)| {
         let wire = |&column: &usize| Wire::of(&rows.shape.table.columns[column].value_type).name;
         let wires = ["int4"].into_iter().chain(asked.before.iter().chain(&asked.after).map(wire));
@@ -150,7 +172,8 @@ fn together(step: &[Rows<'_>], asked: &[Asked], writes: &[String]) -> String {
             .map(|(n, nulls)| if n == own { "s.*".to_owned() } else { nulls.clone() });
         format!("SELECT {} FROM s{own} s", join(items, ", ", ""))
     };
-    let writes = writes.iter().enumerate().map(|(n, write)| format!("s{n} AS ({write})"));
+    let writes =
+        (0..step.len()).map(|n| format!("s{n} AS ({})", write(&step[n], &asked[n], None, statement)));
     format!("WITH {} {}", join(writes, ", ", ""), join((0..step.len()).map(select), " UNION ALL ", ""))
 }
 
@@ -164,7 +187,7 @@ fn inverse(
     fn find(reported: &[(usize, Cells)], column: usize) -> Option<&Cells> {
         reported.iter().find(|(own, _)| *own == column).map(|(_, cells)| cells)
     }
-    let (part, labels) = (rows.part, rows.shape.labels());
+    let (part, labels, in_turn) = (rows.part, rows.shape.labels(), Vec::from_iter(0..written.len()));
     let values = |column: usize| {
         let (own, before, after) = (part.values(column), find(&before, column), find(&after, column));
         let whole = |reported: Option<&Cells>, cells: Option<&Cells>| {
@@ -178,17 +201,12 @@ fn inverse(
                 Values { column, new: whole(after, own.map(|own| &own.old))?, ..Values::default() }
             }
             Action::Update | Action::Mark | Action::Keep => {
-                let cells = written.iter().enumerate().map(|(at, &row)| match (before.zip(after), own) {
-                    (Some((before, after)), _) => (before.get(at), after.get(at)),
-                    (None, Some(own)) => (own.new.get(row), own.old.get(row)),
-                    (None, None) => (Cell::Absent, Cell::Absent),
-                });
-                let values = changed(
-                    column,
-                    &rows.shape.table.columns[column].value_type.kind,
-                    labels.contains(&column),
-                    cells,
-                );
+                let (before, after) = match before.zip(after) {
+                    Some((before, after)) => (Side(before, &in_turn), Side(after, &in_turn)),
+                    None => (Side(&own?.new, written), Side(&own?.old, written)),
+                };
+                let kind = &rows.shape.table.columns[column].value_type.kind;
+                let values = changed(column, kind, labels.contains(&column), before, after);
                 let is_incidental =
                     own.is_none_or(|own| own.is_incidental || own.old.is_empty()) && !values.old.is_empty();
                 Some(Values { is_incidental, ..values }).filter(|values| !values.new.is_empty())?

@@ -2,6 +2,8 @@
 //!
 //! A value comes from the frame wherever that is sure to be what the row holds. The statement reports the rest.
 
+use std::borrow::Cow;
+
 use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::journal::{Action, Page, Part, Record, Shape, Values};
@@ -13,7 +15,7 @@ use super::frame::{Frame, Input};
 use super::rules::{Rule, rule};
 use super::statement::probe;
 use super::statement::update::{Asked, Updated};
-use crate::journal::{self, Gap, changed, picked};
+use crate::journal::{self, Gap, Side, changed, picked};
 use crate::sql;
 
 fn records_of(table: &Changes<'_>, rows: &[usize]) -> Vec<u32> {
@@ -108,17 +110,19 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
     }
     let (frame, rows) = (&table.frame, &updated.rows);
     let (node, shape) = (frame.node(), &page.shapes[frame.node]);
-    let (labels, mut columns) = (shape.labels(), Vec::new());
+    let (labels, in_turn, mut columns) = (shape.labels(), Vec::from_iter(0..rows.len()), Vec::new());
     for column in updated_columns(shape, frame) {
-        let (rule, own) = (rule(node, column), &node.table.columns[column]);
-        let (before, stored) = (find(&updated.before, column), find(&table.stored, column));
-        let after = find(&updated.after, column);
-        let given = |row| if rule == Rule::Leave { Cell::Absent } else { frame.for_update(row, column) };
-        let cells = rows.iter().enumerate().map(|(at, &row)| {
-            let before = before.map(|cells| cells.get(at)).or_else(|| stored.map(|cells| cells.get(row)));
-            (before.unwrap_or(Cell::Absent), after.map_or_else(|| given(row), |cells| cells.get(at)))
-        });
-        let mut values = changed(column, &own.value_type.kind, labels.contains(&column), cells);
+        let own = &node.table.columns[column];
+        let given =
+            if rule(node, column) == Rule::Leave { Cow::default() } else { frame.all_for_update(column) };
+        let reported = |columns| find(columns, column).map(|cells| Side(cells, &in_turn));
+        let Some(before) =
+            reported(&updated.before).or(find(&table.stored, column).map(|cells| Side(cells, rows)))
+        else {
+            continue;
+        };
+        let after = reported(&updated.after).unwrap_or(Side(&given, rows));
+        let mut values = changed(column, &own.value_type.kind, labels.contains(&column), before, after);
         if !values.old.is_empty() && clears_others(frame, &own.name) {
             let (table, column) = (&node.table.name, &own.name);
             return Err(Gap::Because(format!(
@@ -126,7 +130,7 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
             )));
         }
         values.is_incidental = matches!(node.fills[column], Fill::Now(_))
-            || !values.old.is_empty() && rows.iter().all(|&row| given(row) == Cell::Absent);
+            || !values.old.is_empty() && rows.iter().all(|&row| given.get(row) == Cell::Absent);
         columns.extend((!values.new.is_empty()).then_some(values));
     }
     page.push([Part {

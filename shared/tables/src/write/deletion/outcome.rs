@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use super::capture::{Capture, Fate, Group, Halt};
 use super::reach::Counted;
 use crate::catalog::OnDelete;
-use crate::journal::{Found, Gap, Given, changed, picked};
+use crate::journal::{Found, Gap, Given, Side, changed, picked};
 use crate::sql::Statement;
 
 impl Capture<'_> {
@@ -38,7 +38,7 @@ impl Capture<'_> {
                     "a delete changed the unique key of rows of table {name}"
                 ))));
             }
-            updates.push(updated(group, shape, &now));
+            updates.extend(updated(group, shape, &now));
             // One part for a table, however many levels deep its key to itself leads.
             let part = deleted(group, shape, &gone);
             match deletes.iter_mut().find(|own| own.shape == shape) {
@@ -131,7 +131,7 @@ fn deleted(group: &Group<'_>, shape: usize, places: &[usize]) -> Part {
 }
 
 /// Of the rows that are still there, those that differ.
-fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Part {
+fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Option<Part> {
     let (table, columns, labels) = (&group.shape.table, group.shape.row(), group.shape.labels());
     let cells = |column: usize, at: usize| -> (Cell<'_>, Cell<'_>) {
         (group.found.values[column].get(group.rows[now.places[at]]), now.values[column].get(at))
@@ -139,15 +139,15 @@ fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Part {
     let differs =
         |&at: &usize| columns.iter().map(|&column| cells(column, at)).any(|(before, after)| before != after);
     let rows: Vec<_> = (0..now.len()).filter(differs).collect();
+    if rows.is_empty() {
+        return None;
+    }
+    let earlier: Vec<_> = rows.iter().map(|&at| group.rows[now.places[at]]).collect();
     let action = if matches!(group.fate, Fate::Marked(_)) { Action::Mark } else { Action::Update };
     let values = |&column: &usize| {
         let is_shown = action == Action::Mark || labels.contains(&column);
-        let values = changed(
-            column,
-            &table.columns[column].value_type.kind,
-            is_shown,
-            rows.iter().map(|&at| cells(column, at)),
-        );
+        let (before, after) = (Side(&group.found.values[column], &earlier), Side(&now.values[column], &rows));
+        let values = changed(column, &table.columns[column].value_type.kind, is_shown, before, after);
         let is_meant = match group.fate {
             Fate::Marked(mark) => column == mark,
             Fate::Updated => table.foreign_keys.iter().any(|key| key.columns.contains(&column)),
@@ -157,5 +157,5 @@ fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Part {
             .then_some(Values { is_incidental: !is_meant && !values.old.is_empty(), ..values })
     };
     let records = rows.iter().map(|&at| group.records[now.places[at]]).collect();
-    Part { shape, action, records, columns: columns.iter().filter_map(values).collect() }
+    Some(Part { shape, action, records, columns: columns.iter().filter_map(values).collect() })
 }

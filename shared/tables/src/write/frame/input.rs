@@ -47,17 +47,16 @@ impl<'a> Input<'a> {
         if matches!(self.node.fills[column], Fill::Constant(_) | Fill::ImportId) {
             return Presence::Always;
         }
-        let cells = &self.frame.columns[column];
-        self.presence_of(column, |row| cells.get(row))
+        self.presence_of(column, &self.frame.columns[column])
     }
 
     pub fn presence_for_update(&mut self, column: usize) -> Presence {
-        let frame = self.frame;
-        self.presence_of(column, |row| frame.for_update(row, column))
+        let cells = self.frame.all_for_update(column);
+        self.presence_of(column, &cells)
     }
 
-    fn presence_of(&mut self, column: usize, cell: impl Fn(usize) -> Cell<'a>) -> Presence {
-        self.rows.presence(&mut self.statement, format!("p{column}"), |row| cell(row) != Cell::Absent)
+    fn presence_of(&mut self, column: usize, cells: &Cells) -> Presence {
+        self.rows.presence(&mut self.statement, format!("p{column}"), |row| cells.get(row) != Cell::Absent)
     }
 
     /// The column's value, or `otherwise` in rows that lack it. None if they all do.
@@ -71,10 +70,13 @@ impl<'a> Input<'a> {
         self.rows.column("position".to_owned(), |picks| self.statement.bind(positions(picks)))
     }
 
-    /// A column's value, if every row picked has the same one.
-    pub fn only<'c>(&self, cells: &'c Cells) -> Option<Cell<'c>> {
+    /// As [`Self::array`] for an `oid` or an `xid`, but a constant if every row picked has the same one.
+    pub fn number(&mut self, alias: &str, wire: Wire, cells: &Cells) -> String {
         let mut picked = self.rows.picks.iter().map(|&row| cells.get(row));
-        picked.next().filter(|first| picked.all(|other| other == *first))
+        match picked.next().filter(|first| picked.all(|other| other == *first)).and_then(sql::integer) {
+            Some(only) => format!("'{}'::{}", only as u32, wire.name),
+            None => self.array(alias.to_owned(), wire, cells),
+        }
     }
 
     /// Adds cells that go by the frame's rows, as a column of `i`.

@@ -2,6 +2,8 @@
 
 mod input;
 
+use std::borrow::Cow;
+
 use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::plan::{Fill, Node, Plan};
@@ -50,6 +52,15 @@ impl<'a> Frame<'a> {
         match self.node().stand_in_slot(column) {
             Some(marks) if self.columns[marks].get(row) != Cell::Absent => Cell::Absent,
             _ => self.columns[column].get(row),
+        }
+    }
+
+    /// Likewise, a whole column.
+    pub fn all_for_update(&self, column: usize) -> Cow<'_, Cells> {
+        let cells = &self.columns[column];
+        match self.node().stand_in_slot(column) {
+            Some(_) => Cow::Owned((0..cells.len()).map(|row| self.for_update(row, column)).collect()),
+            None => Cow::Borrowed(cells),
         }
     }
 }

@@ -12,12 +12,11 @@ use super::found::Found;
 use super::matching::{predicate, table};
 use super::places::Places;
 use crate::journal::{self, ROOM};
+use crate::range::is_dense;
 use crate::sql::{all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
 use crate::write::rules::{Verdict, compared, is_conditional};
 
-/// All of a range is read if it can hold no more than this many rows for each one wanted.
-const SPARSEST_RANGE: i128 = 3;
 const SAMPLE: usize = 40;
 
 /// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
@@ -82,7 +81,11 @@ impl Fetch<'_> {
         let mut matches = Matches {
             outputs: vec![Cells::default(); outputs.len()],
             differing: vec![0; self.compared.len()],
-            stored: self.kept.iter().map(|&column| (column, Cells::default())).collect(),
+            stored: self
+                .kept
+                .iter()
+                .map(|&column| (column, Cells::like(&self.frame.columns[column])))
+                .collect(),
             ..Matches::default()
         };
         let Some(chosen) = chosen(wanted) else { return Ok(matches) };
@@ -154,7 +157,7 @@ async fn end_session(connection: &mut PgConnection) {
 /// What follows the key in a condition that takes in all these keys.
 fn chosen(wanted: &[(i64, usize)]) -> Option<String> {
     let (low, high) = (wanted.first()?.0, wanted.last()?.0);
-    Some(if i128::from(high) - i128::from(low) < SPARSEST_RANGE * wanted.len() as i128 {
+    Some(if is_dense(low, high, wanted.len()) {
         format!("BETWEEN '{low}'::int8 AND '{high}'::int8")
     } else {
         let keys: Vec<_> = wanted.iter().map(|(key, _)| key.to_string()).collect();

@@ -57,16 +57,31 @@ impl Places {
         self.with_version(input, scope)
     }
 
+    /// That `t`, which is joined by its unique key, is the row found for `i`, and still has its scope.
+    pub fn by_key(&self, input: &mut Input<'_>) -> String {
+        let (partition, scope) = (self.partition(input), scope(input));
+        unindexed(
+            [format!("t.tableoid = {partition}")]
+                .into_iter()
+                .chain(scope)
+                .chain(self.version(input))
+                .collect(),
+        )
+    }
+
     fn with_version(&self, input: &mut Input<'_>, mut proof: Vec<String>) -> String {
-        let tid = input.array("tid".to_owned(), Wire::TID, &self.tids);
-        let partition = match input.only(&self.partitions).and_then(sql::integer) {
-            Some(only) => format!("'{}'::oid", only as u32),
-            None => input.array("partition".to_owned(), Wire::OID, &self.partitions),
-        };
-        if !self.versions.is_empty() {
-            proof.push(format!("t.xmin = {}", input.array("version".to_owned(), Wire::XID, &self.versions)));
-        }
+        let (tid, partition) = (input.array("tid".to_owned(), Wire::TID, &self.tids), self.partition(input));
+        proof.extend(self.version(input));
         format!("t.ctid = {tid} AND t.tableoid = {partition} AND {}", unindexed(proof))
+    }
+
+    fn partition(&self, input: &mut Input<'_>) -> String {
+        input.number("partition", Wire::OID, &self.partitions)
+    }
+
+    fn version(&self, input: &mut Input<'_>) -> Option<String> {
+        (!self.versions.is_empty())
+            .then(|| format!("t.xmin = {}", input.number("version", Wire::XID, &self.versions)))
     }
 }
 

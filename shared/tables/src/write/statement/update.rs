@@ -6,6 +6,7 @@ use sqlx::PgConnection;
 use super::matching::{stored_row, table};
 use super::places::{Places, key_and_scope};
 use crate::journal::journaled;
+use crate::range::{Range, needs_order};
 use crate::sql;
 use crate::write::frame::{Frame, Input, Outputs};
 use crate::write::rules::set_list;
@@ -48,7 +49,14 @@ impl Update<'_> {
             // The rows went before they could be compared.
             return Ok(Some(Updated::default()));
         }
-        let (found, condition) = self.matching(&mut input);
+        let (found, condition) = match self.range() {
+            Some(range) => {
+                Range::prepare(connection).await?;
+                let in_range = range.condition(&node.table, &input.value(range.column));
+                (String::new(), format!("{in_range} AND {}", self.places.by_key(&mut input)))
+            }
+            None => self.matching(&mut input),
+        };
         let outputs = Outputs::of(frame);
         let only_counts = outputs.is_empty() && found.is_empty() && asked.after.is_empty();
         let update = format!(
@@ -80,6 +88,15 @@ impl Update<'_> {
             before: asked.before.iter().map(|&column| (column, next())).collect(),
             after: asked.after.iter().map(|&column| (column, next())).collect(),
         }))
+    }
+
+    fn range(&self) -> Option<Range> {
+        let (node, keys) = (self.frame.node(), |column| self.frame.columns.get(column));
+        let is_open = node.parent.is_none()
+            && !self.are_locked
+            && self.asked.before.is_empty()
+            && !needs_order(&node.table);
+        Range::of(&node.table, node.key_index().filter(|_| is_open)?, keys, self.picks)
     }
 
     /// The join of each row as `f`, if it must be read or looked for first, and the condition on `t`.

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::{Page, run, shell};
 use crate::PEOPLE;
+use crate::terminal::on_terminal;
 
 /// The stack's settings stand in for the example addresses.
 fn without_exports(script: &str) -> String {
@@ -15,29 +16,46 @@ fn with_address(stack: &Stack, script: &str) -> String {
     script.replace("http://127.0.0.1:7480", &stack.url().unwrap())
 }
 
-#[test]
-fn the_readmes_first_import_prints_what_is_shown() {
-    let stack = Stack::on(Servers::shared());
-    let readme = Page::read("README.md");
-    let (typed, shown): (Vec<_>, Vec<_>) =
-        readme.blocks("console")[0].lines().partition(|line| line.starts_with("$ "));
+/// The commands of a console block, and what it shows of their output. An ellipsis stands for anything.
+fn typed_and_shown(block: &str) -> (String, Vec<&str>) {
+    let (typed, shown): (Vec<_>, Vec<_>) = block.lines().partition(|line| line.starts_with("$ "));
     let typed: Vec<_> =
         typed.iter().map(|line| &line[2..]).filter(|line| !line.starts_with("cargo ")).collect();
-    let mut shell = shell(&stack, &without_exports(&typed.join("\n")));
-    shell
-        .env_remove("LONGSHORE_AMQP_URL")
-        .env_remove("LONGSHORE_ADMIN_TOKEN")
-        .env_remove("LONGSHORE_STORE_URL");
-    shell.env("HOME", stack.store());
-    let printed = Outcome::of(shell, b"").assert_code(3).text();
+    let parts = shown.into_iter().flat_map(|line| line.split("01a2af2a-…")).flat_map(|part| part.split('…'));
+    (without_exports(&typed.join("\n")), parts.collect())
+}
 
-    let mut rest = printed.as_str();
-    let shown = shown.iter().map(|line| line.replace("01a2af2a-", "")).collect::<Vec<_>>();
-    for part in shown.iter().flat_map(|line| line.split('…')) {
-        rest = rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is not next in:\n{printed}")).1;
-    }
+#[track_caller]
+fn assert_in_turn(printed: &str, parts: &[&str]) {
+    parts.iter().fold(printed, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("{part:?} is not next in:\n{printed}")).1
+    });
+}
+
+#[test]
+fn the_readmes_first_commands_print_what_is_shown() {
+    let stack = Stack::on(Servers::shared());
+    let laptop = |script: &str| {
+        let mut shell = shell(&stack, script);
+        shell
+            .env_remove("LONGSHORE_AMQP_URL")
+            .env_remove("LONGSHORE_ADMIN_TOKEN")
+            .env_remove("LONGSHORE_STORE_URL");
+        shell.env("HOME", stack.store());
+        shell
+    };
+    let readme = Page::read("README.md");
+    let (typed, shown) = typed_and_shown(readme.blocks("console")[0]);
+    let printed = Outcome::of(laptop(&typed), b"").assert_code(3).text();
+    assert_in_turn(&printed, &shown);
     assert_eq!(stack.count("airports"), 10);
     assert!(stack.store().join(".local/state/longshore").is_dir());
+
+    let id = printed.split_once("longshore undo ").unwrap().1.split_whitespace().next().unwrap();
+    let (typed, shown) = typed_and_shown(readme.blocks("console")[1]);
+    let screen = on_terminal(&laptop(&typed.replace("01a2af2a-…", id)), "", "y\n").assert_code(0).stdout;
+    assert_in_turn(&screen, &shown);
+    assert_eq!(stack.count("airports"), 0);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::changes::{FEED, ITEMS};
 use crate::scene::with_target;
+use crate::terminal::on_terminal;
 
 const MIRROR: &str = "import a.csv --table items --mode mirror";
 const ALL: &str = "select * from items order by id";
@@ -18,17 +19,6 @@ fn command(stack: &Stack, line: &str) -> Command {
 
 fn run(stack: &Stack, line: &str) -> Outcome {
     Outcome::of(command(stack, line), b"")
-}
-
-/// Runs it under `script`, so `stdout` is the screen. `tail` follows it in the shell.
-fn on_terminal(command: &Command, tail: &str, typed: &str) -> Outcome {
-    let words = std::iter::once(command.get_program()).chain(command.get_args());
-    let line: String = words.map(|word| format!("'{}' ", word.display())).collect();
-    let mut script = Command::new("script");
-    script.args(["-qec", &(line + tail), "/dev/null"]).current_dir(command.get_current_dir().unwrap());
-    script.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    let outcome = Outcome::of(script, typed.as_bytes());
-    Outcome { stdout: outcome.stdout.replace("\r\n", "\n"), ..outcome }
 }
 
 #[track_caller]

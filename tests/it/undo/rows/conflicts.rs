@@ -199,3 +199,19 @@ fn a_row_that_stays_holds_the_whole_chain_above_it() {
     assert_counts(&undo(&stack, &import), &[("updated", 3), ("rejected", 3)]);
     assert_eq!(stack.rows("select id from tree order by 1"), ["1", "2", "3"]);
 }
+
+#[test]
+fn edits_are_found_among_many_rows_too() {
+    let stack = Stack::start(
+        "create table t (id int primary key, name text); insert into t select n, 'old' from generate_series(1, 4000) n",
+    );
+    let file = (1..=4000).fold("id,name\n".to_owned(), |file, n| format!("{file}{},new\n", 2 * n));
+    let import = stack.load("table=t", file);
+    stack.sql("update t set name = 'theirs' where id in (2, 8000); update t set name = 'new' where id = 3; insert into t values (7999, 'new')");
+    assert_counts(&undo(&stack, &import), &[("updated", 3998), ("rejected", 2)]);
+    assert_eq!(
+        stack.rows("select * from t where name <> 'old' order by 1"),
+        ["2|theirs", "3|new", "7999|new", "8000|theirs"]
+    );
+    assert_eq!(stack.count("t"), 4002);
+}

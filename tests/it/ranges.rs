@@ -1,0 +1,43 @@
+//! Updates of many rows whose integer keys lie close together, which take a way of their own.
+
+use longshore_tests::{Stack, assert_counts};
+
+use crate::scene::Scene;
+
+const ITEMS: &str = "
+    create table items (id int primary key, name text);
+    insert into items select n, 'old' from generate_series(1, 4000) n;";
+const NAMES: &str = "select name, count(*) from items group by 1 order by 1";
+
+/// Every other row.
+fn file() -> String {
+    (1..=2000).fold("id,name\n".to_owned(), |file, n| format!("{file}{},new\n", 2 * n))
+}
+
+#[test]
+fn only_the_files_rows_of_the_range_are_written_and_triggers_are_planned_as_ever() {
+    let stack = Stack::start(&format!(
+        "{ITEMS} create table seen (nestloop text, is_range bool);
+         create function see() returns trigger language plpgsql as $$ begin
+             insert into seen values (current_setting('enable_nestloop'), current_query() ~ 'BETWEEN'); return null; end $$;
+         create trigger see after update on items execute function see()"
+    ));
+    assert_counts(&stack.load("table=items", file()), &[("updated", 2000)]);
+    assert_eq!(
+        stack.rows("select name, id % 2, count(*) from items group by 1, 2 order by 1"),
+        ["new|0|2000", "old|1|2000"]
+    );
+    assert_eq!(stack.rows("table seen"), ["on|t"]);
+}
+
+#[test]
+fn a_row_that_goes_or_changes_its_key_before_the_update_is_inserted() {
+    for journal in [true, false] {
+        let scene = Scene::on(ITEMS, "table = 'items'");
+        let import = scene.load(&format!("journal={journal}"), &file(), "UPDATE \"public\"", |stack| {
+            stack.sql("delete from items where id in (2, 5); update items set id = 5 where id = 4");
+        });
+        assert_counts(&import, &[("inserted", 2), ("updated", 1998)]);
+        assert_eq!(scene.stack.rows(NAMES), ["new|2000", "old|2000"]);
+    }
+}

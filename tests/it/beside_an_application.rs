@@ -13,6 +13,9 @@ const FLAT: &str = "table = 'orders'\ncolumns.shop = { value = 'ours' }\n";
 const NESTED: &str = "table = 'orders'\ncolumns.shop = { value = 'ours' }\nchildren.lines.table = 'lines'\n";
 const ORDERS: &str = "select * from orders order by id";
 const LINES: &str = "select order_id, sku, amount from lines order by 1, id";
+/// Options, and words of the statement before which the application writes.
+const AT_UPDATE: (&str, &str) = ("", "UPDATE \"public\"");
+const AT_DELETE: (&str, &str) = ("journal=false", "DELETE FROM \"public\"");
 
 impl Scene {
     fn new(rows: &str, target: &str) -> Self {
@@ -23,7 +26,7 @@ impl Scene {
     fn load_with_slot_reused(
         &self,
         file: &str,
-        before: &str,
+        (options, before): (&str, &str),
         (table, doomed): (&str, &str),
         heir: &str,
     ) -> Import {
@@ -31,7 +34,7 @@ impl Scene {
         // Older than the import's transaction, or that would keep the slot from being freed.
         let mut application = self.stack.session();
         application.sql(&format!("begin; delete from {table} where {doomed}"));
-        self.load("", file, before, |stack| {
+        self.load(options, file, before, |stack| {
             application.sql("commit");
             until("the slot is taken again", || {
                 stack.sql(&format!("vacuum (index_cleanup on, truncate off) {table}"));
@@ -48,8 +51,7 @@ impl Scene {
 fn an_update_spares_the_row_with_another_key_that_took_its_slot() {
     let scene = Scene::new("insert into orders values (1), (2)", "table = 'orders'");
     let heir = "insert into orders values (9, 'ours', 'theirs')";
-    let import =
-        scene.load_with_slot_reused("id,note\n1,new\n", "UPDATE \"public\"", ("orders", "id = 1"), heir);
+    let import = scene.load_with_slot_reused("id,note\n1,new\n", AT_UPDATE, ("orders", "id = 1"), heir);
     assert_counts(&import, &[("inserted", 1)]);
     assert_eq!(scene.stack.rows(ORDERS), ["1|ours|new", "2|ours|NULL", "9|ours|theirs"]);
 }
@@ -58,8 +60,7 @@ fn an_update_spares_the_row_with_another_key_that_took_its_slot() {
 fn an_update_spares_another_tenants_row_that_took_its_slot_and_its_key() {
     let scene = Scene::new("insert into orders values (1), (2)", FLAT);
     let heir = "insert into orders values (1, 'theirs')";
-    let import =
-        scene.load_with_slot_reused("id,note\n1,new\n2,\n", "UPDATE \"public\"", ("orders", "id = 1"), heir);
+    let import = scene.load_with_slot_reused("id,note\n1,new\n2,\n", AT_UPDATE, ("orders", "id = 1"), heir);
     assert_counts(&import, &[("unchanged", 1), ("rejected", 1)]);
     assert_eq!(scene.stack.rows(ORDERS), ["1|theirs|NULL", "2|ours|NULL"]);
     let message = scene.stack.rejects(&import)[0]["message"].to_string();
@@ -71,12 +72,15 @@ const TWO_LINES: &str =
 
 #[test]
 fn a_delete_spares_another_parents_child_that_took_its_slot() {
-    let scene = Scene::new(TWO_LINES, NESTED);
     let (file, heir) =
         (r#"{"id": 1, "lines": [{"sku": "b"}]}"#, "insert into lines (order_id, sku) values (2, 'z')");
-    let import = scene.load_with_slot_reused(file, "DELETE FROM \"public\"", ("lines", "sku = 'a'"), heir);
-    assert_counts(&import, &[("unchanged", 1)]);
-    assert_eq!(scene.stack.rows(LINES), ["1|b|NULL", "2|z|NULL"]);
+    // For the journal, rows are locked and read before they are deleted.
+    for moment in [AT_DELETE, ("", "FOR UPDATE OF t")] {
+        let scene = Scene::new(TWO_LINES, NESTED);
+        let import = scene.load_with_slot_reused(file, moment, ("lines", "sku = 'a'"), heir);
+        assert_counts(&import, &[("unchanged", 1)]);
+        assert_eq!(scene.stack.rows(LINES), ["1|b|NULL", "2|z|NULL"]);
+    }
 }
 
 #[test]
@@ -84,7 +88,7 @@ fn a_child_that_is_matched_by_position_spares_the_sibling_that_took_its_slot() {
     let scene = Scene::new(TWO_LINES, NESTED);
     let file = r#"{"id": 1, "lines": [{"amount": 1}, {"amount": 2}]}"#;
     let heir = "insert into lines (order_id, sku) values (1, 'z')";
-    scene.load_with_slot_reused(file, "UPDATE \"public\"", ("lines", "sku = 'a'"), heir);
+    scene.load_with_slot_reused(file, AT_UPDATE, ("lines", "sku = 'a'"), heir);
     assert_eq!(scene.stack.rows(LINES), ["1|b|1", "1|z|2"]);
 }
 
@@ -114,12 +118,15 @@ fn a_child_that_the_file_names_is_never_taken_for_absent() {
 
 #[test]
 fn a_mirror_is_held_to_the_rows_that_it_really_deletes() {
-    let scene = Scene::new("insert into orders values (1), (2)", FLAT);
-    let import = scene.load("mode=mirror&max_deletes=1", "id\n1\n", "DELETE FROM \"public\"", |stack| {
-        stack.sql("insert into orders select generate_series(3, 10)");
-    });
-    assert_failed(&import, &["delete 9 of 10", "max_deletes"]);
-    assert_eq!(scene.stack.count("orders"), 10);
+    for (options, before) in [AT_DELETE, ("", "DECLARE longshore_doomed")] {
+        let scene = Scene::new("insert into orders values (1), (2)", FLAT);
+        let import =
+            scene.load(&format!("mode=mirror&max_deletes=1&{options}"), "id\n1\n", before, |stack| {
+                stack.sql("insert into orders select generate_series(3, 10)");
+            });
+        assert_failed(&import, &["delete 9 of 10", "max_deletes"]);
+        assert_eq!(scene.stack.count("orders"), 10);
+    }
 }
 
 /// A mirror that lacks order 1 meets the application's open transaction.

@@ -157,16 +157,25 @@ fn a_mirror_judges_the_version_that_it_waited_for() {
 
 #[test]
 fn rows_that_change_just_before_they_are_marked_are_judged_again() {
-    let scene =
-        Scene::on(&format!("{TREE} insert into orders values (2, null, now()), (3, null, now())"), SOFT_TREE);
-    let run = |sql: &'static str| move |stack: &Stack| drop(stack.sql(sql));
-    scene.stack.load("target=t", ORDER);
-    let unmark = run("update orders set gone = null");
-    assert_failed(&scene.load("mode=mirror&max_deletes=1", ORDER, "d0 AS (UPDATE", unmark), &["max_deletes"]);
-    let meddle = run(
-        "update lines set gone = '2020-01-01Z' where sku = 'a'; update lines set order_id = 2 where sku = 'b'",
-    );
-    let import = scene.load("", r#"{"id": 1, "lines": []}"#, "d2 AS (UPDATE", meddle);
-    assert_counts(&import, &[("unchanged", 1)]);
-    assert_eq!(scene.stack.rows("select gone::date from lines order by id"), ["2020-01-01", "NULL"]);
+    // For the journal, rows are listed and locked before they are marked.
+    for (options, at_roots, at_children) in [
+        ("journal=false", "d0 AS (UPDATE", "d2 AS (UPDATE"),
+        ("journal=true", "DECLARE longshore_doomed", "FOR UPDATE OF t"),
+    ] {
+        let scene = Scene::on(
+            &format!("{TREE} insert into orders values (2, null, now()), (3, null, now())"),
+            SOFT_TREE,
+        );
+        let run = |sql: &'static str| move |stack: &Stack| drop(stack.sql(sql));
+        scene.stack.load("target=t", ORDER);
+        let (mirror, unmark) =
+            (format!("mode=mirror&max_deletes=1&{options}"), run("update orders set gone = null"));
+        assert_failed(&scene.load(&mirror, ORDER, at_roots, unmark), &["max_deletes"]);
+        let meddle = run(
+            "update lines set gone = '2020-01-01Z' where sku = 'a'; update lines set order_id = 2 where sku = 'b'",
+        );
+        let import = scene.load(options, r#"{"id": 1, "lines": []}"#, at_children, meddle);
+        assert_counts(&import, &[("unchanged", 1)]);
+        assert_eq!(scene.stack.rows("select gone::date from lines order by id"), ["2020-01-01", "NULL"]);
+    }
 }

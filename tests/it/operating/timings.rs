@@ -60,12 +60,14 @@ fn every_kind_of_work_has_its_key_and_the_manual_explains_it() {
          [lookups.towns]\ntable = 'towns'\nmatch = 'name'\nvalue = 'id'\nmissing = 'create'",
     );
     let file = "id,age,town\n2,1,Ely\n1,-1,Ely\n";
-    let all =
-        "committing duplicates finalize isolate load lookup parse stage staging total write public.people";
+    let all = "committing duplicates finalize isolate journal load lookup parse stage staging total write public.people";
     assert_eq!(keys(&stack.load("target=people", file)).join(" "), all);
     let mirror = stack.load("target=people&mode=mirror", file);
-    assert_eq!(keys(&mirror).join(" "), all.replace("duplicates", "delete duplicates"));
-    for key in keys(&mirror) {
+    assert_eq!(
+        keys(&mirror).join(" "),
+        all.replace("duplicates", "delete duplicates").replace("journal ", "")
+    );
+    for key in keys(&mirror).into_iter().chain(["journal"].map(Into::into)) {
         let key = key.replace("public.people", "SCHEMA.TABLE");
         assert!(include_str!("../../../docs/performance.md").contains(&format!("| `{key}` |")), "{key}");
     }

@@ -99,6 +99,10 @@ async fn attempt(
     let may_be_kept = node.soft_delete().is_none() && (access.has_delete_trigger || access.has_rules);
     let meant = if may_be_kept { count(connection, node, condition).await? } else { 0 };
     if let Some((blank, at_once)) = journal {
+        // Its tables are listed even if no row is to go.
+        for own in plan.deleted_with(doomed.node) {
+            done.tally.table(plan.nodes[own].table.name.to_string());
+        }
         Batches { reach, blank, condition, at_once, done }.run(connection).await?;
     } else {
         let mut statement = Statement::default();

@@ -13,9 +13,13 @@ impl Tally {
         });
         let cascades = self.cascades.iter().map(|(table, &TableCounts { updated, deleted, .. })| {
             let fates = [(deleted, "deleted"), (updated, "set to NULL or a default")];
-            let fates: Vec<_> = fates.iter().filter(|(rows, _)| *rows > 0).map(|(rows, fate)| format!("{rows} {fate}")).collect();
+            let fates: Vec<_> = fates
+                .iter()
+                .filter(|(rows, _)| *rows > 0)
+                .map(|(rows, fate)| format!("{rows} {fate}"))
+                .collect();
             let message = format!(
-                "{table}: {} by foreign keys, along with the rows that the import deletes. Its changes list them.",
+                "{table}: {} by foreign keys, along with the rows that the import deletes.",
                 fates.join(" and ")
             );
             Notice::new(Code::Cascade, message)
@@ -27,6 +31,12 @@ impl Tally {
             );
             Notice::new(Code::NotDeleted, message)
         });
-        truncated.chain(cascades).chain(undeleted)
+        // New rows can be found and deleted by hand. Old values are gone for good.
+        let loses_values = self.tables.values().any(|rows| rows.updated + rows.deleted > 0);
+        let gap = self.journal.gap.iter().filter(move |_| loses_values).map(|gap| {
+            let message = format!("The values that it replaces or deletes cannot be brought back: it keeps no journal, as {gap}.");
+            Notice::new(Code::NoJournal, message)
+        });
+        truncated.chain(cascades).chain(undeleted).chain(gap)
     }
 }

@@ -88,8 +88,28 @@ pub struct Journaling {
     pub created: Vec<(Option<String>, Table)>,
     /// For each node, whether the role may draw its ids before an insert.
     pub can_draw_ids: Vec<bool>,
-    /// For each node, the columns whose update makes a foreign key clear other rows.
-    pub clearing_columns: Vec<Vec<String>>,
+    /// For each node.
+    pub followed: Vec<Followed>,
+}
+
+/// The columns of a table on whose update foreign keys act.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Followed {
+    /// Other rows are set to NULL or their default, at once or at the end of a cascade.
+    pub clearing: Vec<String>,
+    /// Other rows take the new value.
+    pub cascading: Vec<String>,
+}
+
+impl Followed {
+    pub fn is_empty(&self) -> bool {
+        self.clearing.is_empty() && self.cascading.is_empty()
+    }
+
+    /// Whether a change to the column leaves rows that referred to it with no way to follow it back.
+    pub fn clears_others(&self, column: &String, becomes_null: bool) -> bool {
+        self.clearing.contains(column) || becomes_null && self.cascading.contains(column)
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What a role may do with a table, and what else stands between a statement and its rows.
 
 use model::catalog::Name;
+use model::plan::Followed;
 use model::tally::TableCounts;
 use sqlx::PgConnection;
 use sqlx::postgres::types::Oid;
@@ -22,8 +23,8 @@ pub struct Access {
     pub has_delete_trigger: bool,
     /// As for a [`Table`](model::catalog::Table), but as it is now.
     pub has_before_trigger: bool,
-    /// Those whose update makes a foreign key set other rows to NULL or their default.
-    pub clearing_columns: Vec<String>,
+    #[sqlx(json)]
+    pub followed: Followed,
 }
 
 impl Access {

@@ -21,11 +21,19 @@ select
         where g.tgtype & 3 = 3 and g.tgenabled <> 'D'
           and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
     ) as has_before_trigger,
-    array(
-        select a.attname::text from pg_constraint k
-        join pg_attribute a on a.attrelid = c.oid and a.attnum = any (k.confkey)
-        where k.confrelid = c.oid and k.confupdtype in ('n', 'd')
-    ) as clearing_columns
+    (
+        with recursive followed (name, relation, attnum, action) as (
+            select a.attname, a.attrelid, a.attnum, null::"char" from pg_attribute a where a.attrelid = c.oid
+            union
+            select f.name, k.conrelid, k.conkey[array_position(k.confkey, f.attnum)], k.confupdtype
+            from followed f join pg_constraint k on k.confrelid = f.relation and f.attnum = any (k.confkey)
+            where k.confupdtype in ('c', 'n', 'd')
+        )
+        select jsonb_build_object(
+            'clearing', array(select distinct name from followed where action in ('n', 'd')),
+            'cascading', array(select distinct name from followed where action = 'c')
+        )
+    ) as followed
 from unnest($1::text[], $2::text[]) with ordinality t (schema, name, place)
 cross join coalesce($3::name, current_user) who
 left join pg_namespace n on n.nspname = t.schema

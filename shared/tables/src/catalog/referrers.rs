@@ -13,6 +13,7 @@ pub struct Referrer {
     /// Those of the table that is referred to, in the same order.
     pub referenced: Vec<String>,
     pub on_delete: OnDelete,
+    pub acts_on_update: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
@@ -40,6 +41,12 @@ impl Referrer {
             _ => None,
         };
         let (columns, referenced) = child.table.columns.iter().zip(&child.fills).filter_map(link).unzip();
-        Some(Self { table: child.table.name.clone(), columns, referenced, on_delete: OnDelete::Refuse })
+        Some(Self {
+            table: child.table.name.clone(),
+            columns,
+            referenced,
+            on_delete: OnDelete::Refuse,
+            acts_on_update: false,
+        })
     }
 }

@@ -9,7 +9,8 @@ select json_build_object(
         select a.attname from unnest(k.confkey) with ordinality u (attnum, n)
         join pg_attribute a on a.attrelid = k.confrelid and a.attnum = u.attnum order by u.n
     ),
-    'on_delete', case when k.confdeltype = 'c' then 'delete' when k.confdeltype in ('n', 'd') then 'update' else 'refuse' end
+    'on_delete', case when k.confdeltype = 'c' then 'delete' when k.confdeltype in ('n', 'd') then 'update' else 'refuse' end,
+    'acts_on_update', k.confupdtype in ('c', 'n', 'd')
 )
 from pg_constraint k join pg_class r on r.oid = k.conrelid join pg_namespace n on n.oid = r.relnamespace
 where k.contype = 'f' and k.conparentid = 0 and (to_jsonb(k) ->> 'conperiod') is distinct from 'true'

@@ -1,8 +1,9 @@
 //! Whether an import can keep a journal, and the page that its records start from.
 
-use model::catalog::Name;
-use model::journal::{Page, Shape, Summary};
-use model::plan::{Node, Plan};
+use model::catalog::{Name, Table};
+use model::cells::Cell;
+use model::journal::{Page, Shape, Summary, Values};
+use model::plan::{Followed, Node, Plan};
 
 use super::given::ROOM;
 
@@ -54,4 +55,17 @@ pub fn ensure_identified(page: &Page) -> Result<(), Gap> {
 
 pub fn unidentified(shape: &Shape) -> Gap {
     Gap::Because(format!("a row of table {} has a NULL in its unique key", shape.table.name))
+}
+
+/// Fails if foreign keys have carried an update on to other rows, in a way that taking it back would not mend.
+pub fn ensure_none_cleared(followed: &Followed, table: &Table, values: &Values) -> Result<(), Gap> {
+    let (name, column) = (&table.name, &table.columns[values.column].name);
+    let clears = |row| {
+        values.old.get(row).value().is_some()
+            && followed.clears_others(column, values.new.get(row) == Cell::Null)
+    };
+    match !followed.is_empty() && (0..values.old.len()).any(clears) {
+        true => Err(Gap::Because(format!("a foreign key clears other rows when {column} of {name} changes"))),
+        false => Ok(()),
+    }
 }

@@ -6,7 +6,9 @@ mod pages;
 pub mod show;
 mod values;
 
-pub(crate) use self::blank::{Gap, blank_page, ensure_identified, keyless, unidentified};
+pub(crate) use self::blank::{
+    Gap, blank_page, ensure_identified, ensure_none_cleared, keyless, unidentified,
+};
 pub(crate) use self::given::{Found, Given, ROOM, journaled};
 pub use self::pages::Pages;
-pub(crate) use self::values::{Side, changed, picked};
+pub(crate) use self::values::{Side, changed, is_same, picked};

@@ -37,7 +37,7 @@ pub fn changed(column: usize, kind: &Kind, is_label: bool, before: Side<'_>, aft
     Values { column, old: before.only(&differing), new, is_incidental: false }
 }
 
-fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {
+pub fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {
     match (kind, before, after) {
         // NaN and the infinities, whose other bytes mean nothing.
         (

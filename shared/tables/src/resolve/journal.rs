@@ -18,7 +18,7 @@ impl Resolver<'_> {
         for (node, access) in self.plan.nodes.iter().zip(of_nodes) {
             journaling.obstacle = journaling.obstacle.or_else(|| access.obstacle(&node.table.name));
             journaling.can_draw_ids.push(access.can_draw_ids);
-            journaling.clearing_columns.push(access.clearing_columns.clone());
+            journaling.followed.push(access.followed.clone());
         }
         let created = created.into_iter().zip(of_created);
         journaling.created = created.map(|(table, access)| (access.obstacle(&table.name), table)).collect();

@@ -146,18 +146,12 @@ impl<'a> Attempt<'a> {
             let own = judge(connection, rows).await?;
             for (&row, verdict) in rows.picks.iter().zip(&own.verdicts) {
                 if let Verdict::Conflict(cause) = verdict {
-                    self.leave(Conflict {
-                        record: rows.record(row),
-                        row: Some(rows.spot(row)),
-                        cause: cause.clone(),
-                    });
+                    self.leave(rows.conflict(row, cause.clone()));
                 }
             }
             judged.push(own);
         }
-        if parts[0].part.action == Action::Insert {
-            self.leave_held(referrers::holds(connection, &Vec::from_iter(parts.iter().zip(&judged))).await?);
-        }
+        self.leave_held(referrers::holds(connection, &Vec::from_iter(parts.iter().zip(&judged))).await?);
         for (rows, judged) in parts.iter_mut().zip(judged) {
             let picks = std::mem::take(&mut rows.picks).into_iter().zip(judged.verdicts);
             let is_due = |(row, verdict): &(usize, Verdict)| {
@@ -203,7 +197,7 @@ impl<'a> Attempt<'a> {
             self.kept.extend(parts);
             return Ok(());
         }
-        let watch = Watch::begin(connection, if action == Action::Insert { &parts } else { &[] }).await?;
+        let watch = Watch::begin(connection, &parts).await?;
         let written = self.write(connection, &parts).await?;
         for (rows, written) in
             parts.iter().zip(&written).filter(|(rows, written)| written.len() < rows.picks.len())
@@ -214,21 +208,14 @@ impl<'a> Attempt<'a> {
             // The trigger that held it back may have written something else.
             self.is_incomplete = true;
             for row in missed(rows, written) {
-                self.leave(Conflict {
-                    record: rows.record(row),
-                    row: Some(rows.spot(row)),
-                    cause: Cause::HeldBack,
-                });
+                self.leave(rows.conflict(row, Cause::HeldBack));
             }
         }
-        let deleted = |table: &Name| {
+        let own = |table: &Name| {
             let own = parts.iter().zip(&written).filter(|(rows, _)| rows.shape.table.name == *table);
             own.map(|(_, written)| written.len() as u64).sum()
         };
-        watch
-            .end(connection, deleted)
-            .await?
-            .map_or(Ok(()), |table| Err(Stop::Unfit(Cause::Referenced(table))))
+        watch.end(connection, own).await?.map_or(Ok(()), |table| Err(Stop::Unfit(Cause::Referenced(table))))
     }
 
     /// Gives the rows written of each part.
@@ -242,12 +229,16 @@ impl<'a> Attempt<'a> {
         let reverted = revert(connection, parts, if self.is_alone { usize::MAX } else { ROOM })
             .await?
             .ok_or_else(too_large)?;
+        for &record in reverted.iter().flat_map(|own| &own.part.records) {
+            self.states[record as usize] = State::Written;
+        }
+        for (rows, own) in parts.iter().zip(&reverted) {
+            for (row, columns) in &own.rewritten {
+                self.leave(rows.conflict(*row, Cause::Rewritten(columns.clone())));
+            }
+        }
         let (rows, parts): (_, Vec<_>) =
-            reverted.into_iter().map(|Reverted { rows, part }| (rows, part)).unzip();
-        parts
-            .iter()
-            .flat_map(|part| &part.records)
-            .for_each(|&record| self.states[record as usize] = State::Written);
+            reverted.into_iter().map(|Reverted { rows, part, .. }| (rows, part)).unzip();
         self.written.push(parts);
         Ok(rows)
     }
@@ -255,12 +246,9 @@ impl<'a> Attempt<'a> {
 
 /// Whether the write can go first, so that only the rows that it misses need judging.
 fn needs_no_look(rows: &Rows<'_>) -> bool {
-    !rows.surroundings.access.has_before_trigger
-        && match rows.part.action {
-            Action::Insert => rows.surroundings.references.is_empty(),
-            Action::Update | Action::Mark => true,
-            Action::Delete | Action::Keep => false,
-        }
+    matches!(rows.part.action, Action::Insert | Action::Update | Action::Mark)
+        && !rows.surroundings.access.has_before_trigger
+        && rows.references().is_empty()
 }
 
 fn missed(rows: &Rows<'_>, written: &[usize]) -> Vec<usize> {

@@ -36,6 +36,8 @@ pub enum Cause {
     Referenced(Name),
     /// The statement passed over the row.
     HeldBack,
+    /// A trigger set these columns to other than their old values.
+    Rewritten(Vec<usize>),
     /// The object whose key this column had is no longer in its store.
     Swept {
         table: Name,
@@ -62,7 +64,7 @@ impl Cause {
             Self::Changed(_) | Self::Gone | Self::Replaced(_) => Code::ChangedSince,
             Self::Clashes(_) => Code::Unique,
             Self::Referenced(_) => Code::Referenced,
-            Self::HeldBack => Code::Trigger,
+            Self::HeldBack | Self::Rewritten(_) => Code::Trigger,
             Self::Swept { .. } => Code::MissingAttachment,
             Self::Refused { code, .. } => *code,
         }

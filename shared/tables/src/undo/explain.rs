@@ -43,7 +43,7 @@ pub async fn rejects(
         let record = batch::Record { index: indexes[conflict.record], line, state: State::Rejected };
         let message = format!("{subject} {}", sentence(&conflict.cause, shape));
         let (column, constraint) = match &conflict.cause {
-            Cause::Changed(columns) | Cause::Replaced(columns) => {
+            Cause::Changed(columns) | Cause::Replaced(columns) | Cause::Rewritten(columns) => {
                 (shape.table.names_of(columns).into_iter().next(), None)
             }
             Cause::Clashes(index) => (None, Some(shape.table.indexes[*index].name.clone())),
@@ -79,12 +79,16 @@ fn sentence(cause: &Cause, shape: &Shape) -> String {
         ),
         Cause::Referenced(table) => {
             format!(
-                "cannot be deleted, as a row of {table} refers to it. Change or delete that one, and undo again."
+                "cannot be taken back, as a row of {table} refers to it. Change or delete that one, and undo again."
             )
         }
         Cause::HeldBack => {
             "was held back by a trigger, a policy or another writer. Let it pass, and undo again.".to_owned()
         }
+        Cause::Rewritten(columns) => format!(
+            "cannot be taken back, as a trigger would rewrite its {}. Let the old values pass, and undo again.",
+            list(columns)
+        ),
         Cause::Swept { table, column } => format!(
             "cannot be taken back, as the attachment that {column} of {table} had has been deleted from its store. \
              Import the record again, with that attachment."

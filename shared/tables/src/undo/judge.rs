@@ -28,13 +28,13 @@ pub struct Judged {
 
 pub async fn judge(connection: &mut PgConnection, rows: &Rows<'_>) -> sqlx::Result<Judged> {
     let (action, table) = (rows.part.action, &rows.shape.table);
-    let references = rows.surroundings.references.iter().filter(|_| action == Action::Insert);
-    let names = references.flat_map(|reference| &reference.referrer.referenced);
+    let names = rows.references().into_iter().flat_map(|reference| &reference.referrer.referenced);
     let mut referenced: Vec<_> = names.filter_map(|name| table.position(name)).collect();
     referenced.sort_unstable();
     referenced.dedup();
     let mut found = Found::default();
-    let lock = if action == Action::Insert { "FOR UPDATE" } else { "FOR NO KEY UPDATE" };
+    let lock =
+        if action == Action::Insert || !referenced.is_empty() { "FOR UPDATE" } else { "FOR NO KEY UPDATE" };
     for lock in rows.surroundings.access.readings(lock) {
         found = read(connection, rows, &referenced, lock).await?;
     }

@@ -1,8 +1,9 @@
-//! The rows that refer to those which an undo would delete.
+//! The rows that refer to those which an undo would delete, or take a value from.
 
 use std::collections::HashMap;
 
 use model::catalog::Name;
+use model::journal::Action;
 use model::tally::TableCounts;
 use sqlx::PgConnection;
 
@@ -30,7 +31,9 @@ pub async fn holds(connection: &mut PgConnection, step: &[(&Rows<'_>, &Judged)])
         Vec::from_iter((0..judged.found.len()).filter(is_due))
     };
     let (mut holds, mut doomed) = (Vec::new(), HashMap::new());
-    let is_in_step = |table: &Name| step.iter().any(|(rows, _)| rows.shape.table.name == *table);
+    let is_in_step = |table: &Name| {
+        step.iter().any(|(rows, _)| rows.part.action == Action::Insert && rows.shape.table.name == *table)
+    };
     let references = || step.iter().flat_map(|(rows, _)| &rows.surroundings.references);
     for (rows, judged) in
         step.iter().filter(|_| references().any(|reference| is_in_step(&reference.referrer.table)))
@@ -39,19 +42,16 @@ pub async fn holds(connection: &mut PgConnection, step: &[(&Rows<'_>, &Judged)])
         doomed.extend(due(judged).into_iter().map(entry));
     }
     for (rows, judged) in step {
-        let picks = due(judged);
-        let readable =
-            rows.surroundings.references.iter().filter(|own| own.access.can_read && !picks.is_empty());
-        for reference in Vec::from_iter(readable) {
-            let table = &reference.referrer.table;
+        for reference in rows.references() {
+            let (table, mut picks) = (&reference.referrer.table, due(judged));
+            picks.retain(|&at| rows.would_harm(rows.picks[judged.found.places[at]], reference));
+            if picks.is_empty() || !reference.access.can_read {
+                continue;
+            }
             let referring = read(connection, (rows, judged), &picks, reference, is_in_step(table)).await?;
             for (at, &place) in referring.places.iter().enumerate() {
                 let row = rows.picks[judged.found.places[picks[place]]];
-                let conflict = Conflict {
-                    record: rows.record(row),
-                    row: Some(rows.spot(row)),
-                    cause: Cause::Referenced(table.clone()),
-                };
+                let conflict = rows.conflict(row, Cause::Referenced(table.clone()));
                 holds.push(Hold { conflict, by: doomed.get(&referring.slot(at)).copied() });
             }
         }
@@ -89,8 +89,9 @@ async fn read(
     Ok(found.unwrap_or_default())
 }
 
-/// Watches a delete for cascades into rows that [`holds`] could not see, or that came since for want of a lock.
+/// Watches a write for cascades into rows that [`holds`] could not see, or that came since for want of a lock.
 pub struct Watch<'a> {
+    deletes: bool,
     references: Vec<&'a Reference<'a>>,
     tables: Vec<&'a Access>,
     before: Option<Vec<TableCounts>>,
@@ -98,34 +99,34 @@ pub struct Watch<'a> {
 
 impl<'a> Watch<'a> {
     pub async fn begin(connection: &mut PgConnection, step: &[Rows<'a>]) -> sqlx::Result<Self> {
+        let deletes = step.iter().any(|rows| rows.part.action == Action::Insert);
         let mut references = Vec::new();
-        for Rows { surroundings, .. } in step {
+        for rows @ Rows { surroundings, .. } in step {
             let is_locked = surroundings.access.can_lock && !surroundings.access.is_filtered;
             let is_seen = |own: &Reference<'_>| is_locked && own.access.can_read && !own.access.is_filtered;
-            references.extend(
-                surroundings
-                    .references
-                    .iter()
-                    .filter(|own| own.referrer.on_delete != OnDelete::Refuse && !is_seen(own)),
-            );
+            let acts = |own: &Reference<'_>| !deletes || own.referrer.on_delete != OnDelete::Refuse;
+            references.extend(rows.references().into_iter().filter(|own| acts(own) && !is_seen(own)));
         }
         let tables: Vec<_> = references.iter().map(|own| &own.access).collect();
-        Ok(Self { before: Access::writes_so_far(connection, &tables).await?, references, tables })
+        Ok(Self { before: Access::writes_so_far(connection, &tables).await?, deletes, references, tables })
     }
 
-    /// A table that the delete has cascaded to, or may have. `deleted` gives the statement's own rows in a table.
+    /// A table that the write has cascaded to, or may have. `written` gives the statement's own rows in a table.
     pub async fn end(
         self,
         connection: &mut PgConnection,
-        deleted: impl Fn(&Name) -> u64,
+        written: impl Fn(&Name) -> u64,
     ) -> sqlx::Result<Option<Name>> {
         let after = Access::writes_so_far(connection, &self.tables).await?;
         let has_cascaded = |&(at, own): &(usize, &&Reference<'_>)| match (&self.before, &after) {
+            (Some(before), Some(after)) if !self.deletes => {
+                after[at].updated > before[at].updated + written(&own.referrer.table)
+            }
             (Some(before), Some(after)) if own.referrer.on_delete == OnDelete::Update => {
                 after[at].updated > before[at].updated
             }
             (Some(before), Some(after)) => {
-                after[at].deleted > before[at].deleted + deleted(&own.referrer.table)
+                after[at].deleted > before[at].deleted + written(&own.referrer.table)
             }
             _ => true,
         };

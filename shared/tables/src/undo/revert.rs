@@ -1,11 +1,14 @@
 //! The statement that takes a step back. It writes only the rows that it finds as the import left them.
 
+use std::collections::BTreeMap;
+
+use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::journal::{Action, Part, Values};
 use sqlx::PgConnection;
 
 use super::rows::Rows;
-use crate::journal::{Given, Side, changed, journaled, picked};
+use crate::journal::{Given, Side, changed, is_same, journaled, picked};
 use crate::range::{Range, needs_order};
 use crate::sql::{self, Statement, Wire, join, qualified, quote, stored};
 
@@ -15,6 +18,8 @@ pub struct Reverted {
     pub rows: Vec<usize>,
     /// For the undo's own journal.
     pub part: Part,
+    /// Those of `rows` in which a trigger kept these columns from their old values.
+    pub rewritten: Vec<(usize, Vec<usize>)>,
 }
 
 /// The columns that a write reports, as the journal does not tell what they held before it, or hold after it.
@@ -56,7 +61,8 @@ pub async fn revert(
             Action::Delete => rows.picks.iter().copied().take(own.len()).collect(),
             _ => sql::places(&numbers).into_iter().map(|n| rows.picks[n]).collect(),
         };
-        reverted.push(Reverted { part: inverse(rows, &written, before, after), rows: written });
+        let rewritten = rewritten(rows, &written, &after);
+        reverted.push(Reverted { part: inverse(rows, &written, before, after), rows: written, rewritten });
     }
     Ok(Some(reverted))
 }
@@ -175,6 +181,29 @@ fn together(step: &[Rows<'_>], asked: &[Asked], statement: &mut Statement) -> St
     let writes =
         (0..step.len()).map(|n| format!("s{n} AS ({})", write(&step[n], &asked[n], None, statement)));
     format!("WITH {} {}", join(writes, ", ", ""), join((0..step.len()).map(select), " UNION ALL ", ""))
+}
+
+/// A trigger may stamp a time. In a row that comes back it may set any column but a label, as in a new row.
+fn rewritten(rows: &Rows<'_>, written: &[usize], after: &[(usize, Cells)]) -> Vec<(usize, Vec<usize>)> {
+    let (part, labels) = (rows.part, rows.shape.labels());
+    let counts = |values: &&Values| {
+        let column = rows.column(values);
+        let is_time =
+            matches!(column.value_type.kind, Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_));
+        labels.contains(&values.column)
+            || part.action != Action::Delete && !(values.is_incidental || column.generated || is_time)
+    };
+    let mut rewritten = BTreeMap::<_, Vec<_>>::new();
+    for (column, cells) in after.iter().filter(|_| written.len() == rows.picks.len()) {
+        let Some(values) = part.values(*column).filter(counts) else { continue };
+        let kind = &rows.column(values).value_type.kind;
+        for (at, &row) in written.iter().enumerate() {
+            if values.before(row) != Cell::Absent && !is_same(values.before(row), cells.get(at), kind) {
+                rewritten.entry(row).or_default().push(*column);
+            }
+        }
+    }
+    rewritten.into_iter().collect()
 }
 
 /// What taking these rows back has done. `before` and `after` go by `written`.

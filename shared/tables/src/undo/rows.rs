@@ -1,11 +1,11 @@
 //! Some rows of a part, and the SQL that compares their stored rows `t` with what the journal has.
 
 use model::catalog::Column;
-use model::cells::Cells;
+use model::cells::{Cell, Cells};
 use model::journal::{Action, Part, Shape, Values};
 
-use super::conflict::Spot;
-use super::surroundings::Surroundings;
+use super::conflict::{Cause, Conflict, Spot};
+use super::surroundings::{Reference, Surroundings};
 use crate::journal::Given;
 use crate::sql::{Statement, differs, stored};
 
@@ -21,8 +21,12 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn spot(&self, row: usize) -> Spot {
-        Spot { step: self.step, part: self.place, row }
+    pub fn conflict(&self, row: usize, cause: Cause) -> Conflict {
+        Conflict {
+            record: self.record(row),
+            row: Some(Spot { step: self.step, part: self.place, row }),
+            cause,
+        }
     }
 
     pub fn record(&self, row: usize) -> usize {
@@ -31,6 +35,29 @@ impl<'a> Rows<'a> {
 
     pub fn column(&self, values: &Values) -> &'a Column {
         &self.shape.table.columns[values.column]
+    }
+
+    /// The references by which taking a pick back could harm another row.
+    pub fn references(&self) -> Vec<&'a Reference<'a>> {
+        let all = self.surroundings.references.iter();
+        all.filter(|reference| self.picks.iter().any(|&row| self.would_harm(row, reference))).collect()
+    }
+
+    /// Whether a row that refers to this one would lose it. One that follows it to its old value does not.
+    pub fn would_harm(&self, row: usize, reference: &Reference<'_>) -> bool {
+        let clears = |values: &Values| {
+            let (name, old) = (&self.column(values).name, values.old.get(row));
+            reference.referrer.referenced.contains(name)
+                && old != Cell::Absent
+                && self.surroundings.access.followed.clears_others(name, old == Cell::Null)
+        };
+        match self.part.action {
+            Action::Insert => true,
+            Action::Update | Action::Mark => {
+                reference.referrer.acts_on_update && self.part.columns.iter().any(clears)
+            }
+            Action::Delete | Action::Keep => false,
+        }
     }
 
     /// With the values that the rows had last.
@@ -43,10 +70,15 @@ impl<'a> Rows<'a> {
         if self.part.action == Action::Delete { &values.old } else { &values.new }
     }
 
+    /// Whether the column is of the key or the scope. An id alone proves no row, as it can be given out again.
+    fn is_proof(&self, values: &Values) -> bool {
+        self.shape.key.contains(&values.column) || self.shape.scope.contains(&values.column)
+    }
+
     /// The cells of a column that must still be as the import left them are those that these have.
     fn compared(&self, values: &'a Values) -> Option<&'a Cells> {
         match self.part.action {
-            _ if self.shape.scope.contains(&values.column) => Some(self.last(values)),
+            _ if self.is_proof(values) => Some(self.last(values)),
             _ if values.is_incidental => None,
             Action::Insert | Action::Delete => Some(self.last(values)),
             Action::Update | Action::Mark | Action::Keep => Some(&values.old),
@@ -72,11 +104,8 @@ impl<'a> Rows<'a> {
     pub fn differences_from_old(&self, given: &mut Given<'_>) -> Vec<String> {
         let difference = |values: &'a Values| {
             let column = self.column(values);
-            let unchanged = if self.shape.scope.contains(&values.column) {
-                self.differs(given, values)
-            } else {
-                "false".to_owned()
-            };
+            let unchanged =
+                if self.is_proof(values) { self.differs(given, values) } else { "false".to_owned() };
             let changed = given.presence("old", values.column, &values.old);
             let old = || {
                 differs(&stored(column), &given.other("old", values.column, &values.old), &column.value_type)

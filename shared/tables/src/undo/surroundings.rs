@@ -8,7 +8,7 @@ use crate::catalog::{self, Access, OnDelete, Referrer};
 
 pub struct Surroundings<'a> {
     pub access: Access,
-    /// Only if the undo deletes in the table.
+    /// Only if the undo deletes in the table, or foreign keys follow its updates.
     pub references: Vec<Reference<'a>>,
 }
 
@@ -30,11 +30,11 @@ impl<'a> Surroundings<'a> {
         let names: Vec<_> = page.shapes.iter().map(|shape| &shape.table.name).collect();
         let mut all = Vec::new();
         for (place, access) in Access::of(connection, None, &names).await?.into_iter().enumerate() {
-            let references =
-                match page.parts().any(|part| part.shape == place && part.action == Action::Insert) {
-                    true => references(connection, plan, &page.shapes[place]).await?,
-                    false => Vec::new(),
-                };
+            let deletes = page.parts().any(|part| part.shape == place && part.action == Action::Insert);
+            let references = match deletes || !access.followed.is_empty() {
+                true => references(connection, plan, &page.shapes[place]).await?,
+                false => Vec::new(),
+            };
             all.push(Self { access, references });
         }
         Ok(all)
@@ -78,6 +78,7 @@ fn implied_by(plan: &Plan, node: &Node, shape: &Shape) -> Vec<Referrer> {
             columns: vec![column.name.clone()],
             referenced: vec![source.id_column.clone()],
             on_delete: OnDelete::Refuse,
+            acts_on_update: false,
         }));
     }
     implied

@@ -123,11 +123,8 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
         };
         let after = reported(&updated.after).unwrap_or(Side(&given, rows));
         let mut values = changed(column, &own.value_type.kind, labels.contains(&column), before, after);
-        if !values.old.is_empty() && clears_others(frame, &own.name) {
-            let (table, column) = (&node.table.name, &own.name);
-            return Err(Gap::Because(format!(
-                "a foreign key clears other rows when {column} of {table} changes"
-            )));
+        if let Some(journaling) = &frame.writer.plan.journal {
+            journal::ensure_none_cleared(&journaling.followed[frame.node], &node.table, &values)?;
         }
         values.is_incidental = matches!(node.fills[column], Fill::Now(_))
             || !values.old.is_empty() && rows.iter().all(|&row| given.get(row) == Cell::Absent);
@@ -140,11 +137,6 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
         columns,
     }]);
     Ok(())
-}
-
-fn clears_others(frame: &Frame<'_>, column: &String) -> bool {
-    let journaling = frame.writer.plan.journal.as_ref();
-    journaling.and_then(|own| own.clearing_columns.get(frame.node)).is_some_and(|all| all.contains(column))
 }
 
 /// For roots that were left as they are, and locked, while their children were written.

@@ -51,6 +51,24 @@ fn a_row_does_not_come_back_while_one_that_changed_with_it_has_been_edited() {
 }
 
 #[test]
+fn taking_an_update_back_clears_no_row_that_refers_to_it() {
+    let stack = Stack::start(
+        "create table items (id int primary key, code text unique, tag text unique);
+         insert into items values (1, null, null), (2, 'b', null), (3, null, 'c'), (4, null, 'd');
+         create table uses (id int primary key, code text references items (code) on update cascade, tag text)",
+    );
+    let import = stack.load("table=items", "id,code,tag\n1,A,\n2,B,\n3,,C\n4,D,D\n");
+    stack.sql(
+        "alter table uses add foreign key (tag) references items (tag) on update set null;
+         insert into uses values (1, 'A', null), (2, 'B', null), (3, null, 'C')",
+    );
+    let expected: [&[&str]; 2] = [&["referenced", "id = 1", "public.uses"], &["referenced", "id = 3"]];
+    assert_reasons(&stack, &undo(&stack, &import), &expected);
+    assert_eq!(stack.rows("select * from uses order by id"), ["1|A|NULL", "2|b|NULL", "3|NULL|C"]);
+    assert_eq!(stack.rows("select * from items where id in (2, 4) order by id"), ["2|b|NULL", "4|NULL|d"]);
+}
+
+#[test]
 fn an_undo_never_cascades() {
     let stack = Stack::start(WEB);
     let import = stack.load("table=items", "id\n4\n5\n6\n");

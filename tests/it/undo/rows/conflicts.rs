@@ -16,14 +16,44 @@ fn an_update_is_taken_back_only_if_every_changed_cell_is_as_it_wrote() {
     let stack = Stack::start(ITEMS);
     let import = stack.load("table=items", "sku,name,price\nA,apple,10\nB,beet,20\nC,cob,30\n");
     stack.sql(
-        "update items set name = 'theirs', sku = 'A2' where sku = 'A'; update items set name = 'bean' where sku = 'B';
+        "update items set name = 'theirs' where sku = 'A'; update items set name = 'bean' where sku = 'B';
          update items set name = 'corn', price = 3 where sku = 'C'",
     );
     let undone = undo(&stack, &import);
     assert_counts(&undone, &[("updated", 1), ("unchanged", 1), ("rejected", 1)]);
     assert_reasons(&stack, &undone, &[&["changed_since", "public.items with sku = \"B\"", "in name."]]);
     assert_eq!(stack.rejected_lines(&undone), [3]);
-    assert_eq!(stack.rows(ROWS), ["A2|theirs|1.00|0", "B|bean|20.00|0", "C|corn|3.00|0"]);
+    assert_eq!(stack.rows(ROWS), ["A|theirs|1.00|0", "B|bean|20.00|0", "C|corn|3.00|0"]);
+}
+
+#[test]
+fn an_update_is_not_taken_back_in_another_row_that_has_got_its_id() {
+    let stack = Stack::start(ITEMS);
+    let import = stack.load("table=items", "sku,price\nA,10\nB,20\n");
+    stack.sql("truncate items restart identity; insert into items (sku, price) values ('X', 10), ('Y', 2)");
+    assert_reasons(&stack, &undo(&stack, &import), &[&["changed_since", "in sku."], &["in sku, price."]]);
+    assert_eq!(stack.rows("select sku, price from items order by id"), ["X|10.00", "Y|2.00"]);
+}
+
+#[test]
+fn a_row_is_left_if_a_trigger_would_put_something_else_back() {
+    let stack = Stack::start(&format!(
+        "{ITEMS} alter table items add at timestamptz;
+         create function seal() returns trigger language plpgsql as $$ begin
+             if new.name is distinct from old.name then new.name := 'sealed ' || new.name; end if;
+             if tg_op = 'INSERT' then new.id := nextval('items_id_seq'); end if;
+             new.at := clock_timestamp(); return new; end $$;
+         create trigger seal before insert or update on items for each row execute function seal()"
+    ));
+    let file = "sku,name,price,at\nA,acorn,1,2020-01-01\nB,bean,20,2020-01-01\n";
+    let import = stack.load("table=items&mode=mirror", file);
+    let undone = undo(&stack, &import);
+    assert_reasons(
+        &stack,
+        &undone,
+        &[&["\"C\"", "rewrite its id."], &["trigger", "\"A\"", "rewrite its name."]],
+    );
+    assert_eq!(stack.rows(ROWS), ["A|sealed acorn|1.00|0", "B|bean|2.00|0"]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use longshore_tests::{Stack, assert_counts};
 
-use super::{assert_reasons, assert_reversible, undo};
+use super::{assert_reasons, assert_reversible, undo, warnings};
 use crate::scene::assert_rows;
 use crate::service::roles::WithRole;
 use crate::undo::asking::assert_not_undoable;
@@ -26,6 +26,30 @@ fn tables_whose_rows_cannot_be_found_again_have_no_journal() {
         let import = stack.load(&format!("table={table}"), file);
         assert_counts(&import, &[(if table == "coded" { "updated" } else { "inserted" }, 1)]);
         assert_not_undoable(&stack, &import, "no_journal", &[words]);
+    }
+}
+
+#[test]
+fn a_change_that_foreign_keys_carry_on_as_a_null_keeps_none_and_warns() {
+    let stack = Stack::start(
+        "create table owners (id int primary key); insert into owners values (1), (2);
+         create table items (id int primary key, code text unique, tag text unique,
+                             owner int unique references owners on delete set null);
+         create table uses (id int primary key, code text references items (code) on update cascade,
+                            tag text unique references items (tag) on update cascade,
+                            owner int references items (owner) on update cascade);
+         create table notes (id int primary key, tag text references uses (tag) on update set null);
+         insert into items values (1, 'a', 'a', 2); insert into uses values (1, 'a', 'a', 2); insert into notes values (1, 'a')",
+    );
+    assert_reversible(&stack, &["items", "uses"], 1, || stack.load("table=items", "id,code\n1,b\n"));
+    for (table, file, column) in [
+        ("items", "id,code\n1,\n", "code"),
+        ("items", "id,tag\n1,b\n", "tag"),
+        ("owners&mode=mirror", "id\n1\n", "owner"),
+    ] {
+        assert!(warnings(&stack.load(&format!("table={table}&dry_run=true"), file)).contains(&"no_journal"));
+        let import = stack.load(&format!("table={table}"), file);
+        assert_not_undoable(&stack, &import, "no_journal", &[&format!("when {column} of public.items")]);
     }
 }
 
@@ -94,6 +118,19 @@ fn a_cascade_into_rows_that_a_policy_hides_is_counted_and_keeps_none() {
     let import = stack.load("target=t&mode=mirror", "id\n1\n");
     assert_rows(&import, "notes", [0, 0, 1]);
     assert_not_undoable(&stack, &import, "no_journal", &["public.notes", "could not read"]);
+}
+
+#[test]
+fn taking_an_update_back_clears_no_row_that_it_cannot_see() {
+    let stack = with_role(
+        "create table t (id int primary key, code text unique); insert into t values (1, null), (2, 'b'), (3, null);
+         grant all on t to $role; create table uses (code text references t (code) on update cascade)",
+        "",
+    );
+    let import = stack.load("target=t", "id,code\n1,A\n2,B\n3,C\n");
+    stack.sql("insert into uses values ('A'), ('B')");
+    assert_reasons(&stack, &undo(&stack, &import), &[&["referenced", "id = 1", "public.uses"]]);
+    assert_eq!(stack.rows("select code from uses order by code collate \"C\""), ["A", "b"]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use super::capture::{Capture, Fate, Group, Halt};
 use super::reach::Counted;
 use crate::catalog::OnDelete;
-use crate::journal::{Found, Gap, Given, Side, changed, picked};
+use crate::journal::{Found, Gap, Given, Side, changed, ensure_none_cleared, picked};
 use crate::sql::Statement;
 
 impl Capture<'_> {
@@ -21,11 +21,11 @@ impl Capture<'_> {
     ) -> Result<(), Halt> {
         self.confirm(counted)?;
         let (mut updates, mut deletes) = (Vec::new(), Vec::<Part>::new());
-        for group in &self.groups {
+        for group in Vec::from_iter(self.groups.iter().filter(|group| !group.rows.is_empty())) {
             let name = self.reach.tables[group.table].name.to_string();
             let all_went = counted.tally.tables.get(&name).map(|counts| counts.deleted)
                 == Some(self.expected(group.table));
-            let now = match group.fate == Fate::Deleted && all_went || group.rows.is_empty() {
+            let now = match group.fate == Fate::Deleted && all_went {
                 true => Found::default(),
                 false => read_again(connection, group).await?,
             };
@@ -38,7 +38,12 @@ impl Capture<'_> {
                     "a delete changed the unique key of rows of table {name}"
                 ))));
             }
-            updates.extend(updated(group, shape, &now));
+            if let Some(part) = updated(group, shape, &now) {
+                let followed = &self.reach.tables[group.table].access.followed;
+                let ensure = |values| ensure_none_cleared(followed, &group.shape.table, values);
+                part.columns.iter().try_for_each(ensure).map_err(Halt::Gap)?;
+                updates.push(part);
+            }
             // One part for a table, however many levels deep its key to itself leads.
             let part = deleted(group, shape, &gone);
             match deletes.iter_mut().find(|own| own.shape == shape) {

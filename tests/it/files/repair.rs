@@ -131,5 +131,5 @@ fn the_command_does_not_advise_a_second_import_where_once_forbids_it() {
     stack.file("notes.csv", "id\n1\nx\n");
     let summary =
         stack.cli(&["import", "notes.csv", "--target", "notes", "--param", "owner=a"]).assert_code(3).stdout;
-    assert!(summary.contains("longshore remove") && summary.contains("whole file"), "{summary}");
+    assert!(summary.contains("run longshore undo") && summary.contains("whole file"), "{summary}");
 }

@@ -169,6 +169,7 @@ fn the_audit_log_says_who_did_what_and_a_client_sees_only_its_own() {
     assert_eq!(column(&events, "type"), ["longshore.import.completed", "longshore.import.queued"]);
     assert_eq!(column(&events, "actor"), ["-", "app"]);
     assert_eq!(events[0]["detail"]["counts"]["inserted"], 2);
+    assert!(events.iter().all(|event| event["detail"]["kind"] == "import"), "{events:?}");
     for kind in ["target.stored", "token.created", "retry_requested"] {
         assert_eq!(column(&pages(&stack, &format!("/v1/events?type={kind}")).concat(), "actor"), ["admin"]);
     }

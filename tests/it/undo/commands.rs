@@ -142,6 +142,14 @@ fn undo_exits_as_import_does_and_says_how_to_take_back_the_rest() {
 }
 
 #[test]
+fn an_import_that_wrote_nothing_offers_no_undo() {
+    let stack = with_target("create table t (id int primary key); insert into t values (1)", "table = 't'");
+    stack.file("same.csv", "id\n1\n");
+    let text = run(&stack, "import same.csv --target t").assert_code(0).stdout;
+    assert!(text.ends_with("It wrote no row, so there is nothing to undo.\n"), "{text}");
+}
+
+#[test]
 fn remove_takes_a_dry_run_and_retry_a_version() {
     let stack = with_target(
         "create table t (id int primary key, batch uuid)",

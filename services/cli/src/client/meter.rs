@@ -115,7 +115,8 @@ impl ImportMeter {
 }
 
 fn done(import: &Import) -> u64 {
-    if import.status < Status::Committing { import.progress.staged } else { import.progress.committed }
+    let is_staging = import.status < Status::Committing && import.undo_of.is_none();
+    if is_staging { import.progress.staged } else { import.progress.committed }
 }
 
 /// How far the present phase has come.

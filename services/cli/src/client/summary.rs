@@ -4,8 +4,8 @@ use std::io::{self, IsTerminal};
 
 use indicatif::HumanCount;
 use model::options::Format;
-use model::tally::Counts;
-use model::{Import, Status};
+use model::tally::{Counts, TableCounts};
+use model::{Code, Import, Status};
 
 use super::api::{Answer, Client};
 use super::failure::Failure;
@@ -87,8 +87,13 @@ fn heading(import: &Import) -> String {
 }
 
 fn how_to_undo(import: &Import) -> Option<String> {
+    // A trigger that holds a delete back may have updated the row, which only the journal has.
+    let has_written = import.tables.values().any(|rows| *rows != TableCounts::default())
+        || import.lookups.values().any(|names| names.created > 0)
+        || import.warnings.iter().any(|warning| warning.code == Code::NotDeleted);
     Some(match () {
         () if import.options.is_dry_run() || !import.status.has_ended() => return None,
+        () if !has_written => "It wrote no row, so there is nothing to undo.".into(),
         () if import.undoable && import.undo_of.is_some() => {
             format!("To undo this undo: longshore undo {}", import.id)
         }
@@ -142,8 +147,9 @@ async fn advice(client: &Client, import: &Import) -> String {
         return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.".into();
     }
     if options.is_atomic() && rejects::is_once(client, *id).await.unwrap_or(false) {
+        let command = if import.undoable { "undo" } else { "remove" };
         return format!(
-            "This target admits one import. To fix these, run longshore remove {id} and import the whole file again."
+            "This target admits one import. To fix these, run longshore {command} {id} and import the whole file again."
         );
     }
     // Not all JSON fits a sheet.

@@ -75,9 +75,9 @@ fn fingerprint(ask: &Ask, params: &model::Params, sha256: Option<[u8; 32]>) -> O
 
 fn taken(caller: &Caller, holder: &Entry) -> Refusal {
     let first = if caller.sees(&holder.client) {
-        format!("import {} came first. Remove that one", holder.id)
+        format!("import {} came first. Undo or remove that one", holder.id)
     } else {
-        "another client's came first. Ask the admin to remove it".to_owned()
+        "another client's came first. Ask the admin to undo or remove it".to_owned()
     };
     Refusal::new(
         Code::AlreadyImported,

@@ -93,9 +93,9 @@ pub(crate) async fn record_import(connection: &mut PgConnection, entry: &Entry) 
         _ => AuditKind::ImportQueued,
     };
     let detail = if import.status.has_ended() {
-        json!({"filename": import.filename, "counts": import.counts, "error": import.error})
+        json!({"kind": import.kind, "filename": import.filename, "counts": import.counts, "error": import.error})
     } else {
-        json!({"filename": import.filename, "params": import.params,
+        json!({"kind": import.kind, "filename": import.filename, "params": import.params,
                "retry_of": import.retry_of, "removal_of": import.removal_of, "undo_of": import.undo_of})
     };
     // Who asked for a retry, a removal, an undo or a cancel is in an event of its own.

@@ -45,7 +45,7 @@ impl Entry {
             Some(undo) => Some(Notice::new(
                 Code::AlreadyUndone,
                 format!(
-                    "Import {undo} has undone all of this one. To bring its changes back, undo that one."
+                    "Import {undo} has undone all of this one, and an import is undone only once. To go back or forth from here, undo the latest undo."
                 ),
             )),
             None => self.no_journal(),

@@ -55,8 +55,9 @@ pub struct Values {
     pub column: usize,
     pub old: Cells,
     pub new: Cells,
-    /// Only `now`, a default or a trigger set it, so a later change to it is no edit of what the import wrote.
-    pub is_incidental: bool,
+    /// For each row, whether only `now`, a default or a trigger set the cell, so that a later change to it is no edit
+    /// of what the import wrote. Empty if that is so in none.
+    pub incidental: Vec<bool>,
 }
 
 impl Part {
@@ -89,6 +90,20 @@ impl Part {
 }
 
 impl Values {
+    pub fn is_incidental(&self, row: usize) -> bool {
+        self.incidental.get(row) == Some(&true)
+    }
+
+    /// For an update: marks as incidental the cells that it changed in these rows.
+    pub fn incidental_where(mut self, test: impl Fn(usize) -> bool) -> Self {
+        self.incidental =
+            (0..self.old.len()).map(|row| self.old.get(row) != Cell::Absent && test(row)).collect();
+        if !self.incidental.contains(&true) {
+            self.incidental = Vec::new();
+        }
+        self
+    }
+
     /// What the cell held before the step, as far as the journal knows. Not for an insert.
     pub fn before(&self, row: usize) -> Cell<'_> {
         match self.old.get(row) {

@@ -30,7 +30,18 @@ select
             where k.confupdtype in ('c', 'n', 'd')
         )
         select jsonb_build_object(
-            'clearing', array(select distinct name from followed where action in ('n', 'd')),
+            'clearing', array(
+                select name from followed where action in ('n', 'd')
+                union
+                -- Any change to what a generated column is made of may make it NULL.
+                select base.attname from followed f
+                join pg_attribute g on g.attrelid = c.oid and g.attname = f.name and g.attgenerated <> ''
+                join pg_attrdef e on e.adrelid = c.oid and e.adnum = g.attnum
+                join pg_depend d on d.classid = 'pg_attrdef'::regclass and d.objid = e.oid
+                    and d.refclassid = 'pg_class'::regclass and d.refobjid = c.oid and d.refobjsubid <> g.attnum
+                join pg_attribute base on base.attrelid = c.oid and base.attnum = d.refobjsubid
+                where f.action is not null
+            ),
             'cascading', array(select distinct name from followed where action = 'c')
         )
     ) as followed

@@ -61,7 +61,7 @@ pub fn unidentified(shape: &Shape) -> Gap {
 pub fn ensure_none_cleared(followed: &Followed, table: &Table, values: &Values) -> Result<(), Gap> {
     let (name, column) = (&table.name, &table.columns[values.column].name);
     let clears = |row| {
-        values.old.get(row).value().is_some()
+        values.old.get(row) != Cell::Absent
             && followed.clears_others(column, values.new.get(row) == Cell::Null)
     };
     match !followed.is_empty() && (0..values.old.len()).any(clears) {

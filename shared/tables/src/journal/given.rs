@@ -1,7 +1,7 @@
 //! The SQL that leads from rows whose values are known to their stored rows `t`, and reads those.
 
 use model::catalog::{Column, IndexPart, Table};
-use model::cells::{Cell, Cells};
+use model::cells::Cells;
 use model::journal::Shape;
 use sqlx::PgConnection;
 
@@ -54,10 +54,10 @@ impl<'a> Given<'a> {
         self.relation.cells(self.statement, quote(name), wire, cells)
     }
 
-    /// The rows in which these cells, which go by this name, are not absent.
-    pub fn presence(&mut self, name: &str, column: usize, cells: &Cells) -> Presence {
+    /// The rows in which a column's cell passes the test of this name.
+    pub fn presence(&mut self, name: &str, column: usize, test: impl Fn(usize) -> bool) -> Presence {
         let alias = quote(&format!("has {name} {column}"));
-        self.relation.presence(self.statement, alias, |row| cells.get(row) != Cell::Absent)
+        self.relation.presence(self.statement, alias, test)
     }
 
     /// From FROM to LIMIT: the stored row with the identity of `i`.

@@ -14,7 +14,7 @@ pub fn picked(cells: &Cells, rows: &[usize]) -> Cells {
 pub struct Side<'a>(pub &'a Cells, pub &'a [usize]);
 
 impl<'a> Side<'a> {
-    fn get(self, row: usize) -> Cell<'a> {
+    pub fn get(self, row: usize) -> Cell<'a> {
         self.0.get(self.1[row])
     }
 
@@ -34,7 +34,7 @@ pub fn changed(column: usize, kind: &Kind, is_label: bool, before: Side<'_>, aft
             .map(|row| if differing[row] { after.get(row) } else { before.get(row) })
             .collect(),
     };
-    Values { column, old: before.only(&differing), new, is_incidental: false }
+    Values { column, old: before.only(&differing), new, incidental: Vec::new() }
 }
 
 pub fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {

@@ -57,8 +57,8 @@ pub async fn judge(connection: &mut PgConnection, rows: &Rows<'_>) -> sqlx::Resu
             _ => Verdict::Conflict(Cause::Changed(columns)),
         };
     }
-    if action == Action::Delete {
-        find_clashes(connection, rows, &mut verdicts).await?;
+    if matches!(action, Action::Delete | Action::Insert) && found.len() < rows.picks.len() {
+        find_by_other_indexes(connection, rows, &found, &mut verdicts).await?;
     }
     Ok(Judged { verdicts, found, referenced })
 }
@@ -92,17 +92,25 @@ async fn read(
     Ok(Found::read(connection, statement, sql, usize::MAX).await?.unwrap_or_default())
 }
 
-/// Deleted rows may all have been added again under new ids, and the database would refuse them one at a time.
-async fn find_clashes(
+/// For the rows that their identity does not lead to. Deleted ones may all have been added again under new ids, and the
+/// database would refuse them one at a time. An inserted one is not gone while a row has its key.
+async fn find_by_other_indexes(
     connection: &mut PgConnection,
     rows: &Rows<'_>,
+    found: &Found,
     verdicts: &mut [Verdict],
 ) -> sqlx::Result<()> {
     for (place, index) in Vec::from_iter(rows.shape.table.all_unique_indexes()) {
-        let is_known = index.used_columns().into_iter().all(|column| rows.part.values(column).is_some());
-        if place == rows.shape.index || index.predicate.is_some() || !is_known {
-            continue;
-        }
+        let has_all = |columns: &[usize]| columns.iter().all(|&column| rows.part.values(column).is_some());
+        let (columns, shape) = (index.used_columns(), rows.shape);
+        let cause = match rows.part.action {
+            _ if place == shape.index => continue,
+            Action::Delete if index.predicate.is_none() && has_all(&columns) => Cause::Clashes(place),
+            Action::Insert if columns.iter().all(|column| shape.labels().contains(column)) => {
+                Cause::Changed(shape.identity())
+            }
+            _ => continue,
+        };
         let mut statement = Statement::default();
         let mut given = rows.given(&mut statement);
         let source = given.stored_row_by(place);
@@ -111,8 +119,8 @@ async fn find_clashes(
             given.relation.numbered()
         );
         for pick in sql::numbers(&statement.fetch(connection, sql).await?, 0)? {
-            if matches!(verdicts[pick], Verdict::Due) {
-                verdicts[pick] = Verdict::Conflict(Cause::Clashes(place));
+            if found.places.binary_search(&pick).is_err() && !matches!(verdicts[pick], Verdict::Conflict(_)) {
+                verdicts[pick] = Verdict::Conflict(cause.clone());
             }
         }
     }

@@ -69,7 +69,7 @@ pub async fn revert(
 
 fn asked(rows: &Rows<'_>) -> Asked {
     let (part, has_trigger) = (rows.part, rows.surroundings.access.has_before_trigger);
-    let is_sure = |values: &Values| !values.is_incidental && !rows.column(values).generated;
+    let is_sure = |values: &Values| values.incidental.is_empty() && !rows.column(values).generated;
     let columns = |test: &dyn Fn(Option<&Values>) -> bool| {
         Vec::from_iter(rows.shape.row().into_iter().filter(|&column| test(part.values(column))))
     };
@@ -150,10 +150,13 @@ fn write(rows: &Rows<'_>, asked: &Asked, range: Option<Range>, statement: &mut S
 
 /// An incidental cell gets its old value back too, unless it has changed since.
 fn assignment(rows: &Rows<'_>, values: &Values, given: &mut Given<'_>) -> Option<String> {
-    let (column, was_changed) = (rows.column(values), given.presence("old", values.column, &values.old));
+    let (column, was_changed) = (
+        rows.column(values),
+        given.presence("old", values.column, |row| values.old.get(row) != Cell::Absent),
+    );
     let restored = || {
         let old = given.other("old", values.column, &values.old);
-        match values.is_incidental {
+        match !values.incidental.is_empty() {
             true => {
                 format!("CASE WHEN {} THEN {} ELSE {old} END", rows.differs(given, values), stored(column))
             }
@@ -190,15 +193,15 @@ fn rewritten(rows: &Rows<'_>, written: &[usize], after: &[(usize, Cells)]) -> Ve
         let column = rows.column(values);
         let is_time =
             matches!(column.value_type.kind, Kind::Date | Kind::Timestamp(_) | Kind::TimestampTz(_));
-        labels.contains(&values.column)
-            || part.action != Action::Delete && !(values.is_incidental || column.generated || is_time)
+        labels.contains(&values.column) || part.action != Action::Delete && !(column.generated || is_time)
     };
     let mut rewritten = BTreeMap::<_, Vec<_>>::new();
     for (column, cells) in after.iter().filter(|_| written.len() == rows.picks.len()) {
         let Some(values) = part.values(*column).filter(counts) else { continue };
         let kind = &rows.column(values).value_type.kind;
         for (at, &row) in written.iter().enumerate() {
-            if values.before(row) != Cell::Absent && !is_same(values.before(row), cells.get(at), kind) {
+            let old = values.before(row);
+            if old != Cell::Absent && !values.is_incidental(row) && !is_same(old, cells.get(at), kind) {
                 rewritten.entry(row).or_default().push(*column);
             }
         }
@@ -236,9 +239,10 @@ fn inverse(
                 };
                 let kind = &rows.shape.table.columns[column].value_type.kind;
                 let values = changed(column, kind, labels.contains(&column), before, after);
-                let is_incidental =
-                    own.is_none_or(|own| own.is_incidental || own.old.is_empty()) && !values.old.is_empty();
-                Some(Values { is_incidental, ..values }).filter(|values| !values.new.is_empty())?
+                let is_meant =
+                    |own: &Values, row| !own.is_incidental(row) && own.old.get(row) != Cell::Absent;
+                let values = values.incidental_where(|at| !own.is_some_and(|own| is_meant(own, written[at])));
+                Some(values).filter(|values| !values.new.is_empty())?
             }
         })
     };

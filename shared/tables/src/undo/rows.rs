@@ -45,9 +45,12 @@ impl<'a> Rows<'a> {
 
     /// Whether a row that refers to this one would lose it. One that follows it to its old value does not.
     pub fn would_harm(&self, row: usize, reference: &Reference<'_>) -> bool {
+        let table = &self.shape.table;
+        let is_generated =
+            |name: &String| table.position(name).is_some_and(|column| table.columns[column].generated);
         let clears = |values: &Values| {
             let (name, old) = (&self.column(values).name, values.old.get(row));
-            reference.referrer.referenced.contains(name)
+            reference.referrer.referenced.iter().any(|own| own == name || is_generated(own))
                 && old != Cell::Absent
                 && self.surroundings.access.followed.clears_others(name, old == Cell::Null)
         };
@@ -75,20 +78,21 @@ impl<'a> Rows<'a> {
         self.shape.key.contains(&values.column) || self.shape.scope.contains(&values.column)
     }
 
-    /// The cells of a column that must still be as the import left them are those that these have.
-    fn compared(&self, values: &'a Values) -> Option<&'a Cells> {
-        match self.part.action {
-            _ if self.is_proof(values) => Some(self.last(values)),
-            _ if values.is_incidental => None,
-            Action::Insert | Action::Delete => Some(self.last(values)),
-            Action::Update | Action::Mark | Action::Keep => Some(&values.old),
-        }
+    /// Whether the cell must still be as the import left it.
+    fn is_compared(&self, values: &'a Values, row: usize) -> bool {
+        let written = match self.part.action {
+            _ if self.is_proof(values) => self.last(values),
+            _ if values.is_incidental(row) => return false,
+            Action::Insert | Action::Delete => self.last(values),
+            Action::Update | Action::Mark | Action::Keep => &values.old,
+        };
+        written.get(row) != Cell::Absent
     }
 
     /// For each compared column, that `t` no longer holds what the import left.
     pub fn differences(&self, given: &mut Given<'_>) -> Vec<(usize, String)> {
         let difference = |values: &'a Values| {
-            let compared = given.presence("compared", values.column, self.compared(values)?);
+            let compared = given.presence("compared", values.column, |row| self.is_compared(values, row));
             Some((values.column, compared.choose(|| self.differs(given, values), "false")?))
         };
         self.part.columns.iter().filter_map(difference).collect()
@@ -106,12 +110,14 @@ impl<'a> Rows<'a> {
             let column = self.column(values);
             let unchanged =
                 if self.is_proof(values) { self.differs(given, values) } else { "false".to_owned() };
-            let changed = given.presence("old", values.column, &values.old);
+            let changed = given.presence("meant", values.column, |row| {
+                values.old.get(row) != Cell::Absent && !values.is_incidental(row)
+            });
             let old = || {
                 differs(&stored(column), &given.other("old", values.column, &values.old), &column.value_type)
             };
             changed.choose(old, &unchanged).unwrap_or(unchanged)
         };
-        self.part.columns.iter().filter(|values| !values.is_incidental).map(difference).collect()
+        self.part.columns.iter().map(difference).collect()
     }
 }

@@ -22,6 +22,12 @@ fn records_of(table: &Changes<'_>, rows: &[usize]) -> Vec<u32> {
     rows.iter().map(|&row| table.records[row] as u32).collect()
 }
 
+/// A column of new rows.
+fn filled(column: usize, new: Cells, is_stamp: bool) -> Values {
+    let incidental = if is_stamp { vec![true; new.len()] } else { Vec::new() };
+    Values { column, new, incidental, ..Values::default() }
+}
+
 /// The columns whose values an insert of these rows must report.
 pub fn asked_of_insert(shape: &Shape, frame: &Frame<'_>, picks: &[usize]) -> Vec<usize> {
     let (node, labels) = (frame.node(), shape.labels());
@@ -51,15 +57,15 @@ pub fn inserted(page: &mut Page, table: &Changes<'_>, rows: &[usize], mut report
         let new = match (reported, frame.constant(column)) {
             (Some(cells), _) if labels.contains(&column) || *fill == Fill::ImportId => cells,
             (Some(cells), _) => {
-                let filled =
+                let own =
                     |(at, &row)| if given.get(row) == Cell::Absent { Cell::Absent } else { cells.get(at) };
-                rows.iter().enumerate().map(filled).collect()
+                rows.iter().enumerate().map(own).collect()
             }
             (None, Some(constant)) => rows.iter().map(|_| Cell::Value(&constant)).collect(),
             (None, None) if given.is_empty() => return None,
             (None, None) => picked(given, rows),
         };
-        Some(Values { column, new, is_incidental: matches!(fill, Fill::Now(_)), ..Values::default() })
+        Some(filled(column, new, matches!(fill, Fill::Now(_))))
     };
     let columns = shape.row().into_iter().filter_map(values).collect();
     page.push([Part {
@@ -126,8 +132,11 @@ pub fn updated(page: &mut Page, table: &Changes<'_>, updated: &Updated) -> Resul
         if let Some(journaling) = &frame.writer.plan.journal {
             journal::ensure_none_cleared(&journaling.followed[frame.node], &node.table, &values)?;
         }
-        values.is_incidental = matches!(node.fills[column], Fill::Now(_))
-            || !values.old.is_empty() && rows.iter().all(|&row| given.get(row) == Cell::Absent);
+        let is_stamp = matches!(node.fills[column], Fill::Now(_));
+        if is_stamp || node.table.has_before_trigger || own.generated {
+            let was_left = |at: usize| [Cell::Absent, before.get(at)].contains(&given.get(rows[at]));
+            values = values.incidental_where(|at| is_stamp || was_left(at));
+        }
         columns.extend((!values.new.is_empty()).then_some(values));
     }
     page.push([Part {
@@ -194,7 +203,7 @@ pub fn created(
 ) {
     let is_stamp =
         |column| lookup.stamps.iter().any(|stamp| shape.table.position(&stamp.column) == Some(column));
-    let values = |(column, new)| Values { column, new, is_incidental: is_stamp(column), ..Values::default() };
+    let values = |(column, new)| filled(column, new, is_stamp(column));
     let columns: Vec<_> = columns.map(values).collect();
     let first = page.records.len();
     page.records.resize(first + columns.first().map_or(0, |values| values.new.len()), Record::Name);

@@ -75,6 +75,18 @@ fn a_mirror_deletes_a_row_that_changed_after_it_was_listed_unless_it_left_the_sc
 }
 
 #[test]
+fn a_mirror_deletes_a_row_that_got_another_id_after_it_was_listed() {
+    let stack = Stack::start(SCHEMA);
+    let mirror = || stack.submit("table=items&mode=mirror", file(1..=1998, "old"));
+    let import = while_waiting(&stack, "update items set id = 7000 where id = 2000", mirror);
+    assert_eq!(
+        changes(&stack, &import, ""),
+        ["delete null {id:1999,name:old} null", "delete null {id:7000,name:old} null"]
+    );
+    assert_eq!(stack.count("items"), 1998);
+}
+
+#[test]
 fn an_undo_sees_an_edit_that_it_had_to_wait_for() {
     let stack = Stack::start(
         "create table items (id int primary key, name text, seen int); insert into items values (1, 'old'), (2, 'old')",

@@ -62,11 +62,15 @@ fn an_insert_goes_unless_a_column_that_it_filled_has_changed() {
     let import = stack.load("table=items", "sku,price\nD,4\nE,5\nF,6\nG,7\n");
     stack.sql(
         "update items set seen = 1 where sku = 'D'; update items set sku = 'E2' where sku = 'E';
-         delete from items where sku in ('F', 'G'); insert into items (sku, price) values ('G', 7)",
+         delete from items where sku = 'F'; update items set id = 70 where sku = 'G'",
     );
     let undone = undo(&stack, &import);
-    assert_counts(&undone, &[("updated", 1), ("unchanged", 2), ("rejected", 1)]);
-    assert_reasons(&stack, &undone, &[&["changed_since", "sku = \"E\"", "in sku."]]);
+    assert_counts(&undone, &[("updated", 1), ("unchanged", 1), ("rejected", 2)]);
+    assert_reasons(
+        &stack,
+        &undone,
+        &[&["changed_since", "sku = \"E\"", "in sku."], &["changed_since", "\"G\"", "in id."]],
+    );
     assert_eq!(stack.rows("select sku from items where id > 3 order by 1"), ["E2", "G"]);
 }
 
@@ -138,6 +142,20 @@ fn what_only_a_trigger_set_is_shown_and_restored_but_not_compared() {
     stack.sql("update items set seen = 7 where sku = 'B'");
     assert_counts(&undo(&stack, &import), &[("updated", 3)]);
     assert_eq!(stack.rows(ROWS), ["A|apple|1.00|0", "B|bean|2.00|7", "C|corn|3.00|0"]);
+}
+
+#[test]
+fn a_cell_that_a_trigger_alone_changed_is_not_compared_whatever_other_records_give() {
+    let stack = Stack::start(&format!(
+        "{ITEMS} create function bump() returns trigger language plpgsql as
+             $$ begin new.seen := old.seen + 1; return new; end $$;
+         create trigger bump before update on items for each row execute function bump()"
+    ));
+    let file =
+        r#"[{"sku": "A", "price": 10}, {"sku": "B", "price": 20, "seen": 0}, {"sku": "C", "seen": 5}]"#;
+    let import = stack.load("table=items", file);
+    assert_reasons(&stack, &undo(&stack, &import), &[&["trigger", "\"C\"", "rewrite its seen."]]);
+    assert_eq!(stack.rows(ROWS), ["A|apple|1.00|2", "B|bean|2.00|2", "C|corn|3.00|1"]);
 }
 
 #[test]

@@ -54,6 +54,24 @@ fn a_change_that_foreign_keys_carry_on_as_a_null_keeps_none_and_warns() {
 }
 
 #[test]
+fn a_foreign_key_to_a_generated_column_counts_for_those_that_it_is_made_of() {
+    let stack = Stack::start(
+        "create table t (id int primary key, name text, note text, code text generated always as (upper(name)) stored unique);
+         create table uses (id int primary key, code text); insert into t values (1, 'a'), (2, 'c')",
+    );
+    let earlier = stack.load("table=t", "id,name\n1,b\n");
+    stack.sql("alter table uses add foreign key (code) references t (code) on update set null; insert into uses values (1, 'B')");
+    assert_reasons(&stack, &undo(&stack, &earlier), &[&["referenced", "public.uses"]]);
+    assert_reversible(&stack, &["t", "uses"], 1, || stack.load("table=t", "id,note\n1,new\n"));
+    assert_not_undoable(
+        &stack,
+        &stack.load("table=t", "id,name\n1,d\n"),
+        "no_journal",
+        &["when name of public.t"],
+    );
+}
+
+#[test]
 fn a_keyless_table_costs_the_journal_only_if_a_cascade_reaches_it() {
     let stack = Stack::start(
         "create table items (id int primary key); insert into items values (1), (2), (3);

@@ -15,6 +15,7 @@ use crate::write::statement::marks::unmarked;
 use crate::write::statement::matching::table;
 
 const BATCH: usize = 20_000;
+const LISTINGS: u32 = 10;
 
 /// Gives the condition on the rows `t`, and adds the parameters that it needs.
 pub type Condition<'a> = &'a (dyn Fn(&mut Statement) -> String + Sync);
@@ -39,8 +40,20 @@ pub struct Done {
 }
 
 impl Batches<'_> {
+    /// A listed row that is not found as it was may have gone, or have got another identity. Only a new list tells which.
     pub async fn run(&mut self, connection: &mut PgConnection) -> Result<(), Halt> {
+        for _ in 0..LISTINGS {
+            if self.delete_listed(connection).await? {
+                return Ok(());
+            }
+        }
+        Err(Halt::Raced)
+    }
+
+    /// Whether it found every row as it had listed it.
+    async fn delete_listed(&mut self, connection: &mut PgConnection) -> Result<bool, Halt> {
         self.declare(connection).await?;
+        let mut found_all = true;
         let mut size = if self.at_once { usize::MAX } else { BATCH };
         while let Some(listed) = self.fetch(connection).await? {
             let all = Vec::from_iter(0..listed[0].len());
@@ -49,7 +62,8 @@ impl Batches<'_> {
                 let picks = &rest[..size.min(rest.len())];
                 self.done.was_split |= !self.at_once && (all.len() == BATCH || picks.len() < all.len());
                 match self.delete(connection, &listed, picks).await {
-                    Ok(page) => {
+                    Ok((page, found)) => {
+                        found_all &= found == picks.len();
                         // Rows grow and shrink along a table, so a batch that fitted easily may be larger again.
                         if page.size() < ROOM / 4 {
                             size = size.saturating_mul(2);
@@ -64,7 +78,7 @@ impl Batches<'_> {
                 }
             }
         }
-        Ok(())
+        Ok(found_all)
     }
 
     /// The cursor lists each row's version and identity. It locks nothing: it would pass over a row that an earlier
@@ -103,13 +117,13 @@ impl Batches<'_> {
         }
     }
 
-    /// Nothing has been written if the batch is too large.
+    /// Also gives the number of the picks that it found as they were listed. Nothing has been written if the batch is too large.
     async fn delete(
         &mut self,
         connection: &mut PgConnection,
         listed: &[Cells],
         picks: &[usize],
-    ) -> Result<Page, Halt> {
+    ) -> Result<(Page, usize), Halt> {
         let (reach, shapes) = (self.reach, &self.blank.shapes);
         let (node, shape) = (&reach.writer.plan.nodes[reach.node], &shapes[reach.node]);
         let query = |selected: &str, lock: &str| {
@@ -125,15 +139,12 @@ impl Batches<'_> {
         let capture = Capture::begin(connection, reach, shapes, query, |place| place as u32).await?;
         let (group, mut statement) = (capture.chosen(), Statement::default());
         let [partitions, tids, versions] = &group.found.address;
+        let is_as_listed =
+            |&(row, &place): &(usize, &usize)| versions.get(row) == listed[0].get(picks[place]);
+        let found = group.found.places.iter().enumerate().filter(is_as_listed).count();
         let mut conditions = constants(node, &mut statement);
         // The condition can cost a scan of all the file's keys, and still holds for a row that has not changed.
-        if group
-            .found
-            .places
-            .iter()
-            .enumerate()
-            .any(|(row, &place)| versions.get(row) != listed[0].get(picks[place]))
-        {
+        if found < group.found.len() {
             conditions.push((self.condition)(&mut statement));
         }
         let mut given = Given::new(&mut statement, shape, &group.rows, group.values());
@@ -157,6 +168,6 @@ impl Batches<'_> {
         journal::ensure_identified(&page).map_err(Halt::Gap)?;
         self.done.rows += counted.deleted.rows as u64;
         self.done.tally += counted.tally;
-        Ok(page)
+        Ok((page, found))
     }
 }

@@ -158,8 +158,7 @@ fn updated(group: &Group<'_>, shape: usize, now: &Found) -> Option<Part> {
             Fate::Updated => table.foreign_keys.iter().any(|key| key.columns.contains(&column)),
             Fate::Deleted => true,
         };
-        (!values.new.is_empty())
-            .then_some(Values { is_incidental: !is_meant && !values.old.is_empty(), ..values })
+        (!values.new.is_empty()).then(|| values.incidental_where(|_| !is_meant))
     };
     let records = rows.iter().map(|&at| group.records[now.places[at]]).collect();
     Some(Part { shape, action, records, columns: columns.iter().filter_map(values).collect() })

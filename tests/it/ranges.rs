@@ -41,3 +41,22 @@ fn a_row_that_goes_or_changes_its_key_before_the_update_is_inserted() {
         assert_eq!(scene.stack.rows(NAMES), ["new|2000", "old|2000"]);
     }
 }
+
+#[test]
+fn a_column_that_hardly_changes_is_still_written_and_fires_its_trigger() {
+    let stack = Stack::start(
+        "create table t (id int primary key, price int, name text, code text); create table fired (rows int);
+         insert into t select n, 0, 'old', 'same' from generate_series(1, 2000) n;
+         create function note() returns trigger language plpgsql as $$ begin insert into fired default values; return null; end $$;
+         create trigger note after update of code on t execute function note()",
+    );
+    let name = |id| if id == 1999 { "new" } else { "old" };
+    let file = (1..=2000)
+        .fold("id,price,name,code\n".to_owned(), |file, id| format!("{file}{id},1,{},same\n", name(id)));
+    assert_counts(&stack.load("table=t", file), &[("updated", 2000)]);
+    assert_eq!(
+        stack.rows("select price, name, code, count(*) from t group by 1, 2, 3 order by 4"),
+        ["1|new|same|1", "1|old|same|1999"]
+    );
+    assert_eq!(stack.count("fired"), 1);
+}

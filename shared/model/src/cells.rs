@@ -76,13 +76,23 @@ impl Cells {
         while self.len() < at {
             self.push(Cell::Absent);
         }
-        let (start, end) = (
-            from.starts[rows.start],
-            from.starts.get(rows.end).map_or(from.bytes.len(), |&end| end as usize),
-        );
-        let base = self.bytes.len() as u32;
+        let (start, base) = (from.starts[rows.start], self.bytes.len() as u32);
+        self.bytes.extend_from_slice(from.bytes_of(rows.clone()));
         self.starts.extend(from.starts[rows].iter().map(|own| own - start + base));
-        self.bytes.extend_from_slice(&from.bytes[start as usize..end]);
+    }
+
+    fn bytes_of(&self, rows: Range<usize>) -> &[u8] {
+        let at = |row| self.starts.get(row).map_or(self.bytes.len(), |&start| start as usize);
+        &self.bytes[at(rows.start)..at(rows.end)]
+    }
+
+    /// These rows as an array's elements, in as few pieces as they allow. An absent cell is NULL there.
+    pub fn elements<'a>(&'a self, rows: &'a [usize]) -> impl Iterator<Item = &'a [u8]> {
+        const NO_VALUE: &[u8] = &NULL.to_be_bytes();
+        let is_given = |row| self.get(row) != Cell::Absent;
+        rows.chunk_by(move |&row, &next| next == row + 1 && is_given(row) && is_given(next)).map(move |run| {
+            if is_given(run[0]) { self.bytes_of(run[0]..run[0] + run.len()) } else { NO_VALUE }
+        })
     }
 
     pub fn as_bytes(&self) -> &[u8] {
@@ -193,6 +203,15 @@ mod tests {
         for (at, row) in rows.into_iter().enumerate() {
             assert_eq!(picked.get(at), row.map_or(Cell::Absent, |row| cells.get(row)), "at {at}");
         }
+    }
+
+    #[test]
+    fn absent_cells_are_null_among_an_arrays_elements() {
+        let cells: Cells =
+            [Cell::Value(b"a"), Cell::Null, Cell::Absent, Cell::Value(b"d")].into_iter().collect();
+        let bytes = Vec::from_iter(cells.elements(&[0, 1, 2, 3, 4, 0])).concat();
+        let (a, d) = (Cell::Value(b"a"), Cell::Value(b"d"));
+        assert!(Cells::from_bytes(bytes).unwrap().iter().eq([a, Cell::Null, Cell::Null, d, Cell::Null, a]));
     }
 
     #[test]

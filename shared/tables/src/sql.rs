@@ -190,15 +190,7 @@ impl Encode<'_, Postgres> for Array<'_> {
         for word in [1, 0, self.wire.element, u32::try_from(self.rows.len())?, 1] {
             buffer.extend_from_slice(&word.to_be_bytes());
         }
-        for &row in self.rows {
-            match self.cells.get(row) {
-                Cell::Value(bytes) => {
-                    buffer.extend_from_slice(&i32::try_from(bytes.len())?.to_be_bytes());
-                    buffer.extend_from_slice(bytes);
-                }
-                Cell::Null | Cell::Absent => buffer.extend_from_slice(&(-1i32).to_be_bytes()),
-            }
-        }
+        self.cells.elements(self.rows).for_each(|bytes| buffer.extend_from_slice(bytes));
         Ok(IsNull::No)
     }
 }

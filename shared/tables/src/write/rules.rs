@@ -130,14 +130,18 @@ fn provided(condition: Option<String>, then: String, otherwise: &str) -> String 
     }
 }
 
-/// What follows an UPDATE's SET.
-pub fn set_list(input: &mut Input<'_>) -> String {
+/// What follows an UPDATE's SET. The values of `unchanged` columns need not be sent, but their triggers must still fire.
+pub fn set_list(input: &mut Input<'_>, unchanged: &[usize]) -> String {
     let node = input.node;
-    let set = |Assignment { column, value, condition }| {
-        let name = quote(&node.table.columns[column].name);
-        format!("{name} = {}", provided(condition, value, &stored(node, column)))
+    let set = |column: usize| {
+        let (name, stored) = (quote(&node.table.columns[column].name), stored(node, column));
+        if unchanged.contains(&column) {
+            return Some(format!("{name} = {stored}"));
+        }
+        let Assignment { value, condition, .. } = assignment(input, column)?;
+        Some(format!("{name} = {}", provided(condition, value, &stored)))
     };
-    join((0..node.fills.len()).filter_map(|column| assignment(input, column)).map(set), ", ", "")
+    join((0..node.fills.len()).filter_map(set), ", ", "")
 }
 
 /// The server's verdict on `i` and `t`, for [`read_verdict`].

@@ -75,7 +75,8 @@ async fn update(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
     let asked = set.page.as_ref().map(|page| journaling::asked_of_update(&page.shapes[node], table));
     let room = if asked.is_some() && picks.len() > 1 { ROOM } else { usize::MAX };
     let (frame, places, asked) = (&table.frame, &table.places, asked.unwrap_or_default());
-    let update = Update { frame, picks: &picks, places, are_locked: set.careful, asked };
+    let update =
+        Update { frame, picks: &picks, places, stored: &table.stored, are_locked: set.careful, asked };
     let updated = update.run(connection, room).await?.ok_or(Gap::TooLarge)?;
     if updated.rows.len() < picks.len() && !set.careful {
         return Err(Stop::Raced);

@@ -5,6 +5,8 @@
 use futures::TryStreamExt;
 use model::cells::{Cell, Cells};
 use sqlx::PgConnection;
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 use super::bytes::Judge;
 use super::copy::SIGNATURE;
@@ -112,7 +114,8 @@ impl Fetch<'_> {
         );
         let mut wanted = wanted.iter().copied().peekable();
         let mut messages = 'started: {
-            let error = match connection.copy_out_raw(&sql).await {
+            // sqlx would otherwise enter the current span for each row.
+            let error = match connection.copy_out_raw(&sql).with_subscriber(NoSubscriber::new()).await {
                 Ok(messages) => break 'started messages,
                 Err(error) => error,
             };

@@ -1,6 +1,6 @@
 //! Updating the stored rows that a frame would change.
 
-use model::cells::Cells;
+use model::cells::{Cell, Cells};
 use sqlx::PgConnection;
 
 use super::matching::{stored_row, table};
@@ -9,7 +9,7 @@ use crate::journal::journaled;
 use crate::range::{Range, needs_order};
 use crate::sql;
 use crate::write::frame::{Frame, Input, Outputs};
-use crate::write::rules::set_list;
+use crate::write::rules::{Rule, rule, set_list};
 
 /// The columns to report as the update found them, and as it left them.
 #[derive(Default)]
@@ -32,6 +32,8 @@ pub struct Update<'a> {
     pub frame: &'a Frame<'a>,
     pub picks: &'a [usize],
     pub places: &'a Places,
+    /// What some columns hold in the versions that `places` name, by the frame's rows.
+    pub stored: &'a [(usize, Cells)],
     pub are_locked: bool,
     pub asked: Asked,
 }
@@ -44,7 +46,7 @@ impl Update<'_> {
     pub async fn run(self, connection: &mut PgConnection, room: usize) -> sqlx::Result<Option<Updated>> {
         let Self { frame, picks, ref asked, .. } = self;
         let mut input = Input::new(frame, picks);
-        let (node, assignments) = (input.node, set_list(&mut input));
+        let (node, assignments) = (input.node, set_list(&mut input, &self.unchanged()));
         if assignments.is_empty() {
             // The rows went before they could be compared.
             return Ok(Some(Updated::default()));
@@ -88,6 +90,17 @@ impl Update<'_> {
             before: asked.before.iter().map(|&column| (column, next())).collect(),
             after: asked.after.iter().map(|&column| (column, next())).collect(),
         }))
+    }
+
+    /// The columns in which every row holds its record's value already.
+    fn unchanged(&self) -> Vec<usize> {
+        let is_unchanged = |(column, cells): &&(usize, Cells)| {
+            let is_same = |&row: &usize| {
+                cells.get(row) != Cell::Absent && cells.get(row) == self.frame.for_update(row, *column)
+            };
+            rule(self.frame.node(), *column) == Rule::Overwrite && self.picks.iter().all(is_same)
+        };
+        self.stored.iter().filter(is_unchanged).map(|(column, _)| *column).collect()
     }
 
     fn range(&self) -> Option<Range> {

@@ -49,7 +49,8 @@ pub async fn fetch(
     // A version comes first: it is read anyway, and is the likeliest to tell.
     let columns = node.newer.into_iter().chain(given).chain(node.soft_delete());
     let compared = columns.map(|column| Judge::of(node, column)).collect();
-    let mut fetch = Fetch { frame, key, compared, otherwise: Verdict::Same, kept: Vec::new() };
+    let mut fetch =
+        Fetch { frame, key, compared, otherwise: Verdict::Same, kept: Vec::new(), is_sample: true };
     if wanted.len() > SAMPLE * SAMPLE && (fetch.compared.len() > 1 || !journaled.is_empty()) {
         let sample: Vec<_> = wanted.iter().copied().step_by(wanted.len() / SAMPLE).collect();
         let found = fetch.matches(connection, &sample).await?;
@@ -63,6 +64,7 @@ pub async fn fetch(
             fetch.otherwise = Verdict::Unknown;
         }
     }
+    fetch.is_sample = false;
     Ok(fetch.matches(connection, &wanted).await?.in_frame_order())
 }
 
@@ -74,6 +76,8 @@ struct Fetch<'a> {
     otherwise: Verdict,
     /// The columns to keep of the rows that may differ.
     kept: Vec<usize>,
+    /// Every column is compared, even in a row that is known to differ.
+    is_sample: bool,
 }
 
 impl Fetch<'_> {
@@ -90,7 +94,7 @@ impl Fetch<'_> {
                 .collect(),
             ..Matches::default()
         };
-        let Some(chosen) = chosen(wanted) else { return Ok(matches) };
+        let Some(chosen) = chosen(wanted, node.table.partitioned) else { return Ok(matches) };
         let mut columns: Vec<_> = self.compared.iter().map(|judge| judge.column).collect();
         columns.extend(
             self.kept
@@ -136,6 +140,9 @@ impl Fetch<'_> {
             let mut cells = Vec::with_capacity(columns.len() + 1);
             cells.extend(fields.by_ref().take(columns.len()).chain([key_cell]));
             for ((judge, differing), &old) in self.compared.iter().zip(&mut matches.differing).zip(&cells) {
+                if worst >= Verdict::Differs && !self.is_sample && !judge.can_overrule() {
+                    continue;
+                }
                 let verdict = judge.verdict(old, self.frame, row);
                 *differing += usize::from(verdict >= Verdict::Differs);
                 worst = worst.max(verdict);
@@ -158,13 +165,15 @@ async fn end_session(connection: &mut PgConnection) {
 }
 
 /// What follows the key in a condition that takes in all these keys.
-fn chosen(wanted: &[(i64, usize)]) -> Option<String> {
+fn chosen(wanted: &[(i64, usize)], is_partitioned: bool) -> Option<String> {
     let (low, high) = (wanted.first()?.0, wanted.last()?.0);
     Some(if is_dense(low, high, wanted.len()) {
         format!("BETWEEN '{low}'::int8 AND '{high}'::int8")
     } else {
         let keys: Vec<_> = wanted.iter().map(|(key, _)| key.to_string()).collect();
-        format!("= ANY ('{{{}}}'::int8[])", keys.join(","))
+        let keys = format!("'{{{}}}'::int8[]", keys.join(","));
+        // The planner weighs each key that it can see, which pays only if it can leave partitions out.
+        if is_partitioned { format!("= ANY ({keys})") } else { format!("= ANY ((SELECT {keys})::int8[])") }
     })
 }
 
@@ -187,7 +196,7 @@ struct Matches {
     rows: Vec<(usize, Verdict, usize)>,
     places: Places,
     outputs: Vec<Cells>,
-    /// For each column compared, the rows in which it differs.
+    /// Of a sample: for each column compared, the rows in which it differs.
     differing: Vec<usize>,
     stored: Vec<(usize, Cells)>,
 }

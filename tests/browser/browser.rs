@@ -33,15 +33,21 @@ pub struct Browser {
     tolerated: Mutex<Vec<&'static str>>,
 }
 
+/// Its port. It draws one for IPv6, and exits if that number is taken for IPv4.
+fn start_driver(stack: &Stack, home: &TempDir) -> Option<u16> {
+    let mut command = Command::new("chromedriver");
+    command.arg("--port=0").env("TMPDIR", home.path());
+    let process = stack.launch("chromedriver", command);
+    until_some("chromedriver listens", || match process.log() {
+        log if log.contains("port not available") => Some(None),
+        log => log.split_once("successfully on port ")?.1.split_once('.')?.0.parse().ok().map(Some),
+    })
+}
+
 impl Browser {
     pub fn open(stack: &Stack, url: &str) -> Self {
         let home = tempfile::tempdir().unwrap();
-        let mut command = Command::new("chromedriver");
-        command.arg("--port=0").env("TMPDIR", home.path());
-        let process = stack.launch("chromedriver", command);
-        let port = until_some("chromedriver listens", || {
-            process.log().split_once("successfully on port ")?.1.split_once('.')?.0.parse::<u16>().ok()
-        });
+        let port = until_some("chromedriver finds a free port", || start_driver(stack, &home));
         let mut flags = FLAGS.map(str::to_owned).to_vec();
         flags.push(format!("--user-data-dir={}", home.path().join("profile").display()));
         flags.extend((home.path().metadata().unwrap().uid() == 0).then(|| "--no-sandbox".to_owned()));

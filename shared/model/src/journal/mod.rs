@@ -90,14 +90,23 @@ impl Part {
 }
 
 impl Values {
+    /// For an update.
+    pub fn is_changed(&self, row: usize) -> bool {
+        self.old.get(row) != Cell::Absent
+    }
+
+    /// Whether an update changed the cell, and not incidentally.
+    pub fn is_meant(&self, row: usize) -> bool {
+        self.is_changed(row) && !self.is_incidental(row)
+    }
+
     pub fn is_incidental(&self, row: usize) -> bool {
         self.incidental.get(row) == Some(&true)
     }
 
     /// For an update: marks as incidental the cells that it changed in these rows.
     pub fn incidental_where(mut self, test: impl Fn(usize) -> bool) -> Self {
-        self.incidental =
-            (0..self.old.len()).map(|row| self.old.get(row) != Cell::Absent && test(row)).collect();
+        self.incidental = (0..self.old.len()).map(|row| self.is_changed(row) && test(row)).collect();
         if !self.incidental.contains(&true) {
             self.incidental = Vec::new();
         }

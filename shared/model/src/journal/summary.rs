@@ -59,7 +59,7 @@ impl Summary {
             }
             for values in part.columns.iter().filter(|_| part.action == Action::Update) {
                 let mut counts = ColumnSummary::default();
-                for row in (0..values.old.len()).filter(|&row| values.old.get(row) != Cell::Absent) {
+                for row in (0..values.old.len()).filter(|&row| values.is_changed(row)) {
                     counts.changed += 1;
                     counts.cleared += u64::from(values.new.get(row) == Cell::Null);
                 }

@@ -60,10 +60,8 @@ pub fn unidentified(shape: &Shape) -> Gap {
 /// Fails if foreign keys have carried an update on to other rows, in a way that taking it back would not mend.
 pub fn ensure_none_cleared(followed: &Followed, table: &Table, values: &Values) -> Result<(), Gap> {
     let (name, column) = (&table.name, &table.columns[values.column].name);
-    let clears = |row| {
-        values.old.get(row) != Cell::Absent
-            && followed.clears_others(column, values.new.get(row) == Cell::Null)
-    };
+    let clears =
+        |row| values.is_changed(row) && followed.clears_others(column, values.new.get(row) == Cell::Null);
     match !followed.is_empty() && (0..values.old.len()).any(clears) {
         true => Err(Gap::Because(format!("a foreign key clears other rows when {column} of {name} changes"))),
         false => Ok(()),

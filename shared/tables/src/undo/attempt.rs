@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use model::catalog::Name;
-use model::cells::Cell;
 use model::journal::{Action, Page, Part};
 use model::reject::Code;
 use model::tally::Tally;
@@ -123,9 +122,8 @@ impl<'a> Attempt<'a> {
     fn rows(&self, step: usize, place: usize, part: &'a Part) -> Rows<'a> {
         let shape = &self.page.shapes[part.shape];
         let settable = || part.columns.iter().filter(|values| !shape.table.columns[values.column].generated);
-        let matters = |row: usize| {
-            part.action != Action::Update || settable().any(|values| values.old.get(row) != Cell::Absent)
-        };
+        let matters =
+            |row: usize| part.action != Action::Update || settable().any(|values| values.is_changed(row));
         let picks = (0..part.len())
             .rev()
             .filter(|&row| self.states[part.records[row] as usize] != State::Out && matters(row));
@@ -211,11 +209,14 @@ impl<'a> Attempt<'a> {
                 self.leave(rows.conflict(row, Cause::HeldBack));
             }
         }
-        let own = |table: &Name| {
+        let written_in = |table: &Name| {
             let own = parts.iter().zip(&written).filter(|(rows, _)| rows.shape.table.name == *table);
             own.map(|(_, written)| written.len() as u64).sum()
         };
-        watch.end(connection, own).await?.map_or(Ok(()), |table| Err(Stop::Unfit(Cause::Referenced(table))))
+        watch
+            .end(connection, written_in)
+            .await?
+            .map_or(Ok(()), |table| Err(Stop::Unfit(Cause::Referenced(table))))
     }
 
     /// Gives the rows written of each part.

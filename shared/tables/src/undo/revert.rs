@@ -150,18 +150,14 @@ fn write(rows: &Rows<'_>, asked: &Asked, range: Option<Range>, statement: &mut S
 
 /// An incidental cell gets its old value back too, unless it has changed since.
 fn assignment(rows: &Rows<'_>, values: &Values, given: &mut Given<'_>) -> Option<String> {
-    let (column, was_changed) = (
-        rows.column(values),
-        given.presence("old", values.column, |row| values.old.get(row) != Cell::Absent),
-    );
+    let (column, was_changed) =
+        (rows.column(values), given.presence("old", values.column, |row| values.is_changed(row)));
     let restored = || {
         let old = given.other("old", values.column, &values.old);
-        match !values.incidental.is_empty() {
-            true => {
-                format!("CASE WHEN {} THEN {} ELSE {old} END", rows.differs(given, values), stored(column))
-            }
-            false => old,
+        if values.incidental.is_empty() {
+            return old;
         }
+        format!("CASE WHEN {} THEN {} ELSE {old} END", rows.differs(given, values), stored(column))
     };
     Some(format!("{} = {}", quote(&column.name), was_changed.choose(restored, &stored(column))?))
 }
@@ -239,9 +235,8 @@ fn inverse(
                 };
                 let kind = &rows.shape.table.columns[column].value_type.kind;
                 let values = changed(column, kind, labels.contains(&column), before, after);
-                let is_meant =
-                    |own: &Values, row| !own.is_incidental(row) && own.old.get(row) != Cell::Absent;
-                let values = values.incidental_where(|at| !own.is_some_and(|own| is_meant(own, written[at])));
+
+                let values = values.incidental_where(|at| !own.is_some_and(|own| own.is_meant(written[at])));
                 Some(values).filter(|values| !values.new.is_empty())?
             }
         })

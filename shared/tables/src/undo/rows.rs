@@ -49,10 +49,10 @@ impl<'a> Rows<'a> {
         let is_generated =
             |name: &String| table.position(name).is_some_and(|column| table.columns[column].generated);
         let clears = |values: &Values| {
-            let (name, old) = (&self.column(values).name, values.old.get(row));
-            reference.referrer.referenced.iter().any(|own| own == name || is_generated(own))
-                && old != Cell::Absent
-                && self.surroundings.access.followed.clears_others(name, old == Cell::Null)
+            let name = &self.column(values).name;
+            values.is_changed(row)
+                && self.surroundings.access.followed.clears_others(name, values.old.get(row) == Cell::Null)
+                && reference.referrer.referenced.iter().any(|own| own == name || is_generated(own))
         };
         match self.part.action {
             Action::Insert => true,
@@ -110,9 +110,7 @@ impl<'a> Rows<'a> {
             let column = self.column(values);
             let unchanged =
                 if self.is_proof(values) { self.differs(given, values) } else { "false".to_owned() };
-            let changed = given.presence("meant", values.column, |row| {
-                values.old.get(row) != Cell::Absent && !values.is_incidental(row)
-            });
+            let changed = given.presence("meant", values.column, |row| values.is_meant(row));
             let old = || {
                 differs(&stored(column), &given.other("old", values.column, &values.old), &column.value_type)
             };

@@ -4,10 +4,10 @@
 //! leaves anything newer than its own to one that knows it.
 
 /// An import's plan, layout and options, and its kind.
-pub const PLAN: u32 = 3;
+pub const PLAN: u32 = 4;
 /// A staged chunk.
-pub const BATCH: u8 = 2;
+pub const BATCH: u8 = 3;
 /// A page of a journal.
-pub const JOURNAL: u8 = 1;
+pub const JOURNAL: u8 = 2;
 /// A message between the services.
 pub const MESSAGE: u64 = 1;

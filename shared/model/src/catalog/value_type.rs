@@ -99,10 +99,12 @@ impl Kind {
         matches!(self, Self::Date | Self::Timestamp(_) | Self::TimestampTz(_))
     }
 
+    #[inline]
     pub fn is_text(&self) -> bool {
         matches!(self, Self::Text { .. } | Self::ShortText(_) | Self::OtherText)
     }
 
+    #[inline]
     pub fn is_integer(&self) -> bool {
         matches!(self, Self::Int2 | Self::Int4 | Self::Int8)
     }

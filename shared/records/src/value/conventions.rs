@@ -113,9 +113,14 @@ impl Conventions {
 
     #[inline]
     pub fn moment(&mut self, text: &str) -> Result<Moment, Bad> {
-        let read = match Moment::parse(text) {
-            Err(Bad::NotMoment) => self.year_first(text).and_then(|text| Moment::parse(&text)),
-            read => read,
+        Moment::parse(text).or_else(|bad| self.typed_moment(text, bad))
+    }
+
+    /// `bad` is what it has against it as a date with its year first.
+    fn typed_moment(&mut self, text: &str, bad: Bad) -> Result<Moment, Bad> {
+        let read = match bad {
+            Bad::NotMoment => self.year_first(text).and_then(|text| Moment::parse(&text)),
+            bad => Err(bad),
         };
         read.map_err(|bad| Bad::of_count(text).unwrap_or(bad))
     }

@@ -12,6 +12,7 @@ mod literal;
 mod moment;
 mod money;
 mod number;
+mod numeric;
 mod pieces;
 mod presumed;
 mod rule;
@@ -25,7 +26,7 @@ use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::options::Options;
 
-use bad::Bad;
+pub use bad::Bad;
 pub use calendar::{is_month, is_swappable};
 use conventions::Conventions;
 pub use conventions::{Clue, Shows};
@@ -34,6 +35,7 @@ use given::trim;
 pub use given::{Given, text_of};
 use literal::ReadPart;
 use moment::DAY;
+use numeric::Numerics;
 pub use pieces::{json_pieces, pieces};
 pub use presumed::Seen;
 pub use rule::{OwnTexts, Rule, keeps_blank, trims};
@@ -43,20 +45,18 @@ pub struct Values {
     pub conventions: Conventions,
     null: Option<String>,
     clock: Clock,
-    /// The last value read, unless it could be borrowed.
-    bytes: Vec<u8>,
-    digits: Vec<u8>,
+    numerics: Numerics,
 }
 
 impl Values {
     pub fn new(options: &Options, presumes_point: bool) -> Result<Self, Notice> {
         let clock = Clock::new(options.timezone.as_deref())?;
         let conventions = Conventions::new(options, presumes_point);
-        Ok(Self { conventions, null: options.null.clone(), clock, bytes: Vec::new(), digits: Vec::new() })
+        Ok(Self { conventions, null: options.null.clone(), clock, numerics: Numerics::default() })
     }
 
     /// Puts the value at `row`, and says whether `truncate_bytes` cut it.
-    #[inline]
+    #[inline(always)]
     pub fn put(
         &mut self,
         given: Given<'_>,
@@ -98,13 +98,13 @@ impl Values {
             if (!self.conventions.has_point() || self.conventions.may_have_currency(text)) && is_figure() {
                 self.put_figure(text, kind, cells, row)
             } else {
-                match self.read(text, kind).map(|bytes| cells.put(row, Cell::Value(bytes))) {
+                match self.put_plain(text, kind, cells, row) {
                     Err(Bad::NotInteger | Bad::NotNumber | Bad::NotMoney) if is_figure() => {
                         self.put_figure(text, kind, cells, row)
                     }
-                    Err(Bad::Abbreviated) if is_number(kind) && !given.is_text() => self
-                        .read(&number::as_exact(text), kind)
-                        .map(|bytes| cells.put(row, Cell::Value(bytes))),
+                    Err(Bad::Abbreviated) if is_number(kind) && !given.is_text() => {
+                        self.put_plain(&number::as_exact(text), kind, cells, row)
+                    }
                     outcome => outcome,
                 }
             };
@@ -118,51 +118,51 @@ impl Values {
     }
 
     /// Whether it is the `null` option's text.
+    #[inline]
     pub fn is_null(&self, text: &str) -> bool {
         self.null.as_deref() == Some(text)
     }
 
+    #[inline]
     fn unless_null<'a>(&self, text: &'a str) -> Option<&'a str> {
         (!self.is_null(text)).then_some(text)
     }
 
     /// `text` is already trimmed, unless its kind is text.
-    #[inline]
-    fn read<'a>(&'a mut self, text: &'a str, kind: &Kind) -> Result<&'a [u8], Bad> {
-        let out = &mut self.bytes;
-        out.clear();
+    fn put_plain(&mut self, text: &str, kind: &Kind, cells: &mut Cells, row: usize) -> Result<(), Bad> {
+        // A copy of this in each arm knows the size of its value.
+        macro_rules! put {
+            ($bytes:expr) => {
+                cells.put(row, Cell::Value($bytes.as_ref()))
+            };
+        }
         match *kind {
-            Kind::Text { limit, padded } => return fit(without_nul(text)?, limit, padded).map(str::as_bytes),
-            Kind::Json | Kind::OtherText | Kind::Other => return without_nul(text).map(str::as_bytes),
-            Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_) => {
-                self.bytes = literal::rewrite(self, without_nul(text)?, kind)?;
-            }
-            Kind::ShortText(limit) if text.len() > limit as usize => return Err(Bad::TooManyBytes { limit }),
-            Kind::ShortText(_) => return without_nul(text).map(str::as_bytes),
-            Kind::Time => out.extend(self.clock.time(&calendar::on_24_hours(text)?)?.bytes()),
-            Kind::TimeTz => out.extend(time::with_zone(&calendar::on_24_hours(text)?)?.bytes()),
-            Kind::Interval(fields) => {
-                out.extend(interval::plain(text, fields, &mut self.conventions)?.bytes())
-            }
-            Kind::Bytes => out.extend(bytes::plain(without_nul(text)?)?.bytes()),
-            Kind::Money => money::plain(text, out)?,
-            Kind::Bool => out.push(boolean(text)?.into()),
-            Kind::Int2 => out.extend(number::integer::<i16>(text)?.to_be_bytes()),
-            Kind::Int4 => out.extend(number::integer::<i32>(text)?.to_be_bytes()),
-            Kind::Int8 => out.extend(number::integer::<i64>(text)?.to_be_bytes()),
-            Kind::Float4 => out.extend(number::float::<f32>(text)?.to_be_bytes()),
-            Kind::Float8 => out.extend(number::float::<f64>(text)?.to_be_bytes()),
-            Kind::Numeric(size) => number::numeric(text, size, &mut self.digits, out)?,
-            Kind::Date => out.extend(self.clock.date(self.conventions.moment(text)?)?.to_be_bytes()),
+            Kind::Text { limit, padded } => put!(fit(without_nul(text)?, limit, padded)?),
+            Kind::Bool => put!([u8::from(boolean(text)?)]),
+            Kind::Int2 => put!(number::integer::<i16>(text)?.to_be_bytes()),
+            Kind::Int4 => put!(number::integer::<i32>(text)?.to_be_bytes()),
+            Kind::Int8 => put!(number::integer::<i64>(text)?.to_be_bytes()),
+            Kind::Float4 => put!(number::float::<f32>(text)?.to_be_bytes()),
+            Kind::Float8 => put!(number::float::<f64>(text)?.to_be_bytes()),
+            Kind::Numeric(size) => put!(self.numerics.read(text, size)?),
+            Kind::Date => put!(self.clock.date(self.conventions.moment(text)?)?.to_be_bytes()),
             Kind::Timestamp(digits) => {
-                out.extend(self.clock.timestamp(self.conventions.moment(text)?, digits)?.to_be_bytes())
+                put!(self.clock.timestamp(self.conventions.moment(text)?, digits)?.to_be_bytes())
             }
             Kind::TimestampTz(digits) => {
-                out.extend(self.clock.timestamptz(self.conventions.moment(text)?, digits)?.to_be_bytes())
+                put!(self.clock.timestamptz(self.conventions.moment(text)?, digits)?.to_be_bytes())
             }
-            Kind::Uuid => out.extend(uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.as_bytes()),
+            Kind::Uuid => put!(uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?),
+            _ => put!(self.input_text(text, kind)?),
         }
-        Ok(&self.bytes)
+        Ok(())
+    }
+
+    /// What [`Self::put_plain`] would put.
+    fn read(&mut self, text: &str, kind: &Kind) -> Result<Vec<u8>, Bad> {
+        let mut cells = Cells::default();
+        self.put_plain(text, kind, &mut cells, 0)?;
+        Ok(cells.get(0).value().unwrap_or_default().to_vec())
     }
 }
 
@@ -184,10 +184,24 @@ impl ReadPart for Values {
                 time::written(self.clock.timestamptz(self.conventions.moment(text)?, digits)?, "+00")?
             }
             Kind::Uuid => uuid::Uuid::try_parse(text).map_err(|_| Bad::NotUuid)?.to_string(),
-            Kind::Float4 | Kind::Float8 | Kind::Numeric(_) => {
-                return self.read(text, kind).map(|_| Cow::Borrowed(text.as_bytes()));
+            Kind::Float4 => return number::float::<f32>(text).map(|_| text.as_bytes().into()),
+            Kind::Float8 => return number::float::<f64>(text).map(|_| text.as_bytes().into()),
+            Kind::Numeric(size) => return self.numerics.read(text, size).map(|_| text.as_bytes().into()),
+            Kind::Text { limit, padded } => {
+                return Ok(fit(without_nul(text)?, limit, padded)?.as_bytes().into());
             }
-            _ => return self.read(text, kind).map(Cow::Borrowed),
+            Kind::ShortText(limit) if text.len() > limit as usize => return Err(Bad::TooManyBytes { limit }),
+            Kind::Json | Kind::ShortText(_) | Kind::OtherText | Kind::Other => {
+                return Ok(without_nul(text)?.as_bytes().into());
+            }
+            Kind::Array(_) | Kind::Range(_) | Kind::Multirange(_) | Kind::Composite(_) => {
+                return Ok(literal::rewrite(self, without_nul(text)?, kind)?.into());
+            }
+            Kind::Time => self.clock.time(&calendar::on_24_hours(text)?)?.into_owned(),
+            Kind::TimeTz => time::with_zone(&calendar::on_24_hours(text)?)?,
+            Kind::Interval(fields) => interval::plain(text, fields, &mut self.conventions)?,
+            Kind::Bytes => bytes::plain(without_nul(text)?)?.into_owned(),
+            Kind::Money => money::plain(text)?,
         };
         Ok(Cow::Owned(written.into_bytes()))
     }
@@ -195,7 +209,7 @@ impl ReadPart for Values {
 
 /// What would be staged for a value that is written as PostgreSQL prints it. `None` if it cannot be read.
 pub fn staged_form(text: &str, kind: &Kind) -> Option<Vec<u8>> {
-    Values::new(&Options::default(), true).ok()?.read(text, kind).ok().map(Vec::from)
+    Values::new(&Options::default(), true).ok()?.read(text, kind).ok()
 }
 
 /// A param or a constant as text that leaves PostgreSQL nothing to guess or drop, or else what is wrong with it.
@@ -232,6 +246,7 @@ fn fit(text: &str, limit: Option<u32>, padded: bool) -> Result<&str, Bad> {
     }
 }
 
+#[inline]
 fn boolean(text: &str) -> Result<bool, Bad> {
     let among = |words: [&str; 6]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
     if among(["true", "t", "1", "yes", "y", "on"]) {

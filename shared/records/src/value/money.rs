@@ -51,7 +51,7 @@ impl<'a> Amount<'a> {
 }
 
 /// Writes an amount such as `-$1,234.50` or `(12)` as a plain number.
-pub fn plain(text: &str, out: &mut Vec<u8>) -> Result<(), Bad> {
+pub fn plain(text: &str) -> Result<String, Bad> {
     let Amount { negative, in_dollars, number } = Amount::parse(text, None)?;
     let (integral, fraction) = number.split_once('.').unwrap_or((number, ""));
     let commas_group_thousands = integral.split_once(',').is_none_or(|(first, rest)| {
@@ -64,9 +64,5 @@ pub fn plain(text: &str, out: &mut Vec<u8>) -> Result<(), Bad> {
     if !commas_group_thousands || digits.peek().is_none() || !digits.all(|d| d.is_ascii_digit()) {
         return Err(Bad::NotMoney);
     }
-    if negative {
-        out.push(b'-');
-    }
-    out.extend(number.bytes().filter(|&byte| byte != b','));
-    Ok(())
+    Ok(format!("{}{}", if negative { "-" } else { "" }, number.replace(',', "")))
 }

@@ -49,7 +49,7 @@ impl Values {
             return Err(Bad::NotArray);
         }
         if let Some(pieces) = json_pieces(text) {
-            return self.read(&format!("[{}]", pieces.join(",")), kind).map(Vec::from);
+            return self.read(&format!("[{}]", pieces.join(",")), kind);
         }
         let mut out = Vec::with_capacity(text.len() + 16);
         out.push(b'{');

@@ -31,6 +31,7 @@ impl Clock {
         Ok(Self { zone: zone.filter(|&name| name != "UTC").map(find).transpose()? })
     }
 
+    #[inline]
     pub fn date(&self, moment: Moment) -> Result<i32, Bad> {
         match moment {
             Moment::Infinity { negative } => Ok(if negative { i32::MIN } else { i32::MAX }),
@@ -41,6 +42,7 @@ impl Clock {
         }
     }
 
+    #[inline]
     pub fn timestamp(&self, moment: Moment, digits: Option<u8>) -> Result<i64, Bad> {
         match moment {
             Moment::Infinity { negative } => Ok(if negative { i64::MIN } else { i64::MAX }),
@@ -48,6 +50,7 @@ impl Clock {
         }
     }
 
+    #[inline]
     pub fn timestamptz(&self, moment: Moment, digits: Option<u8>) -> Result<i64, Bad> {
         match moment {
             Moment::Infinity { negative } => Ok(if negative { i64::MIN } else { i64::MAX }),
@@ -68,6 +71,7 @@ impl Clock {
         }
     }
 
+    #[inline]
     fn utc(&self, local: i64, zone: &Zone) -> Result<i64, Bad> {
         let zone = match (zone, &self.zone) {
             (Zone::Offset(east), _) => return Ok(local - east * SECOND),

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use model::catalog::Kind;
-use model::cells::{Cell, Cells};
+use model::cells::Cells;
 
 use super::bad::Bad;
 use super::{Values, figure};
@@ -33,8 +33,7 @@ impl Values {
         row: usize,
     ) -> Result<(), Bad> {
         let plain = self.figure(text, kind)?;
-        cells.put(row, Cell::Value(self.read(&plain, kind)?));
-        Ok(())
+        self.put_plain(&plain, kind, cells, row)
     }
 
     /// In plain form, a number that may have a decimal comma, grouped thousands or a currency.

@@ -20,7 +20,7 @@ use model::reject::{Code, Reject};
 use self::rules::{Rules, StandIn};
 use super::Parsed;
 use super::slots::{filtered_slots, is_for_expressions};
-use crate::value::{Given, Seen, Values};
+use crate::value::{Bad, Given, Seen, Values};
 
 /// A row of one node.
 #[derive(Clone, Copy)]
@@ -201,7 +201,7 @@ impl<'p> Stage<'p> {
     }
 
     /// A value that cannot be read rejects the record and leaves NULL.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, at: At, column: usize, given: Given<'_>) {
         if !self.filtered.is_empty() && at.node == 0 && self.filtered.contains(&column) {
             return self.put_for_filter(at, column, given);
@@ -209,7 +209,7 @@ impl<'p> Stage<'p> {
         self.put_value(at, column, given);
     }
 
-    #[inline]
+    #[inline(always)]
     fn put_value(&mut self, at: At, column: usize, given: Given<'_>) {
         if at.node > 0 {
             if self.overflows(at) {
@@ -230,19 +230,23 @@ impl<'p> Stage<'p> {
         match outcome {
             Ok(false) => {}
             Ok(true) => self.cut.push(self.plan.nodes[at.node].slot_name(column)),
-            Err(bad) => {
-                cells.put(at.row, Cell::Null);
-                self.is_faulty |= bad.remedy() != Some("decimal");
-                let is_input = is_for_expressions(&self.plan.nodes[at.node], column);
-                let message = || match is_input {
-                    true => bad.input_message(given.text(), kind),
-                    false => bad.message(given.text(), kind),
-                };
-                self.offering(bad.remedy(), |stage| stage.reject_value(at, column, bad.code(), message));
-            }
+            Err(bad) => self.reject_bad(at, column, given, bad),
         }
         if self.values.conventions.clues.is_some() {
             self.keep_clues();
         }
+    }
+
+    #[cold]
+    fn reject_bad(&mut self, at: At, column: usize, given: Given<'_>, bad: Bad) {
+        self.parsed.batch.nodes[at.node].columns[column].put(at.row, Cell::Null);
+        self.is_faulty |= bad.remedy() != Some("decimal");
+        let kind = self.rules[at.node].kinds[column];
+        let is_input = is_for_expressions(&self.plan.nodes[at.node], column);
+        let message = || match is_input {
+            true => bad.input_message(given.text(), kind),
+            false => bad.message(given.text(), kind),
+        };
+        self.offering(bad.remedy(), |stage| stage.reject_value(at, column, bad.code(), message));
     }
 }

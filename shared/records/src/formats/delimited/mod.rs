@@ -44,7 +44,9 @@ impl Dialect for Text {
     #[inline]
     fn unquote<'a>(field: &'a str, buffer: &'a mut Vec<u8>) -> &'a str {
         let opened = &field[1..];
-        if let Some(inner) = opened.strip_suffix('"').filter(|inner| !inner.contains('"')) {
+        if let Some(inner) =
+            opened.strip_suffix('"').filter(|inner| memchr::memchr(b'"', inner.as_bytes()).is_none())
+        {
             return inner;
         }
         buffer.clear();

@@ -43,19 +43,37 @@ fn past_quotes(bytes: &[u8], opening: usize) -> Option<usize> {
 #[inline]
 pub fn fields(row: &str, delimiter: u8) -> impl Iterator<Item = &str> {
     let mut rest = Some(row);
-    std::iter::from_fn(move || {
-        let text = rest?;
-        let bytes = text.as_bytes();
-        let (field, end) = match bytes.first() {
-            Some(b'"' | b' ') => quoted_field(text, delimiter),
-            _ => {
-                let end = memchr(delimiter, bytes).unwrap_or(bytes.len());
-                (&text[..end], end)
-            }
-        };
-        rest = text.get(end + 1..);
-        Some(field)
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let text = rest?;
+            let bytes = text.as_bytes();
+            let (field, end) = match bytes.first() {
+                Some(b'"' | b' ') => quoted_field(text, delimiter),
+                _ => {
+                    let end = plain_length(bytes, delimiter);
+                    (&text[..end], end)
+                }
+            };
+            rest = text.get(end + 1..);
+            Some(field)
+        },
+    )
+}
+
+/// The bytes before the first delimiter, found eight at a time. Most fields are too short to repay a call of `memchr`.
+#[inline]
+fn plain_length(bytes: &[u8], delimiter: u8) -> usize {
+    const ONES: u64 = u64::MAX / 0xff;
+    let (words, rest) = bytes.as_chunks();
+    for (passed, &word) in words.iter().enumerate() {
+        let differences = u64::from_le_bytes(word) ^ (ONES * u64::from(delimiter));
+        let zeros = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        if zeros != 0 {
+            return 8 * passed + zeros.trailing_zeros() as usize / 8;
+        }
+    }
+    8 * words.len() + rest.iter().take_while(|&&byte| byte != delimiter).count()
 }
 
 /// The first field, without the spaces around its quotes if it has any, and where it ends.

@@ -9,6 +9,7 @@ use crate::fields::slots::is_for_expressions;
 use crate::fields::{At, Stage};
 use crate::formats::sheet::dialect::Dialect;
 use crate::formats::sheet::returned;
+use crate::formats::sheet::syntax::is_quoted;
 use crate::repair::escape::unescape;
 use crate::value::Given;
 
@@ -20,22 +21,29 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
             if at.node > 0 && self.is_parents(at.node, binding) && !self.has_value(binding.field) {
                 continue;
             }
-            let is_replaced = |text: &str| self.stage.replaces(at.node, column, text);
-            let given = self.unquoter.given(
-                self.fields[binding.field],
-                self.stage.kind(at.node, column),
-                is_replaced,
-            );
-            let given = given.unwrap_or_else(|why| {
-                self.stage.reject_value(at, column, Code::InvalidValue, || why);
-                Given::Json("null")
-            });
-            if self.sheet.reject_fields.is_some() && was_escaped(given) {
-                returned::refuse_unsure::<D>(self.stage, at, column, given.text(), self.sheet, row.text);
-                returned::restore(given, |given| self.stage.put(at, column, given));
-            } else {
-                self.stage.put(at, column, given);
+            match self.fields[binding.field] {
+                // Most fields, kept apart so that this path is compiled for them alone.
+                bare if !is_quoted(bare) && self.sheet.reject_fields.is_none() => {
+                    self.stage.put(at, column, Given::Bare(bare))
+                }
+                field => self.put(at, column, field, row),
             }
+        }
+    }
+
+    #[inline(never)]
+    fn put(&mut self, at: At, column: usize, field: &str, row: Piece<'a>) {
+        let is_replaced = |text: &str| self.stage.replaces(at.node, column, text);
+        let given = self.unquoter.given(field, self.stage.kind(at.node, column), is_replaced);
+        let given = given.unwrap_or_else(|why| {
+            self.stage.reject_value(at, column, Code::InvalidValue, || why);
+            Given::Json("null")
+        });
+        if self.sheet.reject_fields.is_some() && was_escaped(given) {
+            returned::refuse_unsure::<D>(self.stage, at, column, given.text(), self.sheet, row.text);
+            returned::restore(given, |given| self.stage.put(at, column, given));
+        } else {
+            self.stage.put(at, column, given);
         }
     }
 

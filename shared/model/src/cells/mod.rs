@@ -1,8 +1,8 @@
 //! One column of staged values, laid out as the elements of a binary PostgreSQL array.
 
-use std::ops::Range;
+mod stored;
 
-use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 const NULL: i32 = -1;
 const ABSENT: i32 = -2;
@@ -73,9 +73,7 @@ impl Cells {
         if rows.is_empty() {
             return;
         }
-        while self.len() < at {
-            self.push(Cell::Absent);
-        }
+        self.resize(at);
         let (start, base) = (from.starts[rows.start], self.bytes.len() as u32);
         self.bytes.extend_from_slice(from.bytes_of(rows.clone()));
         self.starts.extend(from.starts[rows].iter().map(|own| own - start + base));
@@ -95,14 +93,17 @@ impl Cells {
         })
     }
 
+    #[inline]
     pub fn as_bytes(&self) -> &[u8] {
         &self.bytes
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.starts.len()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.starts.is_empty()
     }
@@ -124,7 +125,7 @@ impl Cells {
         (0..self.len()).map(|row| self.get(row))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, cell: Cell<'_>) {
         self.starts.push(self.bytes.len() as u32);
         match cell {
@@ -138,7 +139,6 @@ impl Cells {
     }
 
     /// Drops the cells from `row` on.
-    #[inline]
     pub fn truncate(&mut self, row: usize) {
         if let Some(&start) = self.starts.get(row) {
             self.bytes.truncate(start as usize);
@@ -147,13 +147,21 @@ impl Cells {
     }
 
     /// Makes `cell` the last one, at `row`. Rows passed over are absent.
-    #[inline]
+    ///
+    /// Always inlined, so that a value of a known size is stored without a call.
+    #[inline(always)]
     pub fn put(&mut self, row: usize, cell: Cell<'_>) {
-        self.truncate(row);
-        while self.len() < row {
-            self.push(Cell::Absent);
+        if self.len() != row {
+            self.resize(row);
         }
         self.push(cell);
+    }
+
+    fn resize(&mut self, rows: usize) {
+        self.truncate(rows);
+        while self.len() < rows {
+            self.push(Cell::Absent);
+        }
     }
 }
 
@@ -162,18 +170,6 @@ impl<'a> FromIterator<Cell<'a>> for Cells {
         let mut cells = Self::default();
         iter.into_iter().for_each(|cell| cells.push(cell));
         cells
-    }
-}
-
-impl Serialize for Cells {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(&self.bytes)
-    }
-}
-
-impl<'de> Deserialize<'de> for Cells {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::from_bytes(serde_bytes::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 

@@ -8,10 +8,13 @@ use futures::{Stream, StreamExt};
 use object_store::path::Path;
 use object_store::{MultipartUpload, ObjectStoreExt};
 use sha2::{Digest, Sha256};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use uuid::Uuid;
 
 use crate::{KeepError, ObjectError, Store, StoreError};
+
+/// The disk is kept busy while the rest arrives.
+const SYNC_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kept {
@@ -96,7 +99,7 @@ impl Store {
             Some(Part::Last(only)) => self.0.objects.put(path, only.into()).await.map(|_| Written::Last),
             Some(Part::More(first)) => {
                 let mut upload = self.0.objects.put_multipart(path).await?;
-                let written = self.write_parts(upload.as_mut(), first, parts).await;
+                let written = self.write_parts(path, upload.as_mut(), first, parts).await;
                 if matches!(written, Ok(Written::Abandoned) | Err(_))
                     && let Err(error) = upload.abort().await.map_err(ObjectError)
                 {
@@ -109,25 +112,44 @@ impl Store {
 
     async fn write_parts(
         &self,
+        path: &Path,
         upload: &mut dyn MultipartUpload,
         first: Vec<u8>,
         parts: &mut mpsc::Receiver<Part>,
     ) -> object_store::Result<Written> {
-        let mut size = first.len() as u64;
-        upload.put_part(first.into()).await?;
-        while let Some(part) = parts.recv().await {
-            let was_last_part = matches!(part, Part::Last(_));
-            let (Part::More(bytes) | Part::Last(bytes)) = part;
-            size += bytes.len() as u64;
-            upload.put_part(bytes.into()).await?;
-            if self.0.is_full(size) {
-                return upload.complete().await.map(|_| Written::Full { was_last_part });
+        let (sync_due, mut syncs) = watch::channel(());
+        let writing = async {
+            let (sync_due, mut size) = (sync_due, first.len() as u64);
+            upload.put_part(first.into()).await?;
+            while let Some(part) = parts.recv().await {
+                let was_last_part = matches!(part, Part::Last(_));
+                let (Part::More(bytes) | Part::Last(bytes)) = part;
+                size += bytes.len() as u64;
+                upload.put_part(bytes.into()).await?;
+                if self.0.is_full(size) {
+                    return Ok(Written::Full { was_last_part });
+                }
+                if was_last_part {
+                    return Ok(Written::Last);
+                }
+                if size.is_multiple_of(SYNC_BYTES) {
+                    sync_due.send_replace(());
+                }
             }
-            if was_last_part {
-                return upload.complete().await.map(|_| Written::Last);
+            Ok(Written::Abandoned)
+        };
+        let syncing = async {
+            while syncs.changed().await.is_ok() {
+                self.0.sync_unfinished(path).await?;
             }
+            Ok(())
+        };
+        let (written, synced): (object_store::Result<_>, object_store::Result<_>) =
+            tokio::join!(writing, syncing);
+        match synced.and(written)? {
+            Written::Abandoned => Ok(Written::Abandoned),
+            written => upload.complete().await.map(|_| written),
         }
-        Ok(Written::Abandoned)
     }
 }
 

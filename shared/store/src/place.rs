@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use object_store::ObjectStore;
@@ -73,21 +74,38 @@ impl Place {
         self.most_parts.map_or(0, |most| bytes.div_ceil(most as u64) as usize).max(self.part_bytes)
     }
 
-    /// `object_store` writes to the first free name of `NAME#1`, `NAME#2`… and offers no way to delete those.
+    /// Syncs what an upload to a directory has written so far, which leaves its last sync less to wait for.
+    pub async fn sync_unfinished(&self, path: &Path) -> object_store::Result<()> {
+        let Some(local) = &self.local else { return Ok(()) };
+        let Ok(file) = tokio::fs::File::open(unfinished(&local.path_to_filesystem(path)?, 1)).await else {
+            return Ok(());
+        };
+        file.sync_data()
+            .await
+            .map_err(|error| object_store::Error::Generic { store: "LocalFileSystem", source: error.into() })
+    }
+
+    /// `object_store` offers no way to delete what a killed upload left.
     pub async fn remove_unfinished(&self, path: &Path) -> Result<(), StoreError> {
         let Some(local) = &self.local else { return Ok(()) };
         let finished = local.path_to_filesystem(path)?;
         for attempt in 1u32.. {
-            let mut name = finished.clone().into_os_string();
-            name.push(format!("#{attempt}"));
+            let name = unfinished(&finished, attempt);
             match tokio::fs::remove_file(&name).await {
                 Ok(()) => {}
                 Err(error) if error.kind() == io::ErrorKind::NotFound => break,
-                Err(source) => return Err(StoreError::Directory { path: name.into(), source }),
+                Err(source) => return Err(StoreError::Directory { path: name, source }),
             }
         }
         Ok(())
     }
+}
+
+/// `object_store` writes to the first free name of `NAME#1`, `NAME#2`…
+fn unfinished(finished: &std::path::Path, attempt: u32) -> PathBuf {
+    let mut name = finished.as_os_str().to_owned();
+    name.push(format!("#{attempt}"));
+    name.into()
 }
 
 /// A new directory survives a power cut only once its parent has been synced.

@@ -51,7 +51,9 @@ async fn until(holds: impl Fn() -> bool) {
 
 #[tokio::test]
 async fn gives_back_what_it_kept() {
-    for (size, piece) in [(0, 1), (10, 3), (MIB, 4096), (MIB + 1, 70_001), (3 * MIB, 3 * MIB)] {
+    for (size, piece) in
+        [(0, 1), (10, 3), (MIB, 4096), (MIB + 1, 70_001), (3 * MIB, 3 * MIB), (17 * MIB, MIB)]
+    {
         let (home, store) = open();
         let content = content(size);
         let kept = store.keep(ID, body(&content, piece), size as u64, true).await.unwrap();

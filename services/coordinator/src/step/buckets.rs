@@ -1,15 +1,17 @@
 //! Finding the records that another with the same key supersedes: the one of the highest rank, and then the last.
 //!
-//! Staging left a digest of each key. They are hashed into buckets that fit in memory, and each bucket is sorted.
+//! Staging left a digest of each key. They are hashed into buckets that fit in memory, and each bucket is searched in turn.
 
+use std::collections::hash_map::Entry;
 use std::io::{self, BufWriter, Read, Seek, Write};
 
+use foldhash::{HashMap, HashMapExt};
 use ledger::chunks::Keys;
 use tempfile::SpooledTempFile;
 
 /// A key's digest, its chunk and its place there, as written to a bucket before its rank.
 const KEY_BYTES: usize = 24;
-const BUCKET_BYTES: u64 = 500_000 * KEY_BYTES as u64;
+const BUCKET_BYTES: u64 = 100_000 * KEY_BYTES as u64;
 /// The memory that all buckets may take together before they spill to files.
 const IN_MEMORY: usize = 32 << 20;
 
@@ -131,16 +133,24 @@ impl Buckets {
     }
 
     fn keep_winners<R: Copy + Ord>(&mut self, keys: &mut Vec<Key<R>>) {
-        // The stable sort merges runs that are already in order, as each chunk's keys are in a bucket.
-        keys.sort();
-        keys.dedup_by(|higher, lower| {
-            let repeats = higher.digest == lower.digest;
-            if repeats {
-                self.flags[lower.chunk as usize].set(lower.place as usize);
-                *lower = *higher;
+        let mut winners = HashMap::with_capacity(keys.len());
+        let mut kept = 0;
+        for at in 0..keys.len() {
+            let key = keys[at];
+            match winners.entry(key.digest.to_ne_bytes()) {
+                Entry::Vacant(entry) => {
+                    keys[*entry.insert(kept as u32) as usize] = key;
+                    kept += 1;
+                }
+                Entry::Occupied(entry) => {
+                    let winner = &mut keys[*entry.get() as usize];
+                    let loser = key.min(*winner);
+                    *winner = key.max(*winner);
+                    self.flags[loser.chunk as usize].set(loser.place as usize);
+                }
             }
-            repeats
-        });
+        }
+        keys.truncate(kept);
     }
 
     pub fn superseded(mut self) -> io::Result<Vec<Flags>> {

@@ -126,3 +126,20 @@ fn a_table_whose_rows_have_no_address_is_only_appended_to() {
     }
     assert_counts(&stack.load("table=plain", "id\n1\n"), &[("inserted", 1)]);
 }
+
+#[test]
+fn a_rename_that_cascades_within_the_table_leaves_later_records_their_values() {
+    for (action, third) in [("cascade", "same"), ("cascade", "new"), ("set null", "new")] {
+        let stack = Stack::start(&format!(
+            "create table t (id int primary key, code text unique, parent text references t (code) on update {action}, note text);
+             insert into t values (2, 'b', null, 'same'), (3, 'c', 'b', 'same'), (4, 'd', null, 'same')"
+        ));
+        let import =
+            stack.load("table=t", format!("id,code,parent,note\n2,B,,same\n4,b,,same\n3,c,b,{third}\n"));
+        assert_counts(&import, &[("updated", 3)]);
+        assert_eq!(
+            stack.rows("select id, code, coalesce(parent, '-') from t order by 1"),
+            ["2|B|-", "3|c|b", "4|b|-"]
+        );
+    }
+}

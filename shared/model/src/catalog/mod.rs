@@ -122,6 +122,9 @@ pub struct ForeignKey {
     /// `ON DELETE CASCADE`.
     #[serde(default)]
     pub cascades: bool,
+    /// `ON UPDATE CASCADE`, `SET NULL` or `SET DEFAULT`.
+    #[serde(default)]
+    pub acts_on_update: bool,
     /// It does not just look for equal values of one type: it has a `PERIOD`, or compares as another type does.
     #[serde(default)]
     pub is_inexact: bool,

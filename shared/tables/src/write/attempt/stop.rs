@@ -17,6 +17,8 @@ pub enum Stop {
     Rejected(Vec<(usize, Reject)>),
     /// These records turned out to be skipped, so the rows created for their names must go.
     Skipped(Vec<usize>),
+    /// Each of these records must be written by an attempt of its own.
+    Apart(Vec<usize>),
     /// Once the records were written, these names did not lead to the ids that were stored for them.
     Unconfirmed(Vec<(Use, Trouble)>),
     /// Something that it wrote cannot be journaled.

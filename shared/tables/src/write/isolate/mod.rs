@@ -80,6 +80,7 @@ pub async fn write(
             Some(Stop::Raced) => careful = true,
             Some(Stop::Gap(Gap::TooLarge)) if block.len() > 1 => drop(queue.narrow(&block)),
             Some(Stop::Gap(gap)) => written.tally.journal.gap = Some(gap.reason()),
+            Some(Stop::Apart(records)) => drop(queue.suspect(records.into_iter())),
             Some(Stop::Skipped(records)) => {
                 written.tally.counts.skipped += records.len() as u64;
                 queue.remove(&records.into_iter().collect());

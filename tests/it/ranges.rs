@@ -60,3 +60,21 @@ fn a_column_that_hardly_changes_is_still_written_and_fires_its_trigger() {
     );
     assert_eq!(stack.count("fired"), 1);
 }
+
+#[test]
+fn a_range_that_takes_several_statements_misses_no_row_and_no_race() {
+    let items =
+        "create table items (id int primary key, name text, a int, b int, c int, d int, e int, f int);
+                 insert into items select n, 'old' from generate_series(1, 9000) n;";
+    let ids = (0..9000).map(|n| n * 7 % 9000 + 1);
+    let file = ids.fold("id,name,a\n".to_owned(), |file, id| format!("{file}{id},new,{id}\n"));
+    let scene = Scene::on(items, "table = 'items'");
+    let import =
+        scene.load("", &file, "UPDATE \"public\"", |stack| drop(stack.sql("delete from items where id = 2")));
+    assert_counts(&import, &[("inserted", 1), ("updated", 8999)]);
+    assert_eq!(scene.stack.count("items where name = 'new' and a = id"), 9000);
+
+    assert_counts(&scene.stack.load("table=items", file.replace(",new,", ",newer,")), &[("updated", 9000)]);
+    assert_eq!(scene.stack.count("items where name = 'newer' and a = id"), 9000);
+    assert_eq!(scene.stack.rows("select count(distinct cmin::text) from items"), ["3"]);
+}

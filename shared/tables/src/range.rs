@@ -11,6 +11,8 @@ use crate::sql::{integer, stored};
 /// All of a range is read if it can hold no more than this many rows for each one wanted.
 const SPARSEST: i128 = 3;
 const WORTH_A_JOIN: usize = 1000;
+/// With more cells than this, a statement's arrays and hash table outgrow the processor's cache.
+const CELLS_AT_ONCE: usize = 1 << 15;
 
 pub fn is_dense(low: i64, high: i64, wanted: usize) -> bool {
     i128::from(high) - i128::from(low) < SPARSEST * wanted as i128
@@ -38,6 +40,18 @@ impl Range {
         };
         let (low, high) = picks.iter().try_fold((i64::MAX, i64::MIN), widen)?;
         is_dense(low, high, picks.len()).then_some(Self { column, low, high })
+    }
+
+    /// Cuts it into ranges that are written fastest one by one, each with its picks.
+    pub fn split(&self, table: &Table, keys: &Cells, picks: &[usize]) -> Vec<(Self, Vec<usize>)> {
+        let mut rows: Vec<_> = picks.iter().filter_map(|&row| Some((integer(keys.get(row))?, row))).collect();
+        rows.sort_unstable();
+        let most = (CELLS_AT_ONCE / table.columns.len()).max(WORTH_A_JOIN);
+        let part = |rows: &[(i64, usize)]| {
+            let range = Self { column: self.column, low: rows[0].0, high: rows[rows.len() - 1].0 };
+            (range, rows.iter().map(|&(_, row)| row).collect())
+        };
+        rows.chunks(picks.len().div_ceil(picks.len().div_ceil(most))).map(part).collect()
     }
 
     /// That `t` is in the range, and has this key. The statement must follow [`Self::prepare`].

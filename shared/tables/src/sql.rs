@@ -213,8 +213,12 @@ pub fn places(cells: &Cells) -> Vec<usize> {
     cells.iter().filter_map(integer).map(|n| n as usize).collect()
 }
 
+#[inline]
 pub fn integer(cell: Cell<'_>) -> Option<i64> {
     let bytes = cell.value()?;
+    if let Ok(bytes) = bytes.try_into() {
+        return Some(i64::from_be_bytes(bytes));
+    }
     let sign = if bytes.first()? & 0x80 == 0 { 0 } else { -1 };
     Some(bytes.iter().fold(sign, |number, &byte| number << 8 | i64::from(byte)))
 }

@@ -88,11 +88,12 @@ pub(crate) async fn signatures(
     connection: &mut PgConnection,
     tables: &[&Name],
 ) -> sqlx::Result<Vec<Option<String>>> {
+    // The subquery hides the number of names, or the server would plan this afresh for every chunk.
     const SQL: &str = concat!(
         "select (select ",
         include_str!("signature.sql"),
         "from pg_class c where c.oid = to_regclass(t.name))
-         from unnest($1::text[]) with ordinality t (name, n) order by t.n"
+         from unnest((select $1::text[])) with ordinality t (name, n) order by t.n"
     );
     sqlx::query_scalar(SQL)
         .bind(tables.iter().copied().map(qualified).collect::<Vec<_>>())

@@ -3,6 +3,8 @@
 //! Rows are written from it, and children, counts and results follow from it. Where a trigger holds a row back, the
 //! write corrects it.
 
+use std::borrow::Cow;
+
 use model::batch::Batch;
 use model::cells::{Cell, Cells};
 use model::journal::Page;
@@ -113,7 +115,7 @@ impl<'a> ChangeSet<'a> {
         let links = links(self.writer.plan, parent).into_iter().enumerate();
         for (output, link) in links.filter(|(_, link)| link.child == frame.node) {
             frame.columns[link.column] =
-                parents.iter().map(|&row| self.tables[parent].output(row, output)).collect();
+                Cow::Owned(parents.iter().map(|&row| self.tables[parent].output(row, output)).collect());
         }
     }
 

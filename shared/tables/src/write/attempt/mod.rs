@@ -10,6 +10,7 @@ mod stamps;
 mod stop;
 mod unknown;
 
+use std::borrow::Cow;
 use std::time::Instant;
 
 use model::cells::Cells;
@@ -77,9 +78,9 @@ async fn complete_page(connection: &mut PgConnection, set: &mut ChangeSet<'_>) -
 fn frame<'a>(set: &ChangeSet<'a>, node: usize, rows: Vec<usize>) -> Frame<'a> {
     let staged = &set.batch.nodes[node];
     let is_all = rows.iter().copied().eq(0..set.batch.row_count(node));
-    let pick = |cells: &Cells| match is_all || cells.is_empty() {
-        true => cells.clone(),
-        false => rows.iter().map(|&row| cells.get(row)).collect(),
+    let pick = |cells: &'a Cells| match is_all || cells.is_empty() {
+        true => Cow::Borrowed(cells),
+        false => Cow::Owned(rows.iter().map(|&row| cells.get(row)).collect()),
     };
     let positions = match set.writer.plan.nodes[node].matching {
         Matching::Position => rows.iter().map(|&row| staged.position(row) as i32).collect(),

@@ -1,5 +1,7 @@
 //! From the names in a file to ids.
 
+use std::borrow::Cow;
+
 use model::cells::Cell;
 use model::target::Missing;
 use sqlx::PgConnection;
@@ -22,7 +24,7 @@ pub async fn look_up<'a>(
 ) -> Result<Vec<Unknown<'a>>, Stop> {
     let (plan, mut undecided) = (set.writer.plan, Vec::new());
     for (column, names) in lookups.of(frame.node) {
-        let cells = std::mem::take(&mut frame.columns[column]);
+        let cells = std::mem::take(&mut frame.columns[column]).into_owned();
         let ids = names.ids(&cells);
         let rows: Vec<_> = (0..cells.len())
             .filter(|&r| cells.get(r).value().is_some() && ids.get(r) == Cell::Null)
@@ -30,7 +32,7 @@ pub async fn look_up<'a>(
         let counts = set.tally.lookups.entry(names.lookup(plan).name.clone()).or_default();
         counts.matched += ids.iter().filter_map(Cell::value).count() as u64;
         counts.missing += rows.len() as u64;
-        frame.columns[column] = ids;
+        frame.columns[column] = Cow::Owned(ids);
         if names.missing == Missing::Create && !rows.is_empty() {
             let unknown = Unknown { names, cells, rows };
             match unknown.depends_on_stored(frame.node()) {
@@ -52,7 +54,7 @@ pub fn give_drawn_ids(set: &mut ChangeSet<'_>, lookups: &Lookups, node: usize) {
             Cell::Absent if table.changes[at] == Change::Insert => drawn.get(row),
             own => own,
         };
-        table.frame.columns[column] = table.frame.rows.iter().enumerate().map(id).collect();
+        table.frame.columns[column] = Cow::Owned(table.frame.rows.iter().enumerate().map(id).collect());
     }
 }
 

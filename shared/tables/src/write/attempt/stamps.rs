@@ -8,6 +8,7 @@ use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use model::target::Now;
 use sqlx::PgConnection;
+use std::borrow::Cow;
 
 use crate::write::changes::Changes;
 use crate::write::rules::Change;
@@ -23,7 +24,7 @@ pub async fn stamp(connection: &mut PgConnection, table: &mut Changes<'_>) -> sq
                 let mut rows = [table.rows(&[Change::Insert]), table.revived.clone()].concat();
                 rows.sort_unstable();
                 let unmarked = if *kind == Kind::Bool { Cell::Value(&[0]) } else { Cell::Null };
-                table.frame.columns[column] = in_rows(&rows, unmarked);
+                table.frame.columns[column] = Cow::Owned(in_rows(&rows, unmarked));
                 continue;
             }
             _ => continue,
@@ -36,7 +37,7 @@ pub async fn stamp(connection: &mut PgConnection, table: &mut Changes<'_>) -> sq
             None => *time.insert(server_time(connection).await?),
         };
         let value = staged(now, table.frame.writer.options.timezone.as_deref(), kind)?;
-        table.frame.columns[column] = in_rows(&rows, Cell::Value(&value));
+        table.frame.columns[column] = Cow::Owned(in_rows(&rows, Cell::Value(&value)));
     }
     Ok(())
 }

@@ -42,7 +42,7 @@ impl Unknown<'_> {
         if rows.is_empty() {
             return Ok(());
         }
-        let (plan, ids) = (frame.writer.plan, &mut frame.columns[self.names.site.1]);
+        let (plan, ids) = (frame.writer.plan, frame.columns[self.names.site.1].to_mut());
         let zone = frame.writer.options.timezone.as_deref();
         let lookup = self.names.lookup(plan);
         let shape = page.as_ref().map(|_| journaling::created_shape(plan, lookup)).transpose()?;

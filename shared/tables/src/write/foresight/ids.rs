@@ -2,6 +2,7 @@
 //!
 //! All cells here go by the batch's rows.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use model::batch::Batch;
@@ -22,25 +23,27 @@ use crate::write::writer::Writer;
 pub async fn frames<'a>(
     connection: &mut PgConnection,
     writer: Writer<'a>,
-    batch: &Batch,
+    batch: &'a Batch,
     rows: &[Vec<usize>],
     lookups: &Lookups,
 ) -> sqlx::Result<Vec<Frame<'a>>> {
     let mut frames: Vec<Frame<'a>> = Vec::new();
     for (node, own) in writer.plan.nodes.iter().enumerate().take(rows.len()) {
         let (staged, mut frame) = (&batch.nodes[node], Frame::empty(writer, node));
-        (frame.rows, frame.columns) = ((0..batch.row_count(node)).collect(), staged.columns.clone());
+        (frame.rows, frame.columns) =
+            ((0..batch.row_count(node)).collect(), staged.columns.iter().map(Cow::Borrowed).collect());
         if own.matching == Matching::Position {
             frame.positions = frame.rows.iter().map(|&row| staged.position(row) as i32).collect();
         }
         for (column, names) in lookups.of(node) {
-            frame.columns[column] = names.ids(&staged.columns[column]);
+            frame.columns[column] = Cow::Owned(names.ids(&staged.columns[column]));
         }
         for (column, fill) in own.fills.iter().enumerate() {
             let (&Fill::Parent(theirs), Some(parent)) = (fill, own.parent) else { continue };
             let wire = Wire::of(&own.table.columns[column].value_type);
             let above = of_stored(connection, &frames[parent], &rows[parent], theirs, wire).await?;
-            frame.columns[column] = staged.parents.iter().map(|&row| above.get(row as usize)).collect();
+            frame.columns[column] =
+                Cow::Owned(staged.parents.iter().map(|&row| above.get(row as usize)).collect());
         }
         frames.push(frame);
     }

@@ -20,14 +20,14 @@ pub struct Frame<'a> {
     /// Each row's place in the batch.
     pub rows: Vec<usize>,
     /// By the node's slots.
-    pub columns: Vec<Cells>,
+    pub columns: Vec<Cow<'a, Cells>>,
     /// Each row's place among its siblings, where that is how it is matched.
     pub positions: Vec<i32>,
 }
 
 impl<'a> Frame<'a> {
     pub fn empty(writer: Writer<'a>, node: usize) -> Self {
-        let columns = vec![Cells::default(); writer.plan.nodes[node].slot_count()];
+        let columns = vec![Cow::default(); writer.plan.nodes[node].slot_count()];
         Self { writer, node, rows: Vec::new(), columns, positions: Vec::new() }
     }
 
@@ -57,7 +57,7 @@ impl<'a> Frame<'a> {
 
     /// Likewise, a whole column.
     pub fn all_for_update(&self, column: usize) -> Cow<'_, Cells> {
-        let cells = &self.columns[column];
+        let cells = &*self.columns[column];
         match self.node().stand_in_slot(column) {
             Some(_) => Cow::Owned((0..cells.len()).map(|row| self.for_update(row, column)).collect()),
             None => Cow::Borrowed(cells),

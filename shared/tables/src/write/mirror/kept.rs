@@ -1,5 +1,7 @@
 //! The file's keys, in a table that lasts as long as the transaction. The caller takes the target's role, which owns it.
 
+use std::borrow::Cow;
+
 use model::batch::{Batch, Record, State};
 use model::plan::Node;
 use model::target::Missing;
@@ -62,9 +64,9 @@ pub async fn add(
                     return Err(doubtful_name(batch.records[row]).into());
                 }
                 awaited.extend(may_come.then(|| Awaited::among(batch, &names)));
-                names.ids(&cells[column])
+                Cow::Owned(names.ids(&cells[column]))
             }
-            None => cells[column].clone(),
+            None => Cow::Borrowed(&cells[column]),
         };
     }
     // No stored row has a name that is yet to be created or inserted.

@@ -1,17 +1,20 @@
 //! A shortcut for the server's verdict, from the bytes of one column. It must agree with it, or else leave the row to it.
 
+use std::borrow::Cow;
+
 use model::catalog::Kind;
-use model::cells::Cell;
-use model::plan::Node;
+use model::cells::{Cell, Cells};
 
 use crate::staging::push_rank;
 use crate::write::frame::Frame;
 use crate::write::rules::{Rule, Verdict, rule};
 
 /// How one column is judged.
-#[derive(Clone, Copy)]
 pub struct Judge<'a> {
     pub column: usize,
+    /// The frame's cells as they are, and as an update takes them.
+    given: &'a Cells,
+    new: Cow<'a, Cells>,
     kind: &'a Kind,
     test: Test,
 }
@@ -25,14 +28,16 @@ enum Test {
 }
 
 impl<'a> Judge<'a> {
-    pub fn of(node: &'a Node, column: usize) -> Self {
+    pub fn of(frame: &'a Frame<'a>, column: usize) -> Self {
+        let node = frame.node();
         let test = match rule(node, column) {
             _ if node.newer == Some(column) => Test::Version,
             _ if node.soft_delete() == Some(column) => Test::Mark,
             Rule::FillNull => Test::ValueIfNull,
             _ => Test::Value,
         };
-        Self { column, kind: &node.table.columns[column].value_type.kind, test }
+        let (given, new) = (&frame.columns[column], frame.all_for_update(column));
+        Self { column, given, new, kind: &node.table.columns[column].value_type.kind, test }
     }
 
     /// Whether its verdict can overrule a difference in another column.
@@ -40,16 +45,15 @@ impl<'a> Judge<'a> {
         matches!(self.test, Test::Version | Test::Mark)
     }
 
-    pub fn verdict(&self, old: Cell<'_>, frame: &Frame<'_>, row: usize) -> Verdict {
-        let new = frame.for_update(row, self.column);
+    #[inline]
+    pub fn verdict(&self, old: Cell<'_>, row: usize) -> Verdict {
+        let new = self.new.get(row);
         match (self.test, old) {
             (Test::Mark, Cell::Null | Cell::Value([0])) => Verdict::Same,
             (Test::Mark, _) => Verdict::Marked,
             (Test::ValueIfNull, Cell::Value(_)) => Verdict::Same,
             _ if new == old => Verdict::Same,
-            (Test::Version, Cell::Value(old)) if self.is_above(old, frame.columns[self.column].get(row)) => {
-                Verdict::Stale
-            }
+            (Test::Version, Cell::Value(old)) if self.is_above(old, self.given.get(row)) => Verdict::Stale,
             _ => self.difference(new),
         }
     }

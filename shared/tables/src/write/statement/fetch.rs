@@ -43,12 +43,12 @@ pub async fn fetch(
 ) -> sqlx::Result<Found> {
     let mut wanted: Vec<_> =
         picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
-    wanted.sort();
+    wanted.sort_unstable();
     let node = frame.node();
     let given = compared(node).into_iter().filter(|&c| node.newer != Some(c) && !frame.columns[c].is_empty());
     // A version comes first: it is read anyway, and is the likeliest to tell.
     let columns = node.newer.into_iter().chain(given).chain(node.soft_delete());
-    let compared = columns.map(|column| Judge::of(node, column)).collect();
+    let compared = columns.map(|column| Judge::of(frame, column)).collect();
     let mut fetch =
         Fetch { frame, key, compared, otherwise: Verdict::Same, kept: Vec::new(), is_sample: true };
     if wanted.len() > SAMPLE * SAMPLE && (fetch.compared.len() > 1 || !journaled.is_empty()) {
@@ -126,6 +126,7 @@ impl Fetch<'_> {
             end_session(connection).await;
             return Err(error);
         };
+        let mut spare = Vec::new();
         // The protocol sends one row in each message.
         while let Some(message) = messages.try_next().await? {
             let mut fields = fields(message.strip_prefix(SIGNATURE).unwrap_or(&message));
@@ -137,13 +138,13 @@ impl Fetch<'_> {
             let place = [field(), field(), if has_versions { field() } else { Cell::Absent }];
             matches.places.put(matches.rows.len(), place);
             let mut worst = self.otherwise;
-            let mut cells = Vec::with_capacity(columns.len() + 1);
+            let mut cells = spare;
             cells.extend(fields.by_ref().take(columns.len()).chain([key_cell]));
             for ((judge, differing), &old) in self.compared.iter().zip(&mut matches.differing).zip(&cells) {
                 if worst >= Verdict::Differs && !self.is_sample && !judge.can_overrule() {
                     continue;
                 }
-                let verdict = judge.verdict(old, self.frame, row);
+                let verdict = judge.verdict(old, row);
                 *differing += usize::from(verdict >= Verdict::Differs);
                 worst = worst.max(verdict);
             }
@@ -152,9 +153,16 @@ impl Fetch<'_> {
             }
             matches.rows.push((row, worst, matches.rows.len()));
             matches.outputs.iter_mut().zip(fields).for_each(|(outputs, cell)| outputs.push(cell));
+            spare = emptied(cells);
         }
         Ok(matches)
     }
+}
+
+/// The same memory, for the cells of another message.
+fn emptied<'a>(mut cells: Vec<Cell<'_>>) -> Vec<Cell<'a>> {
+    cells.clear();
+    cells.into_iter().map(|_| Cell::Absent).collect()
 }
 
 /// When a COPY fails to start, sqlx leaves a message unread, and would from then on take each answer for the next
@@ -215,7 +223,7 @@ impl Matches {
     }
 
     fn in_frame_order(mut self) -> Found {
-        self.rows.sort();
+        self.rows.sort_unstable_by_key(|&(row, ..)| row);
         let mut found = Found::default();
         for &(row, verdict, at) in &self.rows {
             found.rows.push(row);

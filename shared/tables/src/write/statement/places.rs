@@ -37,6 +37,7 @@ impl Places {
         [&self.tids, &self.partitions, &self.versions].map(|cells| cells.get(row))
     }
 
+    #[inline]
     pub fn put(&mut self, row: usize, [tid, partition, version]: [Cell<'_>; 3]) {
         self.tids.put(row, tid);
         self.partitions.put(row, partition);

@@ -28,6 +28,13 @@ pub struct Updated {
     pub after: Vec<(usize, Cells)>,
 }
 
+impl Updated {
+    /// Which rows were missed does not matter where nothing is reported: any miss means another attempt.
+    fn counted(picks: &[usize], count: usize) -> Self {
+        Self { rows: picks.iter().copied().take(count).collect(), ..Self::default() }
+    }
+}
+
 pub struct Update<'a> {
     pub frame: &'a Frame<'a>,
     pub picks: &'a [usize],
@@ -44,14 +51,35 @@ impl Update<'_> {
     ///
     /// None if what was asked takes more than `room` bytes. The caller must then roll back.
     pub async fn run(self, connection: &mut PgConnection, room: usize) -> sqlx::Result<Option<Updated>> {
-        let Self { frame, picks, ref asked, .. } = self;
+        let (frame, range) = (self.frame, self.range());
+        let has_nothing_to_report = self.asked.after.is_empty() && Outputs::of(frame).is_empty();
+        let Some(range) = range.as_ref().filter(|_| has_nothing_to_report) else {
+            return self.write(connection, self.picks, range, room).await;
+        };
+        let mut count = 0;
+        for (range, picks) in range.split(&frame.node().table, &frame.columns[range.column], self.picks) {
+            count +=
+                self.write(connection, &picks, Some(range), room).await?.map_or(0, |part| part.rows.len());
+        }
+        Ok(Some(Updated::counted(self.picks, count)))
+    }
+
+    /// In one statement.
+    async fn write(
+        &self,
+        connection: &mut PgConnection,
+        picks: &[usize],
+        range: Option<Range>,
+        room: usize,
+    ) -> sqlx::Result<Option<Updated>> {
+        let Self { frame, asked, .. } = self;
         let mut input = Input::new(frame, picks);
-        let (node, assignments) = (input.node, set_list(&mut input, &self.unchanged()));
+        let (node, assignments) = (input.node, set_list(&mut input, &self.unchanged(picks)));
         if assignments.is_empty() {
             // The rows went before they could be compared.
             return Ok(Some(Updated::default()));
         }
-        let (found, condition) = match self.range() {
+        let (found, condition) = match range {
             Some(range) => {
                 Range::prepare(connection).await?;
                 let in_range = range.condition(&node.table, &input.value(range.column));
@@ -67,12 +95,7 @@ impl Update<'_> {
             if only_counts { input.unnumbered_relation() } else { input.relation() },
         );
         if only_counts {
-            // Which rows were missed does not matter here: any miss means another attempt.
-            let count = input.statement.execute(connection, update).await?;
-            return Ok(Some(Updated {
-                rows: picks.iter().copied().take(count).collect(),
-                ..Updated::default()
-            }));
+            return Ok(Some(Updated::counted(picks, input.statement.execute(connection, update).await?)));
         }
         let before = asked.before.iter().map(|column| format!(", f.old{column}"));
         let after = asked.after.iter().map(|&column| format!(", {}", journaled(&node.table.columns[column])));
@@ -93,18 +116,17 @@ impl Update<'_> {
     }
 
     /// The columns in which every row holds its record's value already.
-    fn unchanged(&self) -> Vec<usize> {
+    fn unchanged(&self, picks: &[usize]) -> Vec<usize> {
         let is_unchanged = |(column, cells): &&(usize, Cells)| {
-            let is_same = |&row: &usize| {
-                cells.get(row) != Cell::Absent && cells.get(row) == self.frame.for_update(row, *column)
-            };
-            rule(self.frame.node(), *column) == Rule::Overwrite && self.picks.iter().all(is_same)
+            let new = self.frame.all_for_update(*column);
+            let is_same = |&row: &usize| cells.get(row) != Cell::Absent && cells.get(row) == new.get(row);
+            rule(self.frame.node(), *column) == Rule::Overwrite && picks.iter().all(is_same)
         };
         self.stored.iter().filter(is_unchanged).map(|(column, _)| *column).collect()
     }
 
     fn range(&self) -> Option<Range> {
-        let (node, keys) = (self.frame.node(), |column| self.frame.columns.get(column));
+        let (node, keys) = (self.frame.node(), |column: usize| Some(&*self.frame.columns[column]));
         let is_open = node.parent.is_none()
             && !self.are_locked
             && self.asked.before.is_empty()

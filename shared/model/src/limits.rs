@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 /// A chunk ends at the first record boundary past this size.
-pub const CHUNK_BYTES: usize = 3 << 19;
+pub const CHUNK_BYTES: usize = 2 << 20;
+/// Likewise the sample that a file's conventions are settled by, and a chunk whose plan records no size.
+pub const SAMPLE_BYTES: usize = 3 << 19;
 
 /// A chunk also ends once it has this many rows. A column takes memory in each row, whether or not that gives it,
 /// so in a wide table a few bytes can stand for many cells.
@@ -46,7 +48,8 @@ pub struct Limits {
     pub attachments: usize,
     /// `LONGSHORE_MAX_ATTACHMENT_BYTES`, for each.
     pub attachment_bytes: u64,
-    /// No setting, but the plan's.
+    /// No settings, but the plan's.
+    pub chunk_bytes: Option<usize>,
     pub chunk_rows: Option<ChunkRows>,
 }
 
@@ -62,6 +65,7 @@ impl Default for Limits {
             nesting: 100,
             attachments: 10_000,
             attachment_bytes: 100 << 20,
+            chunk_bytes: None,
             chunk_rows: None,
         }
     }

@@ -6,7 +6,7 @@
 
 use model::Code;
 use model::chunk::Chunk;
-use model::limits::{CHUNK_BYTES, Limits};
+use model::limits::{Limits, SAMPLE_BYTES};
 
 use crate::error::ReadError;
 use crate::open::{TextWindow, is_break};
@@ -137,6 +137,7 @@ impl<S: Syntax> Cut for Scanner<S> {
     fn fill(&mut self, chunk: &mut Chunk, most: u32) -> Result<bool, ReadError> {
         let (mut last_line, mut record_line, mut record_start) = (0, 0, 0);
         let (limit, mut rows) = (self.text.limits.chunk_rows, 0);
+        let most_bytes = self.text.limits.chunk_bytes.unwrap_or(SAMPLE_BYTES);
         let is_nested = limit.is_some_and(|limit| limit.is_nested);
         while let Some(extent) = self.peek()? {
             let (line, text) = (self.text.line(), &self.text.rest()[..extent.length]);
@@ -148,7 +149,7 @@ impl<S: Syntax> Cut for Scanner<S> {
             let start = chunk.bytes.len() + gap;
             if chunk.records == 0 || !continues {
                 let has_all_rows = limit.is_some_and(|limit| rows >= limit.most);
-                if chunk.records > 0 && (chunk.records >= most || start > CHUNK_BYTES || has_all_rows) {
+                if chunk.records > 0 && (chunk.records >= most || start > most_bytes || has_all_rows) {
                     return Ok(true);
                 }
                 chunk.records += 1;

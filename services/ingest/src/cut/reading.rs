@@ -53,7 +53,7 @@ pub async fn prepare(
 }
 
 fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {
-    Limits { chunk_rows: plan.chunk_rows, ..ingest.limits }
+    Limits { chunk_rows: plan.chunk_rows, chunk_bytes: plan.chunk_bytes, ..ingest.limits }
 }
 
 /// A record that the filter skips has no say in how the others are read.

@@ -34,6 +34,9 @@ pub struct Plan {
     /// Recorded with the layout, so that every cutter makes the same chunks.
     #[serde(default)]
     pub chunk_rows: Option<ChunkRows>,
+    /// Likewise.
+    #[serde(default)]
+    pub chunk_bytes: Option<usize>,
     /// Recorded with the layout: the file is read with a decimal point that its first records did not prove.
     #[serde(default)]
     pub presumes_decimal: bool,

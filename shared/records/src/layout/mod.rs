@@ -5,7 +5,7 @@ mod conventions;
 use std::collections::HashSet;
 
 use model::chunk::Chunk;
-use model::limits::{ChunkRows, Limits};
+use model::limits::{CHUNK_BYTES, ChunkRows, Limits};
 use model::names::fold;
 use model::options::Options;
 use model::plan::{Node, Plan};
@@ -36,7 +36,12 @@ pub fn detect(
         layout: sample.layout.clone(),
         supplied: Vec::new(),
         may_supply_more: false,
-        plan: Plan { chunk_rows: limits.chunk_rows, presumes_decimal: false, ..plan.clone() },
+        plan: Plan {
+            chunk_rows: limits.chunk_rows,
+            chunk_bytes: Some(CHUNK_BYTES),
+            presumes_decimal: false,
+            ..plan.clone()
+        },
         is_partial: false,
     };
     let note = formats::reader(&sample.layout).bind(&sample, &mut found, options)?;

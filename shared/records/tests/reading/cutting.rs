@@ -137,12 +137,17 @@ fn the_edge_of_a_block_may_fall_anywhere() {
 
 #[test]
 fn chunks_end_by_size_and_leave_out_long_gaps() {
-    let row = format!("1,{},1\n", "x".repeat(CHUNK_BYTES / 3));
-    let file = format!("id,name,qty\n{}{}2,b,2", row.repeat(5), "\n".repeat(2 * CHUNK_BYTES));
-    let (read, chunks) = Reading::new(parts()).attempt(file.as_bytes()).unwrap();
-    let cuts: Vec<_> = chunks.iter().map(|chunk| (chunk.number, chunk.first_index, chunk.records)).collect();
-    assert_eq!(cuts, [(0, 1, 3), (1, 4, 2), (2, 6, 1)]);
-    assert_eq!(read.lines()[5], 7 + 2 * CHUNK_BYTES as u64);
+    // An earlier release's plan has no size, and its chunks must end where they did.
+    for (recorded, size) in [(Some(CHUNK_BYTES), CHUNK_BYTES), (None, 3 << 19)] {
+        let row = format!("1,{},1\n", "x".repeat(size / 3));
+        let file = format!("id,name,qty\n{}{}2,b,2", row.repeat(5), "\n".repeat(2 * size));
+        let limits = Limits { chunk_bytes: recorded, ..Limits::default() };
+        let (read, chunks) = Reading { limits, ..Reading::new(parts()) }.attempt(file.as_bytes()).unwrap();
+        let cuts: Vec<_> =
+            chunks.iter().map(|chunk| (chunk.number, chunk.first_index, chunk.records)).collect();
+        assert_eq!(cuts, [(0, 1, 3), (1, 4, 2), (2, 6, 1)]);
+        assert_eq!(read.lines()[5], 7 + 2 * size as u64);
+    }
 }
 
 #[test]

@@ -78,3 +78,17 @@ fn a_range_that_takes_several_statements_misses_no_row_and_no_race() {
     assert_eq!(scene.stack.count("items where name = 'newer' and a = id"), 9000);
     assert_eq!(scene.stack.rows("select count(distinct cmin::text) from items"), ["3"]);
 }
+
+#[test]
+fn a_trigger_sees_all_of_a_chunks_rows_in_one_statement() {
+    let stack = Stack::start(
+        "create table t (id int primary key, v int, a int, b int, c int, d int, e int, f int); create table seen (rows int);
+         insert into t select generate_series(1, 5000), 0;
+         create function see() returns trigger language plpgsql as $$ begin
+             insert into seen select count(*) from written; return null; end $$;
+         create trigger see after update on t referencing new table written execute function see()",
+    );
+    let file = (1..=5000).fold("id,v\n".to_owned(), |file, id| format!("{file}{id},1\n"));
+    assert_counts(&stack.load("table=t", file), &[("updated", 5000)]);
+    assert_eq!(stack.rows("table seen"), ["5000"]);
+}

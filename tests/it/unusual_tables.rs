@@ -143,3 +143,15 @@ fn a_rename_that_cascades_within_the_table_leaves_later_records_their_values() {
         );
     }
 }
+
+#[test]
+fn a_rename_still_cascades_to_records_that_have_the_old_value_and_may_name_a_later_one() {
+    let stack = Stack::start(
+        "create schema ext; create extension ltree schema ext;
+         create table t (id int primary key, code ext.ltree unique, parent ext.ltree references t (code) on update cascade);
+         insert into t values (2, 'a', null), (3, 'b', 'a'), (4, 'c', null)",
+    );
+    let import = stack.load("table=t", "id,code,parent\n2,x,y\n3,b,a\n4,y,\n");
+    assert_counts(&import, &[("updated", 2), ("unchanged", 1)]);
+    assert_eq!(stack.rows("select id, code, parent from t where id < 4 order by 1"), ["2|x|y", "3|b|x"]);
+}

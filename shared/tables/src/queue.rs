@@ -6,7 +6,7 @@ use std::collections::{HashSet, VecDeque};
 pub struct Queue {
     records: VecDeque<usize>,
     size: usize,
-    /// Likely to be refused, or to change the rows of others, so each is tried alone.
+    /// Likely to be refused, or dependent on those before them, so each is tried alone.
     suspects: HashSet<usize>,
     /// Those that have left without landing, since `take_dropped`.
     dropped: Vec<usize>,

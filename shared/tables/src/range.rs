@@ -46,7 +46,11 @@ impl Range {
     pub fn split(&self, table: &Table, keys: &Cells, picks: &[usize]) -> Vec<(Self, Vec<usize>)> {
         let mut rows: Vec<_> = picks.iter().filter_map(|&row| Some((integer(keys.get(row))?, row))).collect();
         rows.sort_unstable();
-        let most = (CELLS_AT_ONCE / table.columns.len()).max(WORTH_A_JOIN);
+        // A trigger may check a rule that holds only once all the rows are written.
+        let most = match table.lacks_update_triggers {
+            true => (CELLS_AT_ONCE / table.columns.len()).max(WORTH_A_JOIN),
+            false => picks.len(),
+        };
         let part = |rows: &[(i64, usize)]| {
             let range = Self { column: self.column, low: rows[0].0, high: rows[rows.len() - 1].0 };
             (range, rows.iter().map(|&(_, row)| row).collect())

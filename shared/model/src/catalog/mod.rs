@@ -21,6 +21,9 @@ pub struct Table {
     pub partitioned: bool,
     /// A trigger may change a row before its constraints are checked.
     pub has_before_trigger: bool,
+    /// No trigger of its users' fires on an update.
+    #[serde(default)]
+    pub lacks_update_triggers: bool,
     /// COPY passes over rules, and is refused under row-level security.
     pub has_rules_or_policies: bool,
     /// A check, of the table or of a domain, calls a function that can see the statement's earlier rows.

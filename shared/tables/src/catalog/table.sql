@@ -15,6 +15,11 @@ select json_build_object(
         where g.tgtype & 3 = 3 and g.tgenabled <> 'D'
           and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
     ),
+    'lacks_update_triggers', not exists (
+        select from pg_trigger g
+        where g.tgtype & 16 = 16 and not g.tgisinternal
+          and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
+    ),
     'columns', array(
         select json_build_object(
             'name', a.attname,

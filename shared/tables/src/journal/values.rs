@@ -14,6 +14,7 @@ pub fn picked(cells: &Cells, rows: &[usize]) -> Cells {
 pub struct Side<'a>(pub &'a Cells, pub &'a [usize]);
 
 impl<'a> Side<'a> {
+    #[inline]
     pub fn get(self, row: usize) -> Cell<'a> {
         self.0.get(self.1[row])
     }
@@ -25,7 +26,10 @@ impl<'a> Side<'a> {
 
 /// For an update. A cell that is absent `after` is unchanged. An unchanged cell is left out, unless `is_label`.
 pub fn changed(column: usize, kind: &Kind, is_label: bool, before: Side<'_>, after: Side<'_>) -> Values {
-    let differs = |row| after.get(row) != Cell::Absent && !is_same(before.get(row), after.get(row), kind);
+    let differs = |row| match after.get(row) {
+        Cell::Absent => false,
+        after => !is_same(before.get(row), after, kind),
+    };
     let differing: Vec<_> = (0..before.1.len()).map(differs).collect();
     let new = match is_label {
         false => after.only(&differing),
@@ -37,6 +41,7 @@ pub fn changed(column: usize, kind: &Kind, is_label: bool, before: Side<'_>, aft
     Values { column, old: before.only(&differing), new, incidental: Vec::new() }
 }
 
+#[inline]
 pub fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {
     match (kind, before, after) {
         // NaN and the infinities, whose other bytes mean nothing.

@@ -4,8 +4,8 @@
 mod absent;
 mod apply;
 mod find;
+mod handovers;
 mod names;
-mod renames;
 mod stamps;
 mod stop;
 mod unknown;
@@ -57,7 +57,7 @@ pub async fn run(
                 break;
             }
         }
-        renames::keep_apart(connection, set, node).await?;
+        handovers::keep_apart(connection, set, node).await?;
         names::give_drawn_ids(set, lookups, node);
         apply::apply(connection, set, lookups, node).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());

@@ -1,6 +1,7 @@
 //! The backlog, and `slots_wanted`, which an autoscaler follows.
 
 use longshore_tests::{Stack, until, until_some};
+use model::limits::CHUNK_BYTES;
 use serde_json::{Value, json};
 
 use crate::watch::{ALL_ROLES, IN_TENS, NO_POLL, QUICK_POLL, post, until_waiting};
@@ -19,7 +20,8 @@ fn demand(stack: &Stack) -> [u64; 3] {
 /// A file of about this many chunks, by its size.
 fn long_file(chunks: usize) -> String {
     let name = "x".repeat(1 << 16);
-    (1..=24 * chunks).fold("id,name\n".to_owned(), |file, id| file + &format!("{id},{name}\n"))
+    (1..=chunks * CHUNK_BYTES / name.len())
+        .fold("id,name\n".to_owned(), |file, id| file + &format!("{id},{name}\n"))
 }
 
 #[test]

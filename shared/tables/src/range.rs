@@ -18,6 +18,13 @@ pub fn is_dense(low: i64, high: i64, wanted: usize) -> bool {
     i128::from(high) - i128::from(low) < SPARSEST * wanted as i128
 }
 
+/// Each pick after its integer key, in rising order.
+pub fn by_key(keys: &Cells, picks: &[usize]) -> Vec<(i64, usize)> {
+    let mut rows: Vec<_> = picks.iter().filter_map(|&row| Some((integer(keys.get(row))?, row))).collect();
+    rows.sort_unstable();
+    rows
+}
+
 pub struct Range {
     pub column: usize,
     low: i64,
@@ -44,8 +51,7 @@ impl Range {
 
     /// Cuts it into ranges that are written fastest one by one, each with its picks.
     pub fn split(&self, table: &Table, keys: &Cells, picks: &[usize]) -> Vec<(Self, Vec<usize>)> {
-        let mut rows: Vec<_> = picks.iter().filter_map(|&row| Some((integer(keys.get(row))?, row))).collect();
-        rows.sort_unstable();
+        let rows = by_key(keys, picks);
         // A trigger may check a rule that holds only once all the rows are written.
         let most = match table.lacks_update_triggers {
             true => (CELLS_AT_ONCE / table.columns.len()).max(WORTH_A_JOIN),

@@ -2,13 +2,14 @@
 //!
 //! They go into the frame like a record's own, so that every way of writing serves.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use model::catalog::Kind;
 use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use model::target::Now;
 use sqlx::PgConnection;
-use std::borrow::Cow;
 
 use crate::write::changes::Changes;
 use crate::write::rules::Change;

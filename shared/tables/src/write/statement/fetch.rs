@@ -14,7 +14,7 @@ use super::found::Found;
 use super::matching::{predicate, table};
 use super::places::Places;
 use crate::journal::{self, ROOM};
-use crate::range::is_dense;
+use crate::range::{by_key, is_dense};
 use crate::sql::{all_of, integer};
 use crate::write::frame::{Frame, Outputs, stored};
 use crate::write::rules::{Verdict, compared, is_conditional};
@@ -41,9 +41,7 @@ pub async fn fetch(
     key: usize,
     journaled: &[usize],
 ) -> sqlx::Result<Found> {
-    let mut wanted: Vec<_> =
-        picks.iter().filter_map(|&row| Some((integer(frame.columns[key].get(row))?, row))).collect();
-    wanted.sort_unstable();
+    let wanted = by_key(&frame.columns[key], picks);
     let node = frame.node();
     let given = compared(node).into_iter().filter(|&c| node.newer != Some(c) && !frame.columns[c].is_empty());
     // A version comes first: it is read anyway, and is the likeliest to tell.

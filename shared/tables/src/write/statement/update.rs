@@ -52,8 +52,7 @@ impl Update<'_> {
     /// None if what was asked takes more than `room` bytes. The caller must then roll back.
     pub async fn run(self, connection: &mut PgConnection, room: usize) -> sqlx::Result<Option<Updated>> {
         let (frame, range) = (self.frame, self.range());
-        let has_nothing_to_report = self.asked.after.is_empty() && Outputs::of(frame).is_empty();
-        let Some(range) = range.as_ref().filter(|_| has_nothing_to_report) else {
+        let Some(range) = range.as_ref().filter(|_| self.has_nothing_to_report()) else {
             return self.write(connection, self.picks, range, room).await;
         };
         let mut count = 0;
@@ -88,7 +87,7 @@ impl Update<'_> {
             None => self.matching(&mut input),
         };
         let outputs = Outputs::of(frame);
-        let only_counts = outputs.is_empty() && found.is_empty() && asked.after.is_empty();
+        let only_counts = found.is_empty() && self.has_nothing_to_report();
         let update = format!(
             "UPDATE {} t SET {assignments} FROM {} {found} WHERE {condition}",
             table(node),
@@ -115,11 +114,17 @@ impl Update<'_> {
         }))
     }
 
+    /// Of the rows as it leaves them.
+    fn has_nothing_to_report(&self) -> bool {
+        self.asked.after.is_empty() && Outputs::of(self.frame).is_empty()
+    }
+
     /// The columns in which every row holds its record's value already.
     fn unchanged(&self, picks: &[usize]) -> Vec<usize> {
         let is_unchanged = |(column, cells): &&(usize, Cells)| {
-            let new = self.frame.all_for_update(*column);
-            let is_same = |&row: &usize| cells.get(row) != Cell::Absent && cells.get(row) == new.get(row);
+            let is_same = |&row: &usize| {
+                cells.get(row) != Cell::Absent && cells.get(row) == self.frame.for_update(row, *column)
+            };
             rule(self.frame.node(), *column) == Rule::Overwrite && picks.iter().all(is_same)
         };
         self.stored.iter().filter(is_unchanged).map(|(column, _)| *column).collect()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use bytes::Bytes;
-use futures::stream::{self, BoxStream, StreamExt, TryStreamExt};
+use futures::stream::{BoxStream, StreamExt, TryStreamExt};
 use object_store::aws::AmazonS3;
 use object_store::path::Path;
 use object_store::{GetOptions, ObjectStore};
@@ -15,8 +15,8 @@ use rustix::io::Errno;
 use tokio_util::io::ReaderStream;
 
 use crate::denials::Denials;
-use crate::objects::{self, READ_BYTES};
-use crate::{ObjectError, Root, StoreError};
+use crate::ranges::{Ranges, SMALL_RANGE};
+use crate::{ObjectError, Root, StoreError, objects};
 
 /// Leaves room for a prefix and a client within the 1,024 bytes of an S3 key.
 const MOST_PATH_BYTES: usize = 512;
@@ -42,29 +42,34 @@ pub struct InboxFile {
 }
 
 #[derive(Clone)]
-pub struct Inbox(Root, Arc<Denials>);
+pub struct Inbox {
+    root: Root,
+    denials: Arc<Denials>,
+    ranges: Ranges,
+}
 
 impl Inbox {
     pub fn open(url: &str) -> Result<Self, StoreError> {
-        Root::parse(url).map(|root| Self(root, Arc::default()))
+        Root::parse(url).map(|root| Self { root, denials: Arc::default(), ranges: Ranges::of_bucket() })
     }
 
     pub async fn read(&self, client: &str, path: &str) -> Result<InboxFile, InboxError> {
         if path.len() > MOST_PATH_BYTES || !is_plain(client) || !path.split('/').all(is_plain) {
             return Err(InboxError::Outside);
         }
-        match &self.0 {
+        match &self.root {
             Root::Directory(root) => {
                 let (root, client, path) = (root.clone(), client.to_owned(), path.to_owned());
                 let opening = tokio::task::spawn_blocking(move || open_beneath(&root, &client, &path));
                 let (file, size) = opening.await.map_err(io::Error::other)??;
-                let bytes = ReaderStream::with_capacity(tokio::fs::File::from_std(file), READ_BYTES);
+                let bytes =
+                    ReaderStream::with_capacity(tokio::fs::File::from_std(file), SMALL_RANGE as usize);
                 Ok(InboxFile { size, bytes: bytes.boxed() })
             }
             Root::Bucket(bucket, prefix) => {
                 let key =
                     Path::parse(format!("{prefix}/{client}/{path}")).map_err(|_| InboxError::Outside)?;
-                read_object(bucket.clone(), key, &self.1).await
+                read_object(bucket.clone(), key, &self.denials, &self.ranges).await
             }
         }
     }
@@ -96,7 +101,12 @@ fn open_beneath(root: &std::path::Path, client: &str, path: &str) -> Result<(Fil
 }
 
 /// Every range must come from the same version, or a file replaced meanwhile would be read half and half.
-async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Result<InboxFile, InboxError> {
+async fn read_object(
+    bucket: Arc<AmazonS3>,
+    key: Path,
+    denials: &Denials,
+    ranges: &Ranges,
+) -> Result<InboxFile, InboxError> {
     let about = objects::open(&*bucket, &key).await.map_err(|error| match error {
         error if error.is_not_found() => InboxError::NotFound,
         error if error.is_denied() && denials.has_lasted(&key, Instant::now()) => InboxError::Forbidden,
@@ -104,10 +114,10 @@ async fn read_object(bucket: Arc<AmazonS3>, key: Path, denials: &Denials) -> Res
     })?;
     denials.forget(&key);
     let size = about.size;
-    let ranges = stream::iter(objects::read_ranges(0..size)).then(move |range| {
-        let (bucket, key) = (bucket.clone(), key.clone());
+    let pieces = ranges.read(vec![(key, 0..size)], move |key, range| {
+        let bucket = bucket.clone();
         let options = GetOptions::new().with_range(Some(range)).with_if_match(about.e_tag.clone());
         async move { bucket.get_opts(&key, options).await?.bytes().await }
     });
-    Ok(InboxFile { size, bytes: ranges.map_err(ObjectError).err_into().boxed() })
+    Ok(InboxFile { size, bytes: pieces.err_into().boxed() })
 }

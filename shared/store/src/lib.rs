@@ -9,6 +9,7 @@ mod object_error;
 mod objects;
 mod place;
 pub mod probe;
+mod ranges;
 mod root;
 
 use std::sync::Arc;

@@ -15,7 +15,6 @@ use uuid::Uuid;
 
 use crate::{ObjectError, Store, StoreError, probe};
 
-pub const READ_BYTES: usize = 1 << 20;
 /// A new permission reaches S3's servers one by one, so a single comparison could mislead.
 const COMPARISONS: usize = 3;
 
@@ -24,11 +23,6 @@ type Pieces<E> = BoxStream<'static, Result<Bytes, E>>;
 /// The id under which an original's parts are kept: its own, with UUID version 8, which no original has.
 pub fn bundle(original: Uuid) -> Uuid {
     uuid::Builder::from_u128(original.as_u128()).with_version(uuid::Version::Custom).into_uuid()
-}
-
-/// `range`, cut into what one request reads.
-pub fn read_ranges(Range { start, end }: Range<u64>) -> impl Iterator<Item = Range<u64>> {
-    (start..end).step_by(READ_BYTES).map(move |at| at..end.min(at + READ_BYTES as u64))
 }
 
 impl Store {
@@ -91,17 +85,12 @@ impl Store {
         Ok(objects)
     }
 
-    /// A piece at a time, so that a slow reader holds no request open until it times out.
     fn fetch(&self, spans: Vec<(Path, Range<u64>)>) -> Pieces<ObjectError> {
-        let pieces = spans
-            .into_iter()
-            .flat_map(|(path, range)| read_ranges(range).map(move |piece| (path.clone(), piece)));
         let objects = self.0.objects.clone();
-        let pieces = stream::iter(pieces).then(move |(path, piece)| {
+        self.0.ranges.read(spans, move |path, range| {
             let objects = objects.clone();
-            async move { objects.get_range(&path, piece).await }
-        });
-        pieces.map_err(ObjectError).boxed()
+            async move { objects.get_range(&path, range).await }
+        })
     }
 
     /// Without `s3:ListBucket`, a missing object is denied just as all are while the credentials lack their rights.

@@ -10,6 +10,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use uuid::Uuid;
 
+use crate::ranges::Ranges;
 use crate::{Root, StoreError};
 
 const LOCAL_PART_BYTES: usize = 1 << 20;
@@ -23,6 +24,7 @@ pub struct Place {
     /// In one object.
     pub most_parts: Option<usize>,
     pub prefix: Path,
+    pub ranges: Ranges,
     local: Option<Arc<LocalFileSystem>>,
 }
 
@@ -39,12 +41,20 @@ impl Place {
             part_bytes: LOCAL_PART_BYTES,
             most_parts: None,
             prefix: Path::default(),
+            ranges: Ranges::of_directory(),
             local: Some(local),
         })
     }
 
     pub fn bucket(objects: Arc<dyn ObjectStore>, prefix: Path) -> Self {
-        Self { objects, part_bytes: S3_PART_BYTES, most_parts: Some(S3_MOST_PARTS), prefix, local: None }
+        Self {
+            objects,
+            part_bytes: S3_PART_BYTES,
+            most_parts: Some(S3_MOST_PARTS),
+            prefix,
+            ranges: Ranges::of_bucket(),
+            local: None,
+        }
     }
 
     pub fn is_bucket(&self) -> bool {

@@ -178,11 +178,14 @@ create_postgres() {
         die_with_log initdb failed
 }
 
-start_postgres() {
-    spawn postgres QUIT "${unprivileged[@]}" "$PG_BIN/postgres" -D "$scratch/postgres/data" -p "$postgres_port" \
+# spawn_postgres NAME DIRECTORY PORT
+spawn_postgres() {
+    spawn "$1" QUIT "${unprivileged[@]}" "$PG_BIN/postgres" -D "$2" -p "$3" \
         -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c max_wal_size=4GB "${postgres_options[@]}"
-    await postgres "$PG_BIN/pg_isready" --host 127.0.0.1 --port "$postgres_port" --username postgres
+    await "$1" "$PG_BIN/pg_isready" --host 127.0.0.1 --port "$3" --username postgres
 }
+
+start_postgres() { spawn_postgres postgres "$scratch/postgres/data" "$postgres_port"; }
 
 # create_rabbitmq DISTRIBUTION_PORT EPMD_PORT: sets $as_rabbitmq, which runs a command in the node's environment.
 create_rabbitmq() {

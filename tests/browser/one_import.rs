@@ -56,6 +56,22 @@ fn a_moving_import_has_a_rate_and_a_time_left_and_is_cancelled_only_once_confirm
 }
 
 #[test]
+fn a_paused_import_says_so_here_and_on_the_system_page_until_it_is_resumed() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,coordinator", &[]);
+    let id = stack.submit(IN_TENS, people(40));
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.press("Pause");
+    page.see(".waiting", "Waiting to be resumed");
+    stack.serve("consumer", &[]);
+    page.press("System");
+    page.see("#backlog", "Held back 1 1 paused");
+    page.go(&format!("{}/#/imports/{id}", stack.url().unwrap()));
+    page.press("Resume");
+    page.see(".title", "Completed");
+}
+
+#[test]
 fn rejects_and_the_original_are_downloaded() {
     let stack = Stack::start(PEOPLE);
     let file = people(2) + "3,Wordy,old\n4,Vague,young\n5,Negative,-1\n";

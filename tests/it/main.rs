@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
 mod api;
+mod arrays;
 mod atomic;
 mod bad_files;
 mod beside_an_application;
@@ -20,15 +21,18 @@ mod feeds;
 mod files;
 mod formats;
 mod frozen_broker;
+mod gentle;
 mod harness;
 mod in_process;
 mod keys;
 mod manual;
+mod many_refusals;
 mod nested;
 mod operating;
 mod options;
 mod ordering;
 mod outages;
+mod prescan;
 mod ranges;
 mod recovery;
 mod retention;

@@ -93,9 +93,9 @@ fn coordinators_purge_on_a_schedule_by_the_retention_given() {
     stack.serve(ALL_ROLES, &[("LONGSHORE_PURGE_INTERVAL", "100ms"), ("LONGSHORE_STAGING_RETENTION", "1h")]);
     let id = failed_import(&stack);
     stack.load("table=people", people(1));
-    until("only the failed import has staging", || stack.count("longshore.staging") == 3);
+    until("only the failed import has staging", || stack.count("longshore.staging_cache") == 3);
     age(&stack, &id, "61 minutes");
-    until("none has", || stack.count("longshore.staging") == 0);
+    until("none has", || stack.count("longshore.staging_cache") == 0);
 
     let refused = stack.cli(&["serve", "--staging-retention", "59m"]).assert_code(2);
     assert!(refused.stderr.contains("1h or more"), "{refused:?}");

@@ -55,7 +55,7 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
 #[test]
 fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
     let plan = "update longshore.imports set plan_version = N";
-    let batch = "update longshore.staging set batch = set_byte(batch, length(batch) - 1, N)";
+    let batch = "update longshore.staging_cache set batch = set_byte(batch, length(batch) - 1, N)";
     let atomic = format!("{IN_TENS}&commit=atomic");
     for (query, change) in [(IN_TENS, plan), (IN_TENS, batch), (&atomic, batch)] {
         let (stack, id) = ready_to_commit(query, QUICK_POLL);
@@ -73,7 +73,7 @@ fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
 #[test]
 fn a_batch_that_is_cut_off_is_not_taken_for_a_newer_one() {
     let (stack, id) = ready_to_commit(IN_TENS, QUICK_POLL);
-    stack.sql("update longshore.staging set batch = substring(batch for 40) || '\\x63'::bytea");
+    stack.sql("update longshore.staging_cache set batch = substring(batch for 40) || '\\x63'::bytea");
     stack.serve("consumer", &[]);
     assert_failed(&stack.wait(&id), &["damaged"]);
 }

@@ -45,7 +45,7 @@ fn broker_down() {
 fn a_lock_with_its_holder_while_staging_or_committing() {
     let stack = Stack::migrated(PEOPLE);
     stack.serve(ALL_ROLES, &[QUICK_POLL]);
-    for table in ["longshore.staging", "people"] {
+    for table in ["longshore.staging_cache", "people"] {
         stack.sql("truncate people");
         let mut holder = stack.session();
         let held = holder.sql(&format!("begin; lock table {table} in share mode; select pg_backend_pid()"));

@@ -18,6 +18,9 @@ pub enum Order {
     ClearAlarm,
     CrashDatabase,
     StartDatabase,
+    /// Crashes it, and puts a replica that has all its commits at its address. That takes no writes yet.
+    FailOver,
+    Promote,
 }
 
 /// Dropping it stops the servers, so make it before any stack that uses them.
@@ -57,13 +60,20 @@ impl BreakableServers {
 
     /// Makes the broker the first node of a cluster of three, and gives the others' URLs. Orders go to the first.
     pub fn grow_cluster(&mut self) -> [String; 2] {
-        [(); 2].map(|()| {
-            let input = self.script.stdin.as_mut().expect("its input is piped");
-            writeln!(input, "AddBrokerNode").expect("the script takes orders");
-            let url = next_line(&mut self.answers);
-            assert_eq!(next_line(&mut self.answers), "done", "a node did not start");
-            url
-        })
+        [(); 2].map(|()| self.start_another("AddBrokerNode"))
+    }
+
+    /// Starts a streaming replica of the database, and gives its URL.
+    pub fn start_replica(&mut self) -> String {
+        self.start_another("StartReplica")
+    }
+
+    fn start_another(&mut self, order: &str) -> String {
+        let input = self.script.stdin.as_mut().expect("its input is piped");
+        writeln!(input, "{order}").expect("the script takes orders");
+        let url = next_line(&mut self.answers);
+        assert_eq!(next_line(&mut self.answers), "done", "{order} failed");
+        url
     }
 
     /// Runs commands, one on each line, in a shell where `rabbitmqctl` reaches this broker.

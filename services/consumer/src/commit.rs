@@ -2,17 +2,32 @@
 
 use std::time::Instant;
 
-use ledger::{Entry, chunks, rejects, results};
+use ledger::{Entry, chunks, gate, rejects, results};
 use lifecycle::failpoint;
+use model::ImportId;
+use model::batch::Standing;
 use model::tally::Tally;
-use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::write::Rest;
 use telemetry::metrics::{self, Phase};
 
-use crate::Consumer;
 use crate::error::Error;
-use crate::job::{Job, Loaded, load, store};
+use crate::job::{Job, store};
+use crate::load::{self, Loaded};
+use crate::{Consumer, prescan};
+
+enum Outcome {
+    Committed(Box<(Entry, Tally)>),
+    NeedsPrescan,
+    NothingToDo,
+}
+
+/// What to do if the chunk's prescan has yet to be made.
+#[derive(Clone, Copy, PartialEq)]
+enum Unscanned {
+    Stop,
+    Proceed,
+}
 
 pub async fn chunk(
     consumer: &Consumer,
@@ -21,8 +36,16 @@ pub async fn chunk(
     is_last_try: bool,
 ) -> Result<(), Error> {
     let started = Instant::now();
-    let committing = consumer.ledger.transact(async |db| write(db, import, number, is_last_try).await);
-    let Some((entry, tally)) = committing.await? else { return Ok(()) };
+    let commit = |unscanned| {
+        consumer.ledger.transact(async move |db| attempt(db, import, number, is_last_try, unscanned).await)
+    };
+    let mut outcome = commit(Unscanned::Stop).await?;
+    if let Outcome::NeedsPrescan = outcome {
+        consumer.ledger.transact(async |db| make_prescan(db, import, number).await).await?;
+        outcome = commit(Unscanned::Proceed).await?;
+    }
+    let Outcome::Committed(committed) = outcome else { return Ok(()) };
+    let (entry, tally) = *committed;
     failpoint("commit.after_commit");
     metrics::records(&tally.counts, &entry.options);
     metrics::spent(Phase::Commit, started.elapsed());
@@ -30,19 +53,50 @@ pub async fn chunk(
     Ok(())
 }
 
-/// None if there was nothing left to do.
-async fn write(
+/// In a transaction of its own, so that the consumers of other chunks wait for no write.
+async fn make_prescan(connection: &mut PgConnection, import: ImportId, number: u32) -> Result<(), Error> {
+    gate::exclude_others(connection, import).await?;
+    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else { return Ok(()) };
+    if prescan::standings(connection, job.writer(false), number).await?.is_none() {
+        let tally = prescan::make(connection, job.writer(false)).await?;
+        chunks::leave_tally(connection, import, &tally).await?;
+    }
+    Ok(())
+}
+
+async fn attempt(
     connection: &mut PgConnection,
     import: ImportId,
     number: u32,
     is_last_try: bool,
-) -> Result<Option<(Entry, Tally)>, Error> {
-    let Some(job) = Job::enter(connection, import, Status::Committing).await? else { return Ok(None) };
-    if !chunks::claim_commit(connection, import, number).await? {
-        return Ok(None);
+    unscanned: Unscanned,
+) -> Result<Outcome, Error> {
+    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else {
+        return Ok(Outcome::NothingToDo);
+    };
+    let standings = prescan::standings(connection, job.writer(is_last_try), number).await?;
+    if standings.is_none() && unscanned == Unscanned::Stop {
+        return Ok(Outcome::NeedsPrescan);
     }
-    let writer = job.writer(is_last_try);
-    let Loaded { batch, records, mut tally, rejects } = load(connection, writer, number).await?;
+    if !chunks::claim_commit(connection, import, number).await? {
+        return Ok(Outcome::NothingToDo);
+    }
+    let tally = write(connection, &job, number, &standings.unwrap_or_default(), is_last_try).await?;
+    failpoint("commit.before_commit");
+    Ok(Outcome::Committed(Box::new((job.entry, tally))))
+}
+
+async fn write(
+    connection: &mut PgConnection,
+    job: &Job,
+    number: u32,
+    standings: &[Standing],
+    is_last_try: bool,
+) -> Result<Tally, Error> {
+    let (import, writer) = (job.entry.id, job.writer(is_last_try));
+    let fetched = load::fetch(connection, import, number).await?;
+    let Loaded { batch, records, mut tally, rejects } =
+        fetched.complete(connection, writer, standings).await?;
     let mut written = writer.write(connection, &batch, records, Rest::None).await?;
     written.rejects.extend(rejects);
     tables::catalog::ensure_unchanged(connection, &job.plan).await?;
@@ -53,6 +107,5 @@ async fn write(
     store(connection, import, written.pages, &mut tally).await?;
     tally.counts.rejected = written.rejects.len() as u64;
     chunks::leave_tally(connection, import, &tally).await?;
-    failpoint("commit.before_commit");
-    Ok(Some((job.entry, tally)))
+    Ok(tally)
 }

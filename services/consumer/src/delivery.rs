@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use broker::{Delivery, Receipt};
-use ledger::{progress, transitions};
+use ledger::{holds, progress, transitions};
 use lifecycle::{Backoff, Shutdown, causes, failpoint};
 use model::import::{WaitReason, Waiting};
 use model::message::{Item, Signal, Work};
@@ -161,13 +161,19 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
 }
 
 async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Result<(), Error> {
-    match *work {
-        Work::Stage(import, _) => stage::stage(&consumer, import, work).await,
-        Work::Commit(import, Item::Chunk(number)) => {
-            commit::chunk(&consumer, import, number, is_last_try).await
+    let import = work.import();
+    let outcome = match *work {
+        Work::Stage(..) => stage::stage(&consumer, import, work).await,
+        Work::Commit(_, Item::Chunk(number)) => commit::chunk(&consumer, import, number, is_last_try).await,
+        Work::Commit(_, Item::SingleTransaction) => single::commit(&consumer, import, is_last_try).await,
+        Work::Commit(_, Item::Finalize) => finalize::finalize(&consumer, import, is_last_try).await,
+    };
+    match outcome {
+        // The work is sent again once the batches are back.
+        Err(Error::BatchLost) => {
+            Ok(consumer.ledger.transact(async |db| holds::begin_restaging(db, import).await).await?)
         }
-        Work::Commit(import, Item::SingleTransaction) => single::commit(&consumer, import, is_last_try).await,
-        Work::Commit(import, Item::Finalize) => finalize::finalize(&consumer, import, is_last_try).await,
+        outcome => outcome,
     }
 }
 

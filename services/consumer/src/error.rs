@@ -20,6 +20,8 @@ pub enum Error {
         "A newer release of Longshore made this work, so a consumer left it for another. Upgrade the consumers."
     )]
     Newer,
+    #[error("The database has lost a staged chunk.")]
+    BatchLost,
 }
 
 impl Error {
@@ -35,7 +37,7 @@ impl Error {
             Self::TemporaryFile(_) => Fault::Import(Notice::new(Code::TemporaryFile, self.to_string())),
             Self::Internal(_) => Fault::Import(Notice::new(Code::Internal, self.to_string())),
             // Never the import's fault, however often it comes.
-            Self::Newer => Fault::Conflict,
+            Self::Newer | Self::BatchLost => Fault::Conflict,
         }
     }
 }

@@ -30,7 +30,9 @@ async fn complete(
     is_last_try: bool,
 ) -> Result<Option<Entry>, Error> {
     gate::exclude_others(connection, import).await?;
-    let Some(Job { entry, plan, .. }) = Job::enter(connection, import, Status::Finishing).await? else {
+    let Some(Job { entry, plan, .. }) =
+        Job::enter(connection, import, |entry| entry.is_in(Status::Finishing)).await?
+    else {
         return Ok(None);
     };
     let (mut tally, called) = (Tally::default(), Instant::now());

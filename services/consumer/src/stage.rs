@@ -3,13 +3,16 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use ledger::{Entry, chunks, rejects};
+use ledger::chunks::{self, Claim, Place};
+use ledger::{Entry, prescans, rejects};
 use lifecycle::failpoint;
+use model::ImportId;
 use model::batch::State;
 use model::message::Work;
 use model::tally::Tally;
-use model::{ImportId, Status};
+use records::Parsed;
 use sqlx::PgConnection;
+use tables::write::{Writer, prescan};
 use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
@@ -36,11 +39,17 @@ async fn store(
 ) -> Result<Option<(Entry, Tally, Duration)>, Error> {
     let Work::Stage(_, chunk) = &*work else { return Ok(None) };
     let (number, bytes, started) = (chunk.number, chunk.bytes.len(), Instant::now());
-    let Some(Job { entry, plan, layout }) = Job::enter(connection, import, Status::Staging).await? else {
+    let Some(Job { entry, plan, layout }) = Job::enter(connection, import, Entry::takes_chunks).await? else {
         return Ok(None);
     };
-    if !chunks::claim_staging(connection, import, number).await? {
-        return Ok(None);
+    let place = if plan.can_restage() { Place::Cache } else { Place::Logged };
+    let claim = chunks::claim_staging(connection, import, number).await?;
+    match (claim, place) {
+        (Claim::Nothing, _) => return Ok(None),
+        (Claim::Restage, Place::Logged) => {
+            return Err(postgres::unreadable("a staged chunk is missing").into());
+        }
+        _ => {}
     }
     let (plan, options) = (Arc::new(plan), entry.options.clone());
     let parsing = tokio::task::spawn_blocking({
@@ -51,10 +60,7 @@ async fn store(
         }
     });
     let mut parsed = parsing.await.map_err(|panic| Error::Internal(panic.into()))??;
-    let mut tally = Tally { chunks_staged: 1, staged: parsed.batch.records.len() as u64, ..Tally::default() };
     let parse_time = started.elapsed();
-    tally.bytes_staged = bytes as u64;
-    tally.spend("parse", parse_time);
 
     let started = Instant::now();
     tables::staging::check_characters(connection, &plan, &mut parsed).await?;
@@ -65,18 +71,52 @@ async fn store(
     }
     let keys = tables::staging::check(connection, &plan, &entry.options, &mut parsed).await?;
     let ranks = tables::staging::ranks(&plan, &mut parsed);
-    crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
-    tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
-    chunks::stage(connection, import, number, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
+    let mut tally = Tally::default();
+    if claim == Claim::Restage {
+        keep_earlier_rejects(connection, import, &mut parsed).await?;
+    } else {
+        crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
+        tally = first_tally(&mut parsed, bytes);
+        tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
+    }
+    chunks::stage(connection, import, number, place, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
+    let writer = Writer { plan: &plan, options: &entry.options, import, is_last_try: false };
+    if let Some(digests) = prescan::digests(writer, &parsed.batch) {
+        prescans::add(connection, import, number, &digests).await?;
+    }
     rejects::add(connection, import, &parsed.rejects).await?;
     tally.counts.rejected = parsed.rejects.len() as u64;
-    tally.filtered =
-        parsed.batch.records.iter().filter(|record| record.state == State::Skipped).count() as u64;
-    tally.counts.skipped = tally.filtered;
-    tally.decimals = parsed.decimals();
-    tally.truncated = parsed.truncated;
+    tally.spend("parse", parse_time);
     tally.spend("stage", started.elapsed());
     chunks::leave_tally(connection, import, &tally).await?;
     failpoint("stage.before_commit");
     Ok(Some((entry, tally, parse_time)))
+}
+
+/// What is counted once, however often a chunk is staged.
+fn first_tally(parsed: &mut Parsed, bytes: usize) -> Tally {
+    let records = &parsed.batch.records;
+    let mut tally = Tally { chunks_staged: 1, staged: records.len() as u64, ..Tally::default() };
+    tally.bytes_staged = bytes as u64;
+    tally.filtered = records.iter().filter(|record| record.state == State::Skipped).count() as u64;
+    tally.counts.skipped = tally.filtered;
+    tally.decimals = parsed.decimals();
+    tally.truncated = std::mem::take(&mut parsed.truncated);
+    tally
+}
+
+/// A type may have changed its mind since the first staging. What was rejected then stays so, and only new rejects are left.
+async fn keep_earlier_rejects(
+    connection: &mut PgConnection,
+    import: ImportId,
+    parsed: &mut Parsed,
+) -> sqlx::Result<()> {
+    let records = &mut parsed.batch.records;
+    let first = records.first().map_or(0, |record| record.index);
+    let earlier = rejects::among(connection, import, first..first + records.len() as u64).await?;
+    for index in &earlier {
+        records[(index - first) as usize].reject();
+    }
+    parsed.rejects.retain(|reject| earlier.binary_search(&reject.index).is_err());
+    Ok(())
 }

@@ -30,7 +30,7 @@ struct Agenda {
     order: VecDeque<ImportId>,
     jobs: HashMap<ImportId, Job>,
     running: HashSet<ImportId>,
-    paused: HashSet<ImportId>,
+    resting: HashSet<ImportId>,
 }
 
 impl Agenda {
@@ -59,7 +59,7 @@ impl Agenda {
 pub async fn run(coordinator: &Coordinator, events: &Events, shutdown: &Shutdown) {
     let mut signals = coordinator.broker.worked(PREFETCH);
     let (reminders, mut reminded) = mpsc::unbounded_channel();
-    let (mut agenda, mut steps, mut pauses) =
+    let (mut agenda, mut steps, mut rests) =
         (Agenda::default(), FuturesUnordered::new(), FuturesUnordered::new());
     let mut safety_net = std::pin::pin!(safety_net(coordinator, reminders));
     loop {
@@ -80,15 +80,15 @@ pub async fn run(coordinator: &Coordinator, events: &Events, shutdown: &Shutdown
                 match next {
                     step::Next::Nothing => {}
                     step::Next::Wake(successor) => agenda.add(successor, Suspicion::None, None),
-                    step::Next::Soon if !agenda.paused.insert(import) => {}
-                    step::Next::Soon => pauses.push(async move {
-                        tokio::time::sleep(Duration::from_millis(100)).await;
+                    step::Next::After(_) if !agenda.resting.insert(import) => {}
+                    step::Next::After(time) => rests.push(async move {
+                        tokio::time::sleep(time).await;
                         import
                     }),
                 }
             }
-            Some(import) = pauses.next() => {
-                agenda.paused.remove(&import);
+            Some(import) = rests.next() => {
+                agenda.resting.remove(&import);
                 agenda.add(import, Suspicion::None, None);
             }
             Some((import, suspicion)) = reminded.recv() => agenda.add(import, suspicion, None),

@@ -7,6 +7,8 @@ use ledger::Ledger;
 use ledger::purge::Retention;
 use store::Store;
 
+use crate::brakes::Brakes;
+
 #[derive(Clone)]
 pub struct Coordinator {
     /// With [`Coordinator::CONNECTIONS`] connections.
@@ -14,6 +16,7 @@ pub struct Coordinator {
     pub broker: Broker,
     /// How often the safety net looks for imports that have gone quiet.
     pub poll: Duration,
+    pub brakes: Brakes,
     /// None inside a command, which has no RabbitMQ to deliver the outbox to, and purges once, as it ends.
     pub housekeeping: Option<Housekeeping>,
 }

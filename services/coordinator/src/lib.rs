@@ -3,6 +3,7 @@
 //! Every step starts from the ledger and is guarded there, so any number of coordinators can run with no leader.
 
 mod agenda;
+mod brakes;
 mod context;
 mod error;
 mod events;
@@ -11,6 +12,7 @@ mod step;
 use ledger::purge::Receipt;
 use lifecycle::{Shutdown, causes};
 
+pub use brakes::Brakes;
 pub use context::{Coordinator, Housekeeping};
 
 impl Coordinator {

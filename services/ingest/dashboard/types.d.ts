@@ -124,6 +124,7 @@ interface System {
   processes: Process[];
   backlog: {
     imports: Record<string, number>;
+    held: Record<string, number>;
     chunks: number;
     slots_wanted: number;
     records: number;

@@ -66,6 +66,15 @@ fn set_backlog((backlog, outbox): &Reading) {
     ] {
         names::BACKLOG_IMPORTS.gauge(&[("status", status)]).set(imports as f64);
     }
+    let held = backlog.held;
+    for (reason, imports) in [
+        ("paused", held.paused),
+        ("max_rate", held.max_rate),
+        ("replica_lag", held.replica_lag),
+        ("throttled", held.throttled),
+    ] {
+        names::BACKLOG_HELD.gauge(&[("reason", reason)]).set(imports as f64);
+    }
     for (metric, value) in [
         (names::BACKLOG_CHUNKS, backlog.chunks as f64),
         (names::BACKLOG_RECORDS, backlog.records as f64),

@@ -81,10 +81,12 @@ impl Purge {
         if due.is_empty() {
             return Ok(false);
         }
-        let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?;
+        let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?
+            + delete_some(connection, "staging_cache", &due, CHUNKS_AT_ONCE).await?;
+        let prescans = delete_some(connection, "prescans", &due, CHUNKS_AT_ONCE).await?;
         let chunks = delete_some(connection, "chunks", &due, ROWS_AT_ONCE).await?;
         self.receipt.staged_chunks += staged;
-        if staged + chunks == 0 {
+        if staged + prescans + chunks == 0 {
             let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
             query.bind(&due).execute(&mut *connection).await?;
             let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use strum::FromRepr;
 
 use crate::cells::{Cell, Cells};
 use crate::plan::Plan;
@@ -21,6 +22,21 @@ pub struct Record {
     pub index: u64,
     pub line: Option<u64>,
     pub state: State,
+    /// Never staged: it is given as the batch is loaded.
+    #[serde(skip)]
+    pub standing: Standing,
+}
+
+/// What a prescan has shown of a record.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, FromRepr)]
+#[repr(u8)]
+pub enum Standing {
+    #[default]
+    Unknown,
+    /// No row had its key.
+    New,
+    /// Its row held all its values.
+    Unchanged,
 }
 
 /// What staging made of a record. Version 1 had the first two, as a boolean.
@@ -36,6 +52,10 @@ pub enum State {
 }
 
 impl Record {
+    pub fn new(index: u64, line: Option<u64>, state: State) -> Self {
+        Self { index, line, state, standing: Standing::Unknown }
+    }
+
     pub fn is_sound(&self) -> bool {
         self.state == State::Sound
     }

@@ -53,7 +53,7 @@ codes! {
     Usage::Refusal(409) => [
         AlreadyEnded, AlreadyCommitted, StillRunning, StillUploading, AppendNotRepeatable,
         NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NotUndoable,
-        AlreadyUndone,
+        AlreadyUndone, TooLateToPause,
     ],
     Usage::Both(409) => [AlreadyImported],
     Usage::Refusal(413) => [UploadTooLarge, TooManyAttachments, AttachmentTooLarge, BodyTooLarge],

@@ -61,6 +61,10 @@ pub enum WaitReason {
     ConsumersBusy,
     Lock,
     Retry,
+    Paused,
+    MaxRate,
+    ReplicaLag,
+    Throttled,
 }
 
 /// Why an import does not move.

@@ -24,6 +24,7 @@ pub mod occurrence;
 pub mod options;
 pub mod outbox;
 pub mod plan;
+pub mod prescan;
 pub mod problem;
 pub mod reject;
 pub mod result;

@@ -11,6 +11,7 @@ const CONFLICTS: [&str; 3] = [SERIALIZATION_FAILURE, "40P01", "55P03"];
 const SERIALIZATION_FAILURE: &str = "40001";
 const TOO_MANY_CONNECTIONS: &str = "53300";
 
+pub const READ_ONLY: &str = "25006";
 pub const RESTRICT_VIOLATION: &str = "23001";
 pub const FOREIGN_KEY_VIOLATION: &str = "23503";
 pub const UNIQUE_VIOLATION: &str = "23505";
@@ -77,7 +78,7 @@ impl Fault {
             code if CONFLICTS.contains(&code) => Self::Conflict,
             // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
             "08P01" if refusal.r#where().is_some() => table_changed(),
-            "25006" | "53100" => Self::Outage,
+            READ_ONLY | "53100" => Self::Outage,
             _ if is_in_class(refusal, &["08", "28", "3D", "57P", TOO_MANY_CONNECTIONS]) => {
                 // With a context the session lives, so it is a function's own connection that failed, as by dblink.
                 if refusal.r#where().is_some() { Self::Attempt(refused()) } else { Self::Outage }
@@ -125,13 +126,16 @@ pub fn records_fault(error: &sqlx::Error) -> Option<&PgDatabaseError> {
         code if CONFLICTS.contains(&code) || ends_session(refusal) => false,
         // A trigger may raise any SQLSTATE.
         _ if is_raised(refusal) => true,
-        // A sequence that has run out.
-        "2200H" => false,
         // A policy and a missing grant share this code.
         "42501" => refusal.routine() == Some("ExecWithCheckOptions"),
-        _ => is_in_class(refusal, &["21", "22", "23", "27", "44", "54", "P0"]),
+        code => is_about_data(code),
     };
     is_records.then_some(refusal)
+}
+
+/// Whether the SQLSTATE alone shows that a record can have caused it. A sequence that has run out is no record's fault.
+pub fn is_about_data(code: &str) -> bool {
+    code != "2200H" && ["21", "22", "23", "27", "44", "54", "P0"].iter().any(|class| code.starts_with(class))
 }
 
 /// The server's refusal, if it is a [`Fault::RaisedConflict`].
@@ -150,9 +154,13 @@ fn is_raised_conflict(refusal: &PgDatabaseError) -> bool {
 /// A data exception quotes the value at fault, which a trigger, a policy or a function may have read from anyone's
 /// row. Other classes keep values to their detail. What a function raises itself is its author's choice.
 pub fn said(refusal: &PgDatabaseError) -> String {
-    let message = refusal.message().trim_end_matches('.');
-    let is_data_exception = refusal.code().starts_with("22") && !is_raised(refusal);
-    if is_data_exception { without_values(message) } else { message.to_owned() }
+    shown(refusal.code(), refusal.message(), is_raised(refusal))
+}
+
+/// As [`said`], for an error that was caught on the server.
+pub fn shown(code: &str, message: &str, is_raised: bool) -> String {
+    let message = message.trim_end_matches('.');
+    if code.starts_with("22") && !is_raised { without_values(message) } else { message.to_owned() }
 }
 
 /// Values stand in quotation marks, which vary with the server's language, or after a colon.

@@ -5,4 +5,4 @@ pub mod fault;
 mod quote;
 
 pub use fault::{Fault, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable};
-pub use quote::{qualified, quote};
+pub use quote::{literal, qualified, quote};

@@ -38,6 +38,12 @@ impl Queue {
         })
     }
 
+    /// The next block, as if none had been halved.
+    pub fn widest_block(&mut self) -> Vec<usize> {
+        self.size = self.records.len();
+        self.next_block().unwrap_or_default()
+    }
+
     pub fn landed(&mut self, count: usize) {
         self.records.drain(..count);
         self.size = self.size.max(2 * count);

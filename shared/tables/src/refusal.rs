@@ -1,7 +1,7 @@
 //! Trying a write so that a refusal can be laid on its record.
 
 use model::reject::Code;
-use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised};
+use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, shown};
 use sqlx::postgres::PgDatabaseError;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
@@ -10,25 +10,65 @@ pub const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
 pub const REWIND: &str = "ROLLBACK TO attempt";
 pub const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
 
-/// That of the record's reject.
-pub fn code(refusal: &PgDatabaseError) -> Code {
-    match refusal.code() {
-        _ if is_raised(refusal) => Code::Trigger,
-        "23502" => Code::NotNull,
-        FOREIGN_KEY_VIOLATION | RESTRICT_VIOLATION => Code::ForeignKey,
-        UNIQUE_VIOLATION => Code::Unique,
-        "23514" if refusal.constraint().is_none() => Code::NoPartition,
-        "23514" => Code::Check,
-        "23P01" => Code::Exclusion,
-        "22001" => Code::TooLong,
-        "42501" | "44000" => Code::Policy,
-        code if code.starts_with("54") => Code::TooLarge,
-        code if code.starts_with("22") => Code::InvalidValue,
-        _ => Code::Trigger,
+/// What the database said of a row, whether it raised that or a loop on the server caught it.
+#[derive(Debug)]
+pub struct Refusal {
+    pub sqlstate: String,
+    pub message: String,
+    pub detail: Option<String>,
+    pub table: Option<String>,
+    pub column: Option<String>,
+    pub constraint: Option<String>,
+    /// A function said so itself, with RAISE.
+    pub is_raised: bool,
+    /// It arose inside a function, in some other statement than Longshore's.
+    pub is_nested: bool,
+}
+
+impl From<&PgDatabaseError> for Refusal {
+    fn from(error: &PgDatabaseError) -> Self {
+        Self {
+            sqlstate: error.code().to_owned(),
+            message: error.message().to_owned(),
+            detail: error.detail().map(str::to_owned),
+            table: error.table().map(str::to_owned),
+            column: error.column().map(str::to_owned),
+            constraint: error.constraint().map(str::to_owned),
+            is_raised: is_raised(error),
+            // A COPY has one line of context of its own.
+            is_nested: error
+                .r#where()
+                .is_some_and(|context| !context.contains("COPY") || context.contains('\n')),
+        }
     }
 }
 
-/// Whether a foreign key refused for the sake of other rows, which refer to the one that was written.
-pub fn is_about_referrers(refusal: &PgDatabaseError) -> bool {
-    refusal.message().starts_with("update or delete")
+impl Refusal {
+    /// That of the record's reject.
+    pub fn code(&self) -> Code {
+        match self.sqlstate.as_str() {
+            _ if self.is_raised => Code::Trigger,
+            "23502" => Code::NotNull,
+            FOREIGN_KEY_VIOLATION | RESTRICT_VIOLATION => Code::ForeignKey,
+            UNIQUE_VIOLATION => Code::Unique,
+            "23514" if self.constraint.is_none() => Code::NoPartition,
+            "23514" => Code::Check,
+            "23P01" => Code::Exclusion,
+            "22001" => Code::TooLong,
+            "42501" | "44000" => Code::Policy,
+            code if code.starts_with("54") => Code::TooLarge,
+            code if code.starts_with("22") => Code::InvalidValue,
+            _ => Code::Trigger,
+        }
+    }
+
+    /// Its message, fit to show to whoever sent the file.
+    pub fn said(&self) -> String {
+        shown(&self.sqlstate, &self.message, self.is_raised)
+    }
+
+    /// Whether a foreign key refused for the sake of other rows, which refer to the one that was written.
+    pub fn is_about_referrers(&self) -> bool {
+        self.message.starts_with("update or delete")
+    }
 }

@@ -15,19 +15,26 @@ pub enum Presence {
 
 pub struct Relation<'a> {
     pub picks: &'a [usize],
-    /// Each alias, and the array behind it.
-    arrays: BTreeMap<String, String>,
+    /// Each alias, and what gives its values.
+    columns: BTreeMap<String, String>,
 }
 
 impl<'a> Relation<'a> {
     pub fn new(picks: &'a [usize]) -> Self {
-        Self { picks, arrays: BTreeMap::new() }
+        Self { picks, columns: BTreeMap::new() }
     }
 
     /// Adds a column, unless there is one of this alias. `bind` gives its array.
     pub fn column(&mut self, alias: String, bind: impl FnOnce(&[usize]) -> String) -> String {
         let column = format!("i.{alias}");
-        self.arrays.entry(alias).or_insert_with(|| bind(self.picks));
+        self.columns.entry(alias).or_insert_with(|| format!("unnest({})", bind(self.picks)));
+        column
+    }
+
+    /// Adds a column that has this value in every row.
+    pub fn constant(&mut self, alias: String, value: String) -> String {
+        let column = format!("i.{alias}");
+        self.columns.insert(alias, value);
         column
     }
 
@@ -67,8 +74,8 @@ impl<'a> Relation<'a> {
     }
 
     fn select(&self, number: Option<String>) -> String {
-        let arrays = self.arrays.iter().map(|(alias, array)| format!("unnest({array}) AS {alias}"));
-        format!("(SELECT {}) i", sql::join(number.into_iter().chain(arrays), ", ", ""))
+        let columns = self.columns.iter().map(|(alias, values)| format!("{values} AS {alias}"));
+        format!("(SELECT {}) i", sql::join(number.into_iter().chain(columns), ", ", ""))
     }
 }
 

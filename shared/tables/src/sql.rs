@@ -10,6 +10,8 @@ use sqlx::postgres::types::Oid;
 use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
 use sqlx::query::Query;
 use sqlx::{Arguments, AssertSqlSafe, Encode, PgConnection, Postgres, Row, Type};
+use tracing::instrument::WithSubscriber;
+use tracing::subscriber::NoSubscriber;
 
 /// An expression without the quotes, brackets and casts to text that the catalog adds, to compare it with another.
 pub fn bare(sql: &str) -> String {
@@ -145,6 +147,24 @@ impl Statement {
 
     pub async fn fetch(self, connection: &mut PgConnection, sql: String) -> sqlx::Result<PgRow> {
         self.query(sql)?.fetch_one(connection).await
+    }
+
+    /// Hands over each row of the result as it arrives.
+    pub async fn for_each(
+        self,
+        connection: &mut PgConnection,
+        sql: String,
+        mut take: impl FnMut(&PgRow) + Send,
+    ) -> sqlx::Result<()> {
+        let reading = async {
+            let mut rows = self.query(sql)?.fetch(connection);
+            while let Some(row) = rows.try_next().await? {
+                take(&row);
+            }
+            Ok(())
+        };
+        // sqlx would otherwise enter the current span for each row.
+        reading.with_subscriber(NoSubscriber::new()).await
     }
 
     /// The result's columns, or no columns if it has no rows. None if its values take more than `room` bytes.

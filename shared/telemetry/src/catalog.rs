@@ -55,10 +55,11 @@ metrics! { GAUGES:
     CONSUMER_SLOTS_BUSY "longshore_consumer_slots_busy" "Chunks that this process is working on.";
     BACKLOG_UP "longshore_backlog_up" "Whether the backlog and the outbox could be read for this scrape.";
     BACKLOG_IMPORTS "longshore_backlog_imports" "Open imports, in the whole system.";
+    BACKLOG_HELD "longshore_backlog_held_imports" "Open imports that are held back for the database's sake, in the whole system.";
     BACKLOG_CHUNKS "longshore_backlog_chunks" "Chunks still to stage plus chunks still to commit, in the whole system.";
     BACKLOG_RECORDS "longshore_backlog_records" "Known records not yet dealt with, in the whole system.";
     BACKLOG_SLOTS_WANTED "longshore_backlog_slots_wanted" "Consumer slots that could be busy now, in the whole system.";
-    BACKLOG_OLDEST "longshore_backlog_oldest_waiting_seconds" "The longest that any open import has gone without moving.";
+    BACKLOG_OLDEST "longshore_backlog_oldest_waiting_seconds" "The longest that any open import has gone without moving, unless it is held.";
     BACKLOG_PARKED "longshore_backlog_parked_requests" "AMQP requests that wait their turn in the ledger.";
     OUTBOX_MESSAGES "longshore_outbox_letters" "Events and replies that have yet to reach the broker.";
     OUTBOX_LAG "longshore_outbox_lag_seconds" "How late the oldest event or reply is.";

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::thread::{Scope, sleep};
 use std::time::{Duration, Instant};
 
-use longshore_tests::{BreakableServers, Message, Order, Proxy, until_some};
+use longshore_tests::{BreakableServers, Message, Order, Proxy, Response, until, until_some};
 use rand::rngs::StdRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand::{RngExt, SeedableRng};
+use reqwest::Method;
 
 use super::fleet::{Fleet, ROLES};
 use super::verdict::open_imports;
@@ -24,6 +25,10 @@ pub enum Fault {
     WipeBroker,
     BlockBroker,
     CrashDatabase,
+    /// A crash, after which a replica answers for a while before it is promoted.
+    PromoteReplica,
+    /// Of every open import.
+    Pause,
     /// A failover with no reset: the database loses every session, and no process is told.
     SilentFailover,
     /// One process's connections carry nothing more, while the database keeps their sessions and locks.
@@ -31,8 +36,8 @@ pub enum Fault {
 }
 
 /// Out of 100. A broker takes several seconds to start, so its faults are few.
-const WEIGHTS: [(Fault, u32); 11] = [
-    (Fault::Kill, 41),
+const WEIGHTS: [(Fault, u32); 13] = [
+    (Fault::Kill, 36),
     (Fault::Terminate, 8),
     (Fault::Freeze, 20),
     (Fault::LongFreeze, 1),
@@ -41,6 +46,8 @@ const WEIGHTS: [(Fault, u32); 11] = [
     (Fault::WipeBroker, 2),
     (Fault::BlockBroker, 2),
     (Fault::CrashDatabase, 6),
+    (Fault::PromoteReplica, 2),
+    (Fault::Pause, 3),
     (Fault::SilentFailover, 2),
     (Fault::Partition, 1),
 ];
@@ -110,11 +117,28 @@ pub fn inflict<'scope>(
             Fault::WipeBroker => outage(Order::WipeBroker, Duration::ZERO, Order::StartBroker),
             Fault::BlockBroker => outage(Order::RaiseAlarm, length, Order::ClearAlarm),
             Fault::CrashDatabase => outage(Order::CrashDatabase, length, Order::StartDatabase),
+            Fault::PromoteReplica => outage(Order::FailOver, length, Order::Promote),
+            Fault::Pause => {
+                let ids = fleet.stack.rows("select id from longshore.imports where finished_at is null");
+                ids.iter().for_each(|id| insist(fleet, id, "pause"));
+                sleep(length);
+                ids.iter().for_each(|id| insist(fleet, id, "resume"));
+            }
             Fault::SilentFailover => fleet.proxies.iter().for_each(Proxy::go_silent),
             Fault::Partition => fleet.proxies[place].freeze(),
         }
     }
     inflicted
+}
+
+/// Asks until an ingest answers. It may be too late by then.
+fn insist(fleet: &Fleet, id: &str, action: &str) {
+    let mut routes = StdRng::seed_from_u64(0);
+    until("an ingest answers", || {
+        let Some(url) = fleet.an_ingest(&mut routes) else { return false };
+        let request = fleet.stack.request_to(Method::POST, &format!("{url}/v1/imports/{id}/{action}"));
+        Response::try_to(request).is_ok_and(|response| matches!(response.status, 202 | 409))
+    });
 }
 
 /// Delays the messages under way and sends each twice more, along with some from long ago.

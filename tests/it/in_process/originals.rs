@@ -49,5 +49,5 @@ fn an_import_purges_its_own_kind_from_a_named_store_and_no_other() {
     let newest = import();
     let kept = stack.rows("select id from longshore.imports order by created_at");
     assert_eq!(kept, [served.as_str().unwrap(), newest.as_str().unwrap()]);
-    assert_eq!((originals(&stack.store()).len(), stack.count("longshore.staging")), (2, 1));
+    assert_eq!((originals(&stack.store()).len(), stack.count("longshore.staging_cache")), (2, 1));
 }

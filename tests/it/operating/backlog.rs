@@ -30,6 +30,7 @@ fn it_rises_with_no_consumer_as_far_as_the_files_size_warrants_and_falls_to_noth
     stack.serve("ingest,coordinator", &[]);
     let idle = json!({
         "imports": {"queued": 0, "staging": 0, "committing": 0, "finishing": 0},
+        "held": {"paused": 0, "max_rate": 0, "replica_lag": 0, "throttled": 0},
         "chunks": 0, "slots_wanted": 0, "records": 0, "oldest_waiting_seconds": 0.0, "parked_requests": 0,
     });
     assert_eq!(backlog(&stack), idle);
@@ -70,7 +71,7 @@ fn staging_asks_for_no_more_than_the_ingests_can_feed() {
 fn the_chunks_staged_so_far_correct_the_estimate() {
     let stack = Stack::migrated(PEOPLE);
     stack.serve(ALL_ROLES, &[NO_POLL, ("LONGSHORE_CONCURRENCY", "1")]);
-    let _gate = stack.gate("longshore.staging", "new.number = 3");
+    let _gate = stack.gate("longshore.staging_cache", "new.number = 3");
     let file = (100..600).fold("id\n".to_owned(), |file, id| file + &format!("{id}\n"));
     let id = stack.submit(IN_TENS, file);
     until("some are staged", || stack.import(&id)["progress"]["staged"].as_u64() > Some(0));

@@ -7,7 +7,7 @@ mod deployment;
 mod doctor;
 mod installation;
 mod logs;
-mod metrics;
+pub mod metrics;
 mod monitoring;
 mod pages;
 mod remedies;

@@ -3,6 +3,7 @@
 mod database;
 mod messages;
 mod processes;
+mod restaging;
 mod store;
 
 use longshore_tests::{Process, Stack, until};

@@ -5,7 +5,7 @@ use longshore_tests::Response;
 use super::clients::{Client, FILE, start};
 
 /// A route, and its answer to a client that owns neither the import nor the target.
-const ROUTES: [(&str, &str, u16); 27] = [
+const ROUTES: [(&str, &str, u16); 29] = [
     ("POST", "/v1/imports?target=contacts", 403),
     ("GET", "/v1/imports", 200),
     ("GET", "/v1/events", 200),
@@ -18,6 +18,8 @@ const ROUTES: [(&str, &str, u16); 27] = [
     ("GET", "/v1/imports/{id}/original", 404),
     ("GET", "/v1/imports/{id}/events", 404),
     ("POST", "/v1/imports/{id}/cancel", 404),
+    ("POST", "/v1/imports/{id}/pause", 404),
+    ("POST", "/v1/imports/{id}/resume", 404),
     ("POST", "/v1/imports/{id}/retry", 404),
     ("POST", "/v1/imports/{id}/remove", 404),
     ("POST", "/v1/imports/{id}/undo", 404),

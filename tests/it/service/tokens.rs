@@ -115,7 +115,7 @@ fn another_token_of_the_client_reads_but_changes_only_what_it_could_import() {
         let narrow =
             Client::with(&stack, json!({"client": "a", "targets": targets, "params": {"tenant": tenant}}));
         narrow.call("GET", &format!("/v1/imports/{id}")).assert_status(200);
-        for action in ["cancel", "retry", "remove", "undo"] {
+        for action in ["cancel", "pause", "resume", "retry", "remove", "undo"] {
             narrow.call("POST", &format!("/v1/imports/{id}/{action}")).assert_problem(403, &["token"]);
         }
     }

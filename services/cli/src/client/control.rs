@@ -96,6 +96,28 @@ pub async fn cancel(args: ActArgs) -> Result<Exit, Failure> {
     Ok(if exit == Exit::Interrupted { exit } else { Exit::Done })
 }
 
+pub async fn pause(args: ShowArgs) -> Result<Exit, Failure> {
+    let done = format!("Paused. Chunks under way will finish. Go on with: longshore resume {}", args.id);
+    switch(args, "pause", &done).await
+}
+
+pub async fn resume(args: ShowArgs) -> Result<Exit, Failure> {
+    let done = format!("Resumed. Follow it with: longshore watch {}", args.id);
+    switch(args, "resume", &done).await
+}
+
+async fn switch(args: ShowArgs, action: &str, done: &str) -> Result<Exit, Failure> {
+    let client = args.connection.client()?;
+    let answer =
+        client.answer(client.request(Method::POST, &["imports", &args.id.to_string(), action])).await?;
+    if args.json {
+        output::document(&answer.json)?;
+    } else {
+        output::line(done)?;
+    }
+    Ok(Exit::Done)
+}
+
 pub async fn purge(args: PurgeArgs) -> Result<Exit, Failure> {
     let client = args.connection.client()?;
     let receipt = client.text(client.request(Method::POST, &["purge"])).await?;

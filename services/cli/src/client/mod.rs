@@ -69,6 +69,12 @@ pub enum Command {
     /// Stop an import; the chunks that it has committed stay
     #[command(after_help = examples!("longshore cancel ID"))]
     Cancel(control::ActArgs),
+    /// Start no more of an import's chunks until it is resumed
+    #[command(after_help = examples!("longshore pause ID"))]
+    Pause(control::ShowArgs),
+    /// Let a paused import go on
+    #[command(after_help = examples!("longshore resume ID && longshore watch ID"))]
+    Resume(control::ShowArgs),
     /// Import an earlier import's file again, against today's target
     ///
     /// It keeps that import's options and params, except those that you give.
@@ -110,6 +116,8 @@ impl Command {
             Self::Undo(args) => undo::run(args).await,
             Self::List(args) => list::run(args).await,
             Self::Cancel(args) => control::cancel(args).await,
+            Self::Pause(args) => control::pause(args).await,
+            Self::Resume(args) => control::resume(args).await,
             Self::Retry(args) => control::retry(args).await,
             Self::Remove(args) => control::remove(args).await,
             Self::Purge(args) => control::purge(args).await,

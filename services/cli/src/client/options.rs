@@ -19,6 +19,7 @@ const OPTIONS: &[(&str, &str, &str)] = &[
     ("returning", "COLUMNS", "Columns to report for each record, comma-separated: see the results command"),
     ("concurrency", "N", "Chunks to commit at once; 1 commits them in file order"),
     ("chunk_records", "N", "Records in a chunk"),
+    ("max_rate", "N", "The most records to commit in a second, on average (default: no limit)"),
     ("dry_run", SWITCH, "Report real counts and rejects, and keep nothing"),
     ("journal", SWITCH, "Keep what it changes, for the changes and undo commands (default: true)"),
     ("unknown_columns", "WHAT", "reject (default) or ignore the fields that match no column"),

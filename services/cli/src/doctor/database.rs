@@ -49,6 +49,7 @@ pub async fn check(args: &DoctorArgs) -> Vec<Finding> {
 async fn examine(database: &mut Database, args: &DoctorArgs, findings: &mut Vec<Finding>) -> Asked<()> {
     let server = database.ask(Check::Database, ledger::checkup::server).await?;
     findings.extend(server::judge(&server, &database.url));
+    findings.extend(args.tuning.max_replica_lag.and_then(|_| server::unseen_replicas(&server)));
     let mut alive = Fleet::default();
     if schema::check(database, &server, findings).await {
         findings.extend(found(fleet::processes(database, &mut alive).await));

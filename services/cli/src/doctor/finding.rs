@@ -50,6 +50,7 @@ pub enum Code {
     NotDurable,
     SearchPath,
     StagingReplicated,
+    ReplicasUnseen,
     ConnectionBudget,
     SchemaMissing,
     SchemaNewer,

@@ -59,6 +59,14 @@ pub fn judge(server: &Server, url: &Url) -> Vec<Finding> {
     findings
 }
 
+/// For where `LONGSHORE_MAX_REPLICA_LAG` is set.
+pub fn unseen_replicas(server: &Server) -> Option<Finding> {
+    let message =
+        "This login cannot see how far replicas are behind, so LONGSHORE_MAX_REPLICA_LAG holds nothing back.";
+    let fix = Fix::sql(AS_ADMIN, [format!("GRANT pg_read_all_stats TO {};", postgres::quote(&server.login))]);
+    (!server.sees_replicas).then(|| Check::Database.broken(Code::ReplicasUnseen, message, fix))
+}
+
 fn list<'a>(schemas: impl Iterator<Item = &'a String>) -> String {
     let names: Vec<_> = schemas.map(|schema| postgres::quote(schema)).collect();
     if names.is_empty() { "public".to_owned() } else { names.join(", ") }
@@ -99,8 +107,8 @@ fn replicated(publication: &Publication, server: &Server) -> Finding {
         ),
     };
     let message = format!(
-        "Publication {publication_name} takes in longshore.staging, so it sends every file a second time, and \
-         stops a subscriber that lacks that table."
+        "Publication {publication_name} takes in longshore.staging, so it sends Longshore's working data to its \
+         subscribers, and stops one that lacks that table."
     );
     Check::Database.warning(Code::StagingReplicated, message, fix)
 }

@@ -84,8 +84,13 @@ impl InProcess {
         let api = ledger.with_timeout(tuning.api_timeout);
         let ingest = Ingest::new(ingest_settings(&tuning, token, api, &broker, store.clone(), &shutdown));
         let consumer = consumer(&tuning, ledger.clone(), &broker);
-        let coordinator =
-            Coordinator { ledger: ledger.clone(), broker, poll: tuning.poll_interval, housekeeping: None };
+        let coordinator = Coordinator {
+            ledger: ledger.clone(),
+            broker,
+            poll: tuning.poll_interval,
+            brakes: tuning.brakes(),
+            housekeeping: None,
+        };
         services.spawn(ingest.clone().run());
         services.spawn(consumer.run(shutdown.clone()));
         services.spawn(coordinator.run(shutdown.clone()));

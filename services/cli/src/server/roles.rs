@@ -52,6 +52,7 @@ impl Roles {
                 ledger: open_ledger(url, "coordinator", Coordinator::CONNECTIONS, tuning.worker_timeout)?,
                 broker: broker.clone(),
                 poll: tuning.poll_interval,
+                brakes: tuning.brakes(),
                 housekeeping: Some(Housekeeping {
                     store: store()?,
                     retention: tuning.retention(),

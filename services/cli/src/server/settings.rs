@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
+use coordinator::Brakes;
 use ledger::purge::Retention;
 use model::limits::Limits;
 
@@ -72,6 +73,12 @@ pub struct Tuning {
     /// Chunks that one consumer works on at once
     #[arg(long, env = "LONGSHORE_CONCURRENCY", default_value_t = 4, value_parser = clap::value_parser!(u16).range(1..=256))]
     pub concurrency: u16,
+    /// Start no chunk while a streaming replica is further behind than this
+    #[arg(long, env = "LONGSHORE_MAX_REPLICA_LAG", value_parser = time, value_name = "TIME")]
+    pub max_replica_lag: Option<Duration>,
+    /// Start no chunk while this query gives a text, which imports show as their reason to wait
+    #[arg(long, env = "LONGSHORE_THROTTLE_QUERY", hide_env_values = true, value_name = "SQL")]
+    pub throttle_query: Option<String>,
     /// The longest that one of the API's statements may run
     #[arg(long, env = "LONGSHORE_API_TIMEOUT", default_value = "8s", value_parser = timeout, value_name = "TIME")]
     pub api_timeout: Duration,
@@ -168,6 +175,13 @@ impl Tuning {
             attachment_bytes: self.max_attachment_bytes,
             ..Limits::default()
         }
+    }
+
+    pub fn brakes(&self) -> Brakes {
+        Brakes::new(
+            self.max_replica_lag,
+            self.throttle_query.as_deref().filter(|query| !query.trim().is_empty()),
+        )
     }
 
     pub fn retention(&self) -> Retention {

@@ -8,7 +8,6 @@ use tables::write::Rest;
 
 use super::run::Run;
 use crate::error::Error;
-use crate::job::load;
 
 /// Records that wait for a later row of their table are written together once they fit in this much memory.
 const ORPHAN_BYTES: usize = 24 << 20;
@@ -29,7 +28,7 @@ pub async fn write_chunks(connection: &mut PgConnection, run: &mut Run<'_>) -> R
     }
     let mut waiting = Vec::new();
     for number in 0..run.entry.chunks.unwrap_or_default() {
-        let loaded = load(connection, run.writer, number).await?;
+        let loaded = run.load_prescanned(connection, number).await?;
         run.tally += loaded.tally;
         run.reject(loaded.rejects)?;
         waiting.extend(write_chunk(connection, run, number, &loaded.batch, loaded.records).await?);
@@ -41,7 +40,7 @@ pub async fn write_chunks(connection: &mut PgConnection, run: &mut Run<'_>) -> R
 async fn take_whole_file(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<Option<Batch>, Error> {
     let (mut file, mut tally, mut rejects) = (Batch::new(run.writer.plan), Tally::default(), Vec::new());
     for number in 0..run.entry.chunks.unwrap_or_default() {
-        let loaded = load(connection, run.writer, number).await?;
+        let loaded = run.load(connection, number).await?;
         loaded.records.into_iter().for_each(|record| file.append(run.writer.plan, &loaded.batch, record));
         tally += loaded.tally;
         rejects.extend(loaded.rejects);
@@ -74,14 +73,14 @@ async fn place_orphans(
         }
         (passes, before) = (passes + 1, count(&waiting));
         for orphans in std::mem::take(&mut waiting).into_iter().rev() {
-            let batch = load(connection, run.writer, orphans.chunk).await?.batch;
+            let batch = run.load(connection, orphans.chunk).await?.batch;
             waiting.extend(write_chunk(connection, run, orphans.chunk, &batch, orphans.records).await?);
         }
     }
     waiting.sort_by_key(|orphans| orphans.chunk);
     let mut together = Batch::new(run.writer.plan);
     for orphans in waiting {
-        let batch = load(connection, run.writer, orphans.chunk).await?.batch;
+        let batch = run.load(connection, orphans.chunk).await?.batch;
         orphans.records.into_iter().for_each(|record| together.append(run.writer.plan, &batch, record));
     }
     write_last(connection, run, &together).await

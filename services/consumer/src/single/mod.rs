@@ -1,5 +1,6 @@
 //! Committing all of an import in a single transaction. Each chunk is loaded and written just as it would be alone.
 
+mod ahead;
 mod chunks;
 mod run;
 mod spool;
@@ -10,8 +11,8 @@ use std::time::Instant;
 
 use ledger::{Entry, gate, rejects, results, transitions};
 use lifecycle::failpoint;
+use model::ImportId;
 use model::tally::Tally;
-use model::{ImportId, Status};
 use postgres::Fault;
 use sqlx::PgConnection;
 use telemetry::metrics::{self, Phase};
@@ -44,7 +45,7 @@ async fn write(
     is_last_try: bool,
 ) -> Result<Option<(Entry, Tally)>, Error> {
     gate::exclude_others(connection, import).await?;
-    let Some(job) = Job::enter(connection, import, Status::Committing).await? else { return Ok(None) };
+    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else { return Ok(None) };
     let mut run = Run::new(consumer, &job.entry, job.writer(is_last_try));
 
     sqlx::raw_sql("SAVEPOINT task").execute(&mut *connection).await?;

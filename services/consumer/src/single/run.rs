@@ -12,10 +12,12 @@ use sqlx::PgConnection;
 use tables::journal::Pages;
 use tables::write::{Rest, Writer};
 
+use super::ahead::ReadAhead;
 use super::spool::Spool;
-use crate::Consumer;
 use crate::error::Error;
 use crate::job::store;
+use crate::load::Loaded;
+use crate::{Consumer, prescan};
 
 const REPORT_EVERY: Duration = Duration::from_millis(250);
 
@@ -29,6 +31,7 @@ pub struct Run<'a> {
     /// Those of a dry run, which must outlive its rollback.
     pub pages: Pages,
     reported: Instant,
+    ahead: ReadAhead,
 }
 
 impl<'a> Run<'a> {
@@ -43,7 +46,27 @@ impl<'a> Run<'a> {
             results,
             pages,
             reported: Instant::now(),
+            ahead: ReadAhead::new(&consumer.ledger, entry.id, entry.chunks.unwrap_or_default()),
         }
+    }
+
+    pub async fn load(&mut self, connection: &mut PgConnection, number: u32) -> Result<Loaded, Error> {
+        self.ahead.fetch(connection, number).await?.complete(connection, self.writer, &[]).await
+    }
+
+    /// As [`Self::load`], with what a prescan shows of the records. Chunks must come in order.
+    pub async fn load_prescanned(
+        &mut self,
+        connection: &mut PgConnection,
+        number: u32,
+    ) -> Result<Loaded, Error> {
+        let mut standings = prescan::standings(connection, self.writer, number).await?;
+        if standings.is_none() {
+            self.tally += prescan::make(connection, self.writer).await?;
+            standings = prescan::standings(connection, self.writer, number).await?;
+        }
+        let fetched = self.ahead.fetch(connection, number).await?;
+        fetched.complete(connection, self.writer, &standings.unwrap_or_default()).await
     }
 
     /// Gives the orphans.

@@ -11,7 +11,6 @@ use super::chunks::write_chunks;
 use super::run::Run;
 use super::undo::undo;
 use crate::error::Error;
-use crate::job::load;
 
 pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
     let (plan, import) = (run.writer.plan, run.entry.id);
@@ -43,7 +42,7 @@ async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), 
     let started = Instant::now();
     let mut mirror = Mirror::begin(connection, run.writer).await?;
     for number in 0..run.entry.chunks.unwrap_or_default() {
-        let batch = load(connection, run.writer, number).await?.batch;
+        let batch = run.load(connection, number).await?.batch;
         mirror.keep(connection, &batch).await?;
         run.report().await?;
     }

@@ -1,20 +1,32 @@
 //! Carrying out decisions on a locked import, as far as one transaction can take it.
 
-use ledger::{Entry, Ledger, Owner, gate, imports, owners, transitions};
+use std::time::Duration;
+
+use ledger::{Entry, Ledger, Owner, fleet, gate, holds, imports, owners, transitions};
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
 use sqlx::PgConnection;
 
 use super::decide::{self, Action};
-use super::rescue;
+use super::{pace, rescue};
+
+/// No message says when a brake is let go.
+const LOOK_AT_BRAKES: Duration = Duration::from_millis(500);
+/// An import has one timer at a time, so a longer one could put off its stop.
+const LONGEST_REST: Duration = Duration::from_secs(1);
 
 pub enum Next {
     Nothing,
-    /// Look at this import again shortly: no message will say when its workers, or another process, have let go.
-    Soon,
+    /// Look at this import again, as it waits for something that no message will tell of.
+    After(Duration),
     /// The import that was waiting for this one.
     Wake(ImportId),
+}
+
+impl Next {
+    /// For when its workers, or another process, have yet to let go.
+    pub const SOON: Self = Self::After(Duration::from_millis(100));
 }
 
 /// A locked import, and what is left to do once the transaction has committed.
@@ -53,12 +65,18 @@ impl Pass {
         true
     }
 
-    pub async fn run(&mut self, ledger: &Ledger, db: &mut PgConnection) -> sqlx::Result<()> {
+    pub async fn run(
+        &mut self,
+        ledger: &Ledger,
+        db: &mut PgConnection,
+        brake: Option<&Waiting>,
+    ) -> sqlx::Result<()> {
         let (id, mut window) = (self.entry.id, None);
         // A damaged row is failed first, as adding to it could overwrite the damage.
         if self.was_open && (self.entry.has_committed || self.entry.damage().is_none()) {
             self.apply(transitions::add_tallies(db, &self.entry).await?);
         }
+        self.follow_brake(db, brake).await?;
         loop {
             let moved = match decide::next(&self.entry, window) {
                 Action::Wait => None,
@@ -74,11 +92,7 @@ impl Pass {
                     window = Some(ledger.fleet(db).await?.window());
                     continue;
                 }
-                Action::Dispatch(items) => {
-                    let dispatched = self.entry.dispatched + items.len() as u32;
-                    self.items.extend(items);
-                    transitions::dispatch(db, id, dispatched).await?
-                }
+                Action::Dispatch(items) => self.dispatch(db, items).await?,
                 Action::BeginFinishing => self.finish(db).await?,
                 Action::Complete => transitions::complete(db, id).await?,
                 Action::Stop => self.stop(db).await?,
@@ -94,6 +108,46 @@ impl Pass {
         }
     }
 
+    /// Holds the import while a brake is on, and releases it afterwards. A pause outranks both.
+    async fn follow_brake(&mut self, db: &mut PgConnection, brake: Option<&Waiting>) -> sqlx::Result<()> {
+        let brake = brake.filter(|_| decide::has_work_to_start(&self.entry));
+        if self.entry.is_paused() || !self.was_open {
+            return Ok(());
+        }
+        let moved = match brake {
+            _ if self.entry.hold.as_ref() == brake => None,
+            Some(brake) => holds::hold(db, &self.entry, brake).await?,
+            None => holds::release(db, self.entry.id).await?,
+        };
+        self.apply(moved);
+        if self.entry.hold.is_some() {
+            self.next = Next::After(LOOK_AT_BRAKES);
+        }
+        Ok(())
+    }
+
+    /// As many of the items as `max_rate` allows.
+    async fn dispatch(&mut self, db: &mut PgConnection, mut items: Vec<Item>) -> sqlx::Result<Option<Entry>> {
+        let mut paced_until = None;
+        if let Some(each) = pace::time_per_chunk(&self.entry) {
+            let (entry, now) = (&self.entry, fleet::clock(db).await?);
+            let allowed =
+                pace::allow(items.len(), each, entry.paced_until.or(entry.committing_at).unwrap_or(now), now);
+            if allowed.chunks == 0 {
+                self.next = Next::After(allowed.wait.min(LONGEST_REST));
+                let rate = entry.options.max_rate.unwrap_or_default();
+                let message = format!("It commits at most {rate} records a second, as its max_rate says.");
+                rescue::note(db, &mut self.entry, Some(Waiting::new(WaitReason::MaxRate, message))).await?;
+                return Ok(None);
+            }
+            items.truncate(allowed.chunks);
+            paced_until = Some(allowed.paced_until);
+        }
+        let dispatched = self.entry.dispatched + items.len() as u32;
+        self.items.extend(items);
+        transitions::dispatch(db, self.entry.id, dispatched, paced_until).await
+    }
+
     async fn take_turn(
         &mut self,
         db: &mut PgConnection,
@@ -102,7 +156,7 @@ impl Pass {
         if owners::ahead_of(db, &self.entry).await?.is_some() {
             // The other may be another process's, whose signals do not reach a command.
             if self.entry.owner != Owner::Servers {
-                self.next = Next::Soon;
+                self.next = Next::SOON;
             }
             let message = "An earlier import into the same table, with the same params, has not ended yet.";
             rescue::note(db, &mut self.entry, Some(Waiting::new(WaitReason::EarlierImport, message))).await?;
@@ -133,7 +187,7 @@ impl Pass {
         }
         gate::interrupt(db, id).await?;
         gate::evict_frozen(db, id).await?;
-        self.next = Next::Soon;
+        self.next = Next::SOON;
         Ok(None)
     }
 }

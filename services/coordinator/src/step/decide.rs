@@ -7,7 +7,7 @@ use model::{Notice, Status};
 
 #[derive(Debug, PartialEq)]
 pub enum Action {
-    /// Workers or an ingest have it, and will signal.
+    /// Workers or an ingest have it, and will signal. Or it is held.
     Wait,
     Fail(Notice),
     FindDuplicates,
@@ -44,10 +44,17 @@ pub fn next(entry: &Entry, window: Option<u32>) -> Action {
         Status::Completed | Status::Failed | Status::Cancelled => Action::WakeSuccessor,
         _ if entry.has_committed => Action::Complete,
         _ if entry.stop.is_some() => Action::Stop,
+        _ if entry.hold.is_some() || entry.restaging => failure(entry).map_or(Action::Wait, Action::Fail),
         Status::Queued | Status::Staging => failure(entry).map_or_else(|| after_staging(entry), Action::Fail),
         Status::Committing => failure(entry).map_or_else(|| commit(entry, window), Action::Fail),
         Status::Finishing => failure(entry).map_or(Action::Wait, Action::Fail),
     }
+}
+
+/// Whether a brake has anything to hold back.
+pub fn has_work_to_start(entry: &Entry) -> bool {
+    let is_written = entry.kind().is_per_chunk() && entry.chunks == Some(entry.tally.chunks_committed);
+    entry.status <= Status::Committing && entry.stop.is_none() && entry.damage().is_none() && !is_written
 }
 
 fn failure(entry: &Entry) -> Option<Notice> {

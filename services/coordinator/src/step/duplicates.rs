@@ -10,20 +10,33 @@ use crate::error::Error;
 
 const CHUNKS_AT_ONCE: u32 = 16;
 
-pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
+pub enum Search {
+    Done,
+    /// Their keys went with them.
+    BatchesLost,
+}
+
+pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<Search, Error> {
+    let count = entry.chunks.unwrap_or_default();
     let survey = ledger.transact(async |db| chunks::survey(db, entry.id).await).await?;
+    if survey.chunks < count {
+        return Ok(Search::BatchesLost);
+    }
     if survey.has_occurrences {
-        return ledger.transact(async |db| occurrences::number(db, entry).await).await;
+        ledger.transact(async |db| occurrences::number(db, entry).await).await?;
+        return Ok(Search::Done);
     }
     if survey.keys_rise {
-        return Ok(());
+        return Ok(Search::Done);
     }
-    let count = entry.chunks.unwrap_or_default();
     let mut buckets = Buckets::new(entry.total.unwrap_or_default(), count, survey.rank_bytes);
     for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {
         let staged = ledger
             .transact(async |db| chunks::keys(db, entry.id, first..first + CHUNKS_AT_ONCE).await)
             .await?;
+        if staged.len() < CHUNKS_AT_ONCE.min(count - first) as usize {
+            return Ok(Search::BatchesLost);
+        }
         let adding = move || {
             staged.iter().try_for_each(|keys| buckets.add(keys))?;
             Ok(buckets)
@@ -42,7 +55,7 @@ pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<(), Error> {
         });
         noting.await?;
     }
-    Ok(())
+    Ok(Search::Done)
 }
 
 async fn blocking<T: Send + 'static>(work: impl FnOnce() -> io::Result<T> + Send + 'static) -> io::Result<T> {

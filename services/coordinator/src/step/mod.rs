@@ -7,12 +7,13 @@ mod buckets;
 mod decide;
 mod duplicates;
 mod occurrences;
+mod pace;
 mod rescue;
 
 use std::time::{Duration, Instant};
 
 use broker::Suspicion;
-use ledger::{Ledger, imports, owners, transitions};
+use ledger::{Ledger, holds, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
@@ -24,6 +25,7 @@ use tracing::{Instrument, Span};
 
 pub use self::act::Next;
 use self::act::Pass;
+use self::duplicates::Search;
 use crate::Coordinator;
 use crate::error::Error;
 use crate::events::Events;
@@ -39,8 +41,10 @@ pub async fn step(
     let mut duplicates_took = None;
     let mut pass = loop {
         let ledger = &coordinator.ledger;
-        let moving =
-            ledger.transact(async |db| advance(ledger, db, import, suspicion, duplicates_took).await);
+        let brake = coordinator.brakes.read(ledger).await?;
+        let moving = ledger.transact(async |db| {
+            advance(ledger, db, import, suspicion, brake.as_ref(), duplicates_took).await
+        });
         let Some(pass) = moving.await? else { return Ok(Next::Nothing) };
         let traceparent = pass.entry.traceparent.as_deref();
         if pass.was_open && pass.entry.status.has_ended() {
@@ -50,9 +54,16 @@ pub async fn step(
             break pass;
         }
         let started = Instant::now();
-        duplicates::find(&coordinator.ledger, &pass.entry)
+        match duplicates::find(ledger, &pass.entry)
             .instrument(follow!(traceparent, "settle", %import))
-            .await?;
+            .await?
+        {
+            Search::Done => {}
+            Search::BatchesLost => {
+                ledger.transact(async |db| holds::begin_restaging(db, import).await).await?;
+                break pass;
+            }
+        }
         failpoint("coordinator.after_duplicates");
         duplicates_took = Some(started.elapsed());
     };
@@ -92,6 +103,7 @@ async fn advance(
     connection: &mut PgConnection,
     import: ImportId,
     suspicion: Suspicion,
+    brake: Option<&Waiting>,
     duplicates_took: Option<Duration>,
 ) -> sqlx::Result<Option<Pass>> {
     let Some(mut entry) = imports::lock(connection, import).await? else { return Ok(None) };
@@ -116,7 +128,7 @@ async fn advance(
     if let Some(took) = duplicates_took {
         pass.apply(transitions::note_duplicates_found(connection, import, took).await?);
     }
-    pass.run(ledger, connection).await?;
+    pass.run(ledger, connection, brake).await?;
     if pass.items.is_empty() && suspicion > Suspicion::None {
         pass.items = rescue::look(connection, &mut pass.entry, suspicion).await?;
         pass.again = !pass.items.is_empty();
@@ -144,10 +156,10 @@ pub async fn recover(
         Fault::Outage => return None,
         Fault::Attempt(_) if *attempts < ATTEMPTS => return None,
         // Someone else has the import's row. Others should not wait behind it.
-        Fault::Conflict | Fault::RaisedConflict(_) => return Some(Next::Soon),
+        Fault::Conflict | Fault::RaisedConflict(_) => return Some(Next::SOON),
         Fault::Attempt(notice) | Fault::Import(notice) => notice,
     };
     let asked =
         coordinator.ledger.transact(async |db| transitions::request_stop(db, import, Some(&notice)).await);
-    Some(if let Ok(Some(_)) = asked.await { Next::Soon } else { Next::Nothing })
+    Some(if let Ok(Some(_)) = asked.await { Next::SOON } else { Next::Nothing })
 }

@@ -20,6 +20,9 @@ pub async fn look(
         return Ok(Vec::new());
     }
     gate::evict_frozen(connection, entry.id).await?;
+    if entry.hold.is_some() {
+        return Ok(Vec::new());
+    }
     let workers = gate::workers(connection, entry.id).await?;
     explain(connection, entry, &workers).await?;
     let may_be_lost = decide::may_be_lost(entry, suspicion, !workers.is_empty());
@@ -45,7 +48,9 @@ async fn explain(connection: &mut PgConnection, entry: &mut Entry, workers: &[Ve
     let waiting =
         match (lock_in(connection, workers).await?, entry.waiting.as_ref().map(|waiting| waiting.reason)) {
             (Some(lock), _) => Some(Waiting::new(WaitReason::Lock, format!("A write {lock}"))),
-            (None, Some(WaitReason::EarlierImport | WaitReason::Retry)) => return Ok(()),
+            (None, Some(WaitReason::EarlierImport | WaitReason::Retry | WaitReason::MaxRate)) => {
+                return Ok(());
+            }
             _ if needs_consumer && workers.is_empty() && entry.owner == Owner::Servers => {
                 want_of_consumers(connection).await?
             }
@@ -82,6 +87,7 @@ async fn lock_in(connection: &mut PgConnection, workers: &[Vec<i32>]) -> sqlx::R
 pub async fn outstanding(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Vec<Item>> {
     Ok(match entry.status {
         Status::Finishing => vec![Item::Finalize],
+        _ if entry.dispatched == 0 => Vec::new(),
         _ if !entry.kind().is_per_chunk() => vec![Item::SingleTransaction],
         _ => chunks::uncommitted(connection, entry.id, entry.dispatched)
             .await?

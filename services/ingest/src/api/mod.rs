@@ -11,6 +11,7 @@ mod history;
 mod imports;
 mod me;
 mod openapi;
+mod pause;
 mod purge;
 mod rejects;
 mod results;
@@ -46,6 +47,8 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(changes::list))
         .routes(routes!(changes::summary::get))
         .routes(routes!(cancel::cancel))
+        .routes(routes!(pause::pause))
+        .routes(routes!(pause::resume))
         .routes(routes!(follow_up::retry))
         .routes(routes!(follow_up::remove))
         .routes(routes!(follow_up::undo))

@@ -20,6 +20,7 @@ use tracing::{Instrument, warn};
 
 use error::CutError;
 pub use reading::chunks;
+use window::Ending;
 
 use crate::state::Ingest;
 
@@ -61,14 +62,17 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
         if let Some(damage) = entry.damage() {
             return Err(ReadError::File(damage).into());
         }
-        let Some(original) = entry.kind().task.original() else { return Ok(()) };
+        let Some(original) = entry.kind().task.original() else { return Ok(Ending::Done) };
         let warning = attachments::upload(ingest, &entry, original).await?;
-        let Some(prepared) = reading::prepare(ingest, entry, original, warning).await? else { return Ok(()) };
+        let Some(prepared) = reading::prepare(ingest, entry, original, warning).await? else {
+            return Ok(Ending::Done);
+        };
         window::send_all(ingest, prepared, original, busy).await
     };
     let error = tokio::select! {
         outcome = cutting => match outcome {
-            Ok(()) => return,
+            Ok(Ending::Done) => return,
+            Ok(Ending::Paused) => None,
             Err(error) => Some(error),
         },
         () = hold_lease(ingest, import) => return,
@@ -81,8 +85,8 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
 async fn hold_lease(ingest: &Ingest, import: ImportId) {
     loop {
         tokio::time::sleep(cutting::LEASE / 3).await;
-        let held = ingest.ledger.transact(async |db| cutting::hold(db, import, cutting::LEASE).await);
-        if let Ok(false) = held.await {
+        let leased = ingest.ledger.transact(async |db| cutting::lease(db, import, cutting::LEASE).await);
+        if let Ok(false) = leased.await {
             return;
         }
     }
@@ -95,12 +99,12 @@ async fn give_up(ingest: &Ingest, import: ImportId, error: Option<CutError>) {
         error.retry().into_iter().for_each(metrics::retry);
     }
     let handing_back = ingest.ledger.transact(async |db| {
-        let Some(error) = &error else { return cutting::hold(db, import, Duration::ZERO).await.map(drop) };
+        let Some(error) = &error else { return cutting::lease(db, import, Duration::ZERO).await.map(drop) };
         if let Some(notice) = error.failure() {
             return transitions::request_stop(db, import, Some(&notice)).await.map(drop);
         }
         progress::note_waiting(db, import, Some(&error.waiting())).await?;
-        cutting::hold(db, import, PAUSE).await.map(drop)
+        cutting::lease(db, import, PAUSE).await.map(drop)
     });
     match handing_back.await {
         Ok(()) => ingest.tell_coordinator(import),

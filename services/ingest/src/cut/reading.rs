@@ -4,6 +4,7 @@ use futures::{Stream, StreamExt, TryStreamExt};
 use ledger::transitions::{self, Reading};
 use ledger::{Entry, imports};
 use model::chunk::Chunk;
+use model::kind::{ImportKind, Task};
 use model::layout::Layout;
 use model::limits::Limits;
 use model::names::nearest_first;
@@ -43,7 +44,7 @@ pub async fn prepare(
     let (found, mut options) = blocking(move || detect(input, reopen, &entry, &plan, &limits)).await?;
     let found = settle(ingest, found, &mut options).await?;
     let found = read_on_for_keys(ingest, original, found, &options).await?;
-    let mut reading = decide(found, options)?;
+    let mut reading = decide(found, task, options)?;
     reading.warnings.extend(warning);
     let moved =
         ingest.ledger.transact(async |db| transitions::begin_staging(db, id, task, &reading).await).await?;
@@ -125,7 +126,7 @@ fn detect(
     }
 }
 
-fn decide(found: Detected, mut options: Options) -> Result<Reading, ReadError> {
+fn decide(found: Detected, task: Task, mut options: Options) -> Result<Reading, ReadError> {
     let mut plan = found.plan;
     let warning = plan.choose_keys(&found.supplied, options.mode());
     let warning = warning.map_err(|error| suggest_fields(error, &found.layout))?;
@@ -146,6 +147,12 @@ fn decide(found: Detected, mut options: Options) -> Result<Reading, ReadError> {
     options.mode = Some(options.mode());
     options.ordered = Some(options.is_ordered());
     options.commit = Some(if options.is_atomic() { Commit::Atomic } else { Commit::Chunk });
+    let kind = ImportKind::new(task, &options, plan.needs_single_transaction());
+    if let Some(rate) = options.max_rate.filter(|_| kind.is_per_chunk()) {
+        // A chunk is committed at full speed, so it holds no more than a second's records.
+        let usual = options.chunk_records();
+        options.chunk_records.get_or_insert(usual.min(rate));
+    }
     Ok(Reading { plan, layout: found.layout, options, warnings })
 }
 

@@ -7,14 +7,21 @@ use std::time::Instant;
 use broker::{Queue, Suspicion};
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
-use ledger::{chunks, cutting, transitions};
+use ledger::{chunks, cutting, holds, transitions};
 use lifecycle::{causes, failpoint};
 use model::message::Work;
-use model::{ImportId, Status};
+use model::{Code, ImportId, Notice};
+use records::ReadError;
 
 use super::error::CutError;
 use super::reading::{self, Prepared};
 use crate::state::Ingest;
+
+pub enum Ending {
+    Done,
+    /// A pause may last for days, and other imports need the cutter. A brake holds them all, so it is waited out here.
+    Paused,
+}
 
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(
@@ -22,8 +29,8 @@ pub async fn send_all(
     Prepared { entry, layout, limits }: Prepared,
     original: uuid::Uuid,
     busy: impl Fn() -> usize,
-) -> Result<(), CutError> {
-    let import = entry.id;
+) -> Result<Ending, CutError> {
+    let (import, is_restaging, as_first_cut) = (entry.id, entry.restaging, entry.total.zip(entry.chunks));
     let input = ingest.store.reader(original).await?;
     let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), limits));
     let mut window = Window {
@@ -43,7 +50,8 @@ pub async fn send_all(
     let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);
     let (mut records, mut count, mut all_cut) = (0, 0, false);
     while !(all_cut && window.in_flight.is_empty()) {
-        let has_room = window.in_flight.len() < cutting::window(window.width, busy());
+        let is_held = following.borrow().hold.is_some();
+        let has_room = !is_held && window.in_flight.len() < cutting::window(window.width, busy());
         tokio::select! {
             chunk = cut.try_next(), if has_room && !all_cut => match chunk? {
                 Some(chunk) => {
@@ -52,6 +60,10 @@ pub async fn send_all(
                         let work = window.in_flight.entry(chunk.number).or_insert(Arc::new(Work::Stage(import, chunk)));
                         sends.push(send(ingest, work.clone()));
                     }
+                }
+                None if is_restaging => {
+                    ensure_same(as_first_cut, (records, count))?;
+                    all_cut = true;
                 }
                 None => {
                     failpoint("ingest.before_total");
@@ -63,8 +75,12 @@ pub async fn send_all(
             },
             Some(()) = sends.next() => {}
             changed = following.changed() => {
-                if changed.is_err() || !following.borrow_and_update().is_in(Status::Staging) {
-                    break;
+                let entry = following.borrow_and_update().clone();
+                if changed.is_err() || !entry.takes_chunks() {
+                    return Ok(Ending::Done);
+                }
+                if entry.is_paused() {
+                    return Ok(Ending::Paused);
                 }
                 window.refresh().await?;
             }
@@ -81,7 +97,18 @@ pub async fn send_all(
             }
         }
     }
-    Ok(())
+    if is_restaging {
+        ingest.ledger.transact(async |db| holds::finish_restaging(db, import).await).await?;
+        ingest.tell_coordinator(import);
+    }
+    Ok(Ending::Done)
+}
+
+/// Otherwise chunks that have been committed would overlap with the others, or leave gaps.
+fn ensure_same(first: Option<(u64, u32)>, again: (u64, u32)) -> Result<(), ReadError> {
+    let message = "The database lost this import's staged chunks, and its original now gives other chunks. \
+                   Check what has landed, then import the file again.";
+    if first == Some(again) { Ok(()) } else { Err(Notice::new(Code::DamagedChunk, message).into()) }
 }
 
 async fn send(ingest: &Ingest, work: Arc<Work>) {

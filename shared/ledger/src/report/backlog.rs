@@ -15,13 +15,14 @@ use crate::{Entry, cutting, fleet};
 #[derive(Clone, Debug, Default, PartialEq, Serialize, ToSchema)]
 pub struct Backlog {
     pub imports: OpenImports,
+    pub held: HeldImports,
     /// Chunks to stage, plus chunks to commit. It is estimated from bytes until a file is cut to its end.
     pub chunks: u64,
     /// The consumer slots that could be busy now, however many there are. Scale consumers on this.
     pub slots_wanted: u64,
     /// Records that are known of, and not yet committed.
     pub records: u64,
-    /// The longest that any open import has gone without moving.
+    /// The longest that any open import has gone without moving, unless it is held.
     pub oldest_waiting_seconds: f64,
     /// Requests over AMQP that wait in their clients' lines.
     pub parked_requests: u64,
@@ -33,6 +34,15 @@ pub struct OpenImports {
     pub staging: u64,
     pub committing: u64,
     pub finishing: u64,
+}
+
+/// The open imports that are held back for the database's sake, by their reason for waiting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, ToSchema)]
+pub struct HeldImports {
+    pub paused: u64,
+    pub max_rate: u64,
+    pub replica_lag: u64,
+    pub throttled: u64,
 }
 
 /// Reads only open imports. Those that commands run themselves are left out, as are rows that cannot be read.
@@ -59,8 +69,17 @@ fn sum(open: &[Entry], ingests: usize, now: Timestamp) -> Backlog {
             Status::Committing => &mut backlog.imports.committing,
             _ => &mut backlog.imports.finishing,
         } += 1;
-        let still = now.duration_since(entry.updated_at).as_secs_f64();
-        backlog.oldest_waiting_seconds = backlog.oldest_waiting_seconds.max(still);
+        match entry.wait().map(|waiting| waiting.reason) {
+            Some(WaitReason::Paused) => backlog.held.paused += 1,
+            Some(WaitReason::MaxRate) => backlog.held.max_rate += 1,
+            Some(WaitReason::ReplicaLag) => backlog.held.replica_lag += 1,
+            Some(WaitReason::Throttled) => backlog.held.throttled += 1,
+            _ => {}
+        }
+        if entry.hold.is_none() {
+            let still = now.duration_since(entry.updated_at).as_secs_f64();
+            backlog.oldest_waiting_seconds = backlog.oldest_waiting_seconds.max(still);
+        }
     }
     let going = || open.iter().filter(|entry| entry.stop.is_none() && !entry.has_committed);
     for entry in going() {
@@ -79,7 +98,8 @@ fn sum(open: &[Entry], ingests: usize, now: Timestamp) -> Backlog {
 /// More slots would only be blocked too. One must stay, or no consumer might be left to see the way clear.
 fn usable(entry: &Entry, slots: u64) -> u64 {
     match entry.waiting.as_ref().map(|waiting| waiting.reason) {
-        Some(WaitReason::Lock | WaitReason::Retry) => slots.min(1),
+        _ if entry.hold.is_some() => 0,
+        Some(WaitReason::Lock | WaitReason::Retry | WaitReason::MaxRate) => slots.min(1),
         _ => slots,
     }
 }

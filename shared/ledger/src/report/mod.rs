@@ -5,3 +5,4 @@ pub mod causes;
 pub mod checkup;
 pub mod fleet;
 pub mod history;
+pub mod replicas;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use model::event::Event;
-use model::import::{Progress, Waiting};
+use model::import::{Progress, WaitReason, Waiting};
 use model::kind::{ImportKind, Task};
 use model::options::Options;
 use model::tally::Tally;
@@ -77,6 +77,10 @@ pub struct Entry {
     pub tally: Tally,
     pub warnings: Vec<Notice>,
     pub waiting: Option<Waiting>,
+    pub hold: Option<Waiting>,
+    pub paced_until: Option<Timestamp>,
+    #[serde(default)]
+    pub restaging: bool,
     pub waiting_at: Option<Timestamp>,
     pub waits: BTreeMap<String, u64>,
     pub error: Option<Notice>,
@@ -113,6 +117,25 @@ impl Entry {
         self.status == status && self.stop.is_none() && self.unreadable.is_empty()
     }
 
+    /// Whether chunks may be staged, for the first time or again.
+    pub fn takes_chunks(&self) -> bool {
+        self.is_in(Status::Staging) || self.restaging && self.is_in(Status::Committing)
+    }
+
+    /// Whether a chunk, or its single transaction, may begin to commit.
+    pub fn may_commit(&self) -> bool {
+        self.is_in(Status::Committing) && self.hold.is_none() && !self.restaging
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.hold.as_ref().is_some_and(|hold| hold.reason == WaitReason::Paused)
+    }
+
+    /// Why it waits, as clients are told.
+    pub fn wait(&self) -> Option<&Waiting> {
+        self.hold.as_ref().or(self.waiting.as_ref()).filter(|_| !self.status.has_ended())
+    }
+
     pub fn is_staged(&self) -> bool {
         self.chunks == Some(self.tally.chunks_staged)
     }
@@ -146,7 +169,7 @@ impl Entry {
                 // What a single transaction has reported on its way is undone unless it reaches the tally.
                 committed: tally.committed.max(if ended { 0 } else { self.uncommitted }),
             },
-            waiting: self.waiting.clone().filter(|_| !ended),
+            waiting: self.wait().cloned(),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),
             tables: tally.tables.clone(),
             lookups: tally.lookups.clone(),

@@ -21,6 +21,10 @@ pub enum AuditKind {
     ImportCancelled,
     #[strum(serialize = "longshore.import.cancel_requested")]
     CancelRequested,
+    #[strum(serialize = "longshore.import.paused")]
+    Paused,
+    #[strum(serialize = "longshore.import.resumed")]
+    Resumed,
     #[strum(serialize = "longshore.import.retry_requested")]
     RetryRequested,
     #[strum(serialize = "longshore.import.remove_requested")]

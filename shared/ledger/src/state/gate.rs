@@ -25,6 +25,11 @@ pub async fn exclude_others(connection: &mut PgConnection, id: ImportId) -> sqlx
     sqlx::query("select pg_advisory_xact_lock($1)").bind(!key(id)).execute(connection).await.map(drop)
 }
 
+/// Whether work that [`exclude_others`] guards has begun. If not, none can before this transaction ends.
+pub async fn is_taken(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
+    sqlx::query_scalar("select not pg_try_advisory_xact_lock($1)").bind(!key(id)).fetch_one(connection).await
+}
+
 /// False while any worker is inside.
 pub async fn try_close(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<bool> {
     sqlx::query_scalar("select pg_try_advisory_xact_lock($1)").bind(key(id)).fetch_one(connection).await

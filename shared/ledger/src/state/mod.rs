@@ -3,6 +3,7 @@
 pub(crate) mod entry;
 pub mod events;
 pub mod gate;
+pub mod holds;
 pub mod imports;
 pub mod once;
 pub mod outbox;

@@ -29,7 +29,7 @@ pub fn columns(json: &str) -> (Fields, Vec<String>) {
 }
 
 /// Each column that can hold what an [`Entry`] cannot, a value to read in its place, and the fields made from it.
-pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 21] {
+pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 23] {
     let time = || json!(Timestamp::UNIX_EPOCH);
     [
         ("status", json!("queued"), &["status", "waiting", "error"]),
@@ -37,6 +37,7 @@ pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 21] {
         ("params", json!({}), &["params"]),
         ("warnings", json!([]), &["warnings"]),
         ("waiting", Value::Null, &["waiting"]),
+        ("hold", Value::Null, &["waiting"]),
         ("error", Value::Null, &["error"]),
         ("tally", json!({}), &["progress", "counts", "tables", "lookups"]),
         ("total", Value::Null, &["progress", "counts"]),
@@ -53,6 +54,7 @@ pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 21] {
         ("stop", Value::Null, &[]),
         ("chunks", Value::Null, &[]),
         ("dispatched", json!(0), &[]),
+        ("paced_until", Value::Null, &[]),
     ]
 }
 

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use model::kind::{ImportKind, Task};
 use model::layout::Layout;
 use model::options::Options;
@@ -17,7 +18,7 @@ use crate::imports::{EntryQuery, one};
 use crate::json::{from_text, storable, to_ascii, to_text};
 use crate::{Entry, JournalState, journal, once, outbox, throughput, undo};
 
-type Moved = sqlx::Result<Option<Entry>>;
+pub(crate) type Moved = sqlx::Result<Option<Entry>>;
 
 /// An update of the import `$1`, as a new revision.
 macro_rules! update {
@@ -31,6 +32,7 @@ macro_rules! update {
         ))
     };
 }
+pub(crate) use update;
 
 /// What was worked out from the start of the file.
 pub struct Reading {
@@ -120,9 +122,17 @@ pub async fn begin_committing(connection: &mut PgConnection, id: ImportId) -> Mo
 }
 
 /// Records that the first `items` work items are, or are about to be, on the queue.
-pub async fn dispatch(connection: &mut PgConnection, id: ImportId, items: u32) -> Moved {
-    let query = update!("dispatched = $2" where "status = 'committing' and stop is null and dispatched < $2");
-    one(connection, query.bind(id).bind(items as i32)).await
+pub async fn dispatch(
+    connection: &mut PgConnection,
+    id: ImportId,
+    items: u32,
+    paced_until: Option<Timestamp>,
+) -> Moved {
+    let query = update!(
+        "dispatched = $2, paced_until = $3::text::timestamptz"
+        where "status = 'committing' and stop is null and dispatched < $2"
+    );
+    one(connection, query.bind(id).bind(items as i32).bind(paced_until.map(|time| time.to_string()))).await
 }
 
 pub async fn begin_finishing(connection: &mut PgConnection, id: ImportId) -> Moved {

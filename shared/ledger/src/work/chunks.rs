@@ -6,6 +6,30 @@ use model::tally::Tally;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+/// The staged batches, logged or not.
+macro_rules! batches {
+    () => {
+        "(select * from longshore.staging union all select * from longshore.staging_cache)"
+    };
+}
+
+/// Where a batch is kept.
+#[derive(Clone, Copy)]
+pub enum Place {
+    /// Outside the WAL, where a crash or a failover loses it.
+    Cache,
+    Logged,
+}
+
+/// What a consumer may do with a chunk that it has been sent to stage.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Claim {
+    Stage,
+    /// It has been staged and counted, and its batch has been lost.
+    Restage,
+    Nothing,
+}
+
 pub struct Staged {
     pub batch: Vec<u8>,
     /// Places in the batch, rising.
@@ -14,6 +38,8 @@ pub struct Staged {
 
 /// What staging has shown of an import's keys.
 pub struct Survey {
+    /// The batches that are there.
+    pub chunks: u32,
     /// Their digests rise from the first record to the last, so none can repeat.
     pub keys_rise: bool,
     /// The size of all the ranks, under `newer`.
@@ -30,23 +56,37 @@ pub struct Keys {
     pub ranks: Vec<u8>,
 }
 
-/// Enters a chunk in the ledger. False if it is there already.
-pub async fn claim_staging(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<bool> {
+/// Enters a chunk in the ledger, or else locks it there. Another consumer that has the chunk waits for this one.
+pub async fn claim_staging(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<Claim> {
     let query = sqlx::query(
-        "insert into longshore.chunks (import_id, number) values ($1, $2) on conflict do nothing",
+        "insert into longshore.chunks (import_id, number) values ($1, $2)
+         on conflict (import_id, number) do update set number = $2 where false",
     );
-    Ok(query.bind(id).bind(number as i32).execute(connection).await?.rows_affected() == 1)
+    if query.bind(id).bind(number as i32).execute(&mut *connection).await?.rows_affected() == 1 {
+        return Ok(Claim::Stage);
+    }
+    let query = sqlx::query_scalar(concat!(
+        "select not committed and not exists (select from ",
+        batches!(),
+        " s where import_id = $1 and number = $2) from longshore.chunks where import_id = $1 and number = $2"
+    ));
+    let is_lost = query.bind(id).bind(number as i32).fetch_one(connection).await?;
+    Ok(if is_lost { Claim::Restage } else { Claim::Nothing })
 }
 
 pub async fn stage(
     connection: &mut PgConnection,
     id: ImportId,
     number: u32,
+    place: Place,
     key_digests: &[u8],
     ranks: Option<&Cells>,
     batch: &[u8],
 ) -> sqlx::Result<()> {
-    let query = sqlx::query("insert into longshore.staging values ($1, $2, $3, $4, $5, $6)");
+    let query = sqlx::query(match place {
+        Place::Cache => "insert into longshore.staging_cache values ($1, $2, $3, $4, $5, $6)",
+        Place::Logged => "insert into longshore.staging values ($1, $2, $3, $4, $5, $6)",
+    });
     let digests = || key_digests.as_chunks::<16>().0.iter().filter(|digest| **digest != [0; 16]);
     let ends = digests().next().zip(digests().next_back()).filter(|_| digests().is_sorted_by(|a, b| a < b));
     let span = ends.map(|(first, last)| [*first, *last].concat());
@@ -63,22 +103,34 @@ pub async fn stage(
 }
 
 pub async fn survey(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Survey> {
-    let query = sqlx::query_as(
-        "select coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true),
+    let query = sqlx::query_as(concat!(
+        "select count(*),
+                coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true),
                 sum(rank_bytes), exists (select from longshore.occurrences where import_id = $1)
          from (select rising_span as span, lag(rising_span) over (order by number) as before,
                       octet_length(ranks) as rank_bytes
-               from longshore.staging where import_id = $1) spans",
-    );
-    let (keys_rise, rank_bytes, has_occurrences): (_, Option<i64>, _) =
+               from ",
+        batches!(),
+        " s where import_id = $1) spans"
+    ));
+    let (chunks, keys_rise, rank_bytes, has_occurrences): (i64, _, Option<i64>, _) =
         query.bind(id).fetch_one(connection).await?;
-    Ok(Survey { keys_rise, rank_bytes: rank_bytes.map(i64::unsigned_abs), has_occurrences })
+    Ok(Survey {
+        chunks: chunks as u32,
+        keys_rise,
+        rank_bytes: rank_bytes.map(i64::unsigned_abs),
+        has_occurrences,
+    })
 }
 
-/// The staged chunks from this number on.
+/// The chunks from this number on that need no staging: they have their batch, or have been committed.
 pub async fn staged_from(connection: &mut PgConnection, id: ImportId, first: u32) -> sqlx::Result<Vec<u32>> {
-    let query =
-        sqlx::query_scalar("select number from longshore.chunks where import_id = $1 and number >= $2");
+    let query = sqlx::query_scalar(concat!(
+        "select number from longshore.chunks where import_id = $1 and number >= $2 and committed
+         union select number from ",
+        batches!(),
+        " s where import_id = $1 and number >= $2"
+    ));
     Ok(unsigned(query.bind(id).bind(first as i32).fetch_all(connection).await?))
 }
 
@@ -87,10 +139,11 @@ pub async fn keys(
     id: ImportId,
     numbers: std::ops::Range<u32>,
 ) -> sqlx::Result<Vec<Keys>> {
-    let query = sqlx::query_as(
-        "select number, key_digests, coalesce(ranks, '') from longshore.staging
-         where import_id = $1 and number >= $2 and number < $3",
-    );
+    let query = sqlx::query_as(concat!(
+        "select number, key_digests, coalesce(ranks, '') from ",
+        batches!(),
+        " s where import_id = $1 and number >= $2 and number < $3"
+    ));
     let rows =
         query.bind(id).bind(numbers.start as i32).bind(numbers.end as i32).fetch_all(connection).await?;
     let keys = |(chunk, digests, ranks): (i32, _, _)| Keys { chunk: chunk.unsigned_abs(), digests, ranks };
@@ -117,13 +170,15 @@ pub async fn claim_commit(connection: &mut PgConnection, id: ImportId, number: u
     Ok(sqlx::query(sql).bind(id).bind(number as i32).execute(connection).await?.rows_affected() == 1)
 }
 
-pub async fn load(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<Staged> {
-    let query = sqlx::query_as(
-        "select s.batch, c.superseded from longshore.chunks c join longshore.staging s using (import_id, number)
-         where import_id = $1 and number = $2",
-    );
-    let (batch, superseded) = query.bind(id).bind(number as i32).fetch_one(connection).await?;
-    Ok(Staged { batch, superseded })
+/// None if its batch has been lost.
+pub async fn load(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<Option<Staged>> {
+    let query = sqlx::query_as(concat!(
+        "select s.batch, c.superseded from longshore.chunks c join ",
+        batches!(),
+        " s using (import_id, number) where import_id = $1 and number = $2"
+    ));
+    let row = query.bind(id).bind(number as i32).fetch_optional(connection).await?;
+    Ok(row.map(|(batch, superseded)| Staged { batch, superseded }))
 }
 
 /// The chunks below this number that have not been committed.

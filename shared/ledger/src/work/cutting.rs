@@ -29,9 +29,10 @@ pub async fn claim(connection: &mut PgConnection, owner: Owner) -> sqlx::Result<
          update longshore.imports i set cutter_until = now() + make_interval(secs => $1)
          where id = (
              select id from longshore.imports o
-             where finished_at is null and status in ('queued', 'staging') and stop is null and original is not null
-               and not duplicates_settled and owner is not distinct from $2 and plan_version <= $3
-               and (chunks is null or chunks > (select count(*) from longshore.chunks where import_id = o.id))
+             where finished_at is null and stop is null and hold is null and original is not null
+               and owner is not distinct from $2 and plan_version <= $3
+               and (restaging or status in ('queued', 'staging') and not duplicates_settled
+                    and (chunks is null or chunks > (select count(*) from longshore.chunks where import_id = o.id)))
                and (cutter_until is null or cutter_until < now())
              order by (select count(*) from busy where busy.client = o.client), created_at
              limit 1 for no key update skip locked
@@ -46,10 +47,10 @@ pub async fn claim(connection: &mut PgConnection, owner: Owner) -> sqlx::Result<
 }
 
 /// Sets the lease to run out after this long. False if there is no more cutting to do.
-pub async fn hold(connection: &mut PgConnection, id: ImportId, time: Duration) -> sqlx::Result<bool> {
+pub async fn lease(connection: &mut PgConnection, id: ImportId, time: Duration) -> sqlx::Result<bool> {
     let query = sqlx::query(
         "update longshore.imports set cutter_until = now() + make_interval(secs => $2)
-         where id = $1 and status in ('queued', 'staging') and stop is null",
+         where id = $1 and (status in ('queued', 'staging') or restaging) and stop is null",
     );
     Ok(query.bind(id).bind(time.as_secs_f64()).execute(connection).await?.rows_affected() == 1)
 }

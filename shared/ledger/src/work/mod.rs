@@ -5,5 +5,6 @@ pub mod chunks;
 pub mod cutting;
 pub mod objects;
 pub mod occurrences;
+pub mod prescans;
 pub mod rejects;
 pub mod results;

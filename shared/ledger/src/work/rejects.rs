@@ -32,6 +32,18 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, rejects: &[Reject]
     .map(drop)
 }
 
+/// The indexes, rising, of those among these records that have been rejected.
+pub async fn among(
+    connection: &mut PgConnection,
+    id: ImportId,
+    indexes: std::ops::Range<u64>,
+) -> sqlx::Result<Vec<u64>> {
+    let sql =
+        "select index from longshore.rejects where import_id = $1 and index >= $2 and index < $3 order by 1";
+    let query = sqlx::query_scalar(sql).bind(id).bind(indexes.start as i64).bind(indexes.end as i64);
+    Ok(query.fetch_all(connection).await?.into_iter().map(i64::unsigned_abs).collect())
+}
+
 /// Statistics know nothing of a new import's rows, so the planner would fetch and sort them all to give a few.
 pub(crate) async fn walk_the_index(connection: &mut PgConnection) -> sqlx::Result<()> {
     sqlx::raw_sql("SET LOCAL enable_bitmapscan = off").execute(connection).await.map(drop)

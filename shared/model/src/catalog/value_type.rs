@@ -11,6 +11,9 @@ pub struct ValueType {
     /// For a domain, the kind of its base type.
     pub kind: Kind,
     pub is_domain: bool,
+    /// It is an enum, or a domain over one.
+    #[serde(default)]
+    pub is_enum: bool,
     /// The type itself, or a domain's base type.
     pub base: Name,
     /// Where the base type's comparisons live, which need not be on the search path.

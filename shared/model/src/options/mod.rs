@@ -54,6 +54,7 @@ options! {
     max_deletes: Allowance = str::parse,
     concurrency: u32 = |text| within(text, 64),
     chunk_records: u32 = |text| within(text, 1_000_000),
+    max_rate: u32 = |text| within(text, 1_000_000_000),
     dry_run: bool = flag,
     journal: bool = flag,
     returning: Vec<String> = columns,
@@ -85,6 +86,7 @@ impl Options {
         "returning",
         "concurrency",
         "chunk_records",
+        "max_rate",
         "blank",
         "journal",
     ];

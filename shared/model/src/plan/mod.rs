@@ -71,6 +71,12 @@ impl Plan {
         self.root().table.refers_to_itself() || self.looks_inward()
     }
 
+    /// Whether a chunk that is staged a second time gives the same rows. The admin's SQL may read the clock or a table.
+    pub fn can_restage(&self) -> bool {
+        let mut fills = self.nodes.iter().flat_map(|node| &node.fills);
+        self.filter.is_none() && !fills.any(|fill| matches!(fill, Fill::Computed(_)))
+    }
+
     /// Whether a lookup searches a table that the import writes, so that a name may be that of a record in the file.
     pub fn is_inward(&self, lookup: &Lookup) -> bool {
         self.nodes.iter().any(|node| lookup.reads.contains(&node.table.name))

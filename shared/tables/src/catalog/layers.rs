@@ -9,7 +9,7 @@ pub struct Layer {
     depth: usize,
     /// Its name in the composite type that holds it.
     pub field: String,
-    form: char,
+    pub form: char,
     pub category: char,
     pub modifier: i32,
     pub operator_schema: String,

@@ -23,9 +23,10 @@ impl From<Described> for ValueType {
         let canonical = tree
             .filter(|_| kind.is_read_by_server())
             .and_then(|tree| canonical::text(tree, &format!("(v::{sql})")));
+        let is_enum = layers.first().is_some_and(|base| base.form == 'e');
         let (base, operator_schema) =
             layers.into_iter().next().map(|base| (base.name, base.operator_schema)).unwrap_or_default();
-        Self { sql, kind, is_domain, base, operator_schema, loose_collation, canonical }
+        Self { sql, kind, is_domain, is_enum, base, operator_schema, loose_collation, canonical }
     }
 }
 

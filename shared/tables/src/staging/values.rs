@@ -1,5 +1,6 @@
 //! Asking the server whether its types take these values.
 
+use foldhash::HashMap;
 use model::catalog::{Kind, ValueType};
 use model::cells::{Cell, Cells};
 use model::plan::Plan;
@@ -20,16 +21,25 @@ pub async fn check_column(
     if cells.is_empty() || !(value_type.kind.is_read_by_server() || value_type.is_domain) {
         return Ok(());
     }
-    let rows: Vec<_> = (0..cells.len()).filter(|&row| cells.get(row) != Cell::Absent).collect();
+    // Such a column often has few values, and each is asked about once.
+    let (mut places, mut firsts) = (HashMap::default(), Vec::new());
+    let rows: Vec<_> = (0..cells.len())
+        .filter(|&row| cells.get(row) != Cell::Absent)
+        .map(|row| {
+            let place = *places.entry(cells.get(row)).or_insert(firsts.len());
+            firsts.extend((place == firsts.len()).then_some(row));
+            (row, place)
+        })
+        .collect();
     // What these mean depends on the session's zone or locale, so the server's own spelling is staged.
     let respelt = value_type.kind == Kind::Money || value_type.kind.holds(|kind| *kind == Kind::TimeTz);
     let read =
-        read_values(connection, plan, value_type, cells, &rows, &assigned(value_type), respelt).await?;
+        read_values(connection, plan, value_type, cells, &firsts, &assigned(value_type), respelt).await?;
     if !respelt && read.errors.is_empty() {
         return Ok(());
     }
     let mut kept = Cells::default();
-    for (n, &row) in rows.iter().enumerate() {
+    for (row, n) in rows {
         let Some(error) = read.errors.get(n).value() else {
             kept.put(
                 row,
@@ -74,13 +84,20 @@ fn assigned(value_type: &ValueType) -> String {
         return format!("v::numeric::{}", value_type.sql);
     }
     // The cast to regclass, which the write uses, takes less than its input function does.
-    if value_type.kind == Kind::Json
-        || !value_type.kind.is_read_by_server()
-        || value_type.base.name == "regclass"
-    {
+    if !can_be_cut(value_type) || value_type.base.name == "regclass" {
         return format!("v::{}", value_type.sql);
     }
     format!("(SELECT r.x FROM json_to_record(json_build_object('x', v)) r (x {}))", value_type.sql)
+}
+
+fn can_be_cut(value_type: &ValueType) -> bool {
+    match &value_type.kind {
+        Kind::Json => false,
+        Kind::Array(element) => {
+            !element.is_integer() && !matches!(**element, Kind::Uuid | Kind::Text { limit: None, .. })
+        }
+        kind => kind.is_read_by_server() && !value_type.is_enum,
+    }
 }
 
 pub struct Read {

@@ -2,10 +2,9 @@
 
 use model::catalog::Name;
 use model::reject::Code;
-use postgres::fault::said;
 use sqlx::postgres::PgDatabaseError;
 
-use crate::refusal::{self, is_about_referrers};
+use crate::refusal::Refusal;
 
 pub struct Conflict {
     /// A place in the page's records.
@@ -52,11 +51,12 @@ pub enum Cause {
 
 impl Cause {
     pub fn of(refusal: &PgDatabaseError) -> Self {
-        let code = match refusal::code(refusal) {
-            Code::ForeignKey if is_about_referrers(refusal) => Code::Referenced,
+        let refusal = Refusal::from(refusal);
+        let code = match refusal.code() {
+            Code::ForeignKey if refusal.is_about_referrers() => Code::Referenced,
             code => code,
         };
-        Self::Refused { code, constraint: refusal.constraint().map(str::to_owned), message: said(refusal) }
+        Self::Refused { code, message: refusal.said(), constraint: refusal.constraint }
     }
 
     pub fn code(&self) -> Code {

@@ -40,7 +40,7 @@ pub async fn rejects(
             ),
         };
         let (shape, line) = (&page.shapes[part(page, row).shape], page.records[conflict.record].line());
-        let record = batch::Record { index: indexes[conflict.record], line, state: State::Rejected };
+        let record = batch::Record::new(indexes[conflict.record], line, State::Rejected);
         let message = format!("{subject} {}", sentence(&conflict.cause, shape));
         let (column, constraint) = match &conflict.cause {
             Cause::Changed(columns) | Cause::Replaced(columns) | Cause::Rewritten(columns) => {

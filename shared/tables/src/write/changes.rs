@@ -21,6 +21,8 @@ pub struct ChangeSet<'a> {
     pub batch: &'a Batch,
     /// Rows are locked as they are found, and nothing is assumed: slower, but it cannot lose a race.
     pub careful: bool,
+    /// It only tries the root's rows, one by one.
+    pub is_trial: bool,
     /// One for each node of the plan that the attempt has come to.
     pub tables: Vec<Changes<'a>>,
     /// The statements that were tried, so that a refusal can be traced to its rows.
@@ -107,7 +109,8 @@ impl<'a> Changes<'a> {
 
 impl<'a> ChangeSet<'a> {
     pub fn new(writer: Writer<'a>, batch: &'a Batch, careful: bool, page: Option<Page>) -> Self {
-        Self { writer, batch, careful, tables: Vec::new(), writes: Vec::new(), tally: Tally::default(), page }
+        let (tables, writes, tally) = Default::default();
+        Self { writer, batch, careful, is_trial: false, tables, writes, tally, page }
     }
 
     /// Fills a child's linking columns, for rows under these rows of its parent.

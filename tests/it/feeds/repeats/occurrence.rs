@@ -92,7 +92,7 @@ fn a_name_whose_row_appears_between_two_chunks_is_one_key() {
     let mut application = stack.session();
     application.sql("begin; select pg_advisory_xact_lock(7)");
     let id = stack.submit("target=t&chunk_records=1", "payee,kind\nCafe,1\nCafe,2\n");
-    until("the first chunk is staged", || stack.count("longshore.staging") == 1);
+    until("the first chunk is staged", || stack.count("longshore.staging_cache") == 1);
     stack.sql("insert into payees (name) values ('Cafe')");
     application.sql("commit");
     assert_counts(&stack.wait(&id), &[("inserted", 2)]);

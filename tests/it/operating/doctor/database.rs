@@ -90,6 +90,14 @@ fn each_refusal_of_the_login_is_mended() {
 }
 
 #[test]
+fn a_login_that_cannot_see_replicas_is_mended_where_their_lag_is_limited() {
+    let mut site = Site::least("grant usage on schema public to $app");
+    site.doctor().assert_ok("database");
+    site.env.insert("LONGSHORE_MAX_REPLICA_LAG", "5s".to_owned());
+    site.mend("broken database replicas_unseen").assert_ok("database");
+}
+
+#[test]
 fn settings_that_weaken_a_promise_are_mended() {
     let site = Site::least("grant usage on schema public to $app");
     for (harm, what) in [

@@ -72,7 +72,7 @@ fn flat_files_land_and_rejects_come_back() {
     }
     site.run("update longshore.imports set finished_at = now() - interval '1 year'");
     Response::to(site.request("POST", "/v1/purge")).assert_status(200);
-    assert_eq!(site.count("longshore.imports") + site.count("longshore.staging"), 0);
+    assert_eq!(site.count("longshore.imports") + site.count("longshore.staging_cache"), 0);
 }
 
 #[test]

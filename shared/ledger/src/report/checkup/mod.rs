@@ -19,6 +19,8 @@ pub struct Server {
     pub is_replica: bool,
     pub is_read_only: bool,
     pub commits_early: bool,
+    /// Whether `pg_stat_replication` shows the login how far replicas have come.
+    pub sees_replicas: bool,
     /// The server's settings that are off, and without which a crash can damage data.
     pub unsafe_settings: Vec<Setting>,
     /// The schemas in which a name without one is looked for.
@@ -102,14 +104,14 @@ pub async fn open_imports(connection: &mut PgConnection) -> sqlx::Result<i64> {
     sqlx::query_scalar(sql).fetch_one(connection).await
 }
 
-/// The oldest of those that have made no progress for this long, other than by waiting their turn.
+/// The oldest of those that have made no progress for this long, other than by a pause or by waiting their turn.
 pub async fn stuck(connection: &mut PgConnection, at_least: Duration, most: i64) -> sqlx::Result<Vec<Stuck>> {
     let query = sqlx::query_scalar(
-        "select jsonb_build_object('id', id, 'target', target, 'status', status, 'waiting', waiting,
+        "select jsonb_build_object('id', id, 'target', target, 'status', status, 'waiting', coalesce(hold, waiting),
                                    'seconds', extract(epoch from now() - updated_at)::bigint)::text
          from longshore.imports
          where finished_at is null and owner is null and updated_at <= now() - make_interval(secs => $1)
-           and waiting ->> 'reason' is distinct from 'earlier_import'
+           and coalesce(coalesce(hold, waiting) ->> 'reason', '') not in ('earlier_import', 'paused')
          order by created_at, id limit $2",
     );
     query.bind(at_least.as_secs_f64()).bind(most).fetch_all(connection).await.map(readable)

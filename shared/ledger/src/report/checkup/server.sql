@@ -6,6 +6,7 @@ select json_build_object(
     'is_replica', pg_is_in_recovery(),
     'is_read_only', current_setting('default_transaction_read_only')::bool,
     'commits_early', current_setting('synchronous_commit') = 'off',
+    'sees_replicas', pg_has_role('pg_read_all_stats', 'USAGE'),
     'unsafe_settings', array(
         select json_build_object('name', name, 'is_on_command_line', source = 'command line')
         from pg_settings where name in ('fsync', 'full_page_writes') and setting = 'off' order by name

@@ -99,7 +99,7 @@ impl<'p> Stage<'p> {
     pub fn begin_unnumbered(&mut self, line: u64) -> At {
         let at = At { node: 0, row: self.parsed.batch.records.len() };
         let index = self.index(at);
-        self.parsed.batch.records.push(Record { index, line: Some(line), state: State::Sound });
+        self.parsed.batch.records.push(Record::new(index, Some(line), State::Sound));
         self.row_line = None;
         self.earlier_clues = self.parsed.clues.len();
         if let Some(column) = self.occurrence {

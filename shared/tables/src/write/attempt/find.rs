@@ -59,7 +59,7 @@ async fn read(
     if picks.is_empty() || is_keyless || probe::is_all_new(connection, frame, picks).await? {
         return Ok(Found::default());
     }
-    let Some(key) = fetch::key_column(frame).filter(|_| !lock) else {
+    let Some(key) = fetch::key_column(frame.node()).filter(|_| !lock) else {
         return probe::probe(connection, frame, picks, lock).await;
     };
     let mut found = fetch::fetch(connection, frame, picks, key, journaled).await?;

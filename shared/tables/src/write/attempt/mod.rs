@@ -8,11 +8,13 @@ mod handovers;
 mod names;
 mod stamps;
 mod stop;
+mod trial;
 mod unknown;
 
 use std::borrow::Cow;
 use std::time::Instant;
 
+use model::batch::Standing;
 use model::cells::Cells;
 use model::journal::Record;
 use model::plan::Matching;
@@ -59,6 +61,9 @@ pub async fn run(
         }
         handovers::keep_apart(connection, set, node).await?;
         names::give_drawn_ids(set, lookups, node);
+        if set.is_trial {
+            return Err(trial::run(connection, set).await.map_or_else(|stop| stop, Stop::Tried));
+        }
         apply::apply(connection, set, lookups, node).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());
     }
@@ -101,7 +106,11 @@ fn children<'a>(set: &ChangeSet<'a>, node: usize, parent: usize) -> Changes<'a> 
 }
 
 async fn decide_root(connection: &mut PgConnection, set: &mut ChangeSet<'_>) -> Result<(), Stop> {
-    let found = find::find(connection, set, 0, &set.tables[0].records).await?;
+    // If a row has come since the prescan, its key refuses the insert, and the next attempt is careful.
+    let (root, records) = (&set.tables[0], &set.batch.records);
+    let may_be_stored = |&row: &usize| set.careful || records[root.frame.rows[row]].standing != Standing::New;
+    let asked: Vec<_> = root.records.iter().copied().filter(may_be_stored).collect();
+    let found = find::find(connection, set, 0, &asked).await?;
     decide(set, 0, found);
     let (root, skipped) = (&set.tables[0], set.tables[0].rows(&[Change::Skip]));
     if !skipped.is_empty() && !set.tally.lookups.is_empty() {

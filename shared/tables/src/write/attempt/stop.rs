@@ -4,6 +4,7 @@ use model::reject::{Code, Reject};
 
 use crate::journal::Gap;
 use crate::lookup::{Trouble, Use};
+use crate::refusal::Refusal;
 use crate::write::deletion::Halt;
 
 #[derive(Debug)]
@@ -21,6 +22,8 @@ pub enum Stop {
     Apart(Vec<usize>),
     /// Once the records were written, these names did not lead to the ids that were stored for them.
     Unconfirmed(Vec<(Use, Trouble)>),
+    /// It was a trial, which found these records refused.
+    Tried(Vec<(usize, Refusal)>),
     /// Something that it wrote cannot be journaled.
     Gap(Gap),
 }

@@ -14,11 +14,19 @@ pub struct Input<'a> {
     pub node: &'a Node,
     frame: &'a Frame<'a>,
     rows: Relation<'a>,
+    /// The relation is all that the statement will be given.
+    lacks_parameters: bool,
 }
 
 impl<'a> Input<'a> {
     pub fn new(frame: &'a Frame<'a>, picks: &'a [usize]) -> Self {
-        Self { statement: Statement::default(), node: frame.node(), frame, rows: Relation::new(picks) }
+        let (statement, rows) = (Statement::default(), Relation::new(picks));
+        Self { statement, node: frame.node(), frame, rows, lacks_parameters: false }
+    }
+
+    /// For statements that can take no parameter, and read `i` from a cursor.
+    pub fn for_cursor(frame: &'a Frame<'a>, picks: &'a [usize]) -> Self {
+        Self { lacks_parameters: true, ..Self::new(frame, picks) }
     }
 
     pub fn value_type(&self, column: usize) -> &'a ValueType {
@@ -28,10 +36,10 @@ impl<'a> Input<'a> {
     pub fn value(&mut self, column: usize) -> String {
         let value_type = self.value_type(column);
         match &self.node.fills[column] {
-            Fill::Constant(text) => self.statement.constant(text, value_type),
-            Fill::ImportId => self.statement.constant(&self.frame.writer.import.to_string(), value_type),
+            Fill::Constant(text) => self.constant(column, text),
+            Fill::ImportId => self.constant(column, &self.frame.writer.import.to_string()),
             // The rows of one statement have one time.
-            Fill::Now(_) => {
+            Fill::Now(_) if !self.lacks_parameters => {
                 let (cells, first) =
                     (&self.frame.columns[column], self.rows.picks.get(..1).unwrap_or_default());
                 format!("({})[1]", self.statement.array(Wire::of(value_type), cells, first))
@@ -43,20 +51,30 @@ impl<'a> Input<'a> {
         }
     }
 
+    fn constant(&mut self, column: usize, text: &str) -> String {
+        let value = self.statement.constant(text, self.value_type(column));
+        if self.lacks_parameters { self.rows.constant(format!("c{column}"), value) } else { value }
+    }
+
     fn presence(&mut self, column: usize) -> Presence {
         if matches!(self.node.fills[column], Fill::Constant(_) | Fill::ImportId) {
             return Presence::Always;
         }
-        self.presence_of(column, &self.frame.columns[column])
+        self.presence_of(format!("p{column}"), &self.frame.columns[column])
     }
 
     pub fn presence_for_update(&mut self, column: usize) -> Presence {
         let cells = self.frame.all_for_update(column);
-        self.presence_of(column, &cells)
+        self.presence_of(format!("u{column}"), &cells)
     }
 
-    fn presence_of(&mut self, column: usize, cells: &Cells) -> Presence {
-        self.rows.presence(&mut self.statement, format!("p{column}"), |row| cells.get(row) != Cell::Absent)
+    fn presence_of(&mut self, alias: String, cells: &Cells) -> Presence {
+        self.holds(alias, |row| cells.get(row) != Cell::Absent)
+    }
+
+    /// In which of the frame's rows something holds.
+    pub fn holds(&mut self, alias: String, test: impl Fn(usize) -> bool) -> Presence {
+        self.rows.presence(&mut self.statement, alias, test)
     }
 
     /// The column's value, or `otherwise` in rows that lack it. None if they all do.

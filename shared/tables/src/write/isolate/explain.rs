@@ -4,10 +4,9 @@ use model::catalog::{Check, ForeignKey, Index, Table};
 use model::cells::Cell;
 use model::plan::{Fill, Node};
 use model::reject::Reject;
-use postgres::fault::{FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION, said};
-use sqlx::postgres::PgDatabaseError;
+use postgres::fault::{FOREIGN_KEY_VIOLATION, UNIQUE_VIOLATION};
 
-use crate::refusal::{self, is_about_referrers};
+use crate::refusal::Refusal;
 use crate::write::changes::ChangeSet;
 
 /// The rule of one of the plan's own tables that a refusal names.
@@ -21,14 +20,14 @@ pub enum Rule<'a> {
 
 pub struct Breach<'a> {
     set: &'a ChangeSet<'a>,
-    refusal: &'a PgDatabaseError,
+    refusal: &'a Refusal,
     /// The node that was being written, if any was.
     pub node: Option<usize>,
     pub rule: Option<Rule<'a>>,
 }
 
 impl<'a> Breach<'a> {
-    pub fn new(set: &'a ChangeSet<'a>, refusal: &'a PgDatabaseError) -> Self {
+    pub fn new(set: &'a ChangeSet<'a>, refusal: &'a Refusal) -> Self {
         let nodes = &set.writer.plan.nodes;
         let mut written = set.writes.iter().rev().map(|write| write.node);
         let last = written.clone().next();
@@ -49,7 +48,7 @@ impl<'a> Breach<'a> {
     /// The server's detail, where it quotes only the record's own values. Elsewhere it can quote stored ones.
     pub fn detail(&self) -> Option<&str> {
         let columns = match self.rule? {
-            Rule::ForeignKey(key) if !is_about_referrers(self.refusal) => &key.columns,
+            Rule::ForeignKey(key) if !self.refusal.is_about_referrers() => &key.columns,
             Rule::Unique(index) => &index.columns,
             _ => return None,
         };
@@ -60,7 +59,7 @@ impl<'a> Breach<'a> {
             true => fills.iter().any(is_hidden),
             false => columns.iter().any(|&column| is_hidden(&fills[column])),
         };
-        self.refusal.detail().filter(|_| !hides)
+        self.refusal.detail.as_deref().filter(|_| !hides)
     }
 
     /// `row` is the row to blame, in this breach's node, where it is known.
@@ -85,11 +84,13 @@ impl<'a> Breach<'a> {
             Some(Rule::Check(check)) => {
                 format!("the row breaks check \"{}\" of {table}: {}", check.name, check.expression)
             }
-            Some(Rule::ForeignKey(key)) if key.references == *table || !is_about_referrers(self.refusal) => {
+            Some(Rule::ForeignKey(key)) if key.references == *table || !self.refusal.is_about_referrers() => {
                 format!("foreign key \"{}\" finds no such row in {}", key.name, key.references)
             }
-            Some(Rule::Unique(index)) => self.out_of_scope(node, index).unwrap_or_else(|| said(self.refusal)),
-            _ => said(self.refusal),
+            Some(Rule::Unique(index)) => {
+                self.out_of_scope(node, index).unwrap_or_else(|| self.refusal.said())
+            }
+            _ => self.refusal.said(),
         };
         message = if place.is_empty() { format!("{message}.") } else { format!("{place}: {message}.") };
         if let Some(detail) = detail {
@@ -100,11 +101,8 @@ impl<'a> Breach<'a> {
             message = format!("{message} {cure}");
         }
         let place = Some(place).filter(|place| !place.is_empty());
-        let constraint = self.refusal.constraint().map(str::to_owned);
-        Reject {
-            constraint,
-            ..Reject::new(&batch.records[record], refusal::code(self.refusal), place, message)
-        }
+        let constraint = self.refusal.constraint.clone();
+        Reject { constraint, ..Reject::new(&batch.records[record], self.refusal.code(), place, message) }
     }
 
     /// A new row whose key is taken, although no row was found for it.
@@ -160,15 +158,14 @@ fn only(items: &[usize]) -> Option<usize> {
     if let [only] = items { Some(*only) } else { None }
 }
 
-fn rule<'a>(table: &'a Table, refusal: &PgDatabaseError) -> Option<Rule<'a>> {
-    // With any context but a COPY's one line, the error arose inside a function, in some other statement.
-    let is_ours = refusal.r#where().is_none_or(|context| context.contains("COPY") && !context.contains('\n'))
-        && (table.partitioned || refusal.table() == Some(&table.name.name));
-    let named = |name: &String| refusal.constraint() == Some(name);
-    match refusal.code() {
+fn rule<'a>(table: &'a Table, refusal: &Refusal) -> Option<Rule<'a>> {
+    let is_ours =
+        !refusal.is_nested && (table.partitioned || refusal.table.as_ref() == Some(&table.name.name));
+    let named = |name: &String| refusal.constraint.as_ref() == Some(name);
+    match refusal.sqlstate.as_str() {
         _ if !is_ours => None,
         "23502" => {
-            table.position(refusal.column()?).filter(|&c| table.columns[c].not_null).map(Rule::NotNull)
+            table.position(refusal.column.as_ref()?).filter(|&c| table.columns[c].not_null).map(Rule::NotNull)
         }
         FOREIGN_KEY_VIOLATION => table.foreign_keys.iter().find(|key| named(&key.name)).map(Rule::ForeignKey),
         UNIQUE_VIOLATION => {

@@ -1,16 +1,15 @@
 //! The quick way to insert: a binary COPY, which the server writes a page at a time.
 
-use model::catalog::{Kind, ValueType};
 use model::cells::{Cell, Cells};
 use model::plan::Fill;
 use sqlx::PgConnection;
 
+use super::binary::Binary;
 use super::matching::table;
 use crate::sql::quote;
 use crate::write::frame::Frame;
 
 pub const SIGNATURE: &[u8] = b"PGCOPY\n\xff\r\n\0\0\0\0\0\0\0\0\0";
-const JSONB_VERSION: &[u8] = &[1];
 
 /// An insert that COPY would carry out just as INSERT does.
 pub struct Copy<'a> {
@@ -20,8 +19,7 @@ pub struct Copy<'a> {
 }
 
 enum Values<'a> {
-    /// Each value follows these bytes.
-    Cells(&'static [u8], &'a Cells),
+    Cells(Binary<'a>),
     Constant(Vec<u8>),
     /// A place among the columns that `run` is given.
     Drawn(usize),
@@ -48,10 +46,12 @@ impl<'a> Copy<'a> {
                 Fill::Constant(_) | Fill::ImportId => Values::Constant(frame.constant(place)?),
                 _ if drawn.contains(&place) => Values::Drawn(drawn.iter().position(|&own| own == place)?),
                 _ => match picks.iter().filter(|&&row| cells.get(row) == Cell::Absent).count() {
-                    0 => Values::Cells(prefix(&column.value_type)?, cells),
+                    0 => Values::Cells(Binary::of(&column.value_type, cells, picks)?),
                     absent if absent == picks.len() && can_be_left_out => continue,
                     // With no default, an absent value is NULL.
-                    _ if column.default.is_none() => Values::Cells(prefix(&column.value_type)?, cells),
+                    _ if column.default.is_none() => {
+                        Values::Cells(Binary::of(&column.value_type, cells, picks)?)
+                    }
                     _ => return None,
                 },
             });
@@ -71,7 +71,7 @@ impl<'a> Copy<'a> {
 
     fn rows(&self, drawn: &[(usize, Cells)]) -> Vec<u8> {
         let size = |values: &Values<'_>| match values {
-            Values::Cells(_, cells) => cells.as_bytes().len() / cells.len().max(1) + 2,
+            Values::Cells(Binary { cells, .. }) => cells.as_bytes().len() / cells.len().max(1) + 2,
             Values::Constant(value) => value.len() + 4,
             Values::Drawn(_) => 20,
         };
@@ -81,7 +81,7 @@ impl<'a> Copy<'a> {
             bytes.extend_from_slice(&(self.columns.len() as u16).to_be_bytes());
             for values in &self.columns {
                 let (prefix, value) = match values {
-                    Values::Cells(prefix, cells) => (*prefix, cells.get(row).value()),
+                    Values::Cells(Binary { prefix, cells }) => (*prefix, cells.get(row).value()),
                     Values::Constant(value) => (&[][..], Some(&value[..])),
                     Values::Drawn(place) => (&[][..], drawn[*place].1.get(at).value()),
                 };
@@ -95,14 +95,5 @@ impl<'a> Copy<'a> {
         }
         bytes.extend_from_slice(&(-1i16).to_be_bytes());
         bytes
-    }
-}
-
-/// What turns a staged value into its type's binary form, where that is all it takes.
-fn prefix(value_type: &ValueType) -> Option<&'static [u8]> {
-    match (&value_type.kind, value_type.base.name.as_str()) {
-        (Kind::Json, "jsonb") => Some(JSONB_VERSION),
-        (Kind::Json, _) | (Kind::OtherText, "citext") => Some(&[]),
-        (kind, _) => (!kind.is_read_by_server()).then_some(&[]),
     }
 }

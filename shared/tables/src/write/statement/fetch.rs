@@ -4,6 +4,7 @@
 
 use futures::TryStreamExt;
 use model::cells::{Cell, Cells};
+use model::plan::Node;
 use sqlx::PgConnection;
 use tracing::instrument::WithSubscriber;
 use tracing::subscriber::NoSubscriber;
@@ -22,8 +23,7 @@ use crate::write::rules::{Verdict, compared, is_conditional};
 const SAMPLE: usize = 40;
 
 /// The key's column, if this way is open. COPY takes no parameters, so only numbers may go into its query.
-pub fn key_column(frame: &Frame<'_>) -> Option<usize> {
-    let node = frame.node();
+pub fn key_column(node: &Node) -> Option<usize> {
     let &[key] = node.matching.columns() else { return None };
     // A policy can fail while the COPY is planned, which would cost the session.
     let is_plain = !node.table.has_rules_or_policies && !node.fills.iter().any(|fill| fill.is_scope());

@@ -50,7 +50,7 @@ pub async fn insert(
         });
     }
     let mut input = Input::new(frame, picks);
-    let (node, insert) = (input.node, statement(&mut input));
+    let (node, insert) = (input.node, format!("INSERT {} FROM {}", into(&mut input), input.relation()));
     if only_counts && asked.is_empty() {
         return Ok(Inserted {
             rows: first(input.statement.execute(connection, insert).await?),
@@ -93,7 +93,8 @@ pub async fn insert(
     })
 }
 
-fn statement(input: &mut Input<'_>) -> String {
+/// What stands between INSERT and FROM.
+pub fn into(input: &mut Input<'_>) -> String {
     let node = input.node;
     let (mut names, mut values) = (Vec::new(), Vec::new());
     for column in node.columns_where(|fill| *fill != Fill::Generated) {
@@ -106,12 +107,7 @@ fn statement(input: &mut Input<'_>) -> String {
         }
     }
     let names = if names.is_empty() { String::new() } else { format!("({})", names.join(", ")) };
-    format!(
-        "INSERT INTO {} AS t {names} OVERRIDING SYSTEM VALUE SELECT {} FROM {}",
-        table(node),
-        values.join(", "),
-        input.relation()
-    )
+    format!("INTO {} AS t {names} OVERRIDING SYSTEM VALUE SELECT {}", table(node), values.join(", "))
 }
 
 /// Whether every row takes a default that comes out the same if it is worked out before the insert.

@@ -1,5 +1,6 @@
 //! The statements that find and change one table's rows.
 
+mod binary;
 mod bytes;
 mod copy;
 pub mod delete;
@@ -10,4 +11,5 @@ pub mod marks;
 pub mod matching;
 pub mod places;
 pub mod probe;
+pub mod row_by_row;
 pub mod update;

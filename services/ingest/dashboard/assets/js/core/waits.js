@@ -10,7 +10,14 @@ const WAITS = {
   consumers_busy: ["for a free consumer", "Add consumers, or raise their concurrency."],
   lock: ["for a lock", "Another transaction held the table or its rows."],
   retry: ["to try again", "A passing fault held it up: see the consumers' logs."],
+  paused: ["to be resumed", "Someone paused it."],
+  max_rate: ["to keep to its rate", "Raise its max_rate, or leave that out."],
+  replica_lag: ["for a replica", "A replica fell behind. A max_rate spreads the writes out."],
+  throttled: ["for the throttle", "The operator's throttle query held it back."],
 };
+
+/** The reasons that someone asked for, and that are no fault of the system's. */
+export const DELIBERATE = ["paused", "max_rate", "replica_lag", "throttled"];
 
 /** @param {string} reason */
 export function waitOf(reason) {

@@ -1,4 +1,4 @@
-// Starting, cancelling, retrying, undoing and removing an import, and fetching its file.
+// Starting, pausing, cancelling, retrying, undoing and removing an import, and fetching its file.
 
 import { download, importPath, newKey, request } from "../core/api.js";
 import { h } from "../core/dom.js";
@@ -42,6 +42,7 @@ export class Actions {
       "div.actions",
       {},
       hasFile(item) && button([icon("download"), "Download original"], save, { busy }),
+      this.#pause(item),
       hasEnded(item)
         ? this.#next(item)
         : button(this.#isCancelling ? "Cancel requested" : "Cancel import", () => this.#cancel(item), {
@@ -49,6 +50,16 @@ export class Actions {
             class: "wary",
           }),
     );
+  }
+
+  /** Pause or Resume, while either can be of use. @param {Import} item */
+  #pause(item) {
+    const isPaused = item.waiting?.reason === "paused";
+    const isWriting = item.status === "committing" && isAllOrNothing(item) && item.progress.committed > 0;
+    if (hasEnded(item) || item.status === "finishing" || this.#isCancelling || (isWriting && !isPaused)) return null;
+    const ask = () => request(`${importPath(item.id)}/${isPaused ? "resume" : "pause"}`, { method: "POST" });
+    const props = { busy: this.request.busy, class: isPaused && "primary" };
+    return button(isPaused ? "Resume" : "Pause", () => this.request.run(ask), props);
   }
 
   /** What can follow an import that has ended. @param {Import} item */

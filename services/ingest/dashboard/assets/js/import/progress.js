@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
 import { PHASES, doneInPhase, elapsed, hasEnded, hasFile, isDryRun, isAllOrNothing } from "../core/imports.js";
 import { outage } from "../core/poll.js";
-import { waitOf } from "../core/waits.js";
+import { DELIBERATE, waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
 import { figure, meter } from "../parts/layout.js";
 import { notice } from "../parts/notice.js";
@@ -16,10 +16,13 @@ export function waiting(item, me) {
   const [href, label] =
     reason === "earlier_import"
       ? [`#/?${new URLSearchParams({ target: item.target })}`, "See this target's imports"]
-      : [me.admin && reason !== "lock" && "#/system", "See the system"];
+      : [me.admin && !["lock", ...DELIBERATE].includes(reason) && "#/system", "See the system"];
   const link = href && [" ", h("a", { href }, label)];
   return notice("warning", { class: "waiting" }, waitOf(reason).label, h("p", {}, message, link));
 }
+
+/** @param {Import} item */
+const standsStill = (item) => item.waiting !== null && item.waiting.reason !== "max_rate";
 
 /** The place in `PHASES` that it is at, or where it stopped. @param {Import} item */
 function reached(item) {
@@ -59,7 +62,7 @@ export function phases(item) {
     const hasRecords = hasFile(item) || (item.undo_of && phase === "committing");
     return h("li", props, head, bar, h("div.sub", {}, hasRecords && text[state]));
   });
-  return h("ol.phases", { "aria-label": "Phases", class: item.waiting && "held" }, steps);
+  return h("ol.phases", { "aria-label": "Phases", class: standsStill(item) && "held" }, steps);
 }
 
 /** @param {Import} item @param {number | null} rate */
@@ -72,7 +75,7 @@ export function pace(item, rate) {
     "dl.pace",
     {},
     figure("Elapsed", span(elapsed(item))),
-    !item.waiting && [
+    !standsStill(item) && [
       figure("Rate", rate === null ? "not known yet" : `${rough(rate)} records/s`),
       figure("Time left", left ? `about ${span(left)}${scope}` : "not known yet"),
     ],

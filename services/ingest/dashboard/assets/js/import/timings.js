@@ -14,10 +14,11 @@ const MOST_BARS = 6;
 /** @type {Record<string, string[] | undefined>} */
 const TASKS = {
   parse: ["Parsing the file", "give the consumers more cores"],
-  stage: ["Saving checked chunks", "look at the database's WAL disk and the network to it"],
+  stage: ["Saving checked chunks", "look at the target's SQL and the network to the database"],
   duplicates: ["Finding repeated keys", "sort the file by its key"],
   load: ["Reading chunks back", "look at the database's cache and the network to it"],
   lookup: ["Looking up names", "index the lookups' columns of names"],
+  prescan: ["Comparing the table with the file", "it is quicker than looking for each record"],
   isolate: ["Finding refused records", "fix the rejects' causes in the file"],
   delete: ["Deleting rows", "index the foreign keys that refer to the table"],
   journal: ["Keeping the journal", "import with journal=false, at the cost of its changes and its undo"],

@@ -30,6 +30,7 @@ export const OPTIONS = new Map(
     returning: ["Columns to report for each record, comma-separated."],
     concurrency: ["Chunks committing at once. 1 keeps the file's order."],
     chunk_records: ["The most records in a chunk."],
+    max_rate: ["The most records to commit in a second, to spare a busy database."],
   }),
 );
 

@@ -36,6 +36,8 @@ function backlog({ backlog: work, outbox, processes: fleet }) {
   );
   const isShort = work.slots_wanted > slots;
   const capacity = `consumers have ${number(slots)}${isShort ? ": add more" : ""}`;
+  const held = Object.entries(work.held).filter(([, imports]) => imports > 0);
+  const reasons = held.map(([reason, imports]) => `${number(imports)} ${reason}`).join(", ");
   const parked = work.parked_requests > 0;
   return card(
     "backlog",
@@ -53,6 +55,7 @@ function backlog({ backlog: work, outbox, processes: fleet }) {
         number(outbox.letters),
         outbox.letters ? `${span(1000 * outbox.lag_seconds)} behind` : "all sent",
       ),
+      held.length > 0 && figure("Held back", number(sum(Object.values(work.held))), reasons),
       parked && figure("Parked requests", number(work.parked_requests), "from AMQP, waiting their turn"),
     ),
   );

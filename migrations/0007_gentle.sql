@@ -3,6 +3,8 @@ alter table longshore.imports
     add hold jsonb,
     -- When it was last held.
     add held_at timestamptz,
+    -- The work items that consumers did not start, for a hold or for lack of a batch: chunks, or 0 for a single transaction.
+    add handed_back integer[] not null default '{}',
     -- Under max_rate: the time that the chunks dispatched so far have used up.
     add paced_until timestamptz,
     -- Some of its batches have been lost, and an ingest has yet to send their chunks again.

@@ -126,3 +126,48 @@ fn a_role_that_may_not_use_plpgsql_gets_the_same_rejects() {
     }
     stack.sql(&format!("drop owned by {role}; drop role {role}"));
 }
+
+#[test]
+fn rows_that_an_after_trigger_accepts_only_together_are_not_tried_apart() {
+    let pairs = "create function paired() returns trigger language plpgsql as $$ begin
+                     if new.note = 'half' and not exists (select from t where id = new.id # 1) then raise 'alone'; end if;
+                     return null;
+                 end $$;
+                 create trigger paired after insert on t for each row execute function paired()";
+    let stack = with_target(&format!("{SCHEMA} {pairs}"), TARGET);
+    let note = |id| {
+        if id < 6 {
+            "raise"
+        } else if (200..300).contains(&id) {
+            "half"
+        } else {
+            "fine"
+        }
+    };
+    let import = stack.load(QUERY, file(300, |id| format!("{id},{}", note(id))));
+    // Halving may part one pair.
+    assert!(import["counts"]["rejected"].as_u64().unwrap() < 10, "{import}");
+}
+
+#[test]
+fn refusals_that_only_the_server_can_tell_apart_take_few_attempts_once_one_is_known() {
+    let audit = "create table audit (id int); create function audit() returns trigger language plpgsql security definer as $$ begin
+                     if new.note = 'late' then raise 'too late' using errcode = 'invalid_parameter_value'; end if;
+                     insert into audit values (new.id); return null;
+                 end $$;
+                 create trigger audit after insert on t for each row execute function audit();
+                 alter table t enable row level security; create policy own on t using (true) with check (note <> 'barred')";
+    let stack = Stack::start(&format!("{SCHEMA} {audit}"));
+    let role = &stack.name;
+    stack.sql(&format!("create role {role}; grant all on t to {role}"));
+    stack.target("t", &format!("name = 't'\nrole = '{role}'\n{TARGET}"));
+    for (bad, code) in [("late", "trigger"), ("barred", "policy")] {
+        stack.sql("truncate t; alter sequence attempts restart");
+        let import =
+            stack.load(QUERY, file(1000, |id| format!("{id},{}", if id % 5 == 0 { bad } else { "fine" })));
+        assert_counts(&import, &[("inserted", 800), ("rejected", 200)]);
+        assert!(stack.rejects(&import).iter().all(|reject| reject["code"] == code));
+        assert!(attempts(&stack) < 60, "{} attempts for {bad}", attempts(&stack));
+    }
+    stack.sql(&format!("drop owned by {role}; drop role {role}"));
+}

@@ -119,3 +119,32 @@ fn a_table_that_is_much_larger_than_the_file_is_not_read() {
     assert_counts(&import, &[("unchanged", 1000)]);
     assert_eq!(stack.rows("select length(standings) from longshore.prescans"), ["0"]);
 }
+
+#[test]
+fn a_record_that_could_not_be_inserted_updates_the_row_that_has_come_since() {
+    let scene = Scene::on(&format!("{SCHEMA} alter table t add origin text not null"), TARGET);
+    scene.stack.sql(
+        "insert into t (tenant, code, origin) select 1, 'c' || n, 'ours' from generate_series(501, 1000) n",
+    );
+    let file = HEADER.to_owned() + &(1..=1000).map(same).collect::<String>();
+    let import = scene.load("param.tenant=1", &file, "SAVEPOINT attempt", |stack| {
+        stack.sql("insert into t (tenant, code, origin) values (1, 'c7', 'theirs')");
+    });
+    assert_counts(&import, &[("updated", 501), ("rejected", 499)]);
+}
+
+#[test]
+fn in_file_order_a_record_still_follows_what_an_earlier_chunks_trigger_wrote() {
+    let trigger = "create function rename() returns trigger language plpgsql as
+                       $$ begin update t set name = 'renamed' where code = 'c1500'; return null; end $$;
+                   create trigger rename after insert on t for each row execute function rename()";
+    let stack = with_target(SCHEMA, TARGET);
+    for options in ["concurrency=1", "commit=atomic"] {
+        stack.sql(&format!(
+            "drop function if exists rename cascade; {STORED}; delete from t where code = 'c1'; {trigger}"
+        ));
+        let file = HEADER.to_owned() + &(1..=2000).map(same).collect::<String>();
+        let import = stack.load(&format!("target=t&param.tenant=1&chunk_records=1000&{options}"), file);
+        assert_counts(&import, &[("inserted", 1), ("updated", 1), ("unchanged", 1998)]);
+    }
+}

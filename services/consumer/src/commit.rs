@@ -6,6 +6,7 @@ use ledger::{Entry, chunks, gate, rejects, results};
 use lifecycle::failpoint;
 use model::ImportId;
 use model::batch::Standing;
+use model::message::Item;
 use model::tally::Tally;
 use sqlx::PgConnection;
 use tables::write::Rest;
@@ -56,7 +57,9 @@ pub async fn chunk(
 /// In a transaction of its own, so that the consumers of other chunks wait for no write.
 async fn make_prescan(connection: &mut PgConnection, import: ImportId, number: u32) -> Result<(), Error> {
     gate::exclude_others(connection, import).await?;
-    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else { return Ok(()) };
+    let Some(job) = Job::enter_to_commit(connection, import, Item::Chunk(number)).await? else {
+        return Ok(());
+    };
     if prescan::standings(connection, job.writer(false), number).await?.is_none() {
         let tally = prescan::make(connection, job.writer(false)).await?;
         chunks::leave_tally(connection, import, &tally).await?;
@@ -71,7 +74,7 @@ async fn attempt(
     is_last_try: bool,
     unscanned: Unscanned,
 ) -> Result<Outcome, Error> {
-    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else {
+    let Some(job) = Job::enter_to_commit(connection, import, Item::Chunk(number)).await? else {
         return Ok(Outcome::NothingToDo);
     };
     let standings = prescan::standings(connection, job.writer(is_last_try), number).await?;

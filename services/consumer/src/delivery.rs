@@ -161,20 +161,21 @@ async fn persist(consumer: &Consumer, work: Arc<Work>, shutdown: &Shutdown) -> V
 }
 
 async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Result<(), Error> {
-    let import = work.import();
-    let outcome = match *work {
-        Work::Stage(..) => stage::stage(&consumer, import, work).await,
-        Work::Commit(_, Item::Chunk(number)) => commit::chunk(&consumer, import, number, is_last_try).await,
-        Work::Commit(_, Item::SingleTransaction) => single::commit(&consumer, import, is_last_try).await,
-        Work::Commit(_, Item::Finalize) => finalize::finalize(&consumer, import, is_last_try).await,
+    let (import, item) = match *work {
+        Work::Stage(import, _) => return stage::stage(&consumer, import, work).await,
+        Work::Commit(import, item) => (import, item),
     };
-    match outcome {
-        // The work is sent again once the batches are back.
-        Err(Error::BatchLost) => {
-            Ok(consumer.ledger.transact(async |db| holds::begin_restaging(db, import).await).await?)
-        }
-        outcome => outcome,
-    }
+    let outcome = match item {
+        Item::Chunk(number) => commit::chunk(&consumer, import, number, is_last_try).await,
+        Item::SingleTransaction => single::commit(&consumer, import, is_last_try).await,
+        Item::Finalize => finalize::finalize(&consumer, import, is_last_try).await,
+    };
+    let Err(Error::BatchLost) = outcome else { return outcome };
+    let handing_back = consumer.ledger.transact(async |db| {
+        holds::begin_restaging(db, import).await?;
+        holds::hand_back(db, import, item).await
+    });
+    Ok(handing_back.await?)
 }
 
 /// False if it could not: the database may be the very thing that is down.

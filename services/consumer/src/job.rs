@@ -2,11 +2,12 @@
 
 use std::time::Instant;
 
-use ledger::{Entry, gate, imports, journal};
-use model::ImportId;
+use ledger::{Entry, gate, holds, imports, journal};
 use model::layout::Layout;
+use model::message::Item;
 use model::plan::Plan;
 use model::tally::Tally;
+use model::{ImportId, Status};
 use sqlx::PgConnection;
 use tables::journal::Pages;
 use tables::write::Writer;
@@ -33,6 +34,20 @@ impl Job {
                 Ok(Some(Self { entry, plan, layout }))
             }
             _ => Ok(None),
+        }
+    }
+
+    /// As [`Self::enter`], for a commit. It hands the item back if the import is on hold.
+    pub async fn enter_to_commit(
+        connection: &mut PgConnection,
+        import: ImportId,
+        item: Item,
+    ) -> Result<Option<Self>, Error> {
+        match Self::enter(connection, import, |entry| entry.is_in(Status::Committing)).await? {
+            Some(job) if job.entry.is_on_hold() => {
+                Ok(holds::hand_back(connection, import, item).await.map(|()| None)?)
+            }
+            job => Ok(job),
         }
     }
 

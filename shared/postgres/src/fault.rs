@@ -79,6 +79,8 @@ impl Fault {
             // A binary COPY met a column of another type. With no context, this code is a pooler's, for an outage.
             "08P01" if refusal.r#where().is_some() => table_changed(),
             READ_ONLY | "53100" => Self::Outage,
+            // A replica that has yet to be promoted cannot read an unlogged table.
+            "0A000" if refusal.routine() == Some("get_relation_info") => Self::Outage,
             _ if is_in_class(refusal, &["08", "28", "3D", "57P", TOO_MANY_CONNECTIONS]) => {
                 // With a context the session lives, so it is a function's own connection that failed, as by dblink.
                 if refusal.r#where().is_some() { Self::Attempt(refused()) } else { Self::Outage }

@@ -38,10 +38,8 @@ impl Queue {
         })
     }
 
-    /// The next block, as if none had been halved.
-    pub fn widest_block(&mut self) -> Vec<usize> {
-        self.size = self.records.len();
-        self.next_block().unwrap_or_default()
+    pub fn widen(&mut self, size: usize) {
+        self.size = self.size.max(size);
     }
 
     pub fn landed(&mut self, count: usize) {

@@ -11,7 +11,7 @@ pub const REWIND: &str = "ROLLBACK TO attempt";
 pub const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
 
 /// What the database said of a row, whether it raised that or a loop on the server caught it.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Refusal {
     pub sqlstate: String,
     pub message: String,
@@ -21,12 +21,14 @@ pub struct Refusal {
     pub constraint: Option<String>,
     /// A function said so itself, with RAISE.
     pub is_raised: bool,
-    /// It arose inside a function, in some other statement than Longshore's.
-    pub is_nested: bool,
+    /// The function and its line, if it arose there and not in Longshore's own statement.
+    pub origin: Option<String>,
 }
 
 impl From<&PgDatabaseError> for Refusal {
     fn from(error: &PgDatabaseError) -> Self {
+        // A COPY has one line of context of its own.
+        let nested = error.r#where().filter(|context| !context.contains("COPY") || context.contains('\n'));
         Self {
             sqlstate: error.code().to_owned(),
             message: error.message().to_owned(),
@@ -35,10 +37,7 @@ impl From<&PgDatabaseError> for Refusal {
             column: error.column().map(str::to_owned),
             constraint: error.constraint().map(str::to_owned),
             is_raised: is_raised(error),
-            // A COPY has one line of context of its own.
-            is_nested: error
-                .r#where()
-                .is_some_and(|context| !context.contains("COPY") || context.contains('\n')),
+            origin: nested.and_then(|context| context.lines().next()).map(str::to_owned),
         }
     }
 }
@@ -60,6 +59,12 @@ impl Refusal {
             code if code.starts_with("22") => Code::InvalidValue,
             _ => Code::Trigger,
         }
+    }
+
+    /// Whether the same place gave both, for the same reason.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.sqlstate, &self.origin) == (&other.sqlstate, &other.origin)
+            && (self.origin.is_some() || self.message == other.message)
     }
 
     /// Its message, fit to show to whoever sent the file.

@@ -1,11 +1,11 @@
 //! Pausing and resuming.
 
-use longshore_tests::{Stack, assert_counts, until};
+use longshore_tests::{Proxy, Stack, assert_counts, until};
 
 use super::{let_another_import_pass, until_no_work_is_under_way};
 use crate::operating::metrics::Scrape;
 use crate::watch::{
-    ALL_ROLES, IN_TENS, NO_POLL, assert_landed_once, audited, mixed_file, post, until_waiting,
+    ALL_ROLES, BLOCKED, IN_TENS, NO_POLL, assert_landed_once, audited, mixed_file, post, until_waiting,
 };
 use crate::{PEOPLE, people};
 
@@ -55,6 +55,38 @@ fn staging_stops_too_and_gives_its_cutter_back() {
     assert!(until_waiting(&stack, &id, "paused")["progress"]["staged"].as_u64().unwrap() < 100);
     post(&stack, &id, "resume").assert_status(202);
     assert_counts(&stack.wait(&id), &[("inserted", 1000)]);
+}
+
+#[test]
+fn a_pause_that_comes_before_the_first_chunk_gives_the_cutter_back_too() {
+    let stack = Stack::migrated(PEOPLE);
+    let proxy = Proxy::start(stack.database_url().as_str());
+    stack.serve(ALL_ROLES, &[NO_POLL, ("LONGSHORE_DATABASE_URL", &proxy.url())]);
+    proxy.hold("select plan, layout");
+    let id = stack.submit(IN_TENS, people(40));
+    until("its cutter reads the plan", || proxy.is_holding());
+    post(&stack, &id, "pause").assert_status(202);
+    proxy.release();
+    until("the lease is given back", || stack.count("longshore.imports where cutter_until <= now()") == 1);
+    post(&stack, &id, "resume").assert_status(202);
+    assert_counts(&stack.wait(&id), &[("inserted", 40)]);
+}
+
+#[test]
+fn a_chunk_under_way_is_not_sent_again_however_often_it_is_resumed() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve(ALL_ROLES, &[NO_POLL, ("LONGSHORE_CONCURRENCY", "3")]);
+    let mut gate = stack.gate("people", "new.id = 1");
+    let id = stack.submit("table=people", people(3));
+    gate.until_reached();
+    for _ in 0..2 {
+        post(&stack, &id, "pause").assert_status(202);
+        post(&stack, &id, "resume").assert_status(202);
+        let_another_import_pass(&stack);
+        assert_eq!(stack.count(BLOCKED), 1);
+    }
+    drop(gate);
+    assert_counts(&stack.wait(&id), &[("inserted", 3)]);
 }
 
 #[test]

@@ -52,7 +52,7 @@ fn bash_completes_commands_flags_and_values() {
     for (typed, offered) in [
         ("imp", "import"),
         ("target ap", "apply"),
-        ("import a.csv --max-r", "--max-rejects"),
+        ("import a.csv --max-re", "--max-rejects"),
         ("serve --role coo", "coordinator"),
     ] {
         let mut bash = Command::new("bash");

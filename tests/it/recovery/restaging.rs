@@ -96,17 +96,20 @@ fn a_crash_and_a_promoted_replica_lose_no_record_and_run_no_sql_twice() {
     let staged_by = &stack.rows("select now()")[0];
 
     let mut gate = stack.gate("people", "new.id = 11");
-    let id = stack.submit(IN_TENS, mixed_file());
+    let id = stack.submit("table=people&chunk_records=10", mixed_file());
     gate.until_reached();
     breakable.order(Order::FailOver);
     until("the work meets the replica", || process.log().contains("unlogged relations during recovery"));
     breakable.order(Order::Promote);
+    stack.serve("ingest", &[]);
     assert_landed_once(&stack, &id);
     assert!(process.log().contains("staging them again"));
 
     breakable.order(Order::CrashDatabase);
     breakable.order(Order::StartDatabase);
-    until("it is resumed", || post(&stack, &timed, "resume").status == 202);
+    // The others have connections that the crash has broken.
+    stack.serve("ingest", &[]);
+    post(&stack, &timed, "resume").assert_status(202);
     assert_counts(&stack.wait(&timed), &[("inserted", 3)]);
     assert_eq!(stack.count(&format!("tickets where read_at < '{staged_by}'")), 3);
 }

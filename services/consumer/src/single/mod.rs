@@ -12,6 +12,7 @@ use std::time::Instant;
 use ledger::{Entry, gate, rejects, results, transitions};
 use lifecycle::failpoint;
 use model::ImportId;
+use model::message::Item;
 use model::tally::Tally;
 use postgres::Fault;
 use sqlx::PgConnection;
@@ -45,7 +46,9 @@ async fn write(
     is_last_try: bool,
 ) -> Result<Option<(Entry, Tally)>, Error> {
     gate::exclude_others(connection, import).await?;
-    let Some(job) = Job::enter(connection, import, Entry::may_commit).await? else { return Ok(None) };
+    let Some(job) = Job::enter_to_commit(connection, import, Item::SingleTransaction).await? else {
+        return Ok(None);
+    };
     let mut run = Run::new(consumer, &job.entry, job.writer(is_last_try));
 
     sqlx::raw_sql("SAVEPOINT task").execute(&mut *connection).await?;

@@ -93,6 +93,10 @@ impl Pass {
                     continue;
                 }
                 Action::Dispatch(items) => self.dispatch(db, items).await?,
+                Action::Redispatch(items) => {
+                    self.items.extend(items);
+                    holds::redispatch(db, id).await?
+                }
                 Action::BeginFinishing => self.finish(db).await?,
                 Action::Complete => transitions::complete(db, id).await?,
                 Action::Stop => self.stop(db).await?,

@@ -19,6 +19,8 @@ pub enum Action {
     MeasureWindow,
     /// Send these after the items that have been dispatched so far.
     Dispatch(Vec<Item>),
+    /// Send these again, as consumers have handed them back.
+    Redispatch(Vec<Item>),
     BeginFinishing,
     Complete,
     /// End it as was asked, once its workers have left.
@@ -44,7 +46,7 @@ pub fn next(entry: &Entry, window: Option<u32>) -> Action {
         Status::Completed | Status::Failed | Status::Cancelled => Action::WakeSuccessor,
         _ if entry.has_committed => Action::Complete,
         _ if entry.stop.is_some() => Action::Stop,
-        _ if entry.hold.is_some() || entry.restaging => failure(entry).map_or(Action::Wait, Action::Fail),
+        _ if entry.is_on_hold() => failure(entry).map_or(Action::Wait, Action::Fail),
         Status::Queued | Status::Staging => failure(entry).map_or_else(|| after_staging(entry), Action::Fail),
         Status::Committing => failure(entry).map_or_else(|| commit(entry, window), Action::Fail),
         Status::Finishing => failure(entry).map_or(Action::Wait, Action::Fail),
@@ -81,6 +83,11 @@ fn after_staging(entry: &Entry) -> Action {
 fn commit(entry: &Entry, window: Option<u32>) -> Action {
     let (chunks, committed, sent) =
         (entry.chunks.unwrap_or_default(), entry.tally.chunks_committed, entry.dispatched);
+    if !entry.handed_back.is_empty() {
+        let item =
+            |&number| if entry.kind().is_per_chunk() { Item::Chunk(number) } else { Item::SingleTransaction };
+        return Action::Redispatch(entry.handed_back.iter().map(item).collect());
+    }
     if !entry.kind().is_per_chunk() {
         return if sent == 0 { Action::Dispatch(vec![Item::SingleTransaction]) } else { Action::Wait };
     }
@@ -101,7 +108,7 @@ pub fn may_be_lost(entry: &Entry, suspicion: Suspicion, has_workers: bool) -> bo
         Suspicion::None | Suspicion::Quiet => false,
         // A second copy of a single transaction would hold a consumer's slot for as long as the first runs.
         Suspicion::Lost => !has_workers || entry.kind().is_per_chunk(),
-        Suspicion::Stalled | Suspicion::Starved => !has_workers,
+        Suspicion::Stalled | Suspicion::Starved => !has_workers && !entry.is_on_hold(),
     }
 }
 

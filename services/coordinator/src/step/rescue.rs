@@ -20,11 +20,10 @@ pub async fn look(
         return Ok(Vec::new());
     }
     gate::evict_frozen(connection, entry.id).await?;
-    if entry.hold.is_some() {
-        return Ok(Vec::new());
-    }
     let workers = gate::workers(connection, entry.id).await?;
-    explain(connection, entry, &workers).await?;
+    if entry.hold.is_none() {
+        explain(connection, entry, &workers).await?;
+    }
     let may_be_lost = decide::may_be_lost(entry, suspicion, !workers.is_empty());
     if may_be_lost { outstanding(connection, entry).await } else { Ok(Vec::new()) }
 }

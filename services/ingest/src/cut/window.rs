@@ -50,8 +50,11 @@ pub async fn send_all(
     let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);
     let (mut records, mut count, mut all_cut) = (0, 0, false);
     while !(all_cut && window.in_flight.is_empty()) {
-        let is_held = following.borrow().hold.is_some();
-        let has_room = !is_held && window.in_flight.len() < cutting::window(window.width, busy());
+        let entry = following.borrow().clone();
+        if entry.is_paused() {
+            return Ok(Ending::Paused);
+        }
+        let has_room = entry.hold.is_none() && window.in_flight.len() < cutting::window(window.width, busy());
         tokio::select! {
             chunk = cut.try_next(), if has_room && !all_cut => match chunk? {
                 Some(chunk) => {
@@ -75,12 +78,8 @@ pub async fn send_all(
             },
             Some(()) = sends.next() => {}
             changed = following.changed() => {
-                let entry = following.borrow_and_update().clone();
-                if changed.is_err() || !entry.takes_chunks() {
+                if changed.is_err() || !following.borrow_and_update().takes_chunks() {
                     return Ok(Ending::Done);
-                }
-                if entry.is_paused() {
-                    return Ok(Ending::Paused);
                 }
                 window.refresh().await?;
             }

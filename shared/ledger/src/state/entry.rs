@@ -78,6 +78,8 @@ pub struct Entry {
     pub warnings: Vec<Notice>,
     pub waiting: Option<Waiting>,
     pub hold: Option<Waiting>,
+    #[serde(default)]
+    pub handed_back: Vec<u32>,
     pub paced_until: Option<Timestamp>,
     #[serde(default)]
     pub restaging: bool,
@@ -122,9 +124,9 @@ impl Entry {
         self.is_in(Status::Staging) || self.restaging && self.is_in(Status::Committing)
     }
 
-    /// Whether a chunk, or its single transaction, may begin to commit.
-    pub fn may_commit(&self) -> bool {
-        self.is_in(Status::Committing) && self.hold.is_none() && !self.restaging
+    /// Whether no commit may begin for now.
+    pub fn is_on_hold(&self) -> bool {
+        self.hold.is_some() || self.restaging
     }
 
     pub fn is_paused(&self) -> bool {

@@ -1,8 +1,9 @@
 //! Keeping an import's work from starting: for a pause, for a brake, or until its lost batches are back.
 //!
-//! Consumers drop the work of such an import, so whatever has been dispatched and not done counts as undispatched again.
+//! Consumers hand back the work of such an import, and a coordinator sends it again afterwards.
 
 use model::import::Waiting;
+use model::message::Item;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
 
@@ -23,7 +24,6 @@ pub async fn hold(connection: &mut PgConnection, entry: &Entry, reason: &Waiting
         where "status in ('queued', 'staging', 'committing') and stop is null"
     );
     let reason = storable(connection, Some(reason)).await?;
-    recall(connection, entry.id).await?;
     one(connection, query.bind(entry.id).bind(reason)).await
 }
 
@@ -40,7 +40,6 @@ pub async fn begin_restaging(connection: &mut PgConnection, id: ImportId) -> sql
     );
     if one(connection, query.bind(id)).await?.is_some() {
         tracing::warn!(import = %id, "the database has lost staged chunks; staging them again");
-        recall(connection, id).await?;
     }
     Ok(())
 }
@@ -49,15 +48,17 @@ pub async fn finish_restaging(connection: &mut PgConnection, id: ImportId) -> Mo
     one(connection, update!("restaging = false" where "restaging and finished_at is null").bind(id)).await
 }
 
-/// A single transaction marks no chunk as committed, so its one item is taken back too.
-async fn recall(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
+pub async fn hand_back(connection: &mut PgConnection, id: ImportId, item: Item) -> sqlx::Result<()> {
+    let number = if let Item::Chunk(number) = item { number } else { 0 };
     let query = sqlx::query(
-        "update longshore.imports
-         set dispatched = least(
-             dispatched,
-             coalesce((select min(number) from longshore.chunks where import_id = $1 and not committed), chunks, 0)
-         )
-         where id = $1 and status = 'committing' and stop is null",
+        "update longshore.imports set handed_back = handed_back || $2
+         where id = $1 and status = 'committing' and $2 <> all (handed_back)",
     );
-    query.bind(id).execute(connection).await.map(drop)
+    query.bind(id).bind(number as i32).execute(connection).await.map(drop)
+}
+
+/// Records that what was handed back of a locked import is, or is about to be, on the queue.
+pub async fn redispatch(connection: &mut PgConnection, id: ImportId) -> Moved {
+    one(connection, update!("handed_back = '{}'" where "status = 'committing' and stop is null").bind(id))
+        .await
 }

@@ -29,7 +29,7 @@ pub fn columns(json: &str) -> (Fields, Vec<String>) {
 }
 
 /// Each column that can hold what an [`Entry`] cannot, a value to read in its place, and the fields made from it.
-pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 23] {
+pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 24] {
     let time = || json!(Timestamp::UNIX_EPOCH);
     [
         ("status", json!("queued"), &["status", "waiting", "error"]),
@@ -54,6 +54,7 @@ pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 23] {
         ("stop", Value::Null, &[]),
         ("chunks", Value::Null, &[]),
         ("dispatched", json!(0), &[]),
+        ("handed_back", json!([]), &[]),
         ("paced_until", Value::Null, &[]),
     ]
 }

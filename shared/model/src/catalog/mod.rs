@@ -24,6 +24,9 @@ pub struct Table {
     /// No trigger of its users' fires on an update.
     #[serde(default)]
     pub lacks_update_triggers: bool,
+    /// Nor on anything else, and it has no rule.
+    #[serde(default)]
+    pub lacks_triggers: bool,
     /// COPY passes over rules, and is refused under row-level security.
     pub has_rules_or_policies: bool,
     /// A check, of the table or of a domain, calls a function that can see the statement's earlier rows.

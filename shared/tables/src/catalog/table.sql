@@ -20,6 +20,10 @@ select json_build_object(
         where g.tgtype & 16 = 16 and not g.tgisinternal
           and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
     ),
+    'lacks_triggers', not c.relhasrules and not exists (
+        select from pg_trigger g
+        where not g.tgisinternal and g.tgrelid = any (array(select relid::oid from pg_partition_tree(c.oid)) || c.oid)
+    ),
     'columns', array(
         select json_build_object(
             'name', a.attname,

@@ -21,8 +21,8 @@ pub struct ChangeSet<'a> {
     pub batch: &'a Batch,
     /// Rows are locked as they are found, and nothing is assumed: slower, but it cannot lose a race.
     pub careful: bool,
-    /// It only tries the root's rows, one by one.
-    pub is_trial: bool,
+    /// It does not look for the rows of records that a prescan found new.
+    pub trusts_prescan: bool,
     /// One for each node of the plan that the attempt has come to.
     pub tables: Vec<Changes<'a>>,
     /// The statements that were tried, so that a refusal can be traced to its rows.
@@ -110,7 +110,7 @@ impl<'a> Changes<'a> {
 impl<'a> ChangeSet<'a> {
     pub fn new(writer: Writer<'a>, batch: &'a Batch, careful: bool, page: Option<Page>) -> Self {
         let (tables, writes, tally) = Default::default();
-        Self { writer, batch, careful, is_trial: false, tables, writes, tally, page }
+        Self { writer, batch, careful, trusts_prescan: false, tables, writes, tally, page }
     }
 
     /// Fills a child's linking columns, for rows under these rows of its parent.

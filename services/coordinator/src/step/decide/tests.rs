@@ -29,7 +29,14 @@ fn every_state() -> Vec<Entry> {
     let tally = |staged, committed, rejected| json!({"tally": {"chunks_staged": staged, "chunks_committed": committed, "counts": {"rejected": rejected}}});
     let dimensions = [
         statuses.map(|status| json!({"status": status})).to_vec(),
-        vec![json!({}), json!({"stop": "cancelled"}), json!({"sealed": true})],
+        vec![
+            json!({}),
+            json!({"stop": "cancelled"}),
+            json!({"sealed": true}),
+            json!({"hold": {"reason": "paused", "message": ""}, "handed_back": [0]}),
+            json!({"restaging": true}),
+            json!({"handed_back": [0]}),
+        ],
         vec![
             json!({}),
             json!({"whole": true}),
@@ -60,7 +67,7 @@ fn in_every_state_the_action_is_one_that_the_state_allows() {
         let (is_open, is_per_chunk) = (!entry.status.has_ended(), entry.kind().is_per_chunk());
         let may_stop = is_open && entry.stop.is_none() && !entry.has_committed;
         let is_hopeless = entry.total == Some(entry.tally.counts.rejected);
-        let goes_on = may_stop && !is_hopeless;
+        let goes_on = may_stop && !is_hopeless && !entry.is_on_hold();
         let is_allowed = match &action {
             Action::WakeSuccessor => !is_open,
             Action::Complete => is_open && entry.has_committed,
@@ -83,9 +90,13 @@ fn in_every_state_the_action_is_one_that_the_state_allows() {
                 };
                 goes_on && entry.status == Committing && !items.is_empty() && items.iter().all(is_new)
             }
+            Action::Redispatch(items) => {
+                goes_on && entry.status == Committing && items.len() == entry.handed_back.len()
+            }
             Action::BeginFinishing => {
                 goes_on && is_per_chunk && entry.tally.chunks_committed == entry.chunks.unwrap_or_default()
             }
+            Action::Wait if entry.is_on_hold() => may_stop && !is_hopeless,
             // Only for work that somebody else has, or the import would never move again.
             Action::Wait => {
                 goes_on
@@ -104,7 +115,7 @@ fn in_every_state_the_action_is_one_that_the_state_allows() {
         assert!(is_allowed, "{action:?} for {entry:#?}");
         seen.insert(std::mem::discriminant(&action));
     }
-    assert_eq!(seen.len(), 10);
+    assert_eq!(seen.len(), 11);
 }
 
 #[test]

@@ -26,6 +26,7 @@ use super::frame::Frame;
 use super::journaling;
 use super::rules::{self, Change, Verdict};
 use super::statement::found::Found;
+use super::statement::row_by_row::Caught;
 use crate::journal;
 use crate::lookup::Lookups;
 
@@ -42,33 +43,54 @@ pub async fn run(
     }
     for (node, own) in set.writer.plan.nodes.iter().enumerate() {
         let started = Instant::now();
-        let mut table = match own.parent {
-            None => {
-                Changes::new(frame(set, node, records.to_vec()), (0..records.len()).collect(), Vec::new())
-            }
-            Some(parent) => children(set, node, parent),
-        };
-        let mut unknown = names::look_up(connection, set, lookups, &mut table.frame).await?;
-        set.tables.push(table);
-        loop {
-            match own.parent {
-                None => decide_root(connection, set).await?,
-                Some(parent) => decide_children(connection, set, node, parent).await?,
-            }
-            if !unknown::create_written(connection, set, node, &mut unknown).await? {
-                break;
-            }
-        }
-        handovers::keep_apart(connection, set, node).await?;
-        names::give_drawn_ids(set, lookups, node);
-        if set.is_trial {
-            return Err(trial::run(connection, set).await.map_or_else(|stop| stop, Stop::Tried));
-        }
+        decide_table(connection, set, lookups, records, node).await?;
         apply::apply(connection, set, lookups, node).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());
     }
     names::confirm(connection, set, lookups).await?;
     complete_page(connection, set).await
+}
+
+/// In place of [`run`]: writes the root's rows one by one, keeps none, and gives the errors that they met.
+///
+/// None if that is of no use for this table.
+pub async fn trial(
+    connection: &mut PgConnection,
+    set: &mut ChangeSet<'_>,
+    lookups: &Lookups,
+    records: &[usize],
+) -> Result<Option<Vec<Caught>>, Stop> {
+    decide_table(connection, set, lookups, records, 0).await?;
+    trial::run(connection, set).await
+}
+
+/// Adds a node's changes to the set.
+async fn decide_table(
+    connection: &mut PgConnection,
+    set: &mut ChangeSet<'_>,
+    lookups: &Lookups,
+    records: &[usize],
+    node: usize,
+) -> Result<(), Stop> {
+    let parent = set.writer.plan.nodes[node].parent;
+    let mut table = match parent {
+        None => Changes::new(frame(set, node, records.to_vec()), (0..records.len()).collect(), Vec::new()),
+        Some(parent) => children(set, node, parent),
+    };
+    let mut unknown = names::look_up(connection, set, lookups, &mut table.frame).await?;
+    set.tables.push(table);
+    loop {
+        match parent {
+            None => decide_root(connection, set).await?,
+            Some(parent) => decide_children(connection, set, node, parent).await?,
+        }
+        if !unknown::create_written(connection, set, node, &mut unknown).await? {
+            break;
+        }
+    }
+    handovers::keep_apart(connection, set, node).await?;
+    names::give_drawn_ids(set, lookups, node);
+    Ok(())
 }
 
 async fn complete_page(connection: &mut PgConnection, set: &mut ChangeSet<'_>) -> Result<(), Stop> {
@@ -106,9 +128,10 @@ fn children<'a>(set: &ChangeSet<'a>, node: usize, parent: usize) -> Changes<'a> 
 }
 
 async fn decide_root(connection: &mut PgConnection, set: &mut ChangeSet<'_>) -> Result<(), Stop> {
-    // If a row has come since the prescan, its key refuses the insert, and the next attempt is careful.
+    // If a row has come since the prescan, the insert is refused, and the next attempt looks for it.
     let (root, records) = (&set.tables[0], &set.batch.records);
-    let may_be_stored = |&row: &usize| set.careful || records[root.frame.rows[row]].standing != Standing::New;
+    let may_be_stored =
+        |&row: &usize| !set.trusts_prescan || records[root.frame.rows[row]].standing != Standing::New;
     let asked: Vec<_> = root.records.iter().copied().filter(may_be_stored).collect();
     let found = find::find(connection, set, 0, &asked).await?;
     decide(set, 0, found);

@@ -4,7 +4,6 @@ use model::reject::{Code, Reject};
 
 use crate::journal::Gap;
 use crate::lookup::{Trouble, Use};
-use crate::refusal::Refusal;
 use crate::write::deletion::Halt;
 
 #[derive(Debug)]
@@ -22,8 +21,6 @@ pub enum Stop {
     Apart(Vec<usize>),
     /// Once the records were written, these names did not lead to the ids that were stored for them.
     Unconfirmed(Vec<(Use, Trouble)>),
-    /// It was a trial, which found these records refused.
-    Tried(Vec<(usize, Refusal)>),
     /// Something that it wrote cannot be journaled.
     Gap(Gap),
 }

@@ -5,31 +5,36 @@ use sqlx::PgConnection;
 
 use super::stop::Stop;
 use super::{find, stamps};
-use crate::refusal::Refusal;
 use crate::write::changes::{ChangeSet, Write};
 use crate::write::rules::Change;
-use crate::write::statement::row_by_row;
+use crate::write::statement::row_by_row::{self, Caught, searches_by_triggers};
 
-/// Gives the records, each with its refusal.
 pub async fn run(
     connection: &mut PgConnection,
     set: &mut ChangeSet<'_>,
-) -> Result<Vec<(usize, Refusal)>, Stop> {
+) -> Result<Option<Vec<Caught>>, Stop> {
     stamps::stamp(connection, &mut set.tables[0]).await?;
     set.writes.push(Write { node: 0, picks: Vec::new(), is_update: false });
     let root = &set.tables[0];
+    let searches = searches_by_triggers(connection, &root.frame).await?;
     sqlx::raw_sql("SAVEPOINT trial").execute(&mut *connection).await?;
-    let refused = match row_by_row::write(connection, &root.frame, &root.changes, &root.places).await {
+    let caught = match row_by_row::write(connection, &root.frame, &root.changes, &root.places).await {
         // The role may not be allowed PL/pgSQL. Halving needs none.
-        Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => Vec::new(),
-        refused => refused?,
+        Err(error) if matches!(Fault::of(&error), Fault::Import(_)) => return Ok(None),
+        caught => caught?,
     };
     sqlx::raw_sql("ROLLBACK TO trial; RELEASE trial").execute(&mut *connection).await?;
+    // An AFTER trigger that reads the table may have missed rows which one statement would have written by then.
+    if caught.iter().any(|caught| caught.refusal.origin.is_some())
+        && (searches.is_none() || searches != searches_by_triggers(connection, &root.frame).await?)
+    {
+        return Ok(None);
+    }
     // Another writer may have inserted a key since it was looked for.
     let new: Vec<_> =
-        refused.iter().map(|(row, _)| *row).filter(|&row| root.changes[row] == Change::Insert).collect();
+        caught.iter().map(|caught| caught.row).filter(|&row| root.changes[row] == Change::Insert).collect();
     if !find::find(connection, set, 0, &new).await?.rows.is_empty() {
         return Err(Stop::Raced);
     }
-    Ok(refused.into_iter().map(|(row, refusal)| (root.frame.rows[row], refusal)).collect())
+    Ok(Some(caught))
 }

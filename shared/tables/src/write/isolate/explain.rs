@@ -160,7 +160,7 @@ fn only(items: &[usize]) -> Option<usize> {
 
 fn rule<'a>(table: &'a Table, refusal: &Refusal) -> Option<Rule<'a>> {
     let is_ours =
-        !refusal.is_nested && (table.partitioned || refusal.table.as_ref() == Some(&table.name.name));
+        refusal.origin.is_none() && (table.partitioned || refusal.table.as_ref() == Some(&table.name.name));
     let named = |name: &String| refusal.constraint.as_ref() == Some(name);
     match refusal.sqlstate.as_str() {
         _ if !is_ours => None,

@@ -45,7 +45,11 @@ pub fn serves(Writer { plan, options, .. }: Writer<'_>) -> bool {
     let is_flat = plan.nodes.len() == 1 && plan.returning.is_empty() && !plan.needs_single_transaction();
     let has_plain_key =
         root.key_index().is_some() && root.expression_index().is_none() && !root.staged_key().is_empty();
+    // In file order, a record must meet what an earlier one's trigger has written.
+    let is_in_file_order =
+        options.concurrency == Some(1) || options.is_atomic() || options.mode() == Mode::Mirror;
     is_flat
+        && (root.table.lacks_triggers || !is_in_file_order)
         && has_plain_key
         && root.fills.iter().all(is_as_staged)
         && fetch::key_column(root).is_none()

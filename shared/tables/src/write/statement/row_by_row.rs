@@ -19,8 +19,18 @@ use crate::write::rules::{Change, set_list};
 /// Tells the loop's own statements from those of triggers, in an error's context.
 const MARK: &str = "/* longshore */";
 
+/// An error that the loop caught.
+#[derive(Debug)]
+pub struct Caught {
+    /// Of the frame.
+    pub row: usize,
+    pub refusal: Refusal,
+    /// PL/pgSQL does not say where in the server an error arose, which some need to show that the row is at fault.
+    pub is_rows_fault: bool,
+}
+
 #[derive(Deserialize)]
-struct Caught {
+struct Report {
     /// The place in the picks.
     n: usize,
     sqlstate: String,
@@ -33,13 +43,13 @@ struct Caught {
     origin: String,
 }
 
-/// Gives the frame's rows that are refused through their own fault. The caller rolls the others back.
+/// The caller rolls back the rows that were not refused.
 pub async fn write(
     connection: &mut PgConnection,
     frame: &Frame<'_>,
     changes: &[Change],
     places: &Places,
-) -> sqlx::Result<Vec<(usize, Refusal)>> {
+) -> sqlx::Result<Vec<Caught>> {
     let is_written = |&row: &usize| matches!(changes[row], Change::Insert | Change::Update);
     let picks: Vec<_> = (0..changes.len()).filter(is_written).collect();
     if picks.is_empty() {
@@ -58,9 +68,26 @@ pub async fn write(
     input.statement.execute(connection, declaration).await?;
     let block = literal(&format!(include_str!("row_by_row.sql"), write = write));
     sqlx::raw_sql(AssertSqlSafe(format!("DO {block}"))).execute(&mut *connection).await?;
-    let Json::<Vec<Caught>>(caught) =
+    let Json::<Vec<Report>>(reports) =
         sqlx::query_scalar("SELECT current_setting('longshore.caught')::json").fetch_one(connection).await?;
-    Ok(caught.into_iter().filter_map(|caught| Some((picks[caught.n], caught.into_refusal()?))).collect())
+    Ok(reports.into_iter().map(|report| report.into_caught(&picks)).collect())
+}
+
+/// A count that rises whenever the table is searched, if it has AFTER triggers. None if the server does not count.
+pub async fn searches_by_triggers(
+    connection: &mut PgConnection,
+    frame: &Frame<'_>,
+) -> sqlx::Result<Option<i64>> {
+    let query = sqlx::query_scalar(
+        "WITH tables (oid) AS (SELECT $1::text::regclass UNION SELECT relid FROM pg_partition_tree($1::text::regclass))
+         SELECT CASE WHEN NOT EXISTS (SELECT FROM pg_trigger WHERE tgrelid IN (TABLE tables) AND tgtype & 2 = 0
+                                                               AND NOT tgisinternal AND NOT tgdeferrable) THEN 0
+                     WHEN current_setting('track_counts')::bool THEN (
+                         SELECT sum(pg_stat_get_xact_numscans(oid))::int8
+                         FROM (TABLE tables UNION SELECT indexrelid FROM pg_index WHERE indrelid IN (TABLE tables)) r
+                     ) END",
+    );
+    query.bind(table(frame.node())).fetch_one(connection).await
 }
 
 fn insertion(input: &mut Input<'_>) -> String {
@@ -78,26 +105,16 @@ fn update(input: &mut Input<'_>, places: &Places) -> String {
     }
 }
 
-impl Caught {
-    /// None where only the error itself, which says where in the server it arose, would tell whose fault it is.
-    fn into_refusal(self) -> Option<Refusal> {
-        let Self { sqlstate, message, detail, table, column, constraint, origin, .. } = self;
-        let is_nested = !origin.contains(MARK);
-        let is_at_raise = is_nested && origin.contains("RAISE");
+impl Report {
+    fn into_caught(self, picks: &[usize]) -> Caught {
+        let Self { n, sqlstate, message, detail, table, column, constraint, origin } = self;
+        let origin = Some(origin).filter(|origin| !origin.contains(MARK));
+        let at_raise = origin.as_ref().filter(|origin| origin.contains("RAISE"));
         // Working out the arguments of a RAISE can fail too, and may then quote another row.
-        let is_raised = is_at_raise
-            && (sqlstate == "P0001" || origin.ends_with(" at RAISE"))
+        let is_raised = at_raise.is_some_and(|origin| sqlstate == "P0001" || origin.ends_with(" at RAISE"))
             && !["21", "22", "42"].iter().any(|class| sqlstate.starts_with(class));
-        let is_records = is_raised || !is_at_raise && is_about_data(&sqlstate);
-        is_records.then_some(Refusal {
-            sqlstate,
-            message,
-            detail,
-            table,
-            column,
-            constraint,
-            is_raised,
-            is_nested,
-        })
+        let is_rows_fault = is_raised || at_raise.is_none() && is_about_data(&sqlstate);
+        let refusal = Refusal { sqlstate, message, detail, table, column, constraint, is_raised, origin };
+        Caught { row: picks[n], refusal, is_rows_fault }
     }
 }

@@ -1,6 +1,7 @@
 """The other ways to get a file into a table."""
 
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .data import RAW_LINES
@@ -8,8 +9,42 @@ from .shapes import Shape
 from .system import provided, run, scratch, sql
 
 
+def side_by_side(scripts: list[str]) -> None:
+    with ThreadPoolExecutor() as sessions:
+        list(sessions.map(sql, scripts))
+
+
+def expert(shape: Shape, parts: list[Path], mirrors: bool = False) -> None:
+    """The baseline: a session for each part of the file, which it copies to a temporary table and merges."""
+    table, names, values = shape.table, ", ".join(shape.names), shape.names[shape.key_width :]
+    stored, given = (", ".join(f"{row}.{name}" for name in values) for row in (table, "incoming"))
+    same_key = " and ".join(f"{table}.{name} = incoming.{name}" for name in shape.key)
+    deletion = f"delete from {table} where not exists (select from incoming where {same_key});" if mirrors else ""
+
+    def session(part: Path) -> str:
+        return f"""begin;
+set local temp_buffers = '512MB';
+set local work_mem = '256MB';
+create temp table incoming on commit drop as select {names} from {table} with no data;
+\\copy incoming from '{part}' (format csv, header)
+analyze incoming ({", ".join(shape.key)});
+{deletion}
+merge into {table} using incoming on {same_key}
+when not matched then insert ({names}) values ({", ".join(f"incoming.{name}" for name in shape.names)})
+when matched and ({stored}) is distinct from ({given}) then update set ({", ".join(values)}) = ({given});
+commit;"""
+
+    side_by_side([session(part) for part in parts])
+
+
+def parallel_copy(shape: Shape, parts: list[Path]) -> None:
+    """The floor, for new rows."""
+    into = f"{shape.table} ({', '.join(shape.names)})"
+    side_by_side([f"\\copy {into} from '{part}' (format csv, header)" for part in parts])
+
+
 def script(shape: Shape, path: Path) -> None:
-    """The baseline: COPY to a temporary table, then an upsert that leaves unchanged rows alone."""
+    """COPY to a temporary table, then an upsert that leaves unchanged rows alone."""
     table, (key, *values) = shape.table, shape.names
     if path.suffix == ".ndjson":
         columns, options = "line json", RAW_LINES

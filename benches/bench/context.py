@@ -24,15 +24,16 @@ class Bench:
         return self.rows if self.thorough else self.rows // divisor
 
     def reset(self, shape: Shape, stored: Rows | None = None) -> None:
-        """A new table that holds those rows, as if vacuumed."""
+        """A new table that holds those rows, vacuumed."""
         fill = ""
         if stored:
             into = f"{shape.table} ({', '.join(shape.names)})"
-            fill = f"\\copy {into} from '{stored.binary()}' (format binary, freeze)\nanalyze {shape.table};"
-        sql(f"begin; {shape.create()}\n{fill} commit;")
+            fill = f"\\copy {into} from '{stored.binary()}' (format binary)\nvacuum (freeze, analyze) {shape.table};"
+        sql(f"{shape.create()}\n{fill}")
         self.settle()
 
     def settle(self) -> None:
         """Does the last run's housekeeping now, so that the next contender does not pay for it."""
         self.services.command("purge")
-        sql("truncate longshore.journal; vacuum longshore.staging; checkpoint;")
+        sql("""truncate longshore.journal; vacuum longshore.staging, longshore.staging_cache, longshore.prescans;
+            checkpoint;""")

@@ -12,18 +12,28 @@ def word(divisor: int) -> str:
 @dataclass(frozen=True)
 class Shape:
     table: str
-    # The first column is the primary key.
+    # Those that a file has. The first `key_width` are the key.
     columns: dict[str, tuple[str, str]] = field(compare=False)
     extras: str = ""
+    key_width: int = 1
+    # What follows the columns, in place of a primary key on the key.
+    rest: str = ""
+    # What the table needs.
+    before: str = ""
 
     @property
     def names(self) -> list[str]:
         return list(self.columns)
 
+    @property
+    def key(self) -> list[str]:
+        return self.names[: self.key_width]
+
     def create(self) -> str:
         columns = ", ".join(f"{name} {kind}" for name, (kind, _) in self.columns.items())
-        return f"""drop table if exists {self.table};
-            create table {self.table} ({columns}, primary key ({self.names[0]})); {self.extras}"""
+        rest = self.rest or f"primary key ({', '.join(self.key)}))"
+        return f"""drop table if exists {self.table}; {self.before}
+            create table {self.table} ({columns}, {rest}; {self.extras}"""
 
 
 COLUMNS = {
@@ -52,4 +62,39 @@ WIDE = Shape(
         for n in range(1, 11)
         for name, (kind, value) in list(COLUMNS.items())[2:]
     },
+)
+MEMBERS = Shape(
+    "members",
+    {
+        "club": ("integer", "i % 40"),
+        "handle": ("text", "substr(md5(i::text), 1, 10) || '@club.example'"),
+        "name": ("text", f"initcap({word(1)}) || ' ' || h % 10007"),
+        "plan": ("plan", "(enum_range(null::plan))[h % 3 + 1]"),
+        "joined": ("date", "date '2001-01-01' + (h % 9001)::integer"),
+        "interests": ("text[]", f"array[{word(13)}, {word(169)}]"),
+        "profile": ("jsonb", f"jsonb_build_object('visits', h % 503, 'berth', {word(2197)})"),
+    },
+    key_width=2,
+    rest="""id bigint generated always as identity primary key, unique (club, handle),
+        foreign key (club) references clubs)""",
+    before="""drop table if exists clubs; drop type if exists plan;
+        create type plan as enum ('trial', 'yearly', 'life');
+        create table clubs (id integer primary key); insert into clubs select generate_series(0, 39);""",
+)
+READINGS = Shape(
+    "readings",
+    {
+        "id": ("uuid", "md5(i::text)"),
+        "taken_at": ("timestamptz", "to_timestamp(1700000000 + i * 30)"),
+        "sensor": ("text", word(1)),
+        "level": ("bigint", "h % 90001"),
+    },
+    "".join(
+        f"""create table readings_{n} partition of readings
+            for values from (to_timestamp({1700000000 + n * 2000000})) to (to_timestamp({1702000000 + n * 2000000}));"""
+        for n in range(12)
+    )
+    + "create table readings_later partition of readings default;",
+    key_width=2,
+    rest="primary key (id, taken_at)) partition by range (taken_at)",
 )

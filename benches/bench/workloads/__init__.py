@@ -4,22 +4,18 @@ from collections.abc import Callable, Iterator
 
 from ..context import Bench
 from ..results import Figure
-from . import chunks, consumers, cpu, feeds, flat, journal, large, nested, small
+from . import chunks, consumers, cpu, feeds, flat, gentle, journal, large, nested, refusals, small
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
-    "new": flat.new,
-    "changed": flat.changed,
-    "unchanged": flat.unchanged,
-    "shuffled": flat.shuffled,
-    "bad": flat.bad,
+    **flat.JOBS,
+    "ndjson": flat.ndjson,
+    "bad": refusals.measure,
+    "latency": gentle.latency,
+    "wal": gentle.wal,
     "feeds": feeds.measure,
     "journal": journal.measure,
     "nested": nested.measure,
     "small": small.measure,
-    "wide": flat.wide,
-    "uuid": flat.uuid,
-    "ndjson": flat.ndjson,
-    "atomic": flat.atomic,
     "large": large.measure,
     "large-journal": journal.large,
     "chunks": chunks.measure,

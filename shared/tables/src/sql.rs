@@ -174,16 +174,17 @@ impl Statement {
         sql: String,
         room: usize,
     ) -> sqlx::Result<Option<Vec<Cells>>> {
-        let (mut rows, mut columns, mut size) = (self.query(sql)?.fetch(connection), Vec::new(), 0);
+        let (mut columns, mut size) = (Vec::new(), 0);
         // To the end in any case, where the statement may yet fail.
-        while let Some(row) = rows.try_next().await? {
+        let reading = self.for_each(connection, sql, |row| {
             columns.resize_with(if size <= room { row.len() } else { 0 }, Cells::default);
             for (at, cells) in columns.iter_mut().enumerate() {
-                let value: Option<&[u8]> = row.try_get_unchecked(at)?;
-                size += 4 + value.map_or(0, <[u8]>::len);
-                cells.push(value.map_or(Cell::Null, Cell::Value));
+                let cell = cell(row, at);
+                size += 4 + cell.value().map_or(0, <[u8]>::len);
+                cells.push(cell);
             }
-        }
+        });
+        reading.await?;
         Ok((size <= room).then_some(columns))
     }
 }
@@ -213,6 +214,12 @@ impl Encode<'_, Postgres> for Array<'_> {
         self.cells.elements(self.rows).for_each(|bytes| buffer.extend_from_slice(bytes));
         Ok(IsNull::No)
     }
+}
+
+/// A value of a result, in its binary form.
+#[inline]
+pub fn cell(row: &PgRow, column: usize) -> Cell<'_> {
+    row.try_get_unchecked::<Option<&[u8]>, _>(column).ok().flatten().map_or(Cell::Null, Cell::Value)
 }
 
 /// The elements of a one-dimensional array in a result. NULL, as `array_agg` gives for no rows, has none.

@@ -23,7 +23,7 @@ use super::statement::matching::{predicate, table};
 use super::writer::Writer;
 use crate::journal::journaled;
 use crate::scope::constants;
-use crate::sql::{Statement, all_of};
+use crate::sql::{self, Statement, all_of};
 use crate::{actor, scans};
 
 /// For one prescan, whose digests are all in memory.
@@ -174,9 +174,7 @@ impl<'a> Scan<'a> {
             (self.query(), Digester::new(self.writer, self.columns), 0);
         self.by_key.values_mut().for_each(|stored| *stored = Stored::Nothing);
         let reading = statement.for_each(connection, format!("{sql} LIMIT {most}"), |row| {
-            let cell = |at| {
-                row.try_get_unchecked::<Option<&[u8]>, _>(at).ok().flatten().map_or(Cell::Null, Cell::Value)
-            };
+            let cell = |at| sql::cell(row, at);
             let digest = digester.digest((1..row.len()).map(cell));
             if let Some(stored) = self.by_key.get_mut(&digest.key) {
                 *stored = if cell(0) == Cell::Value(&[1]) { Stored::Row(digest.row) } else { Stored::Marked };

@@ -77,8 +77,9 @@ MEMBERS = Shape(
     key_width=2,
     rest="""id bigint generated always as identity primary key, unique (club, handle),
         foreign key (club) references clubs)""",
-    before="""drop table if exists clubs; drop type if exists plan;
-        create type plan as enum ('trial', 'yearly', 'life');
+    # The type is made once, as the hash of an enum's value is that of its OID.
+    before="""drop table if exists clubs;
+        select $$create type plan as enum ('trial', 'yearly', 'life')$$ where to_regtype('plan') is null \\gexec
         create table clubs (id integer primary key); insert into clubs select generate_series(0, 39);""",
 )
 READINGS = Shape(

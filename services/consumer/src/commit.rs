@@ -14,7 +14,7 @@ use telemetry::metrics::{self, Phase};
 
 use crate::error::Error;
 use crate::job::{Job, store};
-use crate::load::{self, Loaded};
+use crate::load::{Loaded, load};
 use crate::{Consumer, prescan};
 
 enum Outcome {
@@ -97,9 +97,7 @@ async fn write(
     is_last_try: bool,
 ) -> Result<Tally, Error> {
     let (import, writer) = (job.entry.id, job.writer(is_last_try));
-    let fetched = load::fetch(connection, import, number).await?;
-    let Loaded { batch, records, mut tally, rejects } =
-        fetched.complete(connection, writer, standings).await?;
+    let Loaded { batch, records, mut tally, rejects } = load(connection, writer, number, standings).await?;
     let mut written = writer.write(connection, &batch, records, Rest::None).await?;
     written.rejects.extend(rejects);
     tables::catalog::ensure_unchanged(connection, &job.plan).await?;

@@ -33,6 +33,16 @@ pub struct Loaded {
     pub rejects: Vec<Reject>,
 }
 
+/// Fetches a chunk and completes it, on one connection.
+pub async fn load(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    number: u32,
+    standings: &[Standing],
+) -> Result<Loaded, Error> {
+    fetch(connection, writer.import, number).await?.complete(connection, writer, standings).await
+}
+
 pub async fn fetch(connection: &mut PgConnection, import: ImportId, number: u32) -> Result<Fetched, Error> {
     let started = Instant::now();
     let staged = chunks::load(connection, import, number).await?.ok_or(Error::BatchLost)?;

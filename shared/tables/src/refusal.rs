@@ -1,7 +1,10 @@
 //! Trying a write so that a refusal can be laid on its record.
 
 use model::reject::Code;
-use postgres::fault::{FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, shown};
+use postgres::fault::{
+    FOREIGN_KEY_VIOLATION, RESTRICT_VIOLATION, UNIQUE_VIOLATION, is_raised, raised_conflict, records_fault,
+    shown,
+};
 use sqlx::postgres::PgDatabaseError;
 
 // Deferred constraints would fail only at COMMIT, too late to blame a record, so each attempt ends by checking them.
@@ -9,6 +12,11 @@ pub const BEGIN: &str = "SAVEPOINT attempt; SET CONSTRAINTS ALL DEFERRED";
 pub const KEEP: &str = "SET CONSTRAINTS ALL IMMEDIATE; RELEASE attempt";
 pub const REWIND: &str = "ROLLBACK TO attempt";
 pub const DISCARD: &str = "ROLLBACK TO attempt; RELEASE attempt";
+
+/// The server's refusal, if a record is to blame for it. On the last try, a conflict that a function raises is one.
+pub fn of_record(error: &sqlx::Error, is_last_try: bool) -> Option<&PgDatabaseError> {
+    records_fault(error).or(raised_conflict(error).filter(|_| is_last_try))
+}
 
 /// What the database said of a row, whether it raised that or a loop on the server caught it.
 #[derive(Clone, Debug)]

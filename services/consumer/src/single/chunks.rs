@@ -8,6 +8,7 @@ use tables::write::Rest;
 
 use super::run::Run;
 use crate::error::Error;
+use crate::load::load;
 
 /// Records that wait for a later row of their table are written together once they fit in this much memory.
 const ORPHAN_BYTES: usize = 24 << 20;
@@ -73,14 +74,14 @@ async fn place_orphans(
         }
         (passes, before) = (passes + 1, count(&waiting));
         for orphans in std::mem::take(&mut waiting).into_iter().rev() {
-            let batch = run.load(connection, orphans.chunk).await?.batch;
+            let batch = load(connection, run.writer, orphans.chunk, &[]).await?.batch;
             waiting.extend(write_chunk(connection, run, orphans.chunk, &batch, orphans.records).await?);
         }
     }
     waiting.sort_by_key(|orphans| orphans.chunk);
     let mut together = Batch::new(run.writer.plan);
     for orphans in waiting {
-        let batch = run.load(connection, orphans.chunk).await?.batch;
+        let batch = load(connection, run.writer, orphans.chunk, &[]).await?.batch;
         orphans.records.into_iter().for_each(|record| together.append(run.writer.plan, &batch, record));
     }
     write_last(connection, run, &together).await

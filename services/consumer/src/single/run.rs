@@ -50,11 +50,12 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// For chunks that are taken in order, as it reads the next one ahead.
     pub async fn load(&mut self, connection: &mut PgConnection, number: u32) -> Result<Loaded, Error> {
         self.ahead.fetch(connection, number).await?.complete(connection, self.writer, &[]).await
     }
 
-    /// As [`Self::load`], with what a prescan shows of the records. Chunks must come in order.
+    /// As [`Self::load`], with what a prescan shows of the records.
     pub async fn load_prescanned(
         &mut self,
         connection: &mut PgConnection,

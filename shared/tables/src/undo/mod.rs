@@ -21,7 +21,6 @@ use model::journal::{Action, OldKey, Page};
 use model::plan::Plan;
 use model::reject::Reject;
 use model::tally::Tally;
-use postgres::fault::{raised_conflict, records_fault};
 use sqlx::PgConnection;
 
 use self::attempt::{Attempt, Stop};
@@ -30,7 +29,7 @@ use self::surroundings::Surroundings;
 use crate::journal::Pages;
 use crate::lookup::reserve_names;
 use crate::queue::Queue;
-use crate::refusal::{BEGIN, DISCARD, KEEP};
+use crate::refusal::{BEGIN, DISCARD, KEEP, of_record};
 use crate::{Error, actor};
 
 pub struct Undo<'a> {
@@ -146,8 +145,7 @@ impl Undo<'_> {
             };
             let cause = match stop {
                 Stop::Database(error) => {
-                    let lasting = raised_conflict(&error).filter(|_| self.is_last_try);
-                    let Some(refusal) = records_fault(&error).or(lasting) else { return Err(error.into()) };
+                    let Some(refusal) = of_record(&error, self.is_last_try) else { return Err(error.into()) };
                     Some(Cause::of(refusal))
                 }
                 Stop::Unfit(cause) => Some(cause),

@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use super::explain::Breach;
 use super::isolation::Isolation;
 use crate::Error;
-use crate::refusal::{BEGIN, DISCARD};
+use crate::refusal::{BEGIN, DISCARD, of_record};
 use crate::write::attempt::{self, Stop};
 use crate::write::changes::ChangeSet;
 
@@ -60,7 +60,9 @@ impl Isolation<'_, '_> {
         block: &[usize],
     ) -> Result<(), Error> {
         match stop {
-            Stop::Database(error) if self.refusal(&error).is_none() => return Err(error.into()),
+            Stop::Database(error) if of_record(&error, self.writer.is_last_try).is_none() => {
+                return Err(error.into());
+            }
             Stop::Raced if !self.careful => self.careful = true,
             _ => drop(self.queue.narrow(block)),
         }

@@ -4,9 +4,7 @@ use model::batch::Batch;
 use model::reject::Reject;
 use model::result::RecordResult;
 use model::tally::Tally;
-use postgres::fault::{raised_conflict, records_fault};
 use sqlx::PgConnection;
-use sqlx::postgres::PgDatabaseError;
 
 use super::trials::Trials;
 use crate::Error;
@@ -78,10 +76,5 @@ impl<'a> Isolation<'a, '_> {
         set.tally.journal.gap = gap;
         written.tally += set.into_tally();
         Ok(None)
-    }
-
-    /// The server's refusal, if a record is to blame for it.
-    pub fn refusal<'e>(&self, error: &'e sqlx::Error) -> Option<&'e PgDatabaseError> {
-        records_fault(error).or(raised_conflict(error).filter(|_| self.writer.is_last_try))
     }
 }

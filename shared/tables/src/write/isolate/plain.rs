@@ -15,7 +15,7 @@ use super::violations;
 use crate::Error;
 use crate::journal::Gap;
 use crate::lookup::{Trouble, Use};
-use crate::refusal::{DISCARD, REWIND, Refusal};
+use crate::refusal::{DISCARD, REWIND, Refusal, of_record};
 use crate::write::attempt::Stop;
 use crate::write::changes::ChangeSet;
 use crate::write::statement::delete::is_link;
@@ -73,7 +73,7 @@ impl Isolation<'_, '_> {
                 }
             }
             Stop::Database(error) => {
-                let Some(said) = self.refusal(&error) else { return Err(error.into()) };
+                let Some(said) = of_record(&error, self.writer.is_last_try) else { return Err(error.into()) };
                 let refusal = Refusal::from(said);
                 if self.trusts_prescan {
                     // A new row can be refused for what the row that has come since would have kept.

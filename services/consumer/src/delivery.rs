@@ -16,6 +16,7 @@ use tracing::{Instrument, info, warn};
 
 use crate::deaths::{Process, Suspect};
 use crate::error::Error;
+use crate::single::Extent;
 use crate::tries::Tries;
 use crate::{Consumer, commit, finalize, single, stage};
 
@@ -167,7 +168,7 @@ async fn perform(consumer: Consumer, work: Arc<Work>, is_last_try: bool) -> Resu
     };
     let outcome = match item {
         Item::Chunk(number) => commit::chunk(&consumer, import, number, is_last_try).await,
-        Item::SingleTransaction => single::commit(&consumer, import, is_last_try).await,
+        Item::SingleTransaction => single::commit(&consumer, import, Extent::Import, is_last_try).await,
         Item::Finalize => finalize::finalize(&consumer, import, is_last_try).await,
     };
     let Err(Error::BatchLost) = outcome else { return outcome };

@@ -11,7 +11,7 @@ use telemetry::metrics::{self, Phase};
 
 use crate::Consumer;
 use crate::error::Error;
-use crate::job::Job;
+use crate::job;
 
 pub async fn finalize(consumer: &Consumer, import: ImportId, is_last_try: bool) -> Result<(), Error> {
     let started = Instant::now();
@@ -30,11 +30,10 @@ async fn complete(
     is_last_try: bool,
 ) -> Result<Option<Entry>, Error> {
     gate::exclude_others(connection, import).await?;
-    let Some(Job { entry, plan, .. }) =
-        Job::enter(connection, import, |entry| entry.is_in(Status::Finishing)).await?
-    else {
+    let Some(entry) = job::enter(connection, import, |entry| entry.is_in(Status::Finishing)).await? else {
         return Ok(None);
     };
+    let (plan, _) = imports::plan(connection, import).await?;
     let (mut tally, called) = (Tally::default(), Instant::now());
     tables::finalize::call(connection, &plan, import, &entry.params, is_last_try).await?;
     tally.spend("finalize", called.elapsed());

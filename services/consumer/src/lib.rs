@@ -9,6 +9,7 @@ mod finalize;
 mod job;
 mod load;
 mod occurrences;
+mod parents;
 mod prescan;
 mod single;
 mod stage;

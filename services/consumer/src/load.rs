@@ -16,6 +16,7 @@ use crate::occurrences;
 /// A chunk as it was staged.
 pub struct Fetched {
     number: u32,
+    file: Option<u32>,
     batch: Batch,
     /// Places in the batch, rising.
     superseded: Vec<i32>,
@@ -29,7 +30,7 @@ pub struct Loaded {
     pub records: Vec<usize>,
     /// Counts the chunk, and its superseded records.
     pub tally: Tally,
-    /// The records whose `occurrence` is too large for its column.
+    /// The records that are not to be written after all, as those whose `occurrence` is too large for its column.
     pub rejects: Vec<Reject>,
 }
 
@@ -46,8 +47,9 @@ pub async fn load(
 pub async fn fetch(connection: &mut PgConnection, import: ImportId, number: u32) -> Result<Fetched, Error> {
     let started = Instant::now();
     let staged = chunks::load(connection, import, number).await?.ok_or(Error::BatchLost)?;
-    let batch = Batch::decode(&staged.batch)?;
-    Ok(Fetched { number, batch, superseded: staged.superseded, took: started.elapsed() })
+    let mut batch = Batch::decode(&staged.batch)?;
+    batch.records.iter_mut().for_each(|record| record.file = staged.file);
+    Ok(Fetched { number, file: staged.file, batch, superseded: staged.superseded, took: started.elapsed() })
 }
 
 impl Fetched {
@@ -58,7 +60,7 @@ impl Fetched {
         Writer { plan, import, .. }: Writer<'_>,
         standings: &[Standing],
     ) -> Result<Loaded, Error> {
-        let (Self { number, mut batch, superseded, took }, started) = (self, Instant::now());
+        let (Self { number, file, mut batch, superseded, took }, started) = (self, Instant::now());
         let rejects = occurrences::fill(connection, import, number, plan, &mut batch).await?;
         batch.records.iter_mut().zip(standings).for_each(|(record, &standing)| record.standing = standing);
         let good = (0..batch.records.len()).filter(|&record| batch.records[record].is_sound());
@@ -67,6 +69,7 @@ impl Fetched {
         let mut tally =
             Tally { chunks_committed: 1, committed: batch.records.len() as u64, ..Tally::default() };
         tally.counts.superseded = superseded.len() as u64;
+        tally.assign_to(file);
         tally.spend("load", took + started.elapsed());
         Ok(Loaded { batch, records, tally, rejects })
     }

@@ -1,5 +1,6 @@
 //! The prescan: one read of the table for many chunks, made by the first consumer that comes to any of them.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use ledger::prescans;
@@ -22,10 +23,14 @@ pub async fn standings(
     }
 }
 
-/// Makes that of the first chunks that have none. Only one consumer may, at a time.
-pub async fn make(connection: &mut PgConnection, writer: Writer<'_>) -> Result<Tally, Error> {
+/// Makes that of the first of a run's chunks that have none. Only one consumer may, at a time.
+pub async fn make(
+    connection: &mut PgConnection,
+    writer: Writer<'_>,
+    chunks: Range<u32>,
+) -> Result<Tally, Error> {
     let (mut tally, started) = (Tally::default(), Instant::now());
-    let waiting = prescans::waiting(connection, writer.import, prescan::MOST_RECORDS).await?;
+    let waiting = prescans::waiting(connection, writer.import, chunks, prescan::MOST_RECORDS).await?;
     let (numbers, digests): (Vec<_>, Vec<_>) = waiting.into_iter().unzip();
     let standings = prescan::run(connection, writer, &digests).await?;
     prescans::note(connection, writer.import, numbers.into_iter().zip(standings).collect()).await?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ledger::chunks::{self, Claim, Place};
+use ledger::files::{self, Recorded};
 use ledger::{Entry, prescans, rejects};
 use lifecycle::failpoint;
 use model::ImportId;
@@ -15,9 +16,8 @@ use sqlx::PgConnection;
 use tables::write::{Writer, prescan};
 use telemetry::metrics::{self, Phase};
 
-use crate::Consumer;
 use crate::error::Error;
-use crate::job::Job;
+use crate::{Consumer, job, parents};
 
 pub async fn stage(consumer: &Consumer, import: ImportId, work: Arc<Work>) -> Result<(), Error> {
     let started = Instant::now();
@@ -39,11 +39,13 @@ async fn store(
 ) -> Result<Option<(Entry, Tally, Duration)>, Error> {
     let Work::Stage(_, chunk) = &*work else { return Ok(None) };
     let (number, bytes, started) = (chunk.number, chunk.bytes.len(), Instant::now());
-    let Some(Job { entry, plan, layout }) = Job::enter(connection, import, Entry::takes_chunks).await? else {
-        return Ok(None);
-    };
+    let Some(entry) = job::enter(connection, import, Entry::takes_chunks).await? else { return Ok(None) };
+    let recorded = files::recorded(connection, &entry, chunk.file).await?;
+    let Recorded { plan, layout, options, in_set } =
+        recorded.ok_or_else(|| Error::Internal("the import has no layout".into()))?;
+    let file = in_set.as_ref().map(|own| own.number);
     let place = if plan.can_restage() { Place::Cache } else { Place::Logged };
-    let claim = chunks::claim_staging(connection, import, number).await?;
+    let claim = chunks::claim_staging(connection, import, number, file).await?;
     match (claim, place) {
         (Claim::Nothing, _) => return Ok(None),
         (Claim::Restage, Place::Logged) => {
@@ -51,15 +53,17 @@ async fn store(
         }
         _ => {}
     }
-    let (plan, options) = (Arc::new(plan), entry.options.clone());
+    let (plan, options) = (Arc::new(plan), Arc::new(options));
     let parsing = tokio::task::spawn_blocking({
-        let plan = plan.clone();
-        move || match (&*work, layout) {
-            (Work::Stage(_, chunk), Some(layout)) => Ok(records::parse(chunk, &plan, &layout, &options)?),
-            _ => Err(Error::Internal("the import has no layout".into())),
+        let (plan, options) = (plan.clone(), options.clone());
+        move || match &*work {
+            Work::Stage(_, chunk) => Some(records::parse(chunk, &plan, &layout, &options)),
+            Work::Commit(..) => None,
         }
     });
-    let mut parsed = parsing.await.map_err(|panic| Error::Internal(panic.into()))??;
+    let Some(parsed) = parsing.await.map_err(|panic| Error::Internal(panic.into()))? else { return Ok(None) };
+    let mut parsed =
+        parsed.map_err(|notice| in_set.iter().fold(notice, |notice, own| notice.in_file(&own.name)))?;
     let parse_time = started.elapsed();
 
     let started = Instant::now();
@@ -69,23 +73,27 @@ async fn store(
         let keys = ledger::objects::keys(connection, &entry, &plan, &names).await?;
         attachments.attach(&plan, &keys, &mut parsed.batch, &mut parsed.rejects);
     }
-    let keys = tables::staging::check(connection, &plan, &entry.options, &mut parsed).await?;
+    let keys = tables::staging::check(connection, &plan, &options, &mut parsed).await?;
     let ranks = tables::staging::ranks(&plan, &mut parsed);
+    parsed.batch.records.iter_mut().for_each(|record| record.file = file);
+    parsed.rejects.iter_mut().for_each(|reject| reject.file_number = file);
     let mut tally = Tally::default();
     if claim == Claim::Restage {
-        keep_earlier_rejects(connection, import, &mut parsed).await?;
+        keep_earlier_rejects(connection, import, file, &mut parsed).await?;
     } else {
         crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
         tally = first_tally(&mut parsed, bytes);
-        tables::sequences::note_ids(&plan, entry.options.mode(), &parsed.batch, &mut tally);
+        tally.assign_to(file);
+        tables::sequences::note_ids(&plan, options.mode(), &parsed.batch, &mut tally);
     }
     chunks::stage(connection, import, number, place, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
-    let writer = Writer { plan: &plan, options: &entry.options, import, is_last_try: false };
+    let writer = Writer { plan: &plan, options: &options, import, is_last_try: false, deferral: None };
     if let Some(digests) = prescan::digests(writer, &parsed.batch) {
         prescans::add(connection, import, number, &digests).await?;
     }
     rejects::add(connection, import, &parsed.rejects).await?;
-    tally.counts.rejected = parsed.rejects.len() as u64;
+    parents::note(connection, writer, &parsed.batch, &parsed.rejects).await?;
+    tally.count_rejects(&parsed.rejects);
     tally.spend("parse", parse_time);
     tally.spend("stage", started.elapsed());
     chunks::leave_tally(connection, import, &tally).await?;
@@ -109,11 +117,12 @@ fn first_tally(parsed: &mut Parsed, bytes: usize) -> Tally {
 async fn keep_earlier_rejects(
     connection: &mut PgConnection,
     import: ImportId,
+    file: Option<u32>,
     parsed: &mut Parsed,
 ) -> sqlx::Result<()> {
     let records = &mut parsed.batch.records;
     let first = records.first().map_or(0, |record| record.index);
-    let earlier = rejects::among(connection, import, first..first + records.len() as u64).await?;
+    let earlier = rejects::among(connection, import, file, first..first + records.len() as u64).await?;
     for index in &earlier {
         records[(index - first) as usize].reject();
     }

@@ -79,7 +79,7 @@ pub async fn run(coordinator: &Coordinator, events: &Events, shutdown: &Shutdown
                 agenda.running.remove(&import);
                 match next {
                     step::Next::Nothing => {}
-                    step::Next::Wake(successor) => agenda.add(successor, Suspicion::None, None),
+                    step::Next::Wake(successors) => successors.into_iter().for_each(|next| agenda.add(next, Suspicion::None, None)),
                     step::Next::After(_) if !agenda.resting.insert(import) => {}
                     step::Next::After(time) => rests.push(async move {
                         tokio::time::sleep(time).await;

@@ -5,7 +5,7 @@ use model::Params;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ask {
-    /// Or else the request names a table.
+    /// Or else the request names a table or a schema.
     pub target: Option<String>,
     /// The version that the target must be at, if any.
     pub target_version: Option<i32>,
@@ -18,7 +18,7 @@ impl Ask {
     /// What an import was asked for with.
     pub fn same_as(entry: &Entry) -> Self {
         Self {
-            target: entry.request.table.is_none().then(|| entry.target.clone()),
+            target: (!entry.request.is_direct()).then(|| entry.target.clone()),
             target_version: None,
             request: entry.request.clone(),
             params: entry.params.clone(),

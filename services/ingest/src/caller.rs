@@ -47,8 +47,9 @@ impl Caller {
 
     /// Checks a request against the token alone, so a refusal says nothing of what exists.
     pub fn permit(&self, ask: &Ask) -> Answer<()> {
-        if ask.request.table.is_some() && !self.is_admin {
-            let message = "Only the admin may import into a table by its name. Give target instead.";
+        if ask.request.is_direct() && !self.is_admin {
+            let message =
+                "Only the admin may import into a table or a schema by its name. Give target instead.";
             return Err(Refusal::new(Code::AdminOnly, message));
         }
         if let Some(name) = ask.target.as_deref().filter(|name| !self.has_target(name)) {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use broker::Broker;
-use ledger::{Entry, Ledger, Owner, fleet, imports, owners};
+use ledger::{Entry, Ledger, Owner, files, fleet, imports, owners};
 use lifecycle::causes;
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
@@ -141,6 +141,7 @@ pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<O
 
 async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::Result<()> {
     for entry in entries.iter_mut() {
+        files::attach(connection, entry).await?;
         if owners::is_abandoned(connection, entry).await? {
             let message = "The command that ran this import has died. Cancel it, or import the file again.";
             entry.waiting = Some(Waiting::new(WaitReason::NoCoordinator, message));

@@ -5,6 +5,7 @@ mod conventions;
 mod drafter;
 mod hints;
 mod section;
+mod set;
 mod text;
 
 use records::Outline;
@@ -13,6 +14,8 @@ use tables::catalog::{self, NotFound};
 
 use crate::conventions::{is_import_id, marks_deletion, stamp};
 use crate::drafter::Drafter;
+
+pub use crate::set::SetDraft;
 
 pub async fn target(
     connection: &mut PgConnection,

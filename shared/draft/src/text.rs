@@ -163,7 +163,7 @@ fn sql_name(name: &Name) -> String {
 }
 
 /// A JSON string is also a TOML one.
-fn string(text: &str) -> String {
+pub fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string().replace('\u{7f}', "\\u007f")
 }
 
@@ -173,10 +173,10 @@ fn key(name: &str) -> String {
     if is_bare { name.to_owned() } else { string(name) }
 }
 
-fn list(items: &[String]) -> String {
+pub fn list(items: &[String]) -> String {
     format!("[{}]", items.iter().map(|item| string(item)).collect::<Vec<_>>().join(", "))
 }
 
-fn comment(text: &str) -> String {
+pub fn comment(text: &str) -> String {
     format!("# {}\n", text.replace(char::is_control, " "))
 }

@@ -84,9 +84,10 @@ impl Purge {
         let staged = delete_some(connection, "staging", &due, CHUNKS_AT_ONCE).await?
             + delete_some(connection, "staging_cache", &due, CHUNKS_AT_ONCE).await?;
         let prescans = delete_some(connection, "prescans", &due, CHUNKS_AT_ONCE).await?;
+        let keys = delete_some(connection, "rejected_keys", &due, ROWS_AT_ONCE).await?;
         let chunks = delete_some(connection, "chunks", &due, ROWS_AT_ONCE).await?;
         self.receipt.staged_chunks += staged;
-        if staged + prescans + chunks == 0 {
+        if staged + prescans + keys + chunks == 0 {
             let query = sqlx::query("delete from longshore.attempts where import_id = any ($1)");
             query.bind(&due).execute(&mut *connection).await?;
             let query = sqlx::query("update longshore.imports set staging_kept = false where id = any ($1)");
@@ -160,7 +161,9 @@ impl Purge {
         self.receipt.rejects += rejects;
         let results = delete_some(connection, "results", &due, ROWS_AT_ONCE).await?;
         let numbered = delete_some(connection, "occurrences", &due, CHUNKS_AT_ONCE).await?;
-        if results + rejects + numbered == 0 {
+        let of_sets = delete_some(connection, "files", &due, ROWS_AT_ONCE).await?
+            + delete_some(connection, "runs", &due, ROWS_AT_ONCE).await?;
+        if results + rejects + numbered + of_sets == 0 {
             let query = sqlx::query(
                 "with plans as (delete from longshore.plans where import_id = any ($1)),
                       gone as (delete from longshore.imports where id = any ($1) returning original, owner)

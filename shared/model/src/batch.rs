@@ -25,6 +25,9 @@ pub struct Record {
     /// Never staged: it is given as the batch is loaded.
     #[serde(skip)]
     pub standing: Standing,
+    /// In a set, the number of its file. It is given likewise.
+    #[serde(skip)]
+    pub file: Option<u32>,
 }
 
 /// What a prescan has shown of a record.
@@ -53,7 +56,7 @@ pub enum State {
 
 impl Record {
     pub fn new(index: u64, line: Option<u64>, state: State) -> Self {
-        Self { index, line, state, standing: Standing::Unknown }
+        Self { index, line, state, standing: Standing::Unknown, file: None }
     }
 
     pub fn is_sound(&self) -> bool {

@@ -2,9 +2,11 @@
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Chunk {
-    /// From 0.
+    /// From 0, through all of an import's files.
     pub number: u32,
-    /// The index of its first record, from 1.
+    /// The number of its file, which is 0 unless the import is a set.
+    pub file: u32,
+    /// The index of its first record in its file, from 1.
     pub first_index: u64,
     /// The physical line on which `bytes` start, from 1.
     pub first_line: u64,

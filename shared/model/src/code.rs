@@ -46,7 +46,7 @@ codes! {
         AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch, NotAllowed,
     ],
     Usage::Refusal(404) => [
-        UnknownToken, UnknownImport, UnknownTable, UnknownTarget, NoOriginal, NotFound, SourceNotFound,
+        UnknownToken, UnknownImport, UnknownTable, UnknownSchema, UnknownTarget, NoOriginal, NotFound, SourceNotFound,
     ],
     Usage::Refusal(405) => [MethodNotAllowed],
     Usage::Refusal(408) => [UploadStalled],
@@ -58,7 +58,7 @@ codes! {
     Usage::Both(409) => [AlreadyImported],
     Usage::Refusal(413) => [UploadTooLarge, TooManyAttachments, AttachmentTooLarge, BodyTooLarge],
     Usage::Refusal(422) => [
-        IdempotencyKeyReused, InvalidTokenRequest, InvalidTarget, UnreadableFile, NoInbox, SourceUnreadable,
+        IdempotencyKeyReused, InvalidTokenRequest, UnreadableFile, NoInbox, SourceUnreadable,
     ],
     Usage::Refusal(429) => [TooManyImports, TooManyDownloads, TooManyParked],
     Usage::Refusal(503) => [DatabaseUnavailable, TableLocked, StoreUnavailable],
@@ -69,13 +69,16 @@ codes! {
     Usage::Both(422) => [
         EmptyFile, UnsupportedFile, InvalidEncoding, UnclosedQuote, InvalidJson, InvalidGzip, AmbiguousHeader,
         DamagedWorkbook, AmbiguousSheet, RecordTooLarge, TooManyColumns, NestingTooDeep, DecompressedTooLarge,
-        SharedStringsTooLarge,
+        SharedStringsTooLarge, DamagedArchive, DamagedParquet, TooManyFiles, UnknownFile, AmbiguousFile,
     ],
     // A file, read with its options and its target.
     Usage::Notice => [
         MissingHeader, UnknownSheet, GroupByNeedsCsv, AmbiguousDecimal, AmbiguousDateOrder, UnknownColumn,
         DuplicateColumn, NoMatchingColumns, MissingField, MissingKey, NoKey, TooManyOrphans,
     ],
+    // A set.
+    Usage::Both(422) => [NotForSets, InvalidTarget],
+    Usage::Notice => [MixedKeys, Cycle],
     // Rejects, and files of them.
     Usage::Notice => [TooManyRejects, AllRejected, RejectsLackIndex, RejectsLackOrigin, MixedRejects],
     // A mirror or a removal.

@@ -89,7 +89,17 @@ pub struct Progress {
     pub committed: u64,
 }
 
-/// One file on its way into the database.
+/// One of a set's files.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ImportFile {
+    /// Its path in the archive, or the name of its sheet.
+    pub name: String,
+    pub target: String,
+    pub progress: Progress,
+    pub counts: Counts,
+}
+
+/// One file, or a set of them, on its way into the database.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Import {
     #[schema(value_type = uuid::Uuid)]
@@ -98,7 +108,7 @@ pub struct Import {
     #[schema(required)]
     pub kind: KindName,
     pub target: String,
-    /// Null where the target was inferred from a table.
+    /// Null where the target was inferred from a table or a schema.
     pub target_version: Option<i32>,
     pub client: String,
     pub filename: Option<String>,
@@ -106,6 +116,9 @@ pub struct Import {
     pub progress: Progress,
     pub waiting: Option<Waiting>,
     pub counts: Counts,
+    /// A set's, in the order in which they commit, once they have been read. A listing leaves them out.
+    #[serde(default)]
+    pub files: Vec<ImportFile>,
     pub tables: BTreeMap<String, TableCounts>,
     pub lookups: BTreeMap<String, LookupCounts>,
     #[schema(value_type = Object)]

@@ -14,6 +14,7 @@ pub enum Layout {
     Workbook(Sheet),
     Ndjson,
     Json,
+    Parquet(Parquet),
 }
 
 impl Layout {
@@ -23,6 +24,7 @@ impl Layout {
             Self::Csv(_) => Format::Csv,
             Self::Ndjson => Format::Ndjson,
             Self::Json => Format::Json,
+            Self::Parquet(_) => Format::Parquet,
         }
     }
 
@@ -36,7 +38,11 @@ impl Layout {
 
     /// Whether all of the file must be copied, and much of it held, before its first record can be read.
     pub fn is_costly_to_open(&self) -> bool {
-        matches!(self, Self::Workbook(_))
+        matches!(self, Self::Workbook(_) | Self::Parquet(_))
+    }
+
+    pub fn has_lines(&self) -> bool {
+        !matches!(self, Self::Parquet(_))
     }
 
     /// Whether `1.500` has a decimal point unless the file proves otherwise.
@@ -52,6 +58,7 @@ enum Stored {
     Csv(Sheet),
     Ndjson,
     Json,
+    Parquet(Parquet),
 }
 
 impl From<Stored> for Layout {
@@ -61,8 +68,29 @@ impl From<Stored> for Layout {
             Stored::Csv(sheet) => Self::Csv(sheet),
             Stored::Ndjson => Self::Ndjson,
             Stored::Json => Self::Json,
+            Stored::Parquet(parquet) => Self::Parquet(parquet),
         }
     }
+}
+
+/// A Parquet file's fields, and how its values are to be written down.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Parquet {
+    /// Those of a record itself, in order.
+    pub fields: Vec<String>,
+    /// One for each of the file's own columns, which are the leaves of its schema.
+    pub uses: Vec<LeafUse>,
+}
+
+/// What a leaf's values are for. Bytes and text mean what their column makes of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeafUse {
+    /// Nothing takes them, so none can be at fault.
+    None,
+    Value,
+    Bytea,
+    Json,
 }
 
 /// What the `record` of each line holds, in a file of rejects that were downloaded as NDJSON.
@@ -89,10 +117,16 @@ impl Download {
 pub struct Sheet {
     /// An ASCII character.
     pub delimiter: u8,
-    /// The physical line on which the header starts. Records start below it.
+    /// The physical line on which the header starts, or with none, the one above the first row. Records start below it.
     pub header_line: u64,
     /// The names, without the spaces around them.
     pub header: Vec<String>,
+    /// They are from `field_names`, so a field with none is meant to be dropped.
+    #[serde(default)]
+    pub has_given_names: bool,
+    /// Under `short_rows=absent`.
+    #[serde(default)]
+    pub takes_short_rows: bool,
     /// Records end with a delimiter that the header lacks.
     pub spare_delimiter: bool,
     /// Nameless fields, in which a value would be lost.

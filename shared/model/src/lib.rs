@@ -28,6 +28,7 @@ pub mod prescan;
 pub mod problem;
 pub mod reject;
 pub mod result;
+pub mod set;
 pub mod tally;
 pub mod target;
 pub mod version;

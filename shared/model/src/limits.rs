@@ -44,6 +44,8 @@ pub struct Limits {
     pub columns: usize,
     /// `LONGSHORE_MAX_NESTING`, in levels of JSON.
     pub nesting: usize,
+    /// `LONGSHORE_MAX_FILES`, in one set.
+    pub files: usize,
     /// `LONGSHORE_MAX_ATTACHMENTS`, in one request.
     pub attachments: usize,
     /// `LONGSHORE_MAX_ATTACHMENT_BYTES`, for each.
@@ -63,6 +65,7 @@ impl Default for Limits {
             record_bytes: 8 << 20,
             columns: 4096,
             nesting: 100,
+            files: 5000,
             attachments: 10_000,
             attachment_bytes: 100 << 20,
             chunk_bytes: None,

@@ -2,6 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+/// The characters of a text that a message shows.
+const LONGEST: usize = 80;
+
 /// How closely two names with the same [`fold`] agree. The closest match wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
@@ -104,7 +107,6 @@ pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>)
 
 /// Users' text for a message: quoted, short, and with control characters escaped.
 pub fn shown(text: &str) -> String {
-    const LONGEST: usize = 80;
     let mut out = String::from('"');
     for (position, c) in text.chars().enumerate() {
         if position == LONGEST {
@@ -114,6 +116,14 @@ pub fn shown(text: &str) -> String {
         if c.is_control() { out.extend(c.escape_default()) } else { out.push(c) }
     }
     out + "\""
+}
+
+/// As [`shown`], but it is the end of a long path that is kept.
+pub fn shown_file(name: &str) -> String {
+    match name.char_indices().rev().nth(LONGEST - 2).filter(|(start, _)| *start > 0) {
+        Some((start, _)) => shown(&format!("…{}", &name[start..])),
+        None => shown(name),
+    }
 }
 
 /// PostgreSQL stores no NUL, and a message must never be the reason that a write fails.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::names::storable;
+use crate::names::{shown_file, storable};
 use crate::{AnyCode, Code};
 
 /// A file decides how many suggestions there could be, and how long, and they are kept in its import's row.
@@ -45,8 +45,11 @@ pub struct Remedy {
 
 impl Notice {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        let message = storable(message.into());
-        Self { code: AnyCode::Known(code), message, options: Vec::new(), source: None }
+        Self::with(AnyCode::Known(code), message.into(), Vec::new())
+    }
+
+    pub(crate) fn with(code: AnyCode<Code>, message: String, options: Vec<Remedy>) -> Self {
+        Self { code, message: storable(message), options, source: None }
     }
 
     /// Keeps the error behind it. Logs show that, so it must hold no secret and no value of a stored row.
@@ -62,6 +65,15 @@ impl Notice {
             self.options.push(Remedy { name: name.to_owned(), values: values.collect() });
         }
         self
+    }
+
+    /// Says which of a set's files, or targets, it is about.
+    pub fn about(self, subject: impl std::fmt::Display) -> Self {
+        Self { message: storable(format!("{subject}: {}", self.message)), ..self }
+    }
+
+    pub fn in_file(self, name: &str) -> Self {
+        self.about(format_args!("In {}", shown_file(name)))
     }
 
     /// Adds an option whose value only the user can know.

@@ -37,3 +37,9 @@ impl From<Notice> for Problem {
         Self::with(notice.code, notice.message, notice.options)
     }
 }
+
+impl From<Problem> for Notice {
+    fn from(problem: Problem) -> Self {
+        Self::with(problem.code, problem.detail, problem.options)
+    }
+}

@@ -9,6 +9,9 @@ use crate::names::storable;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reject {
+    /// In a set.
+    #[serde(default)]
+    pub file_number: Option<u32>,
     pub index: u64,
     pub line: Option<u64>,
     pub code: AnyCode<Code>,
@@ -24,6 +27,7 @@ pub struct Reject {
 impl Reject {
     pub fn new(record: &Record, code: Code, column: Option<String>, message: impl Into<String>) -> Self {
         Self {
+            file_number: record.file,
             index: record.index,
             line: record.line,
             code: AnyCode::Known(code),

@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 
 use crate::journal::Summary;
 use crate::options::suggested;
+use crate::reject::Reject;
 use crate::{Code, Notice};
 
 const MANY: u64 = 10;
@@ -33,6 +34,18 @@ impl Counts {
         let with_outcome =
             self.inserted + self.updated + self.unchanged + self.skipped + self.superseded + self.rejected;
         Self { records, unapplied: records.saturating_sub(with_outcome), ..self }
+    }
+}
+
+/// Adds the outcomes.
+impl AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.inserted += other.inserted;
+        self.updated += other.updated;
+        self.unchanged += other.unchanged;
+        self.skipped += other.skipped;
+        self.superseded += other.superseded;
+        self.rejected += other.rejected;
     }
 }
 
@@ -124,6 +137,37 @@ impl Decimals {
     }
 }
 
+impl AddAssign for Decimals {
+    fn add_assign(&mut self, other: Self) {
+        self.doubts += other.doubts;
+        self.points += other.points;
+        self.commas += other.commas;
+    }
+}
+
+/// The part of a tally that is kept for each file of a set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FileTally {
+    pub chunks_committed: u32,
+    pub staged: u64,
+    pub committed: u64,
+    pub filtered: u64,
+    pub counts: Counts,
+    pub decimals: Decimals,
+}
+
+impl AddAssign for FileTally {
+    fn add_assign(&mut self, other: Self) {
+        self.chunks_committed += other.chunks_committed;
+        self.staged += other.staged;
+        self.committed += other.committed;
+        self.filtered += other.filtered;
+        self.counts += other.counts;
+        self.decimals += other.decimals;
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Tally {
@@ -150,11 +194,42 @@ pub struct Tally {
     pub highest_ids: BTreeMap<String, i64>,
     /// Time spent working, by task.
     pub micros: BTreeMap<String, u64>,
+    /// By the file's number. They are moved to the files' rows as tallies are added up.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<u32, FileTally>,
 }
 
 impl Tally {
     pub fn table(&mut self, name: String) -> &mut TableCounts {
         self.tables.entry(name).or_default()
+    }
+
+    pub fn file(&mut self, number: u32) -> &mut FileTally {
+        self.files.entry(number).or_default()
+    }
+
+    /// Notes that all of it so far is of one file, if the import is a set.
+    pub fn assign_to(&mut self, file: Option<u32>) {
+        let Self { chunks_committed, staged, committed, filtered, counts, decimals, .. } = *self;
+        let own = FileTally { chunks_committed, staged, committed, filtered, counts, decimals };
+        self.files.extend(file.map(|file| (file, own)));
+    }
+
+    pub fn count_rejects(&mut self, rejects: &[Reject]) {
+        self.counts.rejected += rejects.len() as u64;
+        for file in rejects.iter().filter_map(|reject| reject.file_number) {
+            self.file(file).counts.rejected += 1;
+        }
+    }
+
+    /// What is left of it once its writes have been rolled back.
+    pub fn only_rejects(&self) -> Self {
+        let of = |counts: Counts| Counts { rejected: counts.rejected, ..Counts::default() };
+        let files = self
+            .files
+            .iter()
+            .map(|(&file, own)| (file, FileTally { counts: of(own.counts), ..FileTally::default() }));
+        Self { counts: of(self.counts), files: files.collect(), ..Self::default() }
     }
 
     pub fn spend(&mut self, task: impl Into<String>, time: Duration) {
@@ -175,15 +250,11 @@ impl AddAssign for Tally {
         self.staged += other.staged;
         self.committed += other.committed;
         self.filtered += other.filtered;
-        self.counts.inserted += other.counts.inserted;
-        self.counts.updated += other.counts.updated;
-        self.counts.unchanged += other.counts.unchanged;
-        self.counts.skipped += other.counts.skipped;
-        self.counts.superseded += other.counts.superseded;
-        self.counts.rejected += other.counts.rejected;
-        self.decimals.doubts += other.decimals.doubts;
-        self.decimals.points += other.decimals.points;
-        self.decimals.commas += other.decimals.commas;
+        self.counts += other.counts;
+        self.decimals += other.decimals;
+        for (file, theirs) in other.files {
+            *self.file(file) += theirs;
+        }
         for (name, theirs) in other.tables {
             *self.table(name) += theirs;
         }

@@ -7,6 +7,9 @@ use serde_json::Value;
 use crate::Notice;
 use crate::options::Blank;
 
+/// The line between several targets in one file.
+pub const SEPARATOR: &str = "---";
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
@@ -28,6 +31,8 @@ section! {
     Target {
         name: String,
         table: String,
+        /// In place of `table`, for a set: the target for each pattern of a file's name.
+        files: IndexMap<String, String>,
         key: Vec<String>,
         params: Vec<String>,
         once: Vec<String>,
@@ -204,6 +209,10 @@ impl Target {
     pub fn inferred(table: String, bare_name: &str) -> Self {
         let name = bare_name.to_lowercase().chars().map(|c| if is_name_char(c) { c } else { '_' }).collect();
         Self { name, table, ..Self::default() }
+    }
+
+    pub fn is_set(&self) -> bool {
+        !self.files.is_empty()
     }
 
     pub fn is_valid_name(name: &str) -> bool {

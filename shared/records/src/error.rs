@@ -4,6 +4,9 @@ use model::limits::Limits;
 use model::options::suggested;
 use model::{Code, Notice};
 
+/// Up to this size any ratio is harmless, and a sheet's empty rows reach a high one.
+const ANY_RATIO_BYTES: u64 = 64 << 20;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     /// The file's fault, which fails the import.
@@ -26,7 +29,38 @@ impl ReadError {
         Self::File(Notice::new(code, message))
     }
 
-    pub(crate) fn decompressed_too_large(limits: &Limits) -> Self {
+    /// Names the file of a set that is at fault.
+    pub fn in_file(self, name: &str) -> Self {
+        if let Self::File(notice) = self { Self::File(notice.in_file(name)) } else { self }
+    }
+
+    /// Fails if `packed` bytes expand to too many.
+    pub fn unless_within(bytes: u64, packed: u64, limits: &Limits) -> Result<(), Self> {
+        if bytes > limits.decompressed_bytes {
+            Err(Self::decompressed_too_large(limits))
+        } else if bytes > ANY_RATIO_BYTES.max(packed.saturating_mul(limits.compression_ratio)) {
+            Err(Self::expands_too_far(limits))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(crate) fn too_many_files(limits: &Limits) -> Self {
+        let message = format!(
+            "The set is past the limit of {} files. Split it, or raise LONGSHORE_MAX_FILES.",
+            limits.files
+        );
+        Self::file(Code::TooManyFiles, message)
+    }
+
+    pub(crate) fn no_files() -> Self {
+        Self::file(
+            Code::EmptyFile,
+            "There is no file or sheet in it, but for hidden or empty ones. Check the export.",
+        )
+    }
+
+    pub fn decompressed_too_large(limits: &Limits) -> Self {
         let message = format!(
             "Decompressed, the file is past the limit of {} bytes. \
              Split it, or raise LONGSHORE_MAX_DECOMPRESSED_BYTES.",
@@ -35,7 +69,7 @@ impl ReadError {
         Self::file(Code::DecompressedTooLarge, message)
     }
 
-    pub(crate) fn expands_too_far(limits: &Limits) -> Self {
+    fn expands_too_far(limits: &Limits) -> Self {
         let message = format!(
             "Decompressed, the file is past the limit of {} times its own size. \
              Send it uncompressed, a workbook as CSV, or raise LONGSHORE_MAX_COMPRESSION_RATIO.",
@@ -69,4 +103,9 @@ impl ReadError {
         );
         Self::file(Code::TooManyColumns, message)
     }
+}
+
+/// A library's error, which may quote the file, as a message can hold it.
+pub(crate) fn quotable(cause: impl std::fmt::Display) -> String {
+    cause.to_string().chars().filter(|c| !c.is_control()).take(200).collect()
 }

@@ -12,6 +12,7 @@
 //! `open/sniff.rs` must stop refusing them.
 
 mod chunks;
+mod contents;
 mod cut;
 mod error;
 mod fields;
@@ -25,6 +26,7 @@ mod results;
 mod value;
 
 pub use chunks::{Cutter, note_supplied, parse};
+pub use contents::Contents;
 pub use error::ReadError;
 pub use fields::Parsed;
 pub use layout::{Unsettled, detect, options_for_rejects, outline};

@@ -59,6 +59,8 @@ pub trait RejectRows: Send + Sync {
 pub struct Evidence<'a> {
     pub filename: Option<&'a str>,
     pub is_known: &'a dyn Fn(&str) -> bool,
+    /// None for a draft.
+    pub plan: Option<&'a Plan>,
     /// A draft is checked by a person, and its file may call the columns anything, so doubt is no error.
     pub is_draft: bool,
 }

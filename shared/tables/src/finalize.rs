@@ -1,5 +1,6 @@
-//! Calling a target's `finalize` function.
+//! Calling a target's `finalize` function, or all those of a set.
 
+use model::catalog::Name;
 use model::plan::Plan;
 use model::{Code, ImportId, Notice, Params};
 use postgres::Fault;
@@ -18,7 +19,19 @@ pub async fn call(
     params: &Params,
     is_last_try: bool,
 ) -> Result<(), Error> {
-    let Some(function) = &plan.finalize else { return Ok(()) };
+    for function in plan.finalizers() {
+        call_one(connection, plan, function, (import, params), is_last_try).await?;
+    }
+    Ok(())
+}
+
+async fn call_one(
+    connection: &mut PgConnection,
+    plan: &Plan,
+    function: &Name,
+    (import, params): (ImportId, &Params),
+    is_last_try: bool,
+) -> Result<(), Error> {
     let outcome = async {
         scans::begin_write(connection, &plan.actor).await?;
         let mut statement = Statement::default();

@@ -3,11 +3,13 @@
 mod actor;
 pub mod attachments;
 pub mod catalog;
+pub mod deferral;
 mod error;
 mod expression;
 pub mod finalize;
 mod index_part;
 pub mod journal;
+pub mod links;
 pub mod locks;
 mod lookup;
 mod queue;

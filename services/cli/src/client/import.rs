@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use reqwest::header::HeaderValue;
 
 use super::api::Connection;
+use super::archive;
 use super::attach::with_attachments;
 use super::failure::{Exit, Failure};
 use super::follow::Following;
@@ -17,6 +18,7 @@ const AFTER_HELP: &str = "\
 Examples:
   longshore import airports.csv --table airports
   longshore import users.csv --table users --map 'email=E-Mail Address' --max-rejects 0
+  longshore import export.zip --schema public --dry-run
   cat export.ndjson | longshore import - --target workouts --param user_id=7 --json
 
 With no LONGSHORE_URL but a LONGSHORE_DATABASE_URL, the import runs in this process, and Ctrl-C cancels it.
@@ -31,14 +33,18 @@ Exit codes:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP, group = clap::ArgGroup::new("destination").required(true))]
 pub struct ImportArgs {
-    /// The file, or - for stdin
-    file: PathBuf,
+    /// The file, or - for stdin. For a set: a zip, a workbook, a folder or several paths
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// The stored target to import into
     #[arg(long, value_name = "NAME", group = "destination")]
     target: Option<String>,
     /// The table to import into, with no stored target (admin only)
     #[arg(long, value_name = "NAME", group = "destination")]
     table: Option<String>,
+    /// The schema to import a set into: each file goes to the table of its name (admin only)
+    #[arg(long, value_name = "NAME", group = "destination")]
+    schema: Option<String>,
     /// A file that records name in an attachment column, by its name without the folder; may be repeated
     #[arg(long, value_name = "PATH")]
     attach: Vec<PathBuf>,
@@ -55,15 +61,28 @@ pub struct ImportArgs {
 
 impl ImportArgs {
     fn query(&self, filename: Option<&String>) -> Vec<(String, String)> {
-        let named =
-            [("target", self.target.as_ref()), ("table", self.table.as_ref()), ("filename", filename)];
+        let named = [
+            ("target", self.target.as_ref()),
+            ("table", self.table.as_ref()),
+            ("schema", self.schema.as_ref()),
+            ("filename", filename),
+        ];
         let named = named.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.clone())));
         named.chain(self.choices.query()).collect()
     }
 }
 
 pub async fn run(args: ImportArgs) -> Result<Exit, Failure> {
-    let input = with_attachments(InputFile::open(&args.file).await?, &args.attach).await?;
+    let input = match (&args.table, &args.files[..]) {
+        (Some(_), [only]) => InputFile::open(only).await?,
+        (Some(_), _) => {
+            return Err(Failure::Usage(
+                "--table takes one file. For several, give --schema, or a --target that is a set.".into(),
+            ));
+        }
+        (None, paths) => archive::open(paths).await?,
+    };
+    let input = with_attachments(input, &args.attach).await?;
     let client = args.connection.client()?;
     let query = args.query(input.filename.as_ref());
     let uploading = upload(&client, &query, args.idempotency_key.as_ref(), input);

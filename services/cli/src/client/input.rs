@@ -32,7 +32,10 @@ impl InputFile {
         let file = tokio::fs::File::open(path).await.map_err(unreadable)?;
         let metadata = file.metadata().await.map_err(unreadable)?;
         if metadata.is_dir() {
-            let cause = io::Error::new(ErrorKind::IsADirectory, "It is a directory. Name a file.");
+            let cause = io::Error::new(
+                ErrorKind::IsADirectory,
+                "It is a directory. Name a file, or import it as a set.",
+            );
             return Err(unreadable(cause));
         }
         let filename = path.file_name().map(|name| name.to_string_lossy().into_owned());

@@ -86,7 +86,7 @@ impl ImportMeter {
         let is_new = self.phase.is_none();
         let phase = self.phase.get_or_insert_with(|| Phase { status, since: Instant::now(), done });
         let pace = pace(done.saturating_sub(phase.done), phase.since.elapsed(), done, import.progress.total);
-        let text = position(import) + &pace;
+        let text = position(import) + &pace + &present_file(import);
 
         let waiting = import.waiting.as_ref().map(|waiting| format!("waiting: {}", waiting.message));
         if let Some(reason) = waiting.as_ref().filter(|_| waiting != self.waiting) {
@@ -117,6 +117,17 @@ impl ImportMeter {
 fn done(import: &Import) -> u64 {
     let is_staging = import.status < Status::Committing && import.undo_of.is_none();
     if is_staging { import.progress.staged } else { import.progress.committed }
+}
+
+/// The file of a set that the present phase has come to.
+fn present_file(import: &Import) -> String {
+    let present = match import.status {
+        Status::Staging => import.files.iter().rposition(|file| file.progress.staged > 0),
+        _ => import.files.iter().position(|file| Some(file.progress.committed) < file.progress.total),
+    };
+    present
+        .map(|at| format!(", at {} ({} of {})", import.files[at].name, at + 1, import.files.len()))
+        .unwrap_or_default()
 }
 
 /// How far the present phase has come.

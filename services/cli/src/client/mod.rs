@@ -1,6 +1,7 @@
 //! The commands that use Longshore's API: a server's, or their own.
 
 mod api;
+mod archive;
 mod attach;
 mod changes;
 mod control;
@@ -32,7 +33,7 @@ use crate::help::examples;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Import a file into a table, and wait for the outcome
+    /// Import a file into a table, or a set of files into theirs, and wait for the outcome
     Import(import::ImportArgs),
     /// Show an import as it stands
     #[command(after_help = examples!("longshore status ID", "longshore status ID --json | jq .timings_ms"))]
@@ -44,6 +45,7 @@ pub enum Command {
     #[command(after_help = examples!(
         "longshore rejects ID --limit 10",
         "longshore rejects ID --format csv > rejects.csv",
+        "longshore rejects ID --format zip > rejects.zip",
     ))]
     Rejects(rejects::RejectsArgs),
     /// List the values that an import with --returning gave back for each record

@@ -13,6 +13,7 @@ use super::output::{self, line, note};
 use super::{changes, meter, rejects};
 
 const FIRST_REJECTS: usize = 5;
+const MOST_FILES: usize = 40;
 
 pub async fn print(client: &Client, answer: &Answer, json: bool) -> Result<(), Failure> {
     let import = &answer.import;
@@ -42,6 +43,7 @@ pub async fn lines(client: &Client, import: &Import, is_for_terminal: bool) -> V
     if import.removal_of.is_none() {
         lines.push(format!("  {}", counts(&import.counts)));
     }
+    lines.extend(files(import));
     let has_preview = is_for_terminal && is_dry_run && has_ended;
     let preview = if has_preview { changes::preview(client, import.id).await } else { None };
     if let Some(preview) = &preview {
@@ -84,6 +86,25 @@ fn heading(import: &Import) -> String {
         Some(seconds) => format!("{what} {target}: {status} in {seconds:.1} s"),
         None => format!("{what} {target}: {status}, {}", meter::position(import)),
     }
+}
+
+/// Of a large set, those with rejects come first.
+fn files(import: &Import) -> Vec<String> {
+    let mut files: Vec<_> = import.files.iter().collect();
+    let more = files.len().saturating_sub(MOST_FILES);
+    files.sort_by_key(|file| more > 0 && file.counts.rejected == 0);
+    let lines = files
+        .iter()
+        .take(MOST_FILES)
+        .map(|file| format!("    {} into {}: {}", file.name, file.target, counts(&file.counts)));
+    let rest = (more > 0).then(|| {
+        format!(
+            "    {} more files. See them all: longshore status {} --json",
+            HumanCount(more as u64),
+            import.id
+        )
+    });
+    lines.chain(rest).collect()
 }
 
 fn how_to_undo(import: &Import) -> Option<String> {
@@ -153,6 +174,10 @@ async fn advice(client: &Client, import: &Import) -> String {
         );
     }
     // Not all JSON fits a sheet.
-    let format = if matches!(options.format, Some(Format::Json | Format::Ndjson)) { "ndjson" } else { "csv" };
+    let format = match options.format {
+        _ if !import.files.is_empty() => "zip",
+        Some(Format::Json | Format::Ndjson | Format::Parquet) => "ndjson",
+        _ => "csv",
+    };
     format!("To fix and import again: longshore rejects {id} --format {format} > rejects.{format}")
 }

@@ -1,5 +1,6 @@
 //! Whether each target still fits the catalog, and has the grants and indexes that it needs.
 
+use model::names::shown;
 use model::target::Target;
 use tables::resolve::Advice;
 
@@ -20,7 +21,18 @@ pub async fn stored(database: &mut Database) -> Asked<Vec<Finding>> {
                 read => read.map(Ok),
             });
         let about_it = match reading.await {
-            Ok(Ok(Some(stored))) => found(examine(database, check, &stored.target, &edit(name)).await),
+            Ok(Ok(Some(stored))) => match stored
+                .target
+                .files
+                .values()
+                .find(|own| summaries.iter().all(|other| other.name != **own))
+            {
+                Some(missing) => {
+                    let message = format!("Its [files] name target {}, which is not stored.", shown(missing));
+                    vec![check.broken(Code::Target(model::Code::InvalidTarget), message, edit(name))]
+                }
+                None => found(examine(database, check, &stored.target, &edit(name)).await),
+            },
             Ok(Ok(None)) => Vec::new(),
             Ok(Err(cause)) => {
                 let how = "Apply its file again, or be rid of it with `longshore target delete`";

@@ -153,6 +153,9 @@ pub struct Tuning {
     #[arg(long, env = "LONGSHORE_MAX_NESTING", default_value_t = Limits::default().nesting as u16,
           value_parser = clap::value_parser!(u16).range(1..=1000), value_name = "LEVELS")]
     pub max_nesting: u16,
+    /// The most files in a set
+    #[arg(long, env = "LONGSHORE_MAX_FILES", default_value_t = Limits::default().files as u16, value_name = "COUNT")]
+    pub max_files: u16,
     /// The most attachments in a request
     #[arg(long, env = "LONGSHORE_MAX_ATTACHMENTS", default_value_t = Limits::default().attachments, value_name = "COUNT")]
     pub max_attachments: usize,
@@ -171,6 +174,7 @@ impl Tuning {
             record_bytes: self.max_record_bytes as usize,
             columns: self.max_columns,
             nesting: self.max_nesting.into(),
+            files: self.max_files.into(),
             attachments: self.max_attachments,
             attachment_bytes: self.max_attachment_bytes,
             ..Limits::default()

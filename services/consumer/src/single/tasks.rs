@@ -2,61 +2,57 @@
 
 use std::time::Instant;
 
+use ledger::imports;
+use ledger::runs::{self as recorded, Run};
 use model::kind::Task;
 use sqlx::PgConnection;
 use tables::journal::Pages;
-use tables::write::Mirror;
+use tables::write::Writer;
 
-use super::chunks::write_chunks;
-use super::run::Run;
+use super::runs;
 use super::undo::undo;
+use super::writing::Writing;
 use crate::error::Error;
 
-pub async fn perform(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
-    let (plan, import) = (run.writer.plan, run.entry.id);
-    match run.entry.kind().task {
-        Task::Load { .. } => write_chunks(connection, run).await?,
-        Task::Mirror { .. } => mirror(connection, run).await?,
+pub async fn perform(connection: &mut PgConnection, writing: &mut Writing<'_>) -> Result<(), Error> {
+    let (entry, is_last_try, started) = (writing.entry, writing.is_last_try, Instant::now());
+    let plan = &imports::plan(connection, entry.id).await?.0;
+    match entry.kind().task {
+        Task::Load { .. } | Task::Mirror { .. } => {
+            let all = recorded::all(connection, entry, None).await?;
+            runs::write(connection, writing, &all).await?;
+        }
         Task::Undo { import } => {
-            let started = Instant::now();
-            undo(connection, run, import).await?;
-            run.tally.spend("undo", started.elapsed());
+            undo(connection, writing, plan, import).await?;
+            writing.tally.spend("undo", started.elapsed());
         }
         Task::Remove { import } => {
-            let (started, mut pages) = (Instant::now(), Pages::default());
-            tables::write::remove(connection, run.writer, import, (&mut run.tally, &mut pages)).await?;
-            run.keep(connection, pages).await?;
-            run.tally.spend("delete", started.elapsed());
+            let writer =
+                Writer { plan, options: &entry.options, import: entry.id, is_last_try, deferral: None };
+            let mut pages = Pages::default();
+            tables::write::remove(connection, writer, import, (&mut writing.tally, &mut pages)).await?;
+            writing.keep(connection, pages).await?;
+            writing.tally.spend("delete", started.elapsed());
         }
     }
     tables::catalog::ensure_unchanged(connection, plan).await?;
     let started = Instant::now();
-    tables::finalize::call(connection, plan, import, &run.entry.params, run.writer.is_last_try).await?;
-    if plan.finalize.is_some() {
-        run.tally.spend("finalize", started.elapsed());
+    tables::finalize::call(connection, plan, entry.id, &entry.params, is_last_try).await?;
+    if !plan.finalizers().is_empty() {
+        writing.tally.spend("finalize", started.elapsed());
     }
     Ok(())
 }
 
-async fn mirror(connection: &mut PgConnection, run: &mut Run<'_>) -> Result<(), Error> {
-    let started = Instant::now();
-    let mut mirror = Mirror::begin(connection, run.writer).await?;
-    for number in 0..run.entry.chunks.unwrap_or_default() {
-        let batch = run.load(connection, number).await?.batch;
-        mirror.keep(connection, &batch).await?;
-        run.report().await?;
+/// For one unit of a set that otherwise commits chunk by chunk.
+pub async fn write_unit(
+    connection: &mut PgConnection,
+    writing: &mut Writing<'_>,
+    unit: &[Run],
+) -> Result<(), Error> {
+    runs::write(connection, writing, unit).await?;
+    for run in unit {
+        tables::catalog::ensure_unchanged(connection, &run.plan).await?;
     }
-    mirror.guard(connection).await?;
-    run.tally.spend("delete", started.elapsed());
-    if mirror.deletes_last() {
-        write_chunks(connection, run).await?;
-    }
-    let (started, mut pages) = (Instant::now(), Pages::default());
-    mirror.delete(connection, (&mut run.tally, &mut pages)).await?;
-    run.keep(connection, pages).await?;
-    run.tally.spend("delete", started.elapsed());
-    if !mirror.deletes_last() {
-        write_chunks(connection, run).await?;
-    }
-    Ok(mirror.confirm(connection).await?)
+    Ok(())
 }

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 
 use ledger::{Entry, imports, journal, once, rejects};
 use model::journal::Page;
+use model::plan::Plan;
 use model::reject::Reject;
 use model::{Code, ImportId, Notice};
 use sqlx::PgConnection;
+use tables::deferral::Deferral;
 use tables::undo::{Undo, check};
 
-use super::run::Run;
 use super::spool::Spool;
+use super::writing::Writing;
 use crate::error::Error;
 
 /// A page with records to take back.
@@ -23,14 +25,39 @@ struct Open {
 }
 
 /// One time through the open pages.
-struct Pass {
+struct Pass<'a> {
+    plan: &'a Plan,
+    deferral: Option<&'a Deferral>,
     open: Vec<Open>,
     rejects: Spool<Reject>,
     has_written: bool,
     may_yield: bool,
 }
 
-pub async fn undo(connection: &mut PgConnection, run: &mut Run<'_>, import: ImportId) -> Result<(), Error> {
+/// Rows that refer to each other by deferred keys can only go together. If one of them must stay, they all do.
+pub async fn undo(
+    connection: &mut PgConnection,
+    writing: &mut Writing<'_>,
+    plan: &Plan,
+    import: ImportId,
+) -> Result<(), Error> {
+    if let Some(deferral) = Deferral::begin(connection, &[plan]).await? {
+        let before = writing.checkpoint(connection).await?;
+        let outcome = take_back(connection, writing, (plan, Some(&deferral)), import).await;
+        if outcome.is_err() || deferral.end(connection).await?.is_ok() {
+            return writing.release(before).and(outcome);
+        }
+        writing.roll_back(connection, before).await?;
+    }
+    take_back(connection, writing, (plan, None), import).await
+}
+
+async fn take_back(
+    connection: &mut PgConnection,
+    writing: &mut Writing<'_>,
+    (plan, deferral): (&Plan, Option<&Deferral>),
+    import: ImportId,
+) -> Result<(), Error> {
     let undone = undoable(connection, import).await?;
     let (mut open, mut first_index) = (Vec::new(), 1);
     for heading in journal::headings(connection, import).await? {
@@ -40,9 +67,16 @@ pub async fn undo(connection: &mut PgConnection, run: &mut Run<'_>, import: Impo
     open.reverse();
     // A record that another row held gets a further try for as long as other rows go on changing.
     let rejects = loop {
-        let mut pass = Pass { open: Vec::new(), rejects: Spool::new(), has_written: false, may_yield: false };
+        let mut pass = Pass {
+            plan,
+            deferral,
+            open: Vec::new(),
+            rejects: Spool::new(),
+            has_written: false,
+            may_yield: false,
+        };
         for page in open {
-            pass.take_back(connection, run, &undone, page).await?;
+            pass.take_back(connection, writing, &undone, page).await?;
         }
         if !(pass.has_written && pass.may_yield) {
             break pass.rejects;
@@ -51,11 +85,11 @@ pub async fn undo(connection: &mut PgConnection, run: &mut Run<'_>, import: Impo
     };
     for some in rejects.drain()? {
         let some = some?;
-        run.tally.committed += some.len() as u64;
-        run.reject(some)?;
+        writing.tally.committed += some.len() as u64;
+        writing.reject(some)?;
     }
-    if run.tally.counts.updated > 0 {
-        once::retake(connection, run.entry).await?.map_or(Ok(()), Err)?;
+    if writing.tally.counts.updated > 0 {
+        once::retake(connection, writing.entry).await?.map_or(Ok(()), Err)?;
     }
     // The writes' locks now keep the tables as they are.
     undoable(connection, import).await.map(drop)
@@ -73,11 +107,11 @@ fn journal_gone() -> Notice {
     Notice::new(Code::NoJournal, "The import's journal has expired or been erased. Nothing was changed.")
 }
 
-impl Pass {
+impl Pass<'_> {
     async fn take_back(
         &mut self,
         connection: &mut PgConnection,
-        run: &mut Run<'_>,
+        writing: &mut Writing<'_>,
         undone: &Entry,
         Open { number, first_index, left }: Open,
     ) -> Result<(), Error> {
@@ -85,12 +119,12 @@ impl Pass {
             &Page::unpack(&journal::page(connection, undone.id, number).await?.ok_or_else(journal_gone)?)?;
         let records = match left {
             Some(left) => left,
-            None => outstanding(connection, run, undone, page, first_index).await?,
+            None => outstanding(connection, writing, undone, page, first_index).await?,
         };
         let lost_attachments =
             &HashSet::from_iter(journal::lost_attachments(connection, undone.id, number).await?);
-        let (plan, is_last_try) = (run.writer.plan, run.writer.is_last_try);
-        let undo = Undo { plan, page, first_index, lost_attachments, is_last_try };
+        let (plan, deferral, is_last_try) = (self.plan, self.deferral, writing.is_last_try);
+        let undo = Undo { plan, page, first_index, lost_attachments, is_last_try, deferral };
         let mut outcome = undo.run(connection, &records).await?;
         self.has_written |= !outcome.tally.tables.is_empty();
         self.may_yield |= outcome.may_yield;
@@ -99,29 +133,29 @@ impl Pass {
             self.open.push(Open { number, first_index, left: Some(outcome.left) });
         }
         outcome.tally.committed = outcome.tally.counts.updated + outcome.tally.counts.unchanged;
-        run.tally += outcome.tally;
-        run.keep(connection, outcome.pages).await?;
-        run.report().await
+        writing.tally += outcome.tally;
+        writing.keep(connection, outcome.pages).await?;
+        writing.report().await
     }
 }
 
 /// The page's records that no earlier undo has taken back. The others count as unchanged, whatever they hold now.
 async fn outstanding(
     connection: &mut PgConnection,
-    run: &mut Run<'_>,
+    writing: &mut Writing<'_>,
     undone: &Entry,
     page: &Page,
     first_index: u64,
 ) -> sqlx::Result<Vec<usize>> {
     let mut records = Vec::from_iter(0..page.records.len());
     if let Some(earlier) = undone.undone_by {
-        let left = rejects::page(connection, earlier, first_index - 1, page.root_count()).await?;
+        let left = rejects::page(connection, earlier, None, first_index - 1, page.root_count()).await?;
         let (left, indexes): (HashSet<_>, _) =
             (left.iter().map(|reject| reject.index).collect(), page.indexes(first_index));
         records.retain(|&record| !page.records[record].is_root() || left.contains(&indexes[record]));
         let settled = (page.records.len() - records.len()) as u64;
-        run.tally.counts.unchanged += settled;
-        run.tally.committed += settled;
+        writing.tally.counts.unchanged += settled;
+        writing.tally.committed += settled;
     }
     Ok(records)
 }

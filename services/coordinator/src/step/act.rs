@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use ledger::{Entry, Ledger, Owner, fleet, gate, holds, imports, owners, transitions};
+use ledger::{Entry, Ledger, Owner, files, fleet, gate, holds, imports, lanes, owners, transitions};
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
 use sqlx::PgConnection;
 
 use super::decide::{self, Action};
-use super::{pace, rescue};
+use super::{pace, rescue, schedule};
 
 /// No message says when a brake is let go.
 const LOOK_AT_BRAKES: Duration = Duration::from_millis(500);
@@ -20,8 +20,8 @@ pub enum Next {
     Nothing,
     /// Look at this import again, as it waits for something that no message will tell of.
     After(Duration),
-    /// The import that was waiting for this one.
-    Wake(ImportId),
+    /// The imports that were waiting for this one.
+    Wake(Vec<ImportId>),
 }
 
 impl Next {
@@ -57,7 +57,10 @@ impl Pass {
 
     /// Takes a transition's answer. False if the import did not move.
     pub fn apply(&mut self, moved: Option<Entry>) -> bool {
-        let Some(entry) = moved else { return false };
+        let Some(mut entry) = moved else { return false };
+        if entry.files.is_empty() {
+            entry.files = self.entry.files.clone();
+        }
         if entry.status != self.entry.status {
             tracing::info!(status = %entry.status, "moved");
         }
@@ -76,6 +79,7 @@ impl Pass {
         if self.was_open && (self.entry.has_committed || self.entry.damage().is_none()) {
             self.apply(transitions::add_tallies(db, &self.entry).await?);
         }
+        files::attach(db, &mut self.entry).await?;
         self.follow_brake(db, brake).await?;
         loop {
             let moved = match decide::next(&self.entry, window) {
@@ -101,8 +105,7 @@ impl Pass {
                 Action::Complete => transitions::complete(db, id).await?,
                 Action::Stop => self.stop(db).await?,
                 Action::WakeSuccessor => {
-                    self.next =
-                        imports::head_of_lane(db, &self.entry).await?.map_or(Next::Nothing, Next::Wake);
+                    self.next = Next::Wake(lanes::heads(db, &self.entry).await?);
                     None
                 }
             };
@@ -147,7 +150,10 @@ impl Pass {
             items.truncate(allowed.chunks);
             paced_until = Some(allowed.paced_until);
         }
-        let dispatched = self.entry.dispatched + items.len() as u32;
+        let dispatched = match items.last() {
+            Some(&Item::Chunk(last)) => schedule::sent_with(&self.entry.files, last),
+            _ => 1,
+        };
         self.items.extend(items);
         transitions::dispatch(db, self.entry.id, dispatched, paced_until).await
     }
@@ -175,7 +181,7 @@ impl Pass {
 
     async fn finish(&mut self, db: &mut PgConnection) -> sqlx::Result<Option<Entry>> {
         self.apply(transitions::begin_finishing(db, self.entry.id).await?);
-        if imports::plan(db, self.entry.id).await?.0.finalize.is_none() {
+        if imports::plan(db, self.entry.id).await?.0.finalizers().is_empty() {
             return transitions::complete(db, self.entry.id).await;
         }
         self.items.push(Item::Finalize);

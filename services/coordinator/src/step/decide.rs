@@ -3,7 +3,10 @@
 use broker::Suspicion;
 use ledger::Entry;
 use model::message::Item;
+use model::tally::Tally;
 use model::{Notice, Status};
+
+use super::schedule;
 
 #[derive(Debug, PartialEq)]
 pub enum Action {
@@ -11,7 +14,7 @@ pub enum Action {
     Wait,
     Fail(Notice),
     FindDuplicates,
-    /// Once no earlier import of its lane is open.
+    /// Once no earlier import of its lanes is open.
     BeginCommitting {
         advances_sequences: bool,
     },
@@ -25,7 +28,7 @@ pub enum Action {
     Complete,
     /// End it as was asked, once its workers have left.
     Stop,
-    /// It has ended, so the next import of its lane may go on.
+    /// It has ended, so the next import of each of its lanes may go on.
     WakeSuccessor,
 }
 
@@ -60,10 +63,12 @@ pub fn has_work_to_start(entry: &Entry) -> bool {
 }
 
 fn failure(entry: &Entry) -> Option<Notice> {
-    let tally = &entry.tally;
-    let misread =
-        || tally.decimals.disproof().filter(|_| entry.status <= Status::Staging && entry.is_staged());
-    entry.damage().or_else(misread).or_else(|| entry.too_many_rejects(tally.counts.rejected))
+    let disproof = || match entry.is_set() {
+        true => entry.files.iter().find_map(|file| Some(file.tally.decimals.disproof()?.in_file(&file.name))),
+        false => entry.tally.decimals.disproof(),
+    };
+    let misread = || disproof().filter(|_| entry.status <= Status::Staging && entry.is_staged());
+    entry.damage().or_else(misread).or_else(|| entry.too_many_rejects(&Tally::default()))
 }
 
 /// An import with no file has no chunks, so it comes this way too.
@@ -91,13 +96,14 @@ fn commit(entry: &Entry, window: Option<u32>) -> Action {
     if !entry.kind().is_per_chunk() {
         return if sent == 0 { Action::Dispatch(vec![Item::SingleTransaction]) } else { Action::Wait };
     }
-    let wanted = match entry.options.concurrency.or(window) {
+    let items: Vec<_> = match entry.options.concurrency.or(window) {
         _ if committed == chunks => return Action::BeginFinishing,
-        _ if sent == chunks || chunks == 1 => chunks,
-        Some(window) => chunks.min(committed + window),
+        _ if sent == chunks || chunks == 1 => (sent..chunks).map(Item::Chunk).collect(),
+        Some(window) if entry.is_set() => schedule::ready(&entry.files, sent, window),
+        Some(window) => (sent..chunks.min(committed + window)).map(Item::Chunk).collect(),
         None => return Action::MeasureWindow,
     };
-    if wanted > sent { Action::Dispatch((sent..wanted).map(Item::Chunk).collect()) } else { Action::Wait }
+    if items.is_empty() { Action::Wait } else { Action::Dispatch(items) }
 }
 
 /// Whether the work that was dispatched for an open import may have to be sent again.

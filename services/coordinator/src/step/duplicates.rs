@@ -1,6 +1,7 @@
-//! Settling a file's repeated keys: one record of each supersedes the others, unless `occurrence` numbers them.
+//! Settling a run's repeated keys: one record of each supersedes the others, unless `occurrence` numbers them.
 
 use std::io;
+use std::ops::Range;
 
 use ledger::{Entry, Ledger, chunks};
 
@@ -17,9 +18,22 @@ pub enum Search {
 }
 
 pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<Search, Error> {
-    let count = entry.chunks.unwrap_or_default();
-    let survey = ledger.transact(async |db| chunks::survey(db, entry.id).await).await?;
-    if survey.chunks < count {
+    for (numbers, records) in entry.runs() {
+        if let Search::BatchesLost = find_in_run(ledger, entry, numbers, records).await? {
+            return Ok(Search::BatchesLost);
+        }
+    }
+    Ok(Search::Done)
+}
+
+async fn find_in_run(
+    ledger: &Ledger,
+    entry: &Entry,
+    numbers: Range<u32>,
+    records: u64,
+) -> Result<Search, Error> {
+    let survey = ledger.transact(async |db| chunks::survey(db, entry.id, numbers.clone()).await).await?;
+    if survey.chunks < numbers.end - numbers.start {
         return Ok(Search::BatchesLost);
     }
     if survey.has_occurrences {
@@ -29,12 +43,11 @@ pub async fn find(ledger: &Ledger, entry: &Entry) -> Result<Search, Error> {
     if survey.keys_rise {
         return Ok(Search::Done);
     }
-    let mut buckets = Buckets::new(entry.total.unwrap_or_default(), count, survey.rank_bytes);
-    for first in (0..count).step_by(CHUNKS_AT_ONCE as usize) {
-        let staged = ledger
-            .transact(async |db| chunks::keys(db, entry.id, first..first + CHUNKS_AT_ONCE).await)
-            .await?;
-        if staged.len() < CHUNKS_AT_ONCE.min(count - first) as usize {
+    let mut buckets = Buckets::new(records, numbers.end, survey.rank_bytes);
+    for first in numbers.clone().step_by(CHUNKS_AT_ONCE as usize) {
+        let some = first..numbers.end.min(first + CHUNKS_AT_ONCE);
+        let staged = ledger.transact(async |db| chunks::keys(db, entry.id, some.clone()).await).await?;
+        if staged.len() < some.len() {
             return Ok(Search::BatchesLost);
         }
         let adding = move || {

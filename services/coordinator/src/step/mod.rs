@@ -9,6 +9,7 @@ mod duplicates;
 mod occurrences;
 mod pace;
 mod rescue;
+mod schedule;
 
 use std::time::{Duration, Instant};
 

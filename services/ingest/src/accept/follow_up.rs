@@ -159,7 +159,7 @@ async fn undo(
         if is_of_params { Refusal::new(Code::InvalidTarget, message) } else { refusal }
     })?;
     let (then, _) = imports::plan(connection, import).await?;
-    check::ensure_possible(connection, &new.plan, &then.root().table.name, journal).await?;
+    check::ensure_possible(connection, &new.plan, &then, journal).await?;
     let options = Options { timezone: undone.options.timezone.clone(), ..asked_for(&new)? };
     Ok(NewImport { once_key: None, total: Some(journal.records), options, warnings: Vec::new(), ..new })
 }

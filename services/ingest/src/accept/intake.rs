@@ -1,17 +1,17 @@
 //! Checking a request against its caller, its target and the catalog.
 
 use ledger::admission::NewImport;
-use ledger::targets;
 use model::kind::Task;
 use model::names::{shown, suggestion};
 use model::options::{self, Commit, Options};
 use model::target::Target;
 use model::{Code, Notice, Params};
-use postgres::Fault;
-use sqlx::{Connection, PgConnection};
-use tables::resolve::{Grants, Mistake, Resolved};
+use sqlx::PgConnection;
+use tables::resolve::Grants;
 use uuid::Uuid;
 
+use super::resolving::{Planned, lane, refuse, resolve, stored_target};
+use super::set;
 use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
@@ -40,24 +40,21 @@ pub async fn prepare(
     if let Task::Undo { .. } = task {
         (options.journal, options.ordered, grants) = (Some(true), Some(true), Grants::Unchecked);
     }
-    let resolved = resolve(connection, &target, &options, Some(&ask.params), grants).await?;
-    let resolved = resolved.map_err(|mistakes| refuse(&mistakes, target_version.is_some()))?;
-    let table = &resolved.plan.root().table.name;
-    let name = if target_version.is_some() {
-        target.name
-    } else {
-        Target::inferred(String::new(), &table.name).name
+    let planned = match target.is_set() || ask.request.schema.is_some() {
+        true => set::plan(connection, &target, &ask, task, (&mut options, grants)).await?,
+        false => plan(connection, &target, &ask, &options, grants).await?,
     };
-    let once: Vec<_> = target.once.iter().map(|param| resolved.params.get(param)).collect();
+    let once: Vec<_> = target.once.iter().map(|param| planned.params.get(param)).collect();
     Ok(NewImport {
         id: Uuid::now_v7(),
-        lane: options.is_ordered().then(|| digest(&(table, &resolved.params))),
-        once_key: (!once.is_empty() && !options.is_dry_run()).then(|| digest(&(&name, once))),
+        lane: planned.lane,
+        lanes: planned.lanes,
+        once_key: (!once.is_empty() && !options.is_dry_run()).then(|| digest(&(&planned.name, once))),
         client: caller.client.clone(),
         idempotency_key: None,
         fingerprint: None,
         traceparent: telemetry::traces::current(),
-        target: name,
+        target: planned.name,
         target_version,
         filename: ask.filename,
         task,
@@ -67,38 +64,43 @@ pub async fn prepare(
         options,
         params: ask.params,
         retry_of: None,
+        warnings: planned.warnings,
+        plan: planned.plan,
+    })
+}
+
+async fn plan(
+    connection: &mut PgConnection,
+    target: &Target,
+    ask: &Ask,
+    options: &Options,
+    grants: Grants,
+) -> Answer<Planned> {
+    let (is_stored, resolved) =
+        (ask.target.is_some(), resolve(connection, target, options, Some(&ask.params), grants).await?);
+    let resolved = resolved.map_err(|mistakes| refuse(&mistakes, is_stored))?;
+    let table = &resolved.plan.root().table.name;
+    Ok(Planned {
+        name: if is_stored { target.name.clone() } else { Target::inferred(String::new(), &table.name).name },
+        lane: options.is_ordered().then(|| lane(table, &resolved.params)),
+        lanes: None,
         warnings: resolved.warnings.into_iter().map(Notice::from).collect(),
+        params: resolved.params,
         plan: resolved.plan,
     })
 }
 
-/// Checks a target against the catalog. If a lock on one of its tables prevents that, the refusal names it.
-pub async fn resolve(
-    connection: &mut PgConnection,
-    target: &Target,
-    options: &Options,
-    params: Option<&Params>,
-    grants: Grants,
-) -> Answer<Result<Resolved, Vec<Mistake>>> {
-    let mut savepoint = connection.begin().await?;
-    match tables::resolve::resolve(&mut savepoint, target, options, params, grants).await {
-        Ok(resolved) => Ok(savepoint.commit().await.map(|()| resolved)?),
-        Err(error) if Fault::of(&error) == Fault::Conflict => {
-            savepoint.rollback().await?;
-            let lock = tables::locks::on_tables_of(connection, target).await?;
-            Err(lock.map_or_else(|| error.into(), Refusal::from))
-        }
-        Err(error) => Err(Refusal::of_target(error)),
-    }
-}
-
 async fn find_target(connection: &mut PgConnection, ask: &Ask) -> Answer<(Target, Option<i32>)> {
-    match (&ask.target, &ask.request.table) {
-        (Some(name), None) => {
+    match (&ask.target, &ask.request.table, &ask.request.schema) {
+        (Some(name), None, None) => {
             stored_target(connection, name).await.map(|stored| (stored.target, Some(stored.version)))
         }
-        (None, Some(table)) => Ok((Target::inferred(table.clone(), table), None)),
-        _ => Err(Refusal::new(Code::NoTarget, "Say where the records go: give either target or table.")),
+        (None, Some(table), None) => Ok((Target::inferred(table.clone(), table), None)),
+        (None, None, Some(_)) => Ok((Target::default(), None)),
+        _ => Err(Refusal::new(
+            Code::NoTarget,
+            "Say where the records go: give one of target, table and schema.",
+        )),
     }
 }
 
@@ -109,30 +111,11 @@ fn ensure_version(ask: &Ask, version: Option<i32>) -> Answer<()> {
              target_version out."
         ),
         (Some(_), None) => {
-            "An import into a table by its name has no target_version. Leave it out.".to_owned()
+            "An import into a table or a schema by its name has no target_version. Leave it out.".to_owned()
         }
         _ => return Ok(()),
     };
     Err(Refusal::new(Code::TargetChanged, message))
-}
-
-pub async fn stored_target(connection: &mut PgConnection, name: &str) -> Answer<targets::Stored> {
-    match targets::get(connection, name).await {
-        Err(sqlx::Error::Decode(_)) => Err(Refusal::new(
-            Code::UnreadableTarget,
-            format!(
-                "Target {} is damaged, or from a newer version. Have the admin apply its file again.",
-                shown(name)
-            ),
-        )),
-        stored => stored?.ok_or_else(|| unknown_target(name)),
-    }
-}
-
-pub fn unknown_target(name: &str) -> Refusal {
-    let message =
-        format!("There is no target {}. `longshore target list` shows those there are.", shown(name));
-    Refusal::new(Code::UnknownTarget, message)
 }
 
 fn check_params(target: &Target, params: &Params) -> Answer<()> {
@@ -156,21 +139,4 @@ fn check_params(target: &Target, params: &Params) -> Answer<()> {
         ));
     }
     Ok(())
-}
-
-fn refuse(mistakes: &[Mistake], is_stored: bool) -> Refusal {
-    let detail = mistakes.iter().map(|mistake| mistake.advice.to_string()).collect::<Vec<_>>().join("\n");
-    match mistakes.first().and_then(|mistake| mistake.path.first()).map(String::as_str) {
-        Some("table") if !is_stored => Refusal::new(Code::UnknownTable, detail),
-        Some("options") => {
-            // The remedy for a wrong `map.COLUMN` is to leave it out.
-            let wrong = mistakes.iter().filter_map(|mistake| match &mistake.path[..] {
-                [first, name, ..] if first == "options" && name != "map" => Some(name.as_str()),
-                _ => None,
-            });
-            Refusal::from(wrong.fold(Notice::new(Code::InvalidOption, detail), Notice::ask_for))
-        }
-        _ if mistakes.iter().all(|mistake| mistake.is_params) => Refusal::new(Code::InvalidParam, detail),
-        _ => Refusal::new(Code::InvalidTarget, format!("The target no longer fits the database. {detail}")),
-    }
 }

@@ -3,15 +3,18 @@
 pub mod follow_up;
 mod hold;
 pub mod intake;
+pub mod members;
+pub mod resolving;
+pub mod set;
 pub mod upload;
 
 use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
-use ledger::{Entry, imports, parts, uploads};
+use ledger::{Entry, imports, parts, runs, uploads};
 use lifecycle::failpoint;
 use model::kind::Task;
 use model::message::Signal;
-use model::plan::Matching;
+
 use model::{Code, ImportId};
 use sqlx::PgConnection;
 use uuid::Uuid;
@@ -70,7 +73,9 @@ pub fn repeat(first: First, fingerprint: Option<&str>) -> Answer<Submitted> {
 fn fingerprint(ask: &Ask, params: &model::Params, sha256: Option<[u8; 32]>) -> Option<String> {
     let mut options: Vec<_> = ask.request.options.iter().collect();
     options.sort();
-    sha256.map(|body| digest(&(&ask.target, &ask.request.table, &ask.filename, options, params, body)))
+    let asked = (&ask.target, &ask.request.table, &ask.filename, options, params, sha256?);
+    // Stored fingerprints have no schema.
+    Some(ask.request.schema.as_ref().map_or_else(|| digest(&asked), |schema| digest(&(schema, &asked))))
 }
 
 fn taken(caller: &Caller, holder: &Entry) -> Refusal {
@@ -89,14 +94,12 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
 async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> Answer<()> {
     let (Some(_), Some(original)) = (new.retry_of, new.task.original()) else { return Ok(()) };
     let earlier = imports::of_original(connection, original).await?;
-    for Entry { id, status, tally, .. } in earlier.iter().filter(|entry| entry.kind().is_kept()) {
+    for entry @ Entry { id, status, .. } in earlier.iter().filter(|entry| entry.kind().is_kept()) {
         if !status.has_ended() {
             let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
             return Err(Refusal::new(Code::StillRunning, message));
         }
-        if tally.counts.inserted > 0
-            && imports::plan(connection, *id).await?.0.root().matching == Matching::Append
-        {
+        if runs::has_appended(connection, entry).await? {
             let message = format!(
                 "Import {id} appended rows of this file, and with no key a retry would add them again. \
                  Import only the records that are missing."

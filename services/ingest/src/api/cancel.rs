@@ -2,7 +2,7 @@
 
 use axum::response::Response;
 use ledger::events::{self, AuditKind};
-use ledger::{imports, transitions};
+use ledger::{files, imports, transitions};
 use model::{Code, Import};
 use serde_json::json;
 
@@ -31,13 +31,14 @@ pub async fn cancel(
     let entry = if entry.is_newer() { entry } else { readable(entry)? };
     caller.permit(&Ask::same_as(&entry))?;
     let asking = ingest.ledger.transact(async |db| {
-        let entry = match transitions::request_stop(db, entry.id, None).await? {
+        let mut entry = match transitions::request_stop(db, entry.id, None).await? {
             Some(entry) => {
                 events::record(db, caller.audit(AuditKind::CancelRequested, &entry, json!({}))).await?;
                 entry
             }
             None => imports::get(db, entry.id).await?.unwrap_or(entry),
         };
+        files::attach(db, &mut entry).await?;
         Ok::<_, Refusal>(entry)
     });
     let entry = asking.await?;

@@ -2,12 +2,12 @@
 
 use axum::Json;
 use ledger::causes::{self, Causes};
-use ledger::{imports, targets};
+use ledger::{files, targets};
 use records::RejectSheet;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::extract::{Named, NoQuery};
+use super::extract::{Named, Query, file_number};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 
@@ -25,14 +25,19 @@ pub struct RejectSummary {
 
 /// Group an import's rejects by their code, column and constraint
 #[utoipa::path(get, path = "/v1/imports/{id}/rejects/causes", operation_id = "get_reject_causes", tag = "imports",
-    params(("id" = uuid::Uuid, Path)),
+    params(("id" = uuid::Uuid, Path), ("file" = Option<String>, Query, description = "Only those of this file of a set")),
     responses(
         (status = 200, description = "The causes, the largest first", body = RejectSummary),
         (status = 404),
         (status = 409, description = "The import's row cannot be read"),
     )
 )]
-pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Json<RejectSummary>> {
+pub async fn list(ingest: Ingest, Named(entry): Named, mut query: Query) -> Answer<Json<RejectSummary>> {
+    let file = query
+        .take("file")
+        .map(|name| file_number(entry.files.iter().map(|file| &*file.name), &name))
+        .transpose()?;
+    query.finish()?;
     let is_undo = entry.kind().task.undo_of().is_some();
     let is_kept =
         entry.target_version.is_some() && entry.stop.is_none() && entry.kind().is_kept() && !is_undo;
@@ -42,10 +47,16 @@ pub async fn list(ingest: Ingest, Named(entry): Named, _: NoQuery) -> Answer<Jso
                 Err(sqlx::Error::Decode(_)) => false,
                 stored => stored?.is_some_and(|stored| !stored.target.once.is_empty()),
             };
-        Ok::<_, Refusal>((causes::read(db, entry.id).await?, imports::plan(db, entry.id).await?, once))
+        Ok::<_, Refusal>((
+            causes::read(db, entry.id, file).await?,
+            files::recorded(db, &entry, file.unwrap_or(0)).await?,
+            once,
+        ))
     });
-    let (causes, (plan, layout), once) = reading.await?;
-    let sheet = layout.and_then(|layout| RejectSheet::new(&plan, &layout, &entry.options).ok());
-    let csv = is_undo || sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
+    let (causes, recorded, once) = reading.await?;
+    let sheet = recorded.and_then(|own| RejectSheet::new(&own.plan, &own.layout, &own.options).ok());
+    let is_archive = entry.is_set() && file.is_none();
+    let csv =
+        is_undo || is_archive || sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
     Ok(Json(RejectSummary { causes, csv, once }))
 }

@@ -167,6 +167,18 @@ impl FromRequestParts<Ingest> for Named {
     }
 }
 
+/// The number of the file that `file=` names, among those of a set.
+pub fn file_number<'a>(names: impl Iterator<Item = &'a str> + Clone, given: &str) -> Answer<u32> {
+    (0..).zip(names.clone()).find(|(_, name)| *name == given).map(|(number, _)| number).ok_or_else(|| {
+        let message = format!(
+            "file cannot be {}: give a name from the import's files.{}",
+            shown(given),
+            suggestion(given, names)
+        );
+        Refusal::new(Code::InvalidOption, message)
+    })
+}
+
 pub fn unknown_import(id: &str) -> Refusal {
     Refusal::new(Code::UnknownImport, format!("There is no import {}. Check the id.", shown(id)))
 }

@@ -19,13 +19,14 @@ use crate::state::Ingest;
 
 const LONGEST_WAIT: f64 = 60.0;
 
-/// Import a file
+/// Import a file, or a set of them
 ///
 /// The query also takes each option by its name, `map.COLUMN`, and `param.NAME` for each of the target's params.
 #[utoipa::path(post, path = "/v1/imports", operation_id = "submit_import", tag = "imports",
     params(
         ("target" = Option<String>, Query, description = "A stored target"),
         ("table" = Option<String>, Query, description = "In place of a target, for the admin"),
+        ("schema" = Option<String>, Query, description = "Likewise, for a set: each file goes to the table of its name"),
         ("filename" = Option<String>, Query, description = "Shown with the import, and a hint of the format"),
         IdempotencyKey,
     ),
@@ -47,7 +48,8 @@ pub async fn submit(
     body: Body,
 ) -> Answer<Submitted> {
     let (target, table, filename) = (query.take("target"), query.take("table"), query.take("filename"));
-    let mut ask = Ask { target, filename, request: Request { table, options: Vec::new() }, ..Ask::default() };
+    let request = Request { table, schema: query.take("schema"), options: Vec::new() };
+    let mut ask = Ask { target, filename, request, ..Ask::default() };
     for (name, value) in query.0 {
         ask.set(name, value);
     }

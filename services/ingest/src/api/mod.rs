@@ -1,9 +1,9 @@
 //! The HTTP API.
 
-mod bare_rejects;
 mod cancel;
 mod causes;
 mod changes;
+mod drafts;
 mod erase;
 mod extract;
 mod follow_up;
@@ -56,7 +56,7 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(history::events))
         .routes(routes!(targets::list))
         .routes(routes!(targets::get, targets::put, targets::delete))
-        .routes(routes!(targets::draft))
+        .routes(routes!(drafts::draft))
         .routes(routes!(tokens::list, tokens::create))
         .routes(routes!(tokens::revoke))
         .routes(routes!(me::get))

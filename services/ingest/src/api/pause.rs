@@ -35,9 +35,10 @@ pub async fn pause(ingest: Ingest, caller: Caller, Named(entry): Named, _: NoQue
         events::record(db, caller.audit(AuditKind::Paused, &paused, json!({}))).await?;
         Ok::<_, Refusal>(paused)
     });
-    let entry = pausing.await?;
+    let mut paused = pausing.await?;
+    paused.files = entry.files;
     ingest.tell_coordinator(entry.id);
-    Ok(accepted(&entry))
+    Ok(accepted(&paused))
 }
 
 /// Resume a paused import
@@ -58,10 +59,11 @@ pub async fn resume(ingest: Ingest, caller: Caller, Named(entry): Named, _: NoQu
         events::record(db, caller.audit(AuditKind::Resumed, &entry, json!({}))).await?;
         Ok::<_, Refusal>(holds::release(db, entry.id).await?.unwrap_or(entry))
     });
-    let entry = resuming.await?;
+    let mut resumed = resuming.await?;
+    resumed.files = entry.files;
     ingest.accepted.notify_one();
     ingest.tell_coordinator(entry.id);
-    Ok(accepted(&entry))
+    Ok(accepted(&resumed))
 }
 
 async fn lock_open(connection: &mut PgConnection, id: ImportId) -> Answer<Entry> {

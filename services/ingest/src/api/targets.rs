@@ -1,4 +1,4 @@
-//! Storing, showing and drafting targets.
+//! Storing and showing targets.
 
 use axum::Json;
 use axum::body::Body;
@@ -6,26 +6,28 @@ use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use ledger::events::{self, Audit, AuditKind};
 use ledger::targets::{self, Summary};
+use model::options::{self, Options};
 use model::target::{StoredTarget, Target};
 use model::{Code, Notice};
-use records::ReadError;
+
 use serde::Serialize;
 use serde_json::json;
-use tables::resolve::Grants;
+use sqlx::PgConnection;
+use tables::resolve::{Grants, Mistake, Resolved};
 use utoipa::ToSchema;
 
-use super::extract::{Admin, NoQuery, Query, Segment};
-use crate::accept::intake::{resolve, stored_target, unknown_target};
+use super::extract::{Admin, NoQuery, Segment};
+use crate::accept::members::{self, InSet};
+use crate::accept::resolving::{resolve, stored_target, unknown_target};
 use crate::body;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::target_file::TargetFile;
-use crate::turns::Weight;
 
 const LARGEST_TARGET: usize = 1 << 20;
-const LARGEST_SAMPLE: usize = 32 << 20;
-const TOML: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/toml")];
+
+pub const TOML: [(HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/toml")];
 
 #[derive(Serialize, ToSchema)]
 pub struct Targets {
@@ -69,7 +71,7 @@ pub async fn put(
     let file = TargetFile::parse(text, mentions(&headers, header::CONTENT_TYPE, "json"))?;
     let (options, mut mistakes) = file.check(&name);
     let storing = ingest.ledger.transact(async |db| {
-        let warnings = match resolve(db, &file.target, &options, None, Grants::Checked).await? {
+        let warnings = match check(db, &file.target, &options).await? {
             Ok(resolved) if mistakes.is_empty() => resolved.warnings.into_iter().map(Notice::from).collect(),
             outcome => {
                 mistakes.extend(outcome.err().into_iter().flatten());
@@ -82,6 +84,36 @@ pub async fn put(
         Ok((status, shown(&file.target, version, warnings)).into_response())
     });
     storing.await
+}
+
+/// A set is checked with each of its targets.
+async fn check(
+    connection: &mut PgConnection,
+    target: &Target,
+    options: &Options,
+) -> Answer<Result<Resolved, Vec<Mistake>>> {
+    if !target.is_set() {
+        return resolve(connection, target, options, None, Grants::Checked).await;
+    }
+    let members = match members::find(connection, target).await? {
+        Ok(members) => members,
+        Err(mistakes) => return Ok(Err(mistakes)),
+    };
+    // A wrong option has been reported with its line.
+    let mut given = options::pairs(&target.options);
+    given.retain(|(name, text)| Options::default().set(name, text).is_ok());
+    for member in &members {
+        match InSet::resolve(connection, &member.target, (&given, None), Grants::Checked).await {
+            Err(refusal) if !refusal.is_passing() => {
+                return Ok(Err(vec![Mistake::new(
+                    &["files".into(), member.patterns[0].clone()],
+                    refusal.0.detail,
+                )]));
+            }
+            resolved => drop(resolved?),
+        }
+    }
+    resolve(connection, &members::with_actor(target, &members), options, None, Grants::Checked).await
 }
 
 /// Read a target
@@ -141,44 +173,4 @@ pub async fn delete(
         Ok(StatusCode::NO_CONTENT)
     });
     deleting.await
-}
-
-/// Draft a target from a table
-#[utoipa::path(post, path = "/v1/drafts", operation_id = "draft_target", tag = "targets",
-    params(
-        ("table" = String, Query),
-        ("filename" = Option<String>, Query, description = "A hint of the file's format"),
-    ),
-    request_body(description = "The start of a file, or nothing", content(("application/octet-stream"))),
-    responses(
-        (status = 200, description = "A commented target", body = String, content_type = "application/toml"),
-        (status = 403), (status = 404), (status = 413), (status = 422),
-    )
-)]
-pub async fn draft(ingest: Ingest, _: Admin, mut query: Query, body: Body) -> Answer<Response> {
-    let (table, filename) = (query.take("table"), query.take("filename"));
-    query.finish()?;
-    let table = table
-        .ok_or_else(|| Refusal::new(Code::NoTarget, "Say which table to draft a target for: give table."))?;
-    let sample = body::read_all(body, LARGEST_SAMPLE).await?;
-    let found = ingest.ledger.transact(async |db| tables::catalog::table(db, &table).await).await?;
-    let columns: Vec<_> =
-        found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect();
-    let turn = ingest.turns.take(Weight::Workbook).await?;
-    let outlining = move || {
-        let _turn = turn;
-        (!sample.is_empty())
-            .then(|| records::outline(Box::new(std::io::Cursor::new(sample)), filename.as_deref(), &columns))
-    };
-    let outline = match tokio::task::spawn_blocking(outlining).await.map(Option::transpose) {
-        Ok(Ok(outline)) => outline,
-        Ok(Err(ReadError::File(notice))) => return Err(Refusal::from(notice)),
-        _ => {
-            let message = "The file could not be read. Draft the target without it.";
-            return Err(Refusal::new(Code::UnreadableFile, message));
-        }
-    };
-    let draft = ingest.ledger.transact(async |db| draft::target(db, &table, outline.as_ref()).await).await?;
-    Ok((TOML, draft.map_err(|missing| Refusal::new(Code::UnknownTable, missing.to_string()))?)
-        .into_response())
 }

@@ -1,11 +1,14 @@
 //! Why cutting stopped, and whether trying again may help.
 
 use model::import::{WaitReason, Waiting};
+use model::problem::Problem;
 use model::{Code, Notice};
 use postgres::Fault;
 use records::ReadError;
 use store::StoreError;
 use telemetry::metrics::Retry;
+
+use crate::refusal::Refusal;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CutError {
@@ -18,9 +21,29 @@ pub enum CutError {
     Attachments(StoreError),
     #[error(transparent)]
     Database(#[from] sqlx::Error),
+    /// In resolving one of a set's targets. It may pass.
+    #[error(transparent)]
+    Target(Problem),
+}
+
+impl From<Notice> for CutError {
+    fn from(notice: Notice) -> Self {
+        Self::Read(notice.into())
+    }
+}
+
+impl From<Refusal> for CutError {
+    fn from(refusal: Refusal) -> Self {
+        if refusal.is_passing() { Self::Target(refusal.0) } else { Notice::from(refusal.0).into() }
+    }
 }
 
 impl CutError {
+    /// Names the file of a set that is at fault.
+    pub fn in_file(self, name: &str) -> Self {
+        if let Self::Read(error) = self { Self::Read(error.in_file(name)) } else { self }
+    }
+
     /// Cutting is tried without limit, so a filter that is too slow or keeps failing must fail the import.
     pub fn of_filter(error: tables::Error) -> Self {
         match error {
@@ -59,13 +82,14 @@ impl CutError {
                 Fault::Import(notice) => Some(notice),
                 _ => None,
             },
-            Self::Read(ReadError::Io(_)) | Self::Store(_) => None,
+            Self::Read(ReadError::Io(_)) | Self::Store(_) | Self::Target(_) => None,
         }
     }
 
     /// What the import waits for, if it is no [`failure`](Self::failure).
     pub fn waiting(&self) -> Waiting {
         let (what, refusal) = match self {
+            Self::Target(problem) => return Waiting::new(WaitReason::Retry, &problem.detail),
             Self::Database(_) => ("The database", None),
             Self::Attachments(error) => ("The target's store of attachments", error.refusal()),
             Self::Store(error) => ("The store of originals", error.refusal()),
@@ -78,6 +102,7 @@ impl CutError {
     pub fn retry(&self) -> Option<Retry> {
         match self {
             Self::Database(error) => Fault::of(error).retry(),
+            Self::Target(_) => None,
             _ => self.failure().is_none().then_some(Retry::Store),
         }
     }

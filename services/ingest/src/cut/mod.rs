@@ -3,6 +3,8 @@
 mod attachments;
 mod error;
 mod reading;
+mod set;
+mod source;
 mod window;
 
 use std::sync::Arc;
@@ -19,7 +21,7 @@ use tokio_util::task::TaskTracker;
 use tracing::{Instrument, warn};
 
 use error::CutError;
-pub use reading::chunks;
+pub use source::{Chunks, blocking, chunks};
 use window::Ending;
 
 use crate::state::Ingest;
@@ -64,10 +66,12 @@ async fn cut(ingest: &Ingest, entry: Entry, busy: impl Fn() -> usize) {
         }
         let Some(original) = entry.kind().task.original() else { return Ok(Ending::Done) };
         let warning = attachments::upload(ingest, &entry, original).await?;
-        let Some(prepared) = reading::prepare(ingest, entry, original, warning).await? else {
-            return Ok(Ending::Done);
+        let prepared = match entry.is_set() {
+            true => set::prepare(ingest, entry, original, warning).await?,
+            false => reading::prepare(ingest, entry, original, warning).await?,
         };
-        window::send_all(ingest, prepared, original, busy).await
+        let Some(prepared) = prepared else { return Ok(Ending::Done) };
+        window::send_all(ingest, prepared, busy).await
     };
     let error = tokio::select! {
         outcome = cutting => match outcome {

@@ -1,9 +1,8 @@
-//! Reading an original, off the async threads.
+//! Working out how a file is read and matched, from its start.
 
-use futures::{Stream, StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt};
 use ledger::transitions::{self, Reading};
 use ledger::{Entry, imports};
-use model::chunk::Chunk;
 use model::kind::{ImportKind, Task};
 use model::layout::Layout;
 use model::limits::Limits;
@@ -11,46 +10,61 @@ use model::names::nearest_first;
 use model::options::{Commit, Mode, Options};
 use model::plan::Plan;
 use model::{Code, Notice, Remedy, Status};
-use records::{Cutter, Detected, Input, ReadError, Unsettled};
+use records::{Detected, Input, ReadError, Unsettled};
 use tables::staging;
 use uuid::Uuid;
 
 use super::error::CutError;
+use super::source::{Chunks, Source, blocking, chunks};
 use crate::state::Ingest;
 
-/// An import in staging, and how its original is cut.
+/// An import in staging, and its chunks from the first.
 pub struct Prepared {
     pub entry: Entry,
-    pub layout: Layout,
-    pub limits: Limits,
+    pub chunks: Chunks,
 }
 
-/// Works that out now, or reads what an earlier cutter recorded.
+/// Works out how the original is cut, or reads what an earlier cutter recorded.
 pub async fn prepare(
     ingest: &Ingest,
-    entry: Entry,
+    mut entry: Entry,
     original: Uuid,
     warning: Option<Notice>,
 ) -> Result<Option<Prepared>, CutError> {
-    let (plan, layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
-    if entry.status != Status::Queued {
-        return Ok(layout.map(|layout| Prepared { entry, layout, limits: limits_for(ingest, &plan) }));
+    let (mut plan, mut layout) = ingest.ledger.transact(async |db| imports::plan(db, entry.id).await).await?;
+    let source = Source::Original(ingest.store.clone(), original);
+    if entry.status == Status::Queued {
+        let (id, task) = (entry.id, entry.kind().task);
+        let (found, options) = survey(ingest, &source, entry.filename, plan, entry.options).await?;
+        let mut reading = decide(found, task, options)?;
+        reading.warnings.extend(warning);
+        let moved = ingest
+            .ledger
+            .transact(async |db| transitions::begin_staging(db, id, task, &reading).await)
+            .await?;
+        lifecycle::failpoint("ingest.after_survey");
+        let Some(moved) = moved else { return Ok(None) };
+        (entry, plan, layout) = (moved, reading.plan, Some(reading.layout));
     }
-    let (id, task, limits) = (entry.id, entry.kind().task, ingest.limits);
-    let (input, store) = (ingest.store.reader(original).await?, ingest.store.clone());
-    let reopen = move || {
-        tokio::runtime::Handle::current().block_on(store.reader(original)).map_err(std::io::Error::other)
-    };
-    let (found, mut options) = blocking(move || detect(input, reopen, &entry, &plan, &limits)).await?;
+    let Some(layout) = layout else { return Ok(None) };
+    let input = source.open().await?;
+    let chunks = chunks(|| Ok(input), layout, entry.options.clone(), limits_for(ingest, &plan)).boxed();
+    Ok(Some(Prepared { entry, chunks }))
+}
+
+/// What a file's first records say of it, and the options with what was worked out.
+pub async fn survey(
+    ingest: &Ingest,
+    source: &Source,
+    filename: Option<String>,
+    plan: Plan,
+    options: Options,
+) -> Result<(Detected, Options), CutError> {
+    let (input, again, limits) = (source.open().await?, source.clone(), ingest.limits);
+    let (found, mut options) =
+        blocking(move || detect((input, &again), filename.as_deref(), &plan, &options, &limits)).await?;
     let found = settle(ingest, found, &mut options).await?;
-    let found = read_on_for_keys(ingest, original, found, &options).await?;
-    let mut reading = decide(found, task, options)?;
-    reading.warnings.extend(warning);
-    let moved =
-        ingest.ledger.transact(async |db| transitions::begin_staging(db, id, task, &reading).await).await?;
-    lifecycle::failpoint("ingest.after_survey");
-    let limits = limits_for(ingest, &reading.plan);
-    Ok(moved.map(|entry| Prepared { entry, limits, layout: reading.layout }))
+    Ok((read_on_for_keys(ingest, source, found, &options).await?, options))
 }
 
 fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {
@@ -72,7 +86,7 @@ async fn settle(ingest: &Ingest, mut found: Unsettled, options: &mut Options) ->
 /// Reads on for as long as a field that has not come yet would change how rows are matched.
 async fn read_on_for_keys(
     ingest: &Ingest,
-    original: Uuid,
+    source: &Source,
     mut found: Detected,
     options: &Options,
 ) -> Result<Detected, CutError> {
@@ -83,9 +97,9 @@ async fn read_on_for_keys(
     if undecided(&found).is_none() {
         return Ok(found);
     }
-    let (input, limits) = (ingest.store.reader(original).await?, limits_for(ingest, &found.plan));
+    let (input, limits) = (source.open().await?, limits_for(ingest, &found.plan));
     let in_large_chunks = Options { chunk_records: None, ..options.clone() };
-    let mut chunks = std::pin::pin!(chunks(input, found.layout.clone(), in_large_chunks, limits));
+    let mut chunks = std::pin::pin!(chunks(|| Ok(input), found.layout.clone(), in_large_chunks, limits));
     while let Some(wanted) = undecided(&found) {
         let chunk = match chunks.try_next().await {
             Ok(Some(chunk)) => chunk,
@@ -106,27 +120,30 @@ async fn read_on_for_keys(
 
 /// Rejects come back with their original's options, of which some may describe a shape that they do not have.
 fn detect(
-    input: Input,
-    reopen: impl Fn() -> std::io::Result<Input>,
-    entry: &Entry,
+    (input, source): (Input, &Source),
+    filename: Option<&str>,
     plan: &Plan,
+    given: &Options,
     limits: &Limits,
 ) -> Result<(Unsettled, Options), ReadError> {
-    let with = |input, mut options| {
-        Ok((records::detect(input, entry.filename.as_deref(), plan, &mut options, limits)?, options))
+    let with = |input, mut options: Options| {
+        options.sheet = source.sheet().or(options.sheet);
+        Ok((records::detect(input, filename, plan, &mut options, limits)?, options))
     };
-    let as_given = with(input, entry.options.clone());
+    let as_given = with(input, given.clone());
     // It is not worth opening again: a workbook has a header where the options say only if they fit it.
-    if as_given.as_ref().is_ok_and(|(found, _)| found.layout().is_costly_to_open()) {
+    let fits_any_file = given.field_names.is_some() || given.footer_rows() > 0;
+    if !fits_any_file && as_given.as_ref().is_ok_and(|(found, _)| found.layout().is_costly_to_open()) {
         return as_given;
     }
-    match records::options_for_rejects(&reopen, plan, &entry.options, limits)? {
-        Some(options) => with(reopen()?, options),
+    match records::options_for_rejects(|| source.open_blocking(), plan, given, limits)? {
+        Some(options) => with(source.open_blocking()?, options),
         None => as_given,
     }
 }
 
-fn decide(found: Detected, task: Task, mut options: Options) -> Result<Reading, ReadError> {
+/// Chooses the keys, and completes the options.
+pub fn decide(found: Detected, task: Task, mut options: Options) -> Result<Reading, ReadError> {
     let mut plan = found.plan;
     let warning = plan.choose_keys(&found.supplied, options.mode());
     let warning = warning.map_err(|error| suggest_fields(error, &found.layout))?;
@@ -166,33 +183,4 @@ fn suggest_fields(mut error: Notice, layout: &Layout) -> Notice {
             None => error.offer(name, values),
         }
     })
-}
-
-/// An original's chunks. Each is cut only when it is asked for.
-pub fn chunks(
-    input: Input,
-    layout: Layout,
-    options: Options,
-    limits: Limits,
-) -> impl Stream<Item = Result<Chunk, ReadError>> {
-    let opening = futures::stream::once(blocking(move || Cutter::new(input, &layout, &options, &limits)));
-    opening.flat_map(|cutter| {
-        futures::stream::try_unfold(cutter, |cutter| {
-            blocking(|| {
-                let mut cutter = cutter?;
-                Ok(cutter.next().transpose()?.map(|chunk| (chunk, Ok(cutter))))
-            })
-        })
-    })
-}
-
-/// A panic fails the one import, not the process.
-async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T, ReadError> + Send + 'static,
-) -> Result<T, ReadError> {
-    let outcome = tokio::task::spawn_blocking(work).await;
-    outcome.map_err(|panic| {
-        Notice::new(Code::Internal, format!("Reading the file failed: {panic}. Please report this."))
-            .caused_by(panic)
-    })?
 }

@@ -7,14 +7,16 @@ use std::time::Instant;
 use broker::{Queue, Suspicion};
 use futures::stream::FuturesUnordered;
 use futures::{StreamExt, TryStreamExt};
+use ledger::files::Cut;
 use ledger::{chunks, cutting, holds, transitions};
 use lifecycle::{causes, failpoint};
+use model::chunk::Chunk;
 use model::message::Work;
 use model::{Code, ImportId, Notice};
 use records::ReadError;
 
 use super::error::CutError;
-use super::reading::{self, Prepared};
+use super::reading::Prepared;
 use crate::state::Ingest;
 
 pub enum Ending {
@@ -26,13 +28,10 @@ pub enum Ending {
 /// `busy` says how many imports this process is cutting. They share its memory and the consumers.
 pub async fn send_all(
     ingest: &Ingest,
-    Prepared { entry, layout, limits }: Prepared,
-    original: uuid::Uuid,
+    Prepared { entry, chunks: mut cut }: Prepared,
     busy: impl Fn() -> usize,
 ) -> Result<Ending, CutError> {
     let (import, is_restaging, as_first_cut) = (entry.id, entry.restaging, entry.total.zip(entry.chunks));
-    let input = ingest.store.reader(original).await?;
-    let mut cut = std::pin::pin!(reading::chunks(input, layout, entry.options.clone(), limits));
     let mut window = Window {
         ingest,
         import,
@@ -48,7 +47,7 @@ pub async fn send_all(
     epochs.mark_unchanged();
     let mut sends = FuturesUnordered::new();
     let mut safety_net = tokio::time::interval_at((Instant::now() + ingest.poll).into(), ingest.poll);
-    let (mut records, mut count, mut all_cut) = (0, 0, false);
+    let (mut cuts, mut all_cut) = (Vec::new(), false);
     while !(all_cut && window.in_flight.is_empty()) {
         let entry = following.borrow().clone();
         if entry.is_paused() {
@@ -58,19 +57,19 @@ pub async fn send_all(
         tokio::select! {
             chunk = cut.try_next(), if has_room && !all_cut => match chunk? {
                 Some(chunk) => {
-                    (records, count) = (records + u64::from(chunk.records), chunk.number + 1);
+                    count(&mut cuts, &chunk);
                     if !window.staged.remove(&chunk.number) {
                         let work = window.in_flight.entry(chunk.number).or_insert(Arc::new(Work::Stage(import, chunk)));
                         sends.push(send(ingest, work.clone()));
                     }
                 }
                 None if is_restaging => {
-                    ensure_same(as_first_cut, (records, count))?;
+                    ensure_same(as_first_cut, Cut::sum(&cuts))?;
                     all_cut = true;
                 }
                 None => {
                     failpoint("ingest.before_total");
-                    ingest.ledger.transact(async |db| transitions::finish_cutting(db, import, records, count).await).await?;
+                    ingest.ledger.transact(async |db| transitions::finish_cutting(db, import, &cuts).await).await?;
                     failpoint("ingest.after_total");
                     ingest.tell_coordinator(import);
                     all_cut = true;
@@ -103,11 +102,22 @@ pub async fn send_all(
     Ok(Ending::Done)
 }
 
+/// Chunks come in the order of their files.
+fn count(cuts: &mut Vec<Cut>, chunk: &Chunk) {
+    cuts.resize(chunk.file as usize + 1, Cut::default());
+    let own = &mut cuts[chunk.file as usize];
+    (own.chunks, own.records) = (own.chunks + 1, own.records + u64::from(chunk.records));
+}
+
 /// Otherwise chunks that have been committed would overlap with the others, or leave gaps.
-fn ensure_same(first: Option<(u64, u32)>, again: (u64, u32)) -> Result<(), ReadError> {
+fn ensure_same(first: Option<(u64, u32)>, again: Cut) -> Result<(), ReadError> {
     let message = "The database lost this import's staged chunks, and its original now gives other chunks. \
                    Check what has landed, then import the file again.";
-    if first == Some(again) { Ok(()) } else { Err(Notice::new(Code::DamagedChunk, message).into()) }
+    if first == Some((again.records, again.chunks)) {
+        Ok(())
+    } else {
+        Err(Notice::new(Code::DamagedChunk, message).into())
+    }
 }
 
 async fn send(ingest: &Ingest, work: Arc<Work>) {

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::ask::Ask;
 use crate::refusal::{Answer, Refusal};
 
-const FIELDS: [&str; 6] = ["target", "table", "options", "params", "records", "source"];
+const FIELDS: [&str; 7] = ["target", "table", "schema", "options", "params", "records", "source"];
 
 type Fields<'a> = BTreeMap<String, &'a RawValue>;
 
@@ -93,7 +93,11 @@ fn read(body: &[u8]) -> Answer<(Ask, Content)> {
     let ask = Ask {
         target: name(&fields, "target")?,
         target_version: None,
-        request: ledger::Request { table: name(&fields, "table")?, options: texts(options)? },
+        request: ledger::Request {
+            table: name(&fields, "table")?,
+            schema: name(&fields, "schema")?,
+            options: texts(options)?,
+        },
         params: texts(object(&fields, "params")?)?,
         filename: Some(filename),
     };

@@ -54,6 +54,7 @@ pub fn work(work: &Work) -> Result<Message<'_>, BrokerError> {
         Work::Stage(import, chunk) => {
             let numbers = [
                 ("chunk", chunk.number.into()),
+                ("file", chunk.file.into()),
                 ("first-index", chunk.first_index),
                 ("first-line", chunk.first_line),
                 ("records", chunk.records.into()),
@@ -125,6 +126,8 @@ pub fn read_work(properties: &BasicProperties, body: &[u8]) -> Result<Work, Unre
         Some("stage") => {
             let chunk = Chunk {
                 number: number(properties, "chunk")?,
+                // Messages that were queued before there were sets have none.
+                file: header(properties, "file").map_or(Ok(0), |_| number(properties, "file"))?,
                 first_index: number(properties, "first-index")?,
                 first_line: number(properties, "first-line")?,
                 records: number(properties, "records")?,
@@ -192,7 +195,14 @@ mod tests {
 
     #[test]
     fn work_is_read_as_written() {
-        let chunk = Chunk { number: 3, first_index: 1 << 40, first_line: 9, records: 2, bytes: vec![0, 255] };
+        let chunk = Chunk {
+            number: 3,
+            file: 2,
+            first_index: 1 << 40,
+            first_line: 9,
+            records: 2,
+            bytes: vec![0, 255],
+        };
         for sent in [
             Work::Stage(IMPORT, chunk),
             Work::Commit(IMPORT, Item::Chunk(4)),

@@ -10,7 +10,7 @@ use sqlx::types::Json;
 
 use crate::imports::one;
 use crate::json::to_text;
-use crate::{Entry, Owner, Request, once, outbox, owners};
+use crate::{Entry, Owner, Request, lanes, once, outbox, owners};
 
 #[derive(Serialize)]
 pub struct NewImport {
@@ -29,6 +29,8 @@ pub struct NewImport {
     pub params: Params,
     pub retry_of: Option<ImportId>,
     pub lane: Option<String>,
+    /// For a set.
+    pub lanes: Option<Vec<String>>,
     pub once_key: Option<String>,
     pub idempotency_key: Option<String>,
     pub fingerprint: Option<String>,
@@ -45,8 +47,10 @@ pub enum Admission {
 }
 
 pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner) -> sqlx::Result<Admission> {
-    // Held until the commit, so that imports become visible in the order of their times.
-    once::lock(connection, &[new.once_key.as_deref(), new.lane.as_deref()]).await?;
+    if let Some(key) = &new.once_key {
+        once::lock(connection, key).await?;
+    }
+    lanes::join(connection, new.lane.as_deref(), new.lanes.is_some()).await?;
     if let Some(holder) = once_holder(connection, new).await? {
         return Ok(Admission::Taken(Box::new(holder)));
     }
@@ -54,12 +58,12 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-             fingerprint, traceparent, bytes, lane, once_key, warnings, total,
+             fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total,
              owner, plan_version, original, removal_of, whole, chunks, undo_of, journal, pages_kept,
              created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-                fingerprint, traceparent, bytes, lane, once_key, warnings, total,
+                fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total,
                 $4, $5, $6, $7, $8, $9, $10, case when $11 then 'kept' end, $11, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",

@@ -6,7 +6,7 @@ use model::ImportId;
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
-use crate::Entry;
+use crate::{Entry, files};
 
 /// How long a claim outlives an ingest that has crashed.
 pub const LEASE: Duration = Duration::from_secs(10);
@@ -41,8 +41,9 @@ pub async fn key_use(connection: &mut PgConnection, key: Option<&str>) -> sqlx::
          select null, null from longshore.claims where idempotency_key = $1 and expires_at > clock_timestamp()
          order by 2 nulls last limit 1",
     );
-    Ok(match query.bind(key).fetch_optional(connection).await? {
-        Some((Some(Json(entry)), Some(fingerprint))) => {
+    Ok(match query.bind(key).fetch_optional(&mut *connection).await? {
+        Some((Some(Json(mut entry)), Some(fingerprint))) => {
+            files::attach(connection, &mut entry).await?;
             KeyUse::Accepted(Box::new(First { entry, fingerprint }))
         }
         Some(_) => KeyUse::Uploading,

@@ -18,6 +18,7 @@ pub struct Stored {
 #[schema(as = TargetSummary)]
 pub struct Summary {
     pub name: String,
+    /// Empty for a set.
     pub table: String,
     pub params: Vec<String>,
     pub version: i32,
@@ -25,8 +26,15 @@ pub struct Summary {
     pub updated_at: Timestamp,
 }
 
-/// Stores a target and gives its version, which rises only if its meaning has changed.
+/// Stores a target and gives its version, which rises only if its meaning has changed. Those of its sets then rise too.
 pub async fn put(connection: &mut PgConnection, target: &Target, source: Option<&str>) -> sqlx::Result<i32> {
+    let (name, definition) = (&target.name, to_text(target)?);
+    let query = sqlx::query(
+"update longshore.targets set version = version + 1, updated_at = now()
+         where name <> $1 and jsonb_path_exists(definition::jsonb, '$.files.* ? (@ == $name)', jsonb_build_object('name', $1::text))
+           and not exists (select from longshore.targets where name = $1 and definition::text = $2)",
+);
+    query.bind(name).bind(&definition).execute(&mut *connection).await?;
     let query = sqlx::query_scalar(
         "insert into longshore.targets as t (name, version, definition, source) values ($1, 1, $2::text::json, $3)
          on conflict (name) do update
@@ -34,7 +42,7 @@ pub async fn put(connection: &mut PgConnection, target: &Target, source: Option<
              definition = excluded.definition, source = $3, updated_at = now()
          returning version",
     );
-    query.bind(&target.name).bind(to_text(target)?).bind(source).fetch_one(connection).await
+    query.bind(name).bind(definition).bind(source).fetch_one(connection).await
 }
 
 pub async fn get(connection: &mut PgConnection, name: &str) -> sqlx::Result<Option<Stored>> {
@@ -50,6 +58,9 @@ pub async fn get(connection: &mut PgConnection, name: &str) -> sqlx::Result<Opti
 
 /// Whether or not it can be read.
 pub async fn exists(connection: &mut PgConnection, name: &str) -> sqlx::Result<bool> {
+    if !Target::is_valid_name(name) {
+        return Ok(false);
+    }
     let sql = "select exists (select from longshore.targets where name = $1 and definition is not null)";
     sqlx::query_scalar(sql).bind(name).fetch_one(connection).await
 }

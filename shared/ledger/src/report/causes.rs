@@ -7,6 +7,8 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use utoipa::ToSchema;
 
+use crate::rejects;
+
 /// Only so many rejects are read, so that an answer costs the same however many there are.
 const MOST_COUNTED: i64 = 100_000;
 const MOST_CAUSES: i64 = 50;
@@ -23,6 +25,9 @@ pub struct Causes {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Cause {
+    /// In a set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
     pub code: String,
     /// A place in a nested record has no positions, as in `items[].price`.
     pub column: Option<String>,
@@ -43,46 +48,20 @@ fn with_suggestions<'de, D: Deserializer<'de>>(name: D) -> Result<Vec<Remedy>, D
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Example {
+    /// In a set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     pub index: u64,
     pub line: Option<u64>,
     pub message: String,
 }
 
-pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Causes> {
-    crate::rejects::walk_the_index(connection).await?;
-    let query = sqlx::query_scalar(
-        r#"with places as (
-               select code, place, constraint_name, remedy, count(*), max(index) as last,
-                      (array_agg(index order by index))[:3] as examples
-               from (
-                   select index, code collate "C", place collate "C", constraint_name collate "C", remedy collate "C"
-                   from longshore.rejects where import_id = $1 order by index limit $2
-               ) first
-               group by code, place, constraint_name, remedy
-           ), causes as (
-               -- A step of its own, as the pattern is too slow to run for every reject.
-               select code, regexp_replace(place, '[[][0-9]+]', '[]', 'g') as place, constraint_name, remedy,
-                      sum(count) filter (where index = examples[1]) as count, max(last) as last,
-                      (array_agg(index order by index))[:3] as examples
-               from places, unnest(examples) index
-               group by 1, 2, 3, 4
-           ), shown as (
-               select code, place as "column", constraint_name as "constraint", remedy as options, count,
-                      examples[1] as first, (
-                   select json_agg(example order by index) from (
-                       select index, line, message from longshore.rejects where import_id = $1 and index = any (examples)
-                   ) example
-               ) as examples
-               from (select * from causes order by count desc, examples[1] limit $3) largest
-           )
-           select json_build_object(
-               'items', (select coalesce(json_agg(shown order by count desc, first), '[]') from shown),
-               'counted', coalesce(sum(count), 0),
-               'more', count(*) > $3 or exists (
-                   select from longshore.rejects where import_id = $1 and index > (select max(last) from causes)
-               )
-           ) from causes"#,
-    );
-    let Json(causes) = query.bind(id).bind(MOST_COUNTED).bind(MOST_CAUSES).fetch_one(connection).await?;
+/// Of one file of a set, or of all the import.
+pub async fn read(connection: &mut PgConnection, id: ImportId, file: Option<u32>) -> sqlx::Result<Causes> {
+    rejects::walk_the_index(connection).await?;
+    let span = if file.is_some() { rejects::span(file) } else { 0..i64::MAX };
+    let query = sqlx::query_scalar(include_str!("causes.sql")).bind(id).bind(MOST_COUNTED).bind(MOST_CAUSES);
+    let Json(causes) =
+        query.bind(span.start).bind(span.end).bind(rejects::INDEX_BITS).fetch_one(connection).await?;
     Ok(causes)
 }

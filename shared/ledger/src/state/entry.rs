@@ -1,12 +1,15 @@
 //! An import's row, and what clients see of it.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use model::event::Event;
 use model::import::{Progress, WaitReason, Waiting};
 use model::kind::{ImportKind, Task};
 use model::options::Options;
+use model::set::File;
 use model::tally::Tally;
 use model::{Code, Import, ImportId, Notice, Params, Status};
 use serde::{Deserialize, Serialize};
@@ -20,7 +23,17 @@ use crate::Owner;
 pub struct Request {
     /// Given in place of a target.
     pub table: Option<String>,
+    /// Likewise, for a set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
     pub options: Vec<(String, String)>,
+}
+
+impl Request {
+    /// Whether it does without a stored target, as only the admin may.
+    pub fn is_direct(&self) -> bool {
+        self.table.is_some() || self.schema.is_some()
+    }
 }
 
 /// What has become of an import's journal.
@@ -57,6 +70,10 @@ pub struct Entry {
     pub(crate) undone: bool,
     pub owner: Owner,
     pub lane: Option<String>,
+    pub lanes: Option<Vec<String>>,
+    /// Empty until [`files::attach`](crate::files::attach) has read them.
+    #[serde(skip)]
+    pub files: Arc<[File]>,
     pub events_key: Uuid,
     pub traceparent: Option<String>,
     pub status: Status,
@@ -105,6 +122,26 @@ impl Entry {
         ImportKind::new(task, &self.options, self.is_single_transaction)
     }
 
+    /// Or the undo of one.
+    pub fn is_set(&self) -> bool {
+        self.lanes.is_some()
+    }
+
+    /// The chunks of each of its runs, with their number of records. A set's files must have been attached.
+    pub fn runs(&self) -> Vec<(Range<u32>, u64)> {
+        if !self.is_set() {
+            return vec![(0..self.chunks.unwrap_or_default(), self.total.unwrap_or_default())];
+        }
+        let run = |files: &[File]| {
+            let chunks: u32 = files.iter().map(|file| file.chunks).sum();
+            (
+                files[0].first_chunk..files[0].first_chunk + chunks,
+                files.iter().filter_map(|file| file.records).sum(),
+            )
+        };
+        self.files.chunk_by(|one, other| one.run == other.run).map(run).collect()
+    }
+
     pub fn has_journal(&self) -> bool {
         self.journal == Some(JournalState::Kept) && self.tally.journal.gap.is_none()
     }
@@ -142,12 +179,16 @@ impl Entry {
         self.chunks == Some(self.tally.chunks_staged)
     }
 
-    /// The error for having this many rejects, if that is too many. Records that the filter left out do not count.
-    pub fn too_many_rejects(&self, rejected: u64) -> Option<Notice> {
+    /// The error for having too many rejects, with those of a tally that has not been added yet.
+    ///
+    /// Records that the filter left out do not count.
+    pub fn too_many_rejects(&self, more: &Tally) -> Option<Notice> {
+        let rejected = self.tally.counts.rejected + more.counts.rejected;
         let total = self.total.map(|total| total.saturating_sub(self.tally.filtered));
         // An undo that leaves every row alone has done what it should.
         let error = self.options.too_many_rejects(rejected, total);
-        error.filter(|error| self.undo_of.is_none() || error.code != Code::AllRejected)
+        let error = error.filter(|error| self.undo_of.is_none() || error.code != Code::AllRejected);
+        error.or_else(|| model::set::too_many_rejects(&self.files, &more.files))
     }
 
     pub fn event(&self) -> Event {
@@ -156,6 +197,8 @@ impl Entry {
 
     pub fn import(&self) -> Import {
         let (tally, ended) = (&self.tally, self.status.has_ended());
+        // What a single transaction has reported on its way is undone unless it reaches the tally.
+        let uncommitted = if ended { 0 } else { self.uncommitted };
         Import {
             id: self.id,
             kind: self.kind().name(),
@@ -168,11 +211,11 @@ impl Entry {
                 total: self.total,
                 // An undo's records are in the journal from the start.
                 staged: self.undo_of.and(self.total).unwrap_or(tally.staged),
-                // What a single transaction has reported on its way is undone unless it reaches the tally.
-                committed: tally.committed.max(if ended { 0 } else { self.uncommitted }),
+                committed: tally.committed.max(uncommitted),
             },
             waiting: self.wait().cloned(),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),
+            files: self.files.iter().scan(uncommitted, |left, file| Some(file.shown(left))).collect(),
             tables: tally.tables.clone(),
             lookups: tally.lookups.clone(),
             options: self.options.clone(),

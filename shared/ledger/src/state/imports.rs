@@ -59,14 +59,3 @@ pub async fn plan(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<(
             .await?;
     Ok((exactly_from_text(&plan)?, layout.as_deref().map(exactly_from_text).transpose()?))
 }
-
-/// The first import of its lane that has not ended.
-pub async fn head_of_lane(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
-    let Some(lane) = &entry.lane else { return Ok(None) };
-    sqlx::query_scalar(
-        "select id from longshore.imports where lane = $1 and finished_at is null order by created_at, id limit 1",
-    )
-    .bind(lane)
-    .fetch_optional(connection)
-    .await
-}

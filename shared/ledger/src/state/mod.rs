@@ -5,6 +5,7 @@ pub mod events;
 pub mod gate;
 pub mod holds;
 pub mod imports;
+pub mod lanes;
 pub mod once;
 pub mod outbox;
 pub mod owners;

@@ -14,13 +14,10 @@ enum Effect {
     None,
 }
 
-/// Lets one transaction at a time take each of these `once` keys, or join each of these lanes.
-pub(crate) async fn lock(connection: &mut PgConnection, names: &[Option<&str>]) -> sqlx::Result<()> {
-    let query = sqlx::query(
-        "select pg_advisory_xact_lock(hashtextextended('longshore accept ' || name, 0))
-         from unnest($1::text[]) name where name is not null",
-    );
-    query.bind(names).execute(connection).await.map(drop)
+/// Lets one transaction at a time take a key.
+pub(crate) async fn lock(connection: &mut PgConnection, key: &str) -> sqlx::Result<()> {
+    let query = sqlx::query("select pg_advisory_xact_lock(hashtextextended('longshore accept ' || $1, 0))");
+    query.bind(key).execute(connection).await.map(drop)
 }
 
 async fn effect(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Effect> {
@@ -59,7 +56,7 @@ pub async fn retake(connection: &mut PgConnection, entry: &Entry) -> sqlx::Resul
     );
     let key: Option<String> = query.bind(holder).fetch_optional(&mut *connection).await?;
     let Some(key) = key else { return Ok(None) };
-    lock(connection, &[Some(&key)]).await?;
+    lock(connection, &key).await?;
     let query = sqlx::query(
         "update longshore.imports set once_key = $2
          where id = $1 and not exists (select from longshore.imports where once_key = $2)",

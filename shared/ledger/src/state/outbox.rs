@@ -8,7 +8,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::json::{from_text, readable, to_text};
-use crate::{Entry, Owner, imports};
+use crate::{Entry, Owner, files, imports};
 
 /// For a reply: about a day's worth.
 const MOST_ATTEMPTS: i32 = 340;
@@ -73,8 +73,9 @@ pub async fn reply_at_end(
     to: &ReplyTo,
 ) -> sqlx::Result<Option<OutboxMessage>> {
     // The lock keeps the import from ending between this look and the commit.
-    let entry = imports::lock(connection, import).await?.ok_or(sqlx::Error::RowNotFound)?;
+    let mut entry = imports::lock(connection, import).await?.ok_or(sqlx::Error::RowNotFound)?;
     if entry.status.has_ended() {
+        files::attach(connection, &mut entry).await?;
         return reply(to.clone(), &entry).map(Some);
     }
     let query = sqlx::query("insert into longshore.replies (import_id, reply_to) values ($1, $2)");

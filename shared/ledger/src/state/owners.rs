@@ -12,7 +12,7 @@ use uuid::Uuid;
 
 use crate::deadline::unless_silent;
 use crate::pool::{LONGEST_SILENCE, begin_unlimited};
-use crate::{Entry, Ledger, gate, imports, transitions};
+use crate::{Entry, Ledger, gate, imports, lanes, transitions};
 
 const PING_EVERY: Duration = Duration::from_millis(500);
 const TRIES_AT_THE_GATE: u32 = 40;
@@ -85,7 +85,7 @@ pub async fn end_if_abandoned(connection: &mut PgConnection, entry: &Entry) -> s
 
 /// The import that this one must wait for, if any. One whose owner has died is failed instead.
 pub async fn ahead_of(connection: &mut PgConnection, entry: &Entry) -> sqlx::Result<Option<ImportId>> {
-    while let Some(head) = imports::head_of_lane(connection, entry).await?.filter(|&head| head != entry.id) {
+    while let Some(head) = lanes::heads(connection, entry).await?.into_iter().find(|&head| head != entry.id) {
         match &imports::get(connection, head).await? {
             Some(first) if end_if_abandoned(connection, first).await? => {}
             _ => return Ok(Some(head)),

@@ -14,8 +14,10 @@ use model::{ImportId, Notice, version};
 use sqlx::PgConnection;
 use sqlx::types::Json;
 
+use crate::files::{self, Cut};
 use crate::imports::{EntryQuery, one};
 use crate::json::{from_text, storable, to_ascii, to_text};
+use crate::runs::{self, NewRun};
 use crate::{Entry, JournalState, journal, once, outbox, throughput, undo};
 
 pub(crate) type Moved = sqlx::Result<Option<Entry>>;
@@ -42,33 +44,85 @@ pub struct Reading {
     pub warnings: Vec<Notice>,
 }
 
+/// Likewise, from the start of each file of a set.
+pub struct SetReading {
+    /// The set's own.
+    pub plan: Plan,
+    pub options: Options,
+    pub warnings: Vec<Notice>,
+    /// Those of the targets that have files.
+    pub lanes: Vec<String>,
+    pub runs: Vec<NewRun>,
+}
+
 pub async fn begin_staging(
     connection: &mut PgConnection,
     id: ImportId,
     task: Task,
     reading: &Reading,
 ) -> Moved {
-    let Reading { plan, options, .. } = reading;
+    let Reading { plan, layout, options, warnings } = reading;
     let kind = ImportKind::new(task, options, plan.needs_single_transaction());
-    let query = update!(
-        "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null,
-         plan_version = $5"
-        where "status = 'queued' and stop is null"
-    );
-    let warnings = storable(connection, Some(&reading.warnings)).await?;
-    let query = query.bind(id).bind(Json(options)).bind(warnings);
-    let moved = one(connection, query.bind(!kind.is_per_chunk()).bind(version::PLAN as i32)).await?;
+    let moved = move_to_staging(connection, id, kind, (options, warnings), None).await?;
     if moved.is_some() {
-        let query =
-            sqlx::query("update longshore.plans set plan = $2, layout = $3 where import_id = $1").bind(id);
-        query.bind(to_text(plan)?).bind(to_ascii(&reading.layout)?).execute(connection).await?;
+        record_plan(connection, id, plan, Some(layout)).await?;
     }
     Ok(moved)
 }
 
-pub async fn finish_cutting(connection: &mut PgConnection, id: ImportId, records: u64, chunks: u32) -> Moved {
-    let query = update!("total = $2, chunks = $3" where "status = 'staging' and chunks is null");
-    one(connection, query.bind(id).bind(records as i64).bind(chunks as i32)).await
+pub async fn begin_staging_set(
+    connection: &mut PgConnection,
+    id: ImportId,
+    task: Task,
+    reading: &SetReading,
+) -> Moved {
+    let SetReading { plan, options, warnings, lanes, runs } = reading;
+    let kind = ImportKind::new(task, options, false);
+    let moved = move_to_staging(connection, id, kind, (options, warnings), Some(lanes)).await?;
+    if moved.is_some() {
+        record_plan(connection, id, plan, None).await?;
+        runs::add(connection, id, runs).await?;
+    }
+    Ok(moved)
+}
+
+async fn move_to_staging(
+    connection: &mut PgConnection,
+    id: ImportId,
+    kind: ImportKind,
+    (options, warnings): (&Options, &[Notice]),
+    lanes: Option<&[String]>,
+) -> Moved {
+    let query = update!(
+        "status = 'staging', options = $2, warnings = warnings || $3::text::jsonb, whole = $4, waiting = null,
+         plan_version = $5, lanes = $6"
+        where "status = 'queued' and stop is null"
+    );
+    let warnings = storable(connection, Some(&warnings)).await?;
+    let query = query.bind(id).bind(Json(options)).bind(warnings);
+    one(connection, query.bind(!kind.is_per_chunk()).bind(version::PLAN as i32).bind(lanes)).await
+}
+
+async fn record_plan(
+    connection: &mut PgConnection,
+    id: ImportId,
+    plan: &Plan,
+    layout: Option<&Layout>,
+) -> sqlx::Result<()> {
+    let query =
+        sqlx::query("update longshore.plans set plan = $2, layout = $3 where import_id = $1").bind(id);
+    query.bind(to_text(plan)?).bind(layout.map(to_ascii).transpose()?).execute(connection).await.map(drop)
+}
+
+/// `cuts` goes by the files' numbers.
+pub async fn finish_cutting(connection: &mut PgConnection, id: ImportId, cuts: &[Cut]) -> Moved {
+    let (query, all) =
+        (update!("total = $2, chunks = $3" where "status = 'staging' and chunks is null"), Cut::sum(cuts));
+    let moved = one(connection, query.bind(id).bind(all.records as i64).bind(all.chunks as i32)).await?;
+    if moved.as_ref().is_some_and(Entry::is_set) {
+        files::note_cuts(connection, id, cuts).await?;
+    }
+    Ok(moved)
 }
 
 /// Adds the tallies that workers have left to those of a locked import.
@@ -95,6 +149,7 @@ pub async fn add_tallies(connection: &mut PgConnection, entry: &Entry) -> Moved 
             Err(_) => is_exact = false,
         }
     }
+    is_exact &= files::add_tallies(connection, entry.id, std::mem::take(&mut sum.files)).await?;
     let query = update!("tally = $2, waiting = null" where "revision = $3");
     let added = one(connection, query.bind(entry.id).bind(Json(sum)).bind(entry.revision as i64)).await?;
     if is_exact {
@@ -180,8 +235,9 @@ pub async fn stop(connection: &mut PgConnection, id: ImportId) -> Moved {
 }
 
 async fn ended(connection: &mut PgConnection, query: EntryQuery<'_>) -> Moved {
-    let moved = one(connection, query).await?;
-    if let Some(entry) = &moved {
+    let mut moved = one(connection, query).await?;
+    if let Some(entry) = &mut moved {
+        files::attach(connection, entry).await?;
         outbox::announce(connection, entry).await?;
         crate::sweep::make_due(connection, &entry.target, &entry.tally).await?;
         // Nobody can read a journal with a gap, so its pages go at the next purge.

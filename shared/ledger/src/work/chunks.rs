@@ -1,5 +1,7 @@
 //! The chunk ledger and the staged batches.
 
+use std::ops::Range;
+
 use model::ImportId;
 use model::cells::Cells;
 use model::tally::Tally;
@@ -31,12 +33,14 @@ pub enum Claim {
 }
 
 pub struct Staged {
+    /// In a set.
+    pub file: Option<u32>,
     pub batch: Vec<u8>,
     /// Places in the batch, rising.
     pub superseded: Vec<i32>,
 }
 
-/// What staging has shown of an import's keys.
+/// What staging has shown of a run's keys.
 pub struct Survey {
     /// The batches that are there.
     pub chunks: u32,
@@ -57,12 +61,18 @@ pub struct Keys {
 }
 
 /// Enters a chunk in the ledger, or else locks it there. Another consumer that has the chunk waits for this one.
-pub async fn claim_staging(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<Claim> {
+pub async fn claim_staging(
+    connection: &mut PgConnection,
+    id: ImportId,
+    number: u32,
+    file: Option<u32>,
+) -> sqlx::Result<Claim> {
     let query = sqlx::query(
-        "insert into longshore.chunks (import_id, number) values ($1, $2)
+        "insert into longshore.chunks (import_id, number, file) values ($1, $2, $3)
          on conflict (import_id, number) do update set number = $2 where false",
     );
-    if query.bind(id).bind(number as i32).execute(&mut *connection).await?.rows_affected() == 1 {
+    let query = query.bind(id).bind(number as i32).bind(file.map(|file| file as i32));
+    if query.execute(&mut *connection).await?.rows_affected() == 1 {
         return Ok(Claim::Stage);
     }
     let query = sqlx::query_scalar(concat!(
@@ -102,7 +112,11 @@ pub async fn stage(
         .map(drop)
 }
 
-pub async fn survey(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Survey> {
+pub async fn survey(
+    connection: &mut PgConnection,
+    id: ImportId,
+    numbers: Range<u32>,
+) -> sqlx::Result<Survey> {
     let query = sqlx::query_as(concat!(
         "select count(*),
                 coalesce(bool_and(span is not null and coalesce(substr(span, 1, 16) > substr(before, 17), true)), true),
@@ -111,10 +125,10 @@ pub async fn survey(connection: &mut PgConnection, id: ImportId) -> sqlx::Result
                       octet_length(ranks) as rank_bytes
                from ",
         batches!(),
-        " s where import_id = $1) spans"
+        " s where import_id = $1 and number >= $2 and number < $3) spans"
     ));
     let (chunks, keys_rise, rank_bytes, has_occurrences): (i64, _, Option<i64>, _) =
-        query.bind(id).fetch_one(connection).await?;
+        query.bind(id).bind(numbers.start as i32).bind(numbers.end as i32).fetch_one(connection).await?;
     Ok(Survey {
         chunks: chunks as u32,
         keys_rise,
@@ -137,7 +151,7 @@ pub async fn staged_from(connection: &mut PgConnection, id: ImportId, first: u32
 pub async fn keys(
     connection: &mut PgConnection,
     id: ImportId,
-    numbers: std::ops::Range<u32>,
+    numbers: Range<u32>,
 ) -> sqlx::Result<Vec<Keys>> {
     let query = sqlx::query_as(concat!(
         "select number, key_digests, coalesce(ranks, '') from ",
@@ -161,24 +175,40 @@ pub async fn supersede(
     query.bind(id).bind(number as i32).bind(places).execute(connection).await.map(drop)
 }
 
-/// Marks a chunk committed, in the transaction that commits it. False if another has.
+/// Marks chunks committed, in the transaction that commits them. False if another has.
 ///
 /// While that other is still open, this waits for it, so a repeated message outlives a worker that dies.
-pub async fn claim_commit(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<bool> {
-    let sql =
-        "update longshore.chunks set committed = true where import_id = $1 and number = $2 and not committed";
-    Ok(sqlx::query(sql).bind(id).bind(number as i32).execute(connection).await?.rows_affected() == 1)
+pub async fn claim_commit(
+    connection: &mut PgConnection,
+    id: ImportId,
+    numbers: Range<u32>,
+) -> sqlx::Result<bool> {
+    let query = sqlx::query(
+        "update longshore.chunks set committed = true where import_id = $1 and number >= $2 and number < $3 and not committed",
+    );
+    Ok(query
+        .bind(id)
+        .bind(numbers.start as i32)
+        .bind(numbers.end as i32)
+        .execute(connection)
+        .await?
+        .rows_affected()
+        > 0)
 }
 
 /// None if its batch has been lost.
 pub async fn load(connection: &mut PgConnection, id: ImportId, number: u32) -> sqlx::Result<Option<Staged>> {
     let query = sqlx::query_as(concat!(
-        "select s.batch, c.superseded from longshore.chunks c join ",
+        "select c.file, s.batch, c.superseded from longshore.chunks c join ",
         batches!(),
         " s using (import_id, number) where import_id = $1 and number = $2"
     ));
     let row = query.bind(id).bind(number as i32).fetch_optional(connection).await?;
-    Ok(row.map(|(batch, superseded)| Staged { batch, superseded }))
+    Ok(row.map(|(file, batch, superseded)| Staged {
+        file: Option::map(file, i32::unsigned_abs),
+        batch,
+        superseded,
+    }))
 }
 
 /// The chunks below this number that have not been committed.

@@ -1,5 +1,7 @@
 //! Each chunk's digests for a prescan, and what that has shown of its records.
 
+use std::ops::Range;
+
 use model::ImportId;
 use model::batch::Standing;
 use model::prescan::Digests;
@@ -31,22 +33,28 @@ pub async fn standings(
     Ok(row.unwrap_or(Some(Vec::new())).map(|bytes| bytes.into_iter().map(standing).collect()))
 }
 
-/// The first chunks that wait for a prescan, up to the one with which they have `most` records.
+/// The first of these chunks that wait for a prescan, up to the one with which they have `most` records.
 pub async fn waiting(
     connection: &mut PgConnection,
     id: ImportId,
+    numbers: Range<u32>,
     most: usize,
 ) -> sqlx::Result<Vec<(u32, Digests)>> {
     let query = sqlx::query_as(
         "select number, columns, digests
          from (select *, sum(octet_length(digests)) over (order by number) - octet_length(digests) as before
                from longshore.prescans p
-               where import_id = $1 and standings is null
+               where import_id = $1 and number >= $3 and number < $4 and standings is null
                  and not (select committed from longshore.chunks where import_id = $1 and number = p.number)) p
          where before < $2 order by number",
     );
-    let rows: Vec<(i32, Vec<i32>, _)> =
-        query.bind(id).bind((most * Digests::WIDTH) as i64).fetch_all(connection).await?;
+    let rows: Vec<(i32, Vec<i32>, _)> = query
+        .bind(id)
+        .bind((most * Digests::WIDTH) as i64)
+        .bind(numbers.start as i32)
+        .bind(numbers.end as i32)
+        .fetch_all(connection)
+        .await?;
     let chunk = |(number, columns, bytes): (i32, Vec<i32>, _)| {
         let columns = columns.into_iter().map(|column| column as usize).collect();
         (number.unsigned_abs(), Digests { columns, bytes })

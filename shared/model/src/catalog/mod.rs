@@ -134,4 +134,6 @@ pub struct ForeignKey {
     /// It does not just look for equal values of one type: it has a `PERIOD`, or compares as another type does.
     #[serde(default)]
     pub is_inexact: bool,
+    #[serde(default)]
+    pub is_deferrable: bool,
 }

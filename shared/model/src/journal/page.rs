@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::{Part, Shape, Step};
-use crate::version;
+use crate::{batch, version};
 
 /// Holds all the rows of each of its records.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,8 @@ pub enum Record {
     Root { line: Option<u64> },
     /// A row that a lookup created. It is in no count of records.
     Name,
+    /// A root row of a set, which a record of this file wrote.
+    OfFile { file: u32, line: Option<u64> },
 }
 
 /// A page, ready to be stored.
@@ -69,8 +71,17 @@ impl Record {
         self != Self::Name
     }
 
+    pub fn of(record: &batch::Record) -> Self {
+        let line = record.line;
+        record.file.map_or(Self::Root { line }, |file| Self::OfFile { file, line })
+    }
+
     pub fn line(self) -> Option<u64> {
-        if let Self::Root { line } = self { line } else { None }
+        if let Self::Root { line } | Self::OfFile { line, .. } = self { line } else { None }
+    }
+
+    pub fn file(self) -> Option<u32> {
+        if let Self::OfFile { file, .. } = self { Some(file) } else { None }
     }
 }
 

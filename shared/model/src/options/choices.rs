@@ -22,9 +22,10 @@ pub enum Commit {
     Atomic,
 }
 
+/// What becomes of a field that has no column, or of a set's file that has no table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum UnknownColumns {
+pub enum Unknown {
     #[default]
     Reject,
     Ignore,
@@ -37,6 +38,16 @@ pub enum Format {
     Ndjson,
     Json,
     Xlsx,
+    Parquet,
+}
+
+/// What becomes of a row that ends early.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ShortRows {
+    Reject,
+    /// It lacks its last fields.
+    Absent,
 }
 
 /// What an empty field means.

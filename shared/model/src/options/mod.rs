@@ -11,11 +11,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use allowance::{Allowance, Percent};
-pub use choices::{Blank, Commit, DateOrder, DecimalMark, Format, Mode, UnknownColumns};
+pub use choices::{Blank, Commit, DateOrder, DecimalMark, Format, Mode, ShortRows, Unknown};
 pub use suggested::suggested;
 pub use texts::can_delimit;
 
-use self::texts::{columns, currency, delimiter, encoding, flag, within, word, year, zone};
+use self::texts::{
+    columns, currency, delimiter, encoding, field_names, flag, footer_rows, within, word, year, zone,
+};
 use crate::names::{shown, suggestion};
 use crate::{Code, Notice};
 
@@ -58,12 +60,16 @@ options! {
     dry_run: bool = flag,
     journal: bool = flag,
     returning: Vec<String> = columns,
-    unknown_columns: UnknownColumns = word,
+    unknown_columns: Unknown = word,
+    unknown_files: Unknown = word,
     format: Format = word,
     encoding: String = encoding,
     delimiter: char = delimiter,
     sheet: String = |text: &str| Ok::<_, String>(text.to_owned()),
     header_row: u32 = |text| within(text, 1_000_000),
+    field_names: Vec<String> = field_names,
+    footer_rows: u32 = footer_rows,
+    short_rows: ShortRows = word,
     decimal: DecimalMark = word,
     date_order: DateOrder = word,
     years_from: u32 = year,
@@ -133,7 +139,11 @@ impl Options {
     }
 
     pub fn ignores_unknown(&self) -> bool {
-        self.unknown_columns == Some(UnknownColumns::Ignore)
+        self.unknown_columns == Some(Unknown::Ignore)
+    }
+
+    pub fn footer_rows(&self) -> usize {
+        self.footer_rows.unwrap_or(0) as usize
     }
 
     pub fn max_deletes(&self) -> Allowance {

@@ -7,8 +7,10 @@ pub fn suggested(option: &str) -> &'static [&'static str] {
         "ordered" | "dry_run" | "journal" | "trim" => &["true", "false"],
         "max_rejects" => &["100%", "10%", "1%"],
         "chunk_records" => &["2000", "200", "20"],
-        "unknown_columns" => &["ignore"],
-        "format" => &["csv", "xlsx", "ndjson", "json"],
+        "unknown_columns" | "unknown_files" => &["ignore"],
+        "short_rows" => &["absent"],
+        "footer_rows" => &["1", "2"],
+        "format" => &["csv", "xlsx", "ndjson", "json", "parquet"],
         "encoding" => {
             &["windows-1252", "windows-1250", "windows-1251", "utf-8", "utf-16le", "shift_jis", "gbk"]
         }

@@ -30,6 +30,16 @@ pub fn columns(text: &str) -> Result<Vec<String>, String> {
     }
 }
 
+pub fn field_names(text: &str) -> Result<Vec<String>, String> {
+    let names: Vec<_> = text.split(',').map(|name| name.trim().to_owned()).collect();
+    let names = Some(names).filter(|names| names.iter().any(|name| !name.is_empty()));
+    names.ok_or("give the fields' names in order, separated by commas; an empty one drops its field".into())
+}
+
+pub fn footer_rows(text: &str) -> Result<u32, String> {
+    text.parse().ok().filter(|rows| *rows <= 100).ok_or("give a whole number from 0 to 100".into())
+}
+
 pub fn encoding(text: &str) -> Result<String, String> {
     let encoding = encoding_rs::Encoding::for_label_no_replacement(text.as_bytes());
     let name = encoding.map(|encoding| encoding.name().to_owned());

@@ -56,6 +56,11 @@ impl Fill {
         }
     }
 
+    /// Whether each record stages the very value that is written.
+    pub fn is_as_staged(&self) -> bool {
+        self.is_staged() && self.lookup().is_none()
+    }
+
     pub fn update(&self) -> Update {
         match self {
             Self::Field(Field { update, .. }) | Self::Computed(Computed { update, .. }) => *update,

@@ -16,11 +16,14 @@ pub use self::lookup::{Constant, Lookup, NameSource, NullTest, Part};
 use crate::catalog::{Index, Name, Table, ValueType};
 use crate::layout::Download;
 use crate::limits::ChunkRows;
+use crate::set::{DeferredKey, Definition, RunPlan};
 use crate::target::Absent;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     /// The root first, and each parent before its children. A flat table is one node.
+    ///
+    /// A set's own plan has the trees of all its runs one after another, and none until its files have been read.
     pub nodes: Vec<Node>,
     pub lookups: Vec<Lookup>,
     pub finalize: Option<Name>,
@@ -45,11 +48,33 @@ pub struct Plan {
     /// None if the import keeps no journal, by its options or its release.
     #[serde(default)]
     pub journal: Option<Journaling>,
+    /// For a set whose files have not been read yet.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub set: Option<Definition>,
+    /// For a run of a set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunPlan>,
+    /// The foreign keys that are checked only once all the tables of their cycle have been written.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deferred: Vec<DeferredKey>,
+    /// The `finalize` functions of a set's targets, which are called before its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub finalize_first: Vec<Name>,
 }
 
 impl Plan {
     pub fn root(&self) -> &Node {
         &self.nodes[0]
+    }
+
+    /// One, but for a set's own plan.
+    pub fn root_tables(&self) -> Vec<&Name> {
+        self.nodes.iter().filter(|node| node.parent.is_none()).map(|node| &node.table.name).collect()
+    }
+
+    /// In the order in which they are called.
+    pub fn finalizers(&self) -> Vec<&Name> {
+        self.finalize_first.iter().chain(&self.finalize).collect()
     }
 
     pub fn children(&self, node: usize) -> impl Iterator<Item = usize> + Send + '_ {
@@ -80,6 +105,11 @@ impl Plan {
     /// Whether a lookup searches a table that the import writes, so that a name may be that of a record in the file.
     pub fn is_inward(&self, lookup: &Lookup) -> bool {
         self.nodes.iter().any(|node| lookup.reads.contains(&node.table.name))
+    }
+
+    /// Whether the root's key has a lookup.
+    pub fn has_names_in_key(&self) -> bool {
+        self.root().staged_key().iter().any(|&column| self.root().fills[column].lookup().is_some())
     }
 
     pub fn looks_inward(&self) -> bool {

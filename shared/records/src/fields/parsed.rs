@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use model::batch::{Batch, State};
+use model::batch::{Batch, Record, State};
 use model::cells::Cell;
 use model::key::Supplied;
 use model::occurrence::Place;
@@ -77,8 +77,8 @@ impl Parsed {
     pub fn decimals(&self) -> Decimals {
         let mut decimals = Decimals::default();
         for &Watched { record, seen, by_filter } in &self.watched {
-            let (seen, line) =
-                (if self.is_skipped(record) { by_filter } else { seen }, self.batch.records[record].line);
+            let Record { line, index, .. } = self.batch.records[record];
+            let (seen, line) = (if self.is_skipped(record) { by_filter } else { seen }, line.or(Some(index)));
             decimals.doubts.count(seen.doubt, line);
             decimals.points.count(seen.point, line);
             decimals.commas.count(seen.comma, line);

@@ -4,6 +4,7 @@
 
 mod delimited;
 mod json;
+mod parquet;
 mod sheet;
 mod workbook;
 
@@ -14,12 +15,15 @@ use crate::error::ReadError;
 use crate::open::{TextWindow, is_break, refuse_markup};
 use crate::reader::{Evidence, FormatReader, Opened};
 
+pub use workbook::sheets;
+
 pub fn reader(layout: &Layout) -> Box<dyn FormatReader + '_> {
     match layout {
         Layout::Csv(sheet) => Box::new(delimited::reader(sheet)),
         Layout::Workbook(sheet) => Box::new(workbook::reader(sheet)),
         Layout::Ndjson => Box::new(json::Json::Lines),
         Layout::Json => Box::new(json::Json::Array),
+        Layout::Parquet(layout) => Box::new(parquet::Reader(layout)),
     }
 }
 
@@ -29,6 +33,9 @@ pub fn detect(
     evidence: Evidence<'_>,
     options: &mut Options,
 ) -> Result<Opened, ReadError> {
+    if parquet::claims(&file, options) {
+        return parquet::detect(file, evidence, options);
+    }
     if options.format != Some(Format::Csv) {
         refuse_markup(file.rest())?;
     }

@@ -27,7 +27,7 @@ pub fn detect(
     options: &mut Options,
     limits: &Limits,
 ) -> Result<Unsettled, ReadError> {
-    let evidence = Evidence { filename, is_known: &known_names(plan), is_draft: false };
+    let evidence = Evidence { filename, is_known: &known_names(plan), plan: Some(plan), is_draft: false };
     // Until its fields are known, the file may fill any column.
     let most_fields = |node: &Node| node.field_slots().count();
     let limits = &Limits { chunk_rows: Some(ChunkRows::of(plan.nodes.iter().map(most_fields))), ..*limits };
@@ -52,10 +52,17 @@ pub fn detect(
 }
 
 /// The names of the table's `columns` help to find the header.
-pub fn outline(input: Input, filename: Option<&str>, columns: &[String]) -> Result<Outline, ReadError> {
+pub fn outline(
+    input: Input,
+    filename: Option<&str>,
+    sheet: Option<String>,
+    columns: &[String],
+) -> Result<Outline, ReadError> {
     let columns: HashSet<_> = columns.iter().map(|name| fold(name)).collect();
-    let evidence = Evidence { filename, is_known: &|name| columns.contains(&fold(name)), is_draft: true };
-    let sample = take_sample(input, evidence, &mut Options::default(), &Limits::default())?;
+    let evidence =
+        Evidence { filename, is_known: &|name| columns.contains(&fold(name)), plan: None, is_draft: true };
+    let sample =
+        take_sample(input, evidence, &mut Options { sheet, ..Options::default() }, &Limits::default())?;
     Ok(formats::reader(&sample.layout).outline(&sample.chunk))
 }
 
@@ -67,7 +74,16 @@ pub fn options_for_rejects(
     given: &Options,
     limits: &Limits,
 ) -> Result<Option<Options>, ReadError> {
-    let shapeless = Options { format: None, delimiter: None, header_row: None, sheet: None, ..given.clone() };
+    let shapeless = Options {
+        format: None,
+        delimiter: None,
+        header_row: None,
+        sheet: None,
+        field_names: None,
+        footer_rows: None,
+        short_rows: None,
+        ..given.clone()
+    };
     let plain = Options { encoding: None, ..shapeless.clone() };
     if plain == *given {
         return Ok(None);
@@ -91,7 +107,8 @@ fn rejects_in(
     options: &Options,
     limits: &Limits,
 ) -> Result<Option<Sample>, ReadError> {
-    let evidence = Evidence { filename: None, is_known: &known_names(plan), is_draft: false };
+    let evidence =
+        Evidence { filename: None, is_known: &known_names(plan), plan: Some(plan), is_draft: false };
     let holds_rejects = |sample: &Sample| formats::reader(&sample.layout).holds_rejects(&sample.chunk, plan);
     match take_sample(input, evidence, &mut options.clone(), limits) {
         Err(ReadError::File(_)) => Ok(None),

@@ -4,9 +4,9 @@ use model::{Code, Notice};
 
 use crate::error::ReadError;
 
-const EXPORT: &str = "Send CSV, an .xlsx workbook, NDJSON or a JSON array";
+const EXPORT: &str = "Send CSV, an .xlsx workbook, NDJSON, a JSON array or Parquet";
 const RESAVE: &str = "Save it as CSV with the encoding UTF-8";
-const REPACK: &str = "Unpack it, and send it plain or compressed once with gzip";
+const REPACK: &str = "Unpack it, and send it plain, in a zip, or compressed once with gzip or zstd";
 
 /// How a file starts, what that makes it, and the remedy.
 const SIGNATURES: &[(&[u8], &str, &str)] = &[
@@ -15,18 +15,23 @@ const SIGNATURES: &[(&[u8], &str, &str)] = &[
     (b"GIF87a", "a GIF picture", EXPORT),
     (b"GIF89a", "a GIF picture", EXPORT),
     (b"%PDF-", "a PDF document", EXPORT),
-    (b"PAR1\x15", "a Parquet file", EXPORT),
+    (b"PARE\x15", "an encrypted Parquet file", "Write it again without encryption"),
+    (b"ARROW1\0", "an Arrow or Feather file", EXPORT),
     (b"SQLite format 3\0", "an SQLite database", EXPORT),
     (b"\x1f\x8b", "compressed twice with gzip", REPACK),
-    (b"\x28\xb5\x2f\xfd", "compressed with Zstandard", REPACK),
+    (b"\x28\xb5\x2f\xfd", "compressed twice, once with zstd", REPACK),
     (b"\xfd7zXZ", "compressed with xz", REPACK),
     (b"BZh91AY&SY", "compressed with bzip2", REPACK),
     (b"7z\xbc\xaf", "a 7-Zip archive", REPACK),
+    (b"Rar!\x1a\x07", "a RAR archive", REPACK),
     (b"\xff\xfe\0\0", "UTF-32 text", RESAVE),
     (b"\0\0\xfe\xff", "UTF-32 text", RESAVE),
 ];
 
 pub fn refuse_binary(start: &[u8]) -> Result<(), ReadError> {
+    if matches!(start.get(257..263), Some(b"ustar\0" | b"ustar ")) && start[..257].contains(&0) {
+        return Err(ReadError::file(Code::UnsupportedFile, format!("The file is a tar archive. {REPACK}.")));
+    }
     match SIGNATURES.iter().find(|(signature, ..)| start.starts_with(signature)) {
         Some((_, what, remedy)) => {
             Err(ReadError::file(Code::UnsupportedFile, format!("The file is {what}. {remedy}.")))

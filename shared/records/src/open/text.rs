@@ -8,7 +8,8 @@ use model::limits::Limits;
 use model::options::Options;
 
 use super::sniff;
-use super::unpack::{Input, Unpacked};
+use super::spooled::{Input, spool};
+use super::unpack::Unpacked;
 use crate::error::ReadError;
 
 /// Old DOS and Windows programs end a file with this.
@@ -81,9 +82,10 @@ impl TextWindow {
 
     /// As `into_bytes`, in a temporary file, for a format that must seek.
     pub fn into_file(self) -> std::io::Result<File> {
-        let mut file = tempfile::tempfile()?;
-        std::io::copy(&mut self.into_bytes(), &mut file)?;
-        file.rewind().map(|()| file)
+        match self.input {
+            Unpacked::Workbook(mut file) => file.rewind().map(|()| file),
+            _ => spool(self.into_bytes()),
+        }
     }
 
     pub fn encoding(&self) -> &'static str {

@@ -1,43 +1,50 @@
-//! A file's bytes, out of the gzip that may be around them.
+//! A file's bytes, out of the zip, gzip or zstd that may be around them.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
 
 use flate2::bufread::MultiGzDecoder;
-use model::Code;
 use model::limits::Limits;
+use model::{Code, Notice};
 
+use super::archive::Zip;
+use super::spooled::{Input, peek, spool};
 use crate::error::ReadError;
-
-pub type Input = Box<dyn Read + Send>;
-
-const GZIP: &[u8] = b"\x1f\x8b";
-/// Up to this size any ratio is harmless, and a sheet's empty rows reach a high one.
-pub const ANY_RATIO_BYTES: u64 = 64 << 20;
 
 /// Its errors turn into the right kind of [`ReadError`] through `From`.
 pub enum Unpacked {
     Plain(Input),
-    Gzip(Box<Gzip>),
+    /// It had to be copied to tell it from an archive.
+    Workbook(File),
+    Compressed(Box<Compressed>),
 }
 
 impl Unpacked {
-    pub fn open(mut input: Input, limits: &Limits) -> Result<Self, ReadError> {
-        let mut start = Vec::new();
-        input.by_ref().take(GZIP.len() as u64).read_to_end(&mut start)?;
-        let is_gzip = start == GZIP;
-        let input = Box::new(Cursor::new(start).chain(input));
-        if !is_gzip {
-            return Ok(Self::Plain(input));
+    pub fn open(input: Input, limits: &Limits) -> Result<Self, ReadError> {
+        let (mut start, mut input) = peek(input)?;
+        if Zip::starts(&start) {
+            match Zip::open(spool(input)?, limits)? {
+                Zip::Workbook(file) => return Ok(Self::Workbook(file)),
+                Zip::Archive(archive) => (start, input) = peek(archive.only_file()?)?,
+            }
         }
-        let decoder = MultiGzDecoder::new(BufReader::with_capacity(64 << 10, Packed { input, bytes: 0 }));
-        Ok(Self::Gzip(Box::new(Gzip { decoder, bytes: 0, limits: *limits })))
+        let packed = |input| BufReader::with_capacity(64 << 10, Packed { input, bytes: 0 });
+        let decoder = match start[..] {
+            [0x1f, 0x8b, ..] => Decoder::Gzip(Box::new(MultiGzDecoder::new(packed(input)))),
+            // The second is a frame to skip, which parallel compressors write first.
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+                Decoder::Zstd(zstd::Decoder::with_buffer(packed(input))?)
+            }
+            _ => return Ok(Self::Plain(input)),
+        };
+        Ok(Self::Compressed(Box::new(Compressed { decoder, bytes: 0, limits: *limits })))
     }
 
     /// Reads on while the file expands like a bomb, so that one is refused before any of it is staged.
     pub fn refuse_bomb(self) -> Result<(), ReadError> {
-        if let Self::Gzip(mut gzip) = self {
+        if let Self::Compressed(mut file) = self {
             let mut block = vec![0; 64 << 10];
-            while gzip.is_past_ratio() && gzip.read(&mut block)? > 0 {}
+            while file.is_past_ratio() && file.read(&mut block)? > 0 {}
         }
         Ok(())
     }
@@ -47,7 +54,8 @@ impl Read for Unpacked {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
             Self::Plain(input) => input.read(buffer),
-            Self::Gzip(gzip) => gzip.read(buffer),
+            Self::Workbook(file) => file.read(buffer),
+            Self::Compressed(file) => file.read(buffer),
         }
     }
 }
@@ -66,38 +74,48 @@ impl Read for Packed {
     }
 }
 
-pub struct Gzip {
-    decoder: MultiGzDecoder<BufReader<Packed>>,
+enum Decoder {
+    Gzip(Box<MultiGzDecoder<BufReader<Packed>>>),
+    Zstd(zstd::Decoder<'static, BufReader<Packed>>),
+}
+
+pub struct Compressed {
+    decoder: Decoder,
     bytes: u64,
     limits: Limits,
 }
 
-impl Gzip {
+impl Compressed {
+    fn packed_bytes(&self) -> u64 {
+        let reader = match &self.decoder {
+            Decoder::Gzip(decoder) => decoder.get_ref(),
+            Decoder::Zstd(decoder) => decoder.get_ref(),
+        };
+        reader.get_ref().bytes - reader.buffer().len() as u64
+    }
+
     fn is_past_ratio(&self) -> bool {
-        let reader = self.decoder.get_ref();
-        let packed = reader.get_ref().bytes - reader.buffer().len() as u64;
-        self.bytes > packed.saturating_mul(self.limits.compression_ratio)
+        self.bytes > self.packed_bytes().saturating_mul(self.limits.compression_ratio)
     }
 }
 
-impl Read for Gzip {
+impl Read for Compressed {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.decoder.read(buffer).map_err(|error| {
+        let (read, name, code) = match &mut self.decoder {
+            Decoder::Gzip(decoder) => (decoder.read(buffer), "gzip", Code::InvalidGzip),
+            Decoder::Zstd(decoder) => (decoder.read(buffer), "zstd", Code::DamagedArchive),
+        };
+        let length = read.map_err(|error| {
             let is_the_stores = error.get_ref().is_some_and(|cause| cause.is::<ReadError>());
             if is_the_stores {
                 return error;
             }
             let message =
-                format!("The gzip file is cut off or damaged ({error}). Compress it and send it again.");
-            io::Error::other(ReadError::File(model::Notice::new(Code::InvalidGzip, message).caused_by(error)))
+                format!("The {name} file is cut off or damaged ({error}). Compress it and send it again.");
+            io::Error::other(ReadError::File(Notice::new(code, message).caused_by(error)))
         })?;
         self.bytes += length as u64;
-        if self.bytes > self.limits.decompressed_bytes {
-            return Err(io::Error::other(ReadError::decompressed_too_large(&self.limits)));
-        }
-        if self.bytes > ANY_RATIO_BYTES && self.is_past_ratio() {
-            return Err(io::Error::other(ReadError::expands_too_far(&self.limits)));
-        }
+        ReadError::unless_within(self.bytes, self.packed_bytes(), &self.limits).map_err(io::Error::other)?;
         Ok(length)
     }
 }

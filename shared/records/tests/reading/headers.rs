@@ -92,7 +92,7 @@ fn spaces_pad_quotes_but_belong_to_bare_text() {
 #[test]
 fn an_outline_falls_back_on_the_shape_of_the_rows() {
     let file = "Prices, spring\nArtikel;Preis\nid;1,5\nb;2,5\n";
-    let fields = outline(Box::new(file.as_bytes()), None, &["id".into()]).unwrap().fields;
+    let fields = outline(Box::new(file.as_bytes()), None, None, &["id".into()]).unwrap().fields;
     assert_eq!(fields, [("Artikel".into(), None), ("Preis".into(), None)]);
 }
 

@@ -114,7 +114,7 @@ fn an_outline_merges_the_first_records() {
     let file = "{\"id\":1,\"sets\":null}\n{\"sets\":[{\"reps\":1}],\"tags\":[\"x\"]}";
     let sets = Outline { fields: vec![("reps".into(), None)] };
     assert_eq!(
-        outline(Box::new(file.as_bytes()), None, &[]).unwrap().fields,
+        outline(Box::new(file.as_bytes()), None, None, &[]).unwrap().fields,
         [("id".into(), None), ("sets".into(), Some(sets)), ("tags".into(), Some(Outline::default()))]
     );
 }

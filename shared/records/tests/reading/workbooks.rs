@@ -295,7 +295,7 @@ fn a_long_sheet_is_read_to_its_end() {
 
 #[test]
 fn a_target_is_drafted_from_the_sheet_with_the_table() {
-    let fields = outline(Box::new(Cursor::new(saved("report.xlsx"))), None, &[]).unwrap().fields;
+    let fields = outline(Box::new(Cursor::new(saved("report.xlsx"))), None, None, &[]).unwrap().fields;
     assert_eq!(fields.iter().map(|(name, _)| name).collect::<Vec<_>>(), ["ID", "Name", "Qty"]);
 }
 

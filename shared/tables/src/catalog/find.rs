@@ -62,6 +62,35 @@ pub(super) async fn find(
     Ok(Err(NotFound(message)))
 }
 
+pub struct Schema {
+    pub name: String,
+    pub tables: Vec<String>,
+}
+
+impl Schema {
+    pub fn table(&self, place: usize) -> Name {
+        Name { schema: self.name.clone(), name: self.tables[place].clone() }
+    }
+}
+
+/// The schema that a person means by `given`: letter for letter, or else as SQL would fold it.
+pub async fn schema(connection: &mut PgConnection, given: &str) -> sqlx::Result<Result<Schema, NotFound>> {
+    let query = sqlx::query_scalar(
+        "select nspname::text from pg_namespace where nspname not in ('longshore', 'information_schema') and nspname !~ '^pg_'",
+    );
+    let names: Vec<String> = query.fetch_all(&mut *connection).await?;
+    let named = |spelling: &String| names.iter().find(|name| quote(name) == *spelling);
+    let Some(name) = spellings(given).iter().find_map(named).cloned() else {
+        let near = suggestion(given, names.iter().map(String::as_str));
+        return Ok(Err(NotFound(format!("There is no schema {}.{near} Check the name.", shown(given)))));
+    };
+    let query = sqlx::query_scalar(
+        "select relname::text from pg_class c join pg_namespace n on n.oid = c.relnamespace
+         where nspname = $1::text::name and relkind in ('r', 'p') order by 1",
+    );
+    Ok(Ok(Schema { tables: query.bind(&name).fetch_all(connection).await?, name }))
+}
+
 /// What a lookup searches.
 pub(crate) struct Searched {
     pub table: Table,

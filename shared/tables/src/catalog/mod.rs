@@ -20,7 +20,7 @@ use sqlx::types::Json;
 pub(crate) use access::Access;
 pub(crate) use extensions::without_addresses;
 pub(crate) use find::{Form, Searched, spellings};
-pub use find::{NotFound, referring_to};
+pub use find::{NotFound, Schema, referring_to, schema};
 pub(crate) use named_type::named_type;
 pub use reach::within_reach;
 pub(crate) use referrers::{OnDelete, Referrer, referrers};

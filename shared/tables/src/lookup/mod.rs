@@ -15,7 +15,7 @@ use model::cells::Cells;
 pub use self::locks::{reserve_names, use_names};
 pub use self::names::{Meaning, Names, Outlook};
 pub use self::needs::Needs;
-pub use self::parts::pack_names;
+pub use self::parts::{pack_names, unpack};
 pub use self::query::{Asked, in_scope};
 pub use self::uses::{Site, Trouble, Use, lookup_at};
 

@@ -100,7 +100,7 @@ impl Needs {
     }
 
     pub(crate) fn add_finalize(&mut self, plan: &Plan) {
-        if let Some(function) = &plan.finalize {
+        for function in plan.finalizers() {
             self.add("USAGE", "SCHEMA", quote(&function.schema), None);
             self.add("EXECUTE", "FUNCTION", format!("{}(uuid, jsonb)", qualified(function)), None);
         }

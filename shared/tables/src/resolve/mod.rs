@@ -73,7 +73,10 @@ pub async fn resolve(
     resolver.actor().await?;
     resolver.lookups().await?;
     resolver.attachment_store();
-    resolver.tree().await?;
+    // A set has no table of its own, and its targets are resolved one by one.
+    if !target.is_set() {
+        resolver.tree().await?;
+    }
     resolver.returning();
     resolver.finalize().await?;
     if grants == Grants::Checked {

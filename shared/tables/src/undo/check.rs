@@ -1,13 +1,12 @@
 //! Whether a journal can be taken back: its tables are as they were, and the role may write them.
 
-use model::catalog::Name;
 use model::journal::Summary;
 use model::plan::Plan;
 use model::{Code, Notice};
 use sqlx::PgConnection;
 
 use crate::resolve::{Advice, Needs};
-use crate::sql::quote;
+use crate::sql::{join, quote};
 use crate::{Error, catalog};
 
 /// Fails if one of the journal's tables is not as it was. After an undo's writes, their locks keep the answer true.
@@ -33,15 +32,16 @@ pub async fn ensure_unaltered(connection: &mut PgConnection, journal: &Summary) 
     Ok(())
 }
 
-/// Fails unless `plan`, of the target as it is now, can undo an import that wrote the root table `root`.
+/// Fails unless `plan`, of the target as it is now, can undo an import that had the plan `then`.
 pub async fn ensure_possible(
     connection: &mut PgConnection,
     plan: &Plan,
-    root: &Name,
+    then: &Plan,
     journal: &Summary,
 ) -> Result<(), Error> {
-    let now = &plan.root().table.name;
-    if now != root {
+    let now = plan.root_tables();
+    if let Some(root) = then.root_tables().into_iter().find(|root| !now.contains(root)) {
+        let now = join(now.iter().map(ToString::to_string), ", ", "no such table");
         let message = format!(
             "The import wrote table {root}, and its target now names {now}. Point the target at {root} again."
         );

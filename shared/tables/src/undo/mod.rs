@@ -26,10 +26,11 @@ use sqlx::PgConnection;
 use self::attempt::{Attempt, Stop};
 use self::conflict::{Cause, Conflict};
 use self::surroundings::Surroundings;
+use crate::deferral::{Deferral, keep_attempt};
 use crate::journal::Pages;
 use crate::lookup::reserve_names;
 use crate::queue::Queue;
-use crate::refusal::{BEGIN, DISCARD, KEEP, of_record};
+use crate::refusal::{BEGIN, DISCARD, of_record};
 use crate::{Error, actor};
 
 pub struct Undo<'a> {
@@ -42,6 +43,8 @@ pub struct Undo<'a> {
     pub lost_attachments: &'a HashSet<String>,
     /// As for a [`Writer`](crate::write::Writer).
     pub is_last_try: bool,
+    /// With one, a row is deleted although the plan's deferred keys still refer to it.
+    pub deferral: Option<&'a Deferral>,
 }
 
 #[derive(Default)]
@@ -61,7 +64,10 @@ impl Undo<'_> {
     /// Takes back these records of the page, which are in rising order. An error is never one record's fault.
     pub async fn run(&self, connection: &mut PgConnection, records: &[usize]) -> Result<Undone, Error> {
         actor::enter(connection, &self.plan.actor).await?;
-        let surroundings = Surroundings::of_page(connection, self.plan, self.page).await?;
+        let mut surroundings = Surroundings::of_page(connection, self.plan, self.page).await?;
+        if self.deferral.is_some() {
+            surroundings.iter_mut().for_each(|own| own.overlook(&self.plan.deferred));
+        }
         let mut records = records.to_vec();
         let (mut undone, mut conflicts) = (Undone::default(), self.set_aside_swept(&mut records));
         let [returning, roots, going] = self.groups(&records);
@@ -131,7 +137,7 @@ impl Undo<'_> {
             let mut attempt = Attempt::new(self.page, surroundings, &block);
             sqlx::raw_sql(BEGIN).execute(&mut *connection).await?;
             let stop = match attempt.run(connection).await {
-                Ok(()) => sqlx::raw_sql(KEEP).execute(&mut *connection).await.err().map(Stop::from),
+                Ok(()) => keep_attempt(connection, self.deferral).await.err().map(Stop::from),
                 Err(stop) => Some(stop),
             };
             let found = std::mem::take(&mut attempt.conflicts);

@@ -2,6 +2,7 @@
 
 use model::journal::{Action, Page, Shape};
 use model::plan::{Node, Plan};
+use model::set::DeferredKey;
 use sqlx::PgConnection;
 
 use crate::catalog::{self, Access, OnDelete, Referrer};
@@ -21,6 +22,15 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Surroundings<'a> {
+    /// Leaves these keys to the database, unless a delete would change the rows that have them.
+    pub fn overlook(&mut self, keys: &[DeferredKey]) {
+        self.references.retain(|Reference { referrer, .. }| {
+            let is_listed =
+                keys.iter().any(|key| (&key.table, &key.columns) == (&referrer.table, &referrer.columns));
+            !is_listed || referrer.on_delete != OnDelete::Refuse || referrer.acts_on_update
+        });
+    }
+
     /// For each of its shapes.
     pub async fn of_page(
         connection: &mut PgConnection,

@@ -20,19 +20,21 @@ pub mod prescan;
 mod rounds;
 mod rules;
 mod statement;
+pub mod withheld;
 mod writer;
 
 use model::batch::{Batch, Standing};
-use model::tally::Tally;
+
 use sqlx::PgConnection;
 
 pub use deletion::bulk::remove;
 pub use isolate::Written;
 pub use mirror::Mirror;
+pub use rules::Change;
 pub use writer::Writer;
 
 use self::rounds::Rounds;
-use self::rules::{Change, Verdict};
+use self::rules::Verdict;
 use crate::journal::blank_page;
 use crate::lookup::use_names;
 use crate::sql::integer;
@@ -60,9 +62,9 @@ impl Writer<'_> {
         if !self.options.is_ordered() {
             self.sort_by_key(batch, &mut records);
         }
-        let given = records.len();
-        records.retain(|&record| batch.records[record].standing != Standing::Unchanged);
-        let unchanged = (given - records.len()) as u64;
+        let unchanged: Vec<_> = records
+            .extract_if(.., |&mut record| batch.records[record].standing == Standing::Unchanged)
+            .collect();
         let mut rounds = Rounds::new(*self, batch, records);
         rounds.while_any_lands(connection).await?;
         if rest == Rest::None && self.plan.looks_inward() {
@@ -70,17 +72,23 @@ impl Writer<'_> {
         }
         actor::leave(connection, &self.plan.actor).await?;
         let mut written = rounds.into_written();
-        if unchanged > 0 {
-            self.count_unchanged(&mut written.tally, unchanged);
+        if !unchanged.is_empty() {
+            self.count_unchanged(&mut written, unchanged);
+        }
+        for &(record, change) in &written.outcomes {
+            if let Some(file) = batch.records[record].file {
+                *change.among(&mut written.tally.file(file).counts) += 1;
+            }
         }
         Ok(written)
     }
 
-    fn count_unchanged(&self, tally: &mut Tally, records: u64) {
+    fn count_unchanged(&self, Written { tally, outcomes, .. }: &mut Written, records: Vec<usize>) {
         let root = self.plan.root();
-        match rules::decide(root, self.options.mode(), Some(Verdict::Same)) {
-            Change::Skip => tally.counts.skipped += records,
-            _ => tally.counts.unchanged += records,
+        let change = rules::decide(root, self.options.mode(), Some(Verdict::Same));
+        *change.among(&mut tally.counts) += records.len() as u64;
+        if self.plan.run.is_some() {
+            outcomes.extend(records.into_iter().map(|record| (record, change)));
         }
         // The table is listed, and its journal begun, as by an attempt that changed nothing.
         tally.table(root.table.name.to_string());

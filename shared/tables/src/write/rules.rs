@@ -6,6 +6,7 @@
 use model::cells::Cell;
 use model::options::Mode;
 use model::plan::{Fill, Node};
+use model::tally::Counts;
 use model::target::{Now, Update};
 use strum::FromRepr;
 
@@ -23,6 +24,18 @@ pub enum Change {
     Keep,
     /// It is not written, and neither are its children.
     Skip,
+}
+
+impl Change {
+    /// The count of the records that it happens to.
+    pub fn among(self, counts: &mut Counts) -> &mut u64 {
+        match self {
+            Self::Insert => &mut counts.inserted,
+            Self::Update => &mut counts.updated,
+            Self::Keep => &mut counts.unchanged,
+            Self::Skip => &mut counts.skipped,
+        }
+    }
 }
 
 /// How a row compares with its stored row. Of its columns' verdicts, the last in this order is the row's.

@@ -1,6 +1,7 @@
 //! Changes as columns of text, old beside new.
 
 use indexmap::IndexMap;
+use model::set::names::base;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -22,6 +23,7 @@ struct Change {
     table: String,
     action: String,
     line: Option<u64>,
+    file: Option<String>,
     key: Fields,
     old: Option<Fields>,
     new: Option<Fields>,
@@ -48,10 +50,12 @@ impl Grid {
             self.rows.push(TITLES.map(str::to_owned));
         }
         let key: Vec<_> = change.key.iter().map(|(name, json)| format!("{name}={}", bare(json))).collect();
+        let file = change.file.as_deref().map(|file| escaped(base(file)));
+        let place = file.into_iter().chain(change.line.map(|line| line.to_string()));
         let mut start = [
             escaped(change.table.strip_prefix("public.").unwrap_or(&change.table)),
             escaped(&change.action),
-            change.line.map(|line| line.to_string()).unwrap_or_default(),
+            place.collect::<Vec<_>>().join(":"),
             cut(&escaped(&key.join(", ")), 0, 2 * LONGEST),
         ];
         for [column, old, new] in self.cells(&change) {

@@ -64,6 +64,9 @@ struct Filters {
     /// Only the rows in which it wrote or deleted a value of this column
     #[arg(long, value_name = "NAME")]
     column: Option<String>,
+    /// Only the rows that this file of a set wrote
+    #[arg(long, value_name = "NAME")]
+    file: Option<String>,
     /// Print only the first N rows
     #[arg(long, value_name = "N")]
     limit: Option<u64>,

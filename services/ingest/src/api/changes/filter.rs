@@ -11,7 +11,7 @@ use model::plan::Plan;
 use sqlx::PgConnection;
 use tables::catalog::within_reach;
 
-use crate::api::extract::Query;
+use crate::api::extract::{Query, file_number};
 use crate::refusal::{Answer, Refusal};
 
 /// As the request spells it.
@@ -19,6 +19,7 @@ pub struct Wanted {
     table: Option<String>,
     action: Option<ChangeAction>,
     column: Option<String>,
+    file: Option<String>,
 }
 
 /// As the journal spells it. What is none lets all through.
@@ -28,6 +29,7 @@ pub struct Filter {
     pub tables: Option<Vec<Name>>,
     pub action: Option<ChangeAction>,
     pub column: Option<String>,
+    pub file: Option<u32>,
 }
 
 /// A table, and the names of its columns.
@@ -36,7 +38,12 @@ type Known = (Name, Vec<String>);
 impl Wanted {
     pub fn take(query: &mut Query) -> Answer<Self> {
         let action = query.parse("action", "insert, update or delete")?;
-        Ok(Self { table: query.take("table"), action, column: query.take("column") })
+        Ok(Self {
+            table: query.take("table"),
+            action,
+            column: query.take("column"),
+            file: query.take("file"),
+        })
     }
 
     /// Refuses a name that the import could not have changed, since no changes would read as good news.
@@ -45,8 +52,10 @@ impl Wanted {
         connection: &mut PgConnection,
         plan: &Plan,
         summary: &Summary,
+        files: &[String],
     ) -> Answer<Filter> {
-        let mut filter = Filter { tables: None, action: self.action, column: None };
+        let file = self.file.map(|name| file_number(files.iter().map(String::as_str), &name)).transpose()?;
+        let mut filter = Filter { tables: None, action: self.action, column: None, file };
         if self.table.is_none() && self.column.is_none() {
             return Ok(filter);
         }

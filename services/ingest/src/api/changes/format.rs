@@ -26,6 +26,9 @@ pub struct ChangeLine<'a> {
     /// Null for a row that no record names.
     #[schema(required)]
     line: Option<u64>,
+    /// In a set: the file of the record that wrote it. A mirror's deletes have none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
     /// The columns that the import matches on, or else the primary key.
     #[schema(value_type = Object)]
     key: Fields<'a>,
@@ -56,33 +59,39 @@ impl Format {
     }
 
     /// A sheet's has the byte order mark without which Excel does not read UTF-8.
-    pub fn header(self) -> String {
+    pub fn header(self, files: &[String]) -> String {
         match self {
             Self::Ndjson => String::new(),
-            Self::Csv => "\u{feff}table,action,line,key,column,old,new\r\n".to_owned(),
+            Self::Csv => format!(
+                "\u{feff}table,action,line,key,column,old,new{}\r\n",
+                if files.is_empty() { "" } else { ",file" }
+            ),
         }
     }
 
-    pub fn write(self, change: Change<'_>, out: &mut String) -> serde_json::Result<()> {
+    /// `files` has the names of a set's.
+    pub fn write(self, change: Change<'_>, files: &[String], out: &mut String) -> serde_json::Result<()> {
+        let file = change.file.and_then(|number| files.get(number as usize)).map(String::as_str);
         if self == Self::Csv {
-            write_cells(&change, out);
+            write_cells(&change, (!files.is_empty()).then(|| escape(file.unwrap_or_default())), out);
             return Ok(());
         }
-        let Change { table, action, line, key, old, new } = change;
+        let Change { table, action, line, key, old, new, .. } = change;
         let (table, key, old, new) = (table.to_string(), Fields(key), old.map(Fields), new.map(Fields));
-        out.extend([&serde_json::to_string(&ChangeLine { table, action, line, key, old, new })?, "\n"]);
+        out.extend([&serde_json::to_string(&ChangeLine { table, action, line, file, key, old, new })?, "\n"]);
         Ok(())
     }
 }
 
 /// A line for each cell, and one for a row that has none to show.
-fn write_cells(change: &Change<'_>, out: &mut String) {
+fn write_cells(change: &Change<'_>, file: Option<String>, out: &mut String) {
     let part =
         |field: &Field<'_>| format!("{}={}", field.column.name, text(field).as_deref().unwrap_or(NULL));
     let key = change.key.iter().map(part).collect::<Vec<_>>().join(", ");
     let line = change.line.map(|line| line.to_string()).unwrap_or_default();
     let start = [escape(&change.table.to_string()), change.action.to_string(), line, escape(&key)];
-    let mut write = |rest: [String; 3]| write_row(',', start.iter().cloned().chain(rest), out);
+    let mut write =
+        |rest: [String; 3]| write_row(',', start.iter().cloned().chain(rest).chain(file.clone()), out);
 
     let sides = [&change.old, &change.new].map(|side| side.as_deref().unwrap_or_default());
     let fullest = if change.old.is_some() { sides[0] } else { sides[1] };

@@ -10,7 +10,7 @@ pub mod summary;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use futures::{StreamExt, stream};
-use ledger::{imports, journal};
+use ledger::{files, imports, journal};
 use model::target::Right;
 
 use self::filter::Wanted;
@@ -30,6 +30,7 @@ use crate::turns::Weight;
         ("table" = Option<String>, Query, description = "Only this table's rows, with or without its schema"),
         ("action" = Option<String>, Query, description = "Only those with this action: insert, update or delete"),
         ("column" = Option<String>, Query, description = "Only those whose old or new has this column"),
+        ("file" = Option<String>, Query, description = "Only those that this file of a set wrote"),
         ("limit" = Option<u128>, Query, description = "Only the first so many rows"),
         ("format" = Option<String>, Query, description = "ndjson (the default), or csv with a line for each cell")),
     responses(
@@ -55,18 +56,20 @@ pub async fn list(ingest: Ingest, caller: Caller, Named(entry): Named, mut query
         let entry = imports::get(db, id).await?.ok_or_else(|| unknown_import(&id.to_string()))?;
         entry.no_journal().map_or(Ok(()), Err)?;
         let (plan, _) = imports::plan(db, id).await?;
-        let filter = wanted.resolve(db, &plan, &entry.tally.journal).await?;
-        Answer::Ok((headings, plan, filter))
+        let files = if entry.is_set() { files::names(db, id).await? } else { Vec::new() };
+        let filter = wanted.resolve(db, &plan, &entry.tally.journal, &files).await?;
+        Answer::Ok((headings, plan, files, filter))
     });
-    let (headings, plan, filter) = opening.await?;
-    let mut reader = Reader::new(ingest, id, &plan, headings, filter, limit);
+    let (headings, plan, files, filter) = opening.await?;
+    let header = format.header(&files);
+    let mut reader = Reader::new(ingest, id, (&plan, files), headings, filter, limit);
 
     // Read before answering, while a failure can still be told as a problem.
     let first = reader.next(format).await?.unwrap_or_default();
     let rest = stream::try_unfold(reader, move |mut reader| async move {
         Ok(reader.next(format).await?.map(|part| (part.into_bytes(), reader)))
     });
-    let body = download.body(stream::iter([Ok((format.header() + &first).into_bytes())]).chain(rest));
+    let body = download.body(stream::iter([Ok((header + &first).into_bytes())]).chain(rest));
     let disposition = (format == Format::Csv)
         .then(|| [(header::CONTENT_DISPOSITION, format!("attachment; filename=\"changes-{id}.csv\""))]);
     Ok(([(header::CONTENT_TYPE, format.content_type())], disposition, body).into_response())

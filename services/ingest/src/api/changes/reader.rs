@@ -53,6 +53,8 @@ pub struct Reader {
     actor: Actor,
     /// The tables that records fill, the root first.
     filled: Arc<[Name]>,
+    /// The names of a set's.
+    files: Vec<String>,
     filter: Filter,
     headings: std::vec::IntoIter<Heading>,
     page: Page,
@@ -67,7 +69,7 @@ impl Reader {
     pub fn new(
         ingest: Ingest,
         id: ImportId,
-        plan: &Plan,
+        (plan, files): (&Plan, Vec<String>),
         headings: Vec<Heading>,
         filter: Filter,
         limit: usize,
@@ -77,6 +79,7 @@ impl Reader {
             id,
             actor: plan.actor.clone(),
             filled: plan.nodes.iter().map(|node| node.table.name.clone()).collect(),
+            files,
             filter,
             headings: headings.into_iter(),
             page: Page::default(),
@@ -100,7 +103,7 @@ impl Reader {
             });
             rendering.await.map_err(Unread::Values)?;
         }
-        slice.changes().try_for_each(|change| format.write(change, &mut lines))?;
+        slice.changes().try_for_each(|change| format.write(change, &self.files, &mut lines))?;
         self.given += slice.len();
         Ok(Some(lines))
     }

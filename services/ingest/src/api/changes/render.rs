@@ -19,6 +19,8 @@ pub struct Change<'a> {
     pub table: &'a Name,
     pub action: ChangeAction,
     pub line: Option<u64>,
+    /// Among a set's.
+    pub file: Option<u32>,
     pub key: Vec<Field<'a>>,
     pub old: Option<Vec<Field<'a>>>,
     pub new: Option<Vec<Field<'a>>>,
@@ -103,7 +105,7 @@ impl<'a> Slice<'a> {
                 (part.action != Action::Insert).then_some(old),
                 (part.action != Action::Delete).then_some(new),
             );
-            Change { table: &table.name, action: row.action, line: row.line, key, old, new }
+            Change { table: &table.name, action: row.action, line: row.line, file: row.file, key, old, new }
         })
     }
 }

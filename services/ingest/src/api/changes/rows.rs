@@ -15,6 +15,7 @@ pub struct Row {
     pub at: usize,
     pub action: ChangeAction,
     pub line: Option<u64>,
+    pub file: Option<u32>,
 }
 
 impl Row {
@@ -56,10 +57,15 @@ pub fn select(page: &Page, filter: &Filter, filled: &[Name]) -> Vec<Row> {
         let node = filled.iter().position(|name| *name == table.name);
         let is_named = node.is_some() && action != ChangeAction::Delete;
         for (at, &record) in part.records.iter().enumerate() {
-            if column.flatten().is_none_or(|values| shown(part.action, values, at) != [Cell::Absent; 2]) {
-                let line = page.records[record as usize].line();
-                let order = (line.unwrap_or(u64::MAX), record, node.unwrap_or(usize::MAX));
-                rows.push((order, Row { step, part: place, at, action, line: line.filter(|_| is_named) }));
+            let (file, line) = (page.records[record as usize].file(), page.records[record as usize].line());
+            if filter.file.is_none_or(|wanted| Some(wanted) == file)
+                && column.flatten().is_none_or(|values| shown(part.action, values, at) != [Cell::Absent; 2])
+            {
+                let order = (file, line.unwrap_or(u64::MAX), record, node.unwrap_or(usize::MAX));
+                rows.push((
+                    order,
+                    Row { step, part: place, at, action, line: line.filter(|_| is_named), file },
+                ));
             }
         }
     }

@@ -31,6 +31,8 @@ pub fn event(json: &str) -> (Fields, Vec<String>) {
 pub fn import(json: &str) -> (Fields, Vec<String>) {
     let Ok(entry) = Entry::salvage(json) else { return (Fields::new(), vec!["row".to_owned()]) };
     let Value::Object(mut fields) = json!(entry.import()) else { return Default::default() };
+    // A page could otherwise hold a million files.
+    fields.retain(|name, _| name != "files" || !entry.is_set());
     for (column, _, made_from_it) in fallible() {
         if entry.unreadable.iter().any(|name| name == column) {
             fields.retain(|name, _| !made_from_it.contains(&name.as_str()));

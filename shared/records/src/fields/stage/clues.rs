@@ -21,7 +21,7 @@ impl Stage<'_> {
     pub(super) fn keep_clues(&mut self) {
         let Some(last) = self.parsed.batch.records.last() else { return };
         let (record, line) =
-            (self.parsed.batch.records.len() - 1, self.row_line.or(last.line).unwrap_or_default());
+            (self.parsed.batch.records.len() - 1, self.row_line.or(last.line).unwrap_or(last.index));
         let clues = self.values.conventions.clues.iter_mut().flat_map(take);
         self.parsed.clues.extend(clues.map(|clue| RecordClue {
             record,

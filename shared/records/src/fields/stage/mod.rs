@@ -40,6 +40,7 @@ pub struct Stage<'p> {
     values: Values,
     parsed: Parsed,
     first_index: u64,
+    has_lines: bool,
     /// The present record's first fault.
     reject: Option<Reject>,
     /// It has a fault that the other `decimal` would not mend.
@@ -70,6 +71,7 @@ impl<'p> Stage<'p> {
             values,
             parsed: Parsed::new(plan),
             first_index,
+            has_lines: layout.has_lines(),
             reject: None,
             is_faulty: false,
             is_unplaced: false,
@@ -99,7 +101,7 @@ impl<'p> Stage<'p> {
     pub fn begin_unnumbered(&mut self, line: u64) -> At {
         let at = At { node: 0, row: self.parsed.batch.records.len() };
         let index = self.index(at);
-        self.parsed.batch.records.push(Record::new(index, Some(line), State::Sound));
+        self.parsed.batch.records.push(Record::new(index, self.has_lines.then_some(line), State::Sound));
         self.row_line = None;
         self.earlier_clues = self.parsed.clues.len();
         if let Some(column) = self.occurrence {
@@ -198,6 +200,20 @@ impl<'p> Stage<'p> {
 
     pub fn is_filled(&self, at: At, column: usize) -> bool {
         self.parsed.batch.nodes[at.node].columns[column].len() > at.row
+    }
+
+    /// Whether a slot of the root takes a value of its own type as it is, with no rule to apply.
+    pub fn takes_as_is(&self, slot: usize) -> bool {
+        let rules = &self.rules[0];
+        rules.by_slot[slot].is_none()
+            && rules.truncate_bytes[slot].is_none()
+            && !self.filtered.contains(&slot)
+    }
+
+    /// For such a slot, a value in the form in which it is staged.
+    #[inline]
+    pub fn put_staged(&mut self, at: At, slot: usize, bytes: &[u8]) {
+        self.parsed.batch.nodes[0].columns[slot].put(at.row, Cell::Value(bytes));
     }
 
     /// A value that cannot be read rejects the record and leaves NULL.

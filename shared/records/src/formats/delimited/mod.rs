@@ -20,6 +20,7 @@ pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -
     };
     sheet::record_header_row(&sheet, options)?;
     options.delimiter = Some(sheet.delimiter.into());
+    let scanner = sheet::without_footer(scanner, &sheet, options)?;
     Ok((Layout::Csv(sheet), Box::new(scanner)))
 }
 
@@ -27,11 +28,14 @@ pub fn reader(sheet: &Sheet) -> impl FormatReader {
     SheetReader { sheet, scan }
 }
 
-fn scan(mut file: TextWindow, sheet: &Sheet, _: &Options) -> Result<RowScanner<Text>, ReadError> {
-    file.skip_to_line(sheet.header_line)?;
+fn scan(mut file: TextWindow, sheet: &Sheet, options: &Options) -> Result<RowScanner<Text>, ReadError> {
+    let has_header = !sheet.has_given_names || options.header_row.is_some();
+    file.skip_to_line(sheet.header_line + u64::from(!has_header))?;
     let mut scanner = Scanner::new(file, RowSyntax::of(sheet));
-    scanner.peek()?.into_iter().for_each(|header| scanner.pass(header));
-    Ok(scanner)
+    if has_header {
+        scanner.peek()?.into_iter().for_each(|header| scanner.pass(header));
+    }
+    sheet::without_footer(scanner, sheet, options)
 }
 
 /// Fields of text, in which a quote is doubled.

@@ -30,7 +30,7 @@ pub fn was_sheet(record: &str, plan: &Plan) -> bool {
 
 pub fn refuse_group_by(plan: &Plan) -> Result<(), Notice> {
     if plan.nodes.iter().any(|node| !node.group_by.is_empty()) {
-        let message = "The target has group_by, which groups the rows of a CSV file, but this file is JSON. \
+        let message = "The target has group_by, which groups the rows of a CSV file, but this file is JSON or Parquet. \
                        Send CSV, or nest the children in arrays and use a target without group_by.";
         return Err(Notice::new(Code::GroupByNeedsCsv, message));
     }

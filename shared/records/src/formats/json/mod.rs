@@ -25,7 +25,9 @@ use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, FormatReader, Opened, Outline, RejectRows, Sample};
 use crate::repair::{self, Note, Reading, RejectLine};
+pub use bind::refuse_group_by;
 pub use scan::Json;
+pub use walk::Walker;
 
 /// The option decides, or else the content where it is plain, and otherwise the name.
 pub fn claims(start: &str, filename: Option<&str>, options: &Options) -> Option<Json> {
@@ -35,7 +37,9 @@ pub fn claims(start: &str, filename: Option<&str>, options: &Options) -> Option<
         None => {}
     }
     let name = filename.unwrap_or_default().to_lowercase();
-    let extension = Path::new(name.trim_end_matches(".gz")).extension().and_then(|end| end.to_str());
+    let extension = Path::new(name.trim_end_matches(".gz").trim_end_matches(".zst"))
+        .extension()
+        .and_then(|end| end.to_str());
     let mut marks = start.bytes().filter(|byte| !byte.is_ascii_whitespace());
     match (marks.next(), marks.next(), extension) {
         (Some(b'{'), Some(b'"' | b'}'), _) => Some(Json::Lines),

@@ -33,7 +33,7 @@ pub fn bind(
     let mut nodes =
         (0..plan.nodes.len()).map(|node| binder.draw(plan, node)).collect::<Result<Vec<_>, _>>()?;
     if nodes.iter().all(|draw| draw.bindings.is_empty()) {
-        return Err(binder.nothing_matches(plan, sheet.header_line));
+        return Err(binder.nothing_matches(plan, sheet));
     }
     for (place, draw) in nodes.iter().enumerate() {
         // Without group_by, a flat file may hold the parents alone.
@@ -45,7 +45,8 @@ pub fn bind(
     }
     if !options.ignores_unknown() {
         binder.refuse_unknown(plan.root(), &nodes[0])?;
-        sheet.must_be_empty = (0..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
+        let given = if sheet.has_given_names { options.field_names.as_ref().map_or(0, Vec::len) } else { 0 };
+        sheet.must_be_empty = (given..sheet.header.len()).filter(|&f| sheet.header[f].is_empty()).collect();
         refuse_nameless_values(sheet, rows)?;
     }
     find_evidence(plan, &mut nodes);
@@ -198,17 +199,24 @@ impl Binder<'_> {
         Err(offer_maps(notice.offer("unknown_columns", ["ignore"]), root, &filled, &self.unknown_fields()))
     }
 
-    fn nothing_matches(&self, plan: &Plan, line: u64) -> Notice {
-        let message = format!(
-            "Nothing on line {line} names a column of {}, so unknown_columns=ignore would leave nothing to \
-             import. {}Start the file with a header of column names, name each column's field with \
-             map.COLUMN, or give header_row or delimiter.",
-            plan.root().table.name,
-            self.causes()
-        );
-        let notice = Notice::new(Code::NoMatchingColumns, message).ask_for("header_row");
-        let notice = notice.offer("delimiter", suggested("delimiter"));
-        offer_maps(notice, plan.root(), &[], &self.unknown_fields())
+    fn nothing_matches(&self, plan: &Plan, sheet: &Sheet) -> Notice {
+        let (root, causes) = (plan.root(), self.causes());
+        let notice = if sheet.has_given_names {
+            let message =
+                format!("Nothing in field_names names a column of {}. {causes}Correct it.", root.table.name);
+            Notice::new(Code::NoMatchingColumns, message)
+        } else {
+            let message = format!(
+                "Nothing on line {} names a column of {}, so unknown_columns=ignore would leave nothing to \
+                 import. {causes}Start the file with a header of column names, name each column's field with \
+                 map.COLUMN, or give header_row or delimiter. If it has no header, give field_names.",
+                sheet.header_line, root.table.name,
+            );
+            let notice = Notice::new(Code::NoMatchingColumns, message).ask_for("header_row");
+            notice.offer("delimiter", suggested("delimiter"))
+        };
+        let in_table_order = (self.names.len() == self.header.len()).then(|| self.names.join(","));
+        offer_maps(notice.offer("field_names", in_table_order), root, &[], &self.unknown_fields())
     }
 }
 

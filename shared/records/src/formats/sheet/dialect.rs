@@ -38,6 +38,9 @@ pub trait Dialect: Send + Sync + 'static {
     /// Whether a row of `count` fields lines up with the header.
     fn fits(sheet: &Sheet, count: usize, last: Option<&str>) -> bool {
         let width = sheet.header.len();
+        if sheet.takes_short_rows && count <= width {
+            return true;
+        }
         if sheet.spare_delimiter && last.is_none_or(syntax::is_empty) {
             return count == width + 1;
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use model::layout::Sheet;
-use model::options::Options;
+use model::options::{Options, ShortRows, suggested};
 use model::{Code, Notice};
 
 use super::dialect::{Dialect, Unquoter};
@@ -18,7 +18,7 @@ const SEARCHED_ROWS: usize = 100;
 /// Further down, one column's name alone is as likely to be a value.
 const TITLE_ROWS: usize = 5;
 
-/// Moves to the start of the header's line, and gives the delimiter.
+/// Moves to the start of the header's line, or with none to the first row, and gives the delimiter.
 pub fn locate<D: Dialect>(
     file: &mut TextWindow,
     options: &Options,
@@ -38,6 +38,12 @@ pub fn locate<D: Dialect>(
     let given = options.delimiter.and_then(|delimiter| u8::try_from(delimiter).ok()).or(hint);
     let delimiters = if given.is_some() { given.as_slice() } else { DELIMITERS };
     let text = &file.rest()[..file.rest().floor_char_boundary(SEARCHED_BYTES)];
+    if let Some(names) = &options.field_names {
+        let read =
+            |&d: &u8| rows::<D>(text, file.line(), d, row_length, evidence).take(SEARCHED_ROWS).collect();
+        let readings: Vec<Vec<_>> = delimiters.iter().map(read).collect();
+        return given.map_or_else(|| by_width(&readings, names.len(), options), Ok);
+    }
     let most = if options.header_row.is_some() { 1 } else { SEARCHED_ROWS };
     let read = |length: RowLength| -> Vec<Vec<_>> {
         delimiters
@@ -74,7 +80,9 @@ pub fn record_header_row(sheet: &Sheet, options: &mut Options) -> Result<(), Rea
     if let Some(given) = options.header_row.map(u64::from).filter(|&line| line != sheet.header_line) {
         return Err(no_header_on(given));
     }
-    options.header_row = sheet.header_line.try_into().ok();
+    if !sheet.has_given_names {
+        options.header_row = sheet.header_line.try_into().ok();
+    }
     Ok(())
 }
 
@@ -219,4 +227,30 @@ fn by_shape<'r, 'a>(readings: &'r [Vec<Row<'a>>]) -> Option<&'r Row<'a>> {
     });
     let best = tabular.min_by_key(|(likeness, row)| (Reverse(*likeness), row.line, Reverse(row.width)));
     best.map(|(_, row)| row).or_else(|| readings.first()?.first())
+}
+
+/// The delimiter that gives the most rows as many fields as there are names.
+fn by_width(readings: &[Vec<Row<'_>>], names: usize, options: &Options) -> Result<u8, ReadError> {
+    let takes_short = options.short_rows == Some(ShortRows::Absent);
+    let score = |rows: &[Row<'_>]| {
+        let has_spare =
+            |row: &Row<'_>| row.width == names + 1 && row.text.ends_with(char::from(row.delimiter));
+        let whole = rows.iter().filter(|row| row.width == names || has_spare(row)).count();
+        (whole, rows.iter().filter(|row| takes_short && (2..names).contains(&row.width)).count())
+    };
+    let firsts = || readings.iter().filter_map(|rows| Some((score(rows), rows.first()?)));
+    let Some((best, row)) = firsts().min_by_key(|(score, _)| Reverse(*score)) else {
+        return Ok(DELIMITERS[0]);
+    };
+    if best > (0, 0) {
+        return Ok(row.delimiter);
+    }
+    let message = format!(
+        "field_names has {names} names, but line {} has {} fields. Give a name for each field, or an empty one \
+         to drop it. If the fields are parted in another way, give delimiter.",
+        row.line,
+        firsts().map(|(_, row)| row.width).max().unwrap_or(row.width)
+    );
+    let notice = Notice::new(Code::InvalidOption, message).ask_for("field_names");
+    Err(notice.offer("delimiter", suggested("delimiter")).into())
 }

@@ -42,6 +42,13 @@ pub fn line<D: Dialect>(
             }
         }
         let fits = D::fits(sheet, fields.len(), fields.last().and_then(Option::as_deref));
+        if fits && sheet.has_given_names {
+            fields
+                .iter_mut()
+                .zip(&sheet.header)
+                .filter(|(_, name)| name.is_empty())
+                .for_each(|(field, _)| *field = None);
+        }
         group.push(Row { header: fits.then_some(&sheet.header), fields });
     }
     let record = match &group[..] {

@@ -30,6 +30,7 @@ impl<D: Dialect> Fields<D> {
         let is_own = |(place, column): &(usize, Column)| {
             column.kind.is_some()
                 || !([LINE, ERROR].contains(&&*column.name)
+                    || sheet.has_given_names && column.name.is_empty()
                     || sheet.added_fields().any(|added| added == *place))
         };
         let (places, columns) = columns.enumerate().filter(is_own).unzip();
@@ -67,7 +68,9 @@ impl<D: Dialect> Fields<D> {
                 Entry::Misfit((*field).to_owned())
             }
             Some(field) => self.entry(field, unquoter.text_for(field, column.kind.as_ref()), column),
-            None if lines_up || column.name.is_empty() => Entry::Null,
+            None if column.name.is_empty() => Entry::Null,
+            None if lines_up && self.sheet.takes_short_rows => Entry::Absent,
+            None if lines_up => Entry::Null,
             None => Entry::Misfit(String::new()),
         };
         let mut entries: Vec<_> = self.places.iter().zip(&self.columns).map(entry).collect();

@@ -3,7 +3,7 @@
 use model::Code;
 use model::layout::Sheet;
 use model::limits::Limits;
-use model::options::Options;
+use model::options::{Options, ShortRows};
 
 use super::dialect::{Dialect, Unquoter};
 use super::group::Grouper;
@@ -61,15 +61,29 @@ pub fn find_header<D: Dialect>(
 ) -> Result<Option<(Sheet, RowScanner<D>)>, ReadError> {
     let delimiter = locate::<D>(&mut file, options, evidence)?;
     let mut scanner = Scanner::new(file, RowSyntax { delimiter, grouper: None });
+    let mut sheet = Sheet {
+        delimiter,
+        has_given_names: options.field_names.is_some(),
+        takes_short_rows: options.short_rows == Some(ShortRows::Absent),
+        ..Sheet::default()
+    };
     let Some(extent) = scanner.peek()? else { return Ok(None) };
     let (header_line, text) = (scanner.text.line(), &scanner.text.rest()[..extent.length]);
-    if text.bytes().any(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != delimiter) {
+    let is_binary = |byte: u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && byte != delimiter;
+    if !sheet.has_given_names && text.bytes().any(is_binary) {
         let message = "The file starts with binary data instead of a header. \
                        Send CSV, NDJSON or a JSON array, with the encoding UTF-8.";
         return Err(ReadError::file(Code::UnsupportedFile, message));
     }
     let mut unquoter = Unquoter::<D>::new();
-    let header = syntax::fields(text, delimiter).map(|name| unquoter.name(name).to_owned()).collect();
-    scanner.pass(extent);
-    Ok(Some((Sheet { delimiter, header_line, header, ..Sheet::default() }, scanner)))
+    let own = || syntax::fields(text, delimiter).map(|name| unquoter.name(name).to_owned()).collect();
+    sheet.header = options.field_names.clone().unwrap_or_else(own);
+    if sheet.has_given_names && options.header_row.is_none() {
+        // Only blank lines or a hint of the delimiter are above.
+        sheet.header_line = header_line - 1;
+    } else {
+        sheet.header_line = header_line;
+        scanner.pass(extent);
+    }
+    Ok(Some((sheet, scanner)))
 }

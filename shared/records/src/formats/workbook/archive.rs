@@ -6,6 +6,8 @@ use std::io::BufReader;
 
 use model::{Code, Notice};
 
+use crate::error::quotable;
+
 pub type Archive<'a> = zip::ZipArchive<BufReader<&'a File>>;
 pub type Book = calamine::Xlsx<BufReader<File>>;
 
@@ -13,8 +15,7 @@ pub const BLOCK: usize = 64 << 10;
 pub const ENCRYPTED: &str = "The file is an encrypted workbook. Save a copy without a password.";
 
 pub fn damaged(cause: impl Display) -> Notice {
-    // The cause may quote the file.
-    let cause: String = cause.to_string().chars().filter(|c| !c.is_control()).take(200).collect();
+    let cause = quotable(cause);
     let message = format!(
         "The workbook is cut off or damaged ({cause}). Open it in a spreadsheet, save it as .xlsx, and send it again."
     );

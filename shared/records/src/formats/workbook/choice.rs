@@ -35,8 +35,7 @@ pub fn choose<'a>(
     if let Some(wanted) = &options.sheet {
         return named(workbook, wanted);
     }
-    let visible = workbook.sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
-    let visible: Vec<_> = visible.map(|sheet| sheet.name.as_str()).collect();
+    let visible: Vec<_> = visible(workbook).collect();
     let mut fits = Vec::new();
     for name in &visible {
         match fit(workbook, name, evidence, options) {
@@ -73,6 +72,22 @@ pub fn choose<'a>(
     Err(Notice::new(Code::AmbiguousSheet, message).offer("sheet", fits.iter().map(|fit| fit.name)).into())
 }
 
+fn visible(workbook: &Workbook) -> impl Iterator<Item = &str> {
+    let visible = workbook.sheets.iter().filter(|sheet| sheet.visible == SheetVisible::Visible);
+    visible.map(|sheet| sheet.name.as_str())
+}
+
+/// The visible sheets that are not empty.
+pub fn in_use(workbook: &Arc<Workbook>) -> Result<Vec<String>, ReadError> {
+    let mut names = Vec::new();
+    for name in visible(workbook) {
+        let mut text = rows::text(workbook, name, None, &Options::default())?;
+        text.skip(|byte| byte.is_ascii_whitespace() || byte == Sheet::CELLS)?;
+        names.extend((!text.rest().is_empty()).then(|| name.replace('\0', "")));
+    }
+    Ok(names)
+}
+
 /// A sheet's header, and a scanner at the row below it.
 pub fn header(
     workbook: &Arc<Workbook>,
@@ -88,7 +103,7 @@ pub fn header(
             format!("Sheet {} is empty. It needs at least a header that names its columns.", shown(name));
         return Err(ReadError::file(Code::EmptyFile, message));
     };
-    while sheet.header.pop_if(|name| name.is_empty()).is_some() {}
+    while sheet.header.pop_if(|name| name.is_empty() && !sheet.has_given_names).is_some() {}
     Ok((sheet, scanner))
 }
 

@@ -7,7 +7,6 @@ use model::{Code, Notice};
 
 use super::archive::{Archive, BLOCK, ENCRYPTED, damaged};
 use crate::error::ReadError;
-use crate::open::ANY_RATIO_BYTES;
 
 /// Sizes are judged as declared, which is quick, and then each part is held to what it declared. Reading to
 /// the end also verifies the checksums, which calamine stops short of.
@@ -31,9 +30,7 @@ pub fn inspect(
         return Err(ReadError::decompressed_too_large(limits));
     }
     refuse_to_hold(held, limits)?;
-    if total > ANY_RATIO_BYTES.max(packed.saturating_mul(limits.compression_ratio)) {
-        return Err(ReadError::expands_too_far(limits));
-    }
+    ReadError::unless_within(total, packed, limits)?;
     for (index, name) in parts() {
         let part = archive.by_index(index).map_err(damaged)?;
         let size = part.size();

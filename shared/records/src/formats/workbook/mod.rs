@@ -39,6 +39,11 @@ pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -
     Ok((Layout::Workbook(sheet), Box::new(records)))
 }
 
+/// The sheets that are a set's files.
+pub fn sheets(file: TextWindow) -> Result<Vec<String>, ReadError> {
+    choice::in_use(&Workbook::open(file, &Options::default())?)
+}
+
 pub fn reader(sheet: &Sheet) -> impl FormatReader {
     SheetReader {
         sheet,

@@ -1,4 +1,4 @@
-//! The zip archive around a workbook, and the other files that come in such a wrapping.
+//! The zip archive around a workbook.
 
 use std::fs::File;
 use std::io::{BufReader, BufWriter, Read};
@@ -10,20 +10,10 @@ use zip::ZipWriter;
 use super::archive::{Archive, BLOCK, ENCRYPTED, damaged};
 use super::inspect::inspect;
 use crate::error::ReadError;
-use crate::open::TextWindow;
+use crate::open::{TextWindow, ZIP, Zip, nested};
 
-const ZIP: &[u8] = b"PK\x03\x04";
 /// Microsoft's older container, which also wraps an encrypted workbook.
 const COMPOUND: &[u8] = b"\xd0\xcf\x11\xe0";
-
-/// A part that gives another kind of file away, and that kind.
-const STRANGERS: &[(&str, &str)] = &[
-    ("xl/workbook.bin", "a binary .xlsb workbook"),
-    ("index/document.iwa", "an Apple .numbers, .pages or .key document"),
-    ("index.zip", "an Apple .numbers, .pages or .key document"),
-    ("word/document.xml", "a Word document"),
-    ("ppt/presentation.xml", "a PowerPoint presentation"),
-];
 
 pub fn is_container(start: &[u8]) -> bool {
     start.starts_with(ZIP) || start.starts_with(COMPOUND)
@@ -40,11 +30,13 @@ pub fn spool(original: TextWindow, limits: &Limits) -> Result<File, ReadError> {
             .offer("format", ["csv", "ndjson", "json"])
             .into());
     }
-    let mut file = original.into_file()?;
+    let Zip::Workbook(mut file) = Zip::open(original.into_file()?, limits)? else {
+        return Err(nested().into());
+    };
     let packed = file.metadata()?.len();
     let mut archive = Archive::new(BufReader::new(&file)).map_err(damaged)?;
     let names = names(&archive);
-    refuse_strangers(&mut archive, &names)?;
+
     inspect(&mut archive, &names, packed, limits)?;
     // Of two parts with one name, either could be meant.
     if !archive.has_duplicate_names() && archive.validate_header_consistency().is_err() {
@@ -96,24 +88,4 @@ fn name_compound(input: impl Read) -> std::io::Result<&'static str> {
         block.clear();
     }
     Ok("The file is an old .xls workbook, or another Office file of that age. Save it as .xlsx or CSV.")
-}
-
-fn refuse_strangers(archive: &mut Archive<'_>, names: &[String]) -> Result<(), Notice> {
-    let has = |part: &str| names.iter().any(|name| name == part);
-    let mut media_type = String::new();
-    if let Ok(part) = archive.by_name("mimetype") {
-        part.take(100).read_to_string(&mut media_type).map_err(damaged)?;
-    }
-    let what = match STRANGERS.iter().find(|(part, _)| has(part)) {
-        Some((_, what)) => what,
-        None if media_type.contains("opendocument.spreadsheet") => "an OpenDocument .ods spreadsheet",
-        None if media_type.contains("opendocument") => "an OpenDocument file other than a spreadsheet",
-        None if has("_rels/.rels") || has("xl/workbook.xml") => return Ok(()),
-        None => {
-            let message = "The file is a zip archive, and not an .xlsx workbook. \
-                           Unpack it and send one file, as it is or compressed with gzip.";
-            return Err(Notice::new(Code::UnsupportedFile, message));
-        }
-    };
-    Err(Notice::new(Code::UnsupportedFile, format!("The file is {what}. Save its table as .xlsx or CSV.")))
 }

@@ -1,10 +1,7 @@
 //! One sheet as delimited text, with each row on the line of its number.
 
 use std::collections::BTreeSet;
-use std::io::{self, Cursor, Read};
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::sync::{Arc, PoisonError};
-use std::thread::{self, JoinHandle};
 
 use calamine::DataRef;
 use model::layout::Sheet;
@@ -19,8 +16,8 @@ use super::field::{self, Cells, Type};
 use super::masked::Masked;
 use crate::cut::Scanner;
 use crate::error::ReadError;
-use crate::formats::sheet::{RowScanner, RowSyntax};
-use crate::open::TextWindow;
+use crate::formats::sheet::{RowScanner, RowSyntax, without_footer};
+use crate::open::{Blocks, TextWindow, piped};
 
 const LAST_ROW: u32 = 1 << 20;
 
@@ -33,7 +30,7 @@ pub fn records(
     let mut text =
         text(workbook, options.sheet.as_deref().unwrap_or_default(), Some(sheet.clone()), options)?;
     text.skip_to_line(sheet.header_line + 1)?;
-    Ok(Scanner::new(text, RowSyntax::of(sheet)))
+    without_footer(Scanner::new(text, RowSyntax::of(sheet)), sheet, options)
 }
 
 /// A sheet from its top, with its `layout` once the header is known. Waits for any earlier text of the workbook to be
@@ -46,20 +43,17 @@ pub fn text(
 ) -> Result<TextWindow, ReadError> {
     // The rows keep to the limit already, but for the field that marks a stray value.
     let limits = Limits { columns: workbook.limits.columns.saturating_add(1), ..workbook.limits };
-    let (sender, blocks) = sync_channel(1);
     let (workbook, name, options) = (Arc::clone(workbook), name.to_owned(), options.clone());
-    let thread = thread::Builder::new().name("workbook".into()).spawn(move || {
+    let write = move |blocks: &Blocks| {
         let (limits, width) = (workbook.limits, layout.as_ref().map_or(0, |sheet| sheet.header.len()));
         let mut writer =
-            Writer { sender, layout, limits, options, width, text: String::new(), row: 0, fields: 0 };
+            Writer { blocks, layout, limits, options, width, text: String::new(), row: 0, fields: 0 };
         let end = writer.sheet(&workbook, &name);
         // The rows above a fault may be all that is wanted.
-        if writer.flush() {
-            _ = writer.sender.send(end.map(|()| String::new()));
-        }
-    })?;
-    let rows = Rows { blocks: Some(blocks), block: Cursor::default(), thread: Some(thread) };
-    TextWindow::of_text(Box::new(rows), limits)
+        writer.flush();
+        end
+    };
+    TextWindow::of_text(piped(write, damaged("a sheet cannot be read"))?, limits)
 }
 
 /// The columns that are imported. Until the header is bound, any named field may be.
@@ -70,36 +64,8 @@ fn imported(sheet: &Sheet) -> BTreeSet<usize> {
     }
 }
 
-/// calamine's reader borrows its workbook, so the two live on a thread, which stays one block ahead.
-struct Rows {
-    /// An empty block is the end.
-    blocks: Option<Receiver<Result<String, Notice>>>,
-    block: Cursor<String>,
-    thread: Option<JoinHandle<()>>,
-}
-
-impl Read for Rows {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if let Some(blocks) = &self.blocks
-            && self.block.position() == self.block.get_ref().len() as u64
-        {
-            let block = blocks.recv().unwrap_or_else(|_| Err(damaged("a sheet cannot be read")));
-            self.block = Cursor::new(block.map_err(|notice| io::Error::other(ReadError::File(notice)))?);
-            self.blocks.take_if(|_| self.block.get_ref().is_empty());
-        }
-        self.block.read(buffer)
-    }
-}
-
-impl Drop for Rows {
-    fn drop(&mut self) {
-        self.blocks = None;
-        _ = self.thread.take().map(JoinHandle::join);
-    }
-}
-
-struct Writer {
-    sender: SyncSender<Result<String, Notice>>,
+struct Writer<'a> {
+    blocks: &'a Blocks,
     layout: Option<Sheet>,
     limits: Limits,
     options: Options,
@@ -111,7 +77,7 @@ struct Writer {
     fields: usize,
 }
 
-impl Writer {
+impl Writer<'_> {
     fn sheet(&mut self, workbook: &Workbook, name: &str) -> Result<(), Notice> {
         let &Workbook { epoch, awaits_calculation, .. } = workbook;
         let mut book = workbook.book.lock().unwrap_or_else(PoisonError::into_inner);
@@ -119,7 +85,10 @@ impl Writer {
             Some(sheet) => (Masked::find(&mut book, name).map_err(damaged)?, imported(sheet)),
             None => Default::default(),
         };
-        let mut totals = &workbook.totals.of(name, &columns)[..];
+        // Whoever counts the footer's rows counts a row of totals among them.
+        let totals =
+            if self.options.footer_rows() == 0 { workbook.totals.of(name, &columns) } else { Vec::new() };
+        let mut totals = &totals[..];
         let mut cells = book.worksheet_cells_reader(name).map_err(damaged)?;
         let mut last = None;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
@@ -199,6 +168,6 @@ impl Writer {
 
     /// False once nobody is reading.
     fn flush(&mut self) -> bool {
-        self.text.is_empty() || self.sender.send(Ok(std::mem::take(&mut self.text))).is_ok()
+        self.blocks.send(std::mem::take(&mut self.text).into_bytes())
     }
 }

@@ -38,8 +38,7 @@ pub async fn run(
     records: &[usize],
 ) -> Result<(), Stop> {
     if let Some(page) = &mut set.page {
-        page.records
-            .extend(records.iter().map(|&record| Record::Root { line: set.batch.records[record].line }));
+        page.records.extend(records.iter().map(|&record| Record::of(&set.batch.records[record])));
     }
     for (node, own) in set.writer.plan.nodes.iter().enumerate() {
         let started = Instant::now();

@@ -8,12 +8,14 @@ use sqlx::PgConnection;
 
 use super::trials::Trials;
 use crate::Error;
+use crate::deferral::keep_attempt;
 use crate::journal::{Pages, blank_page};
 use crate::lookup::{Lookups, Use};
 use crate::queue::Queue;
-use crate::refusal::{BEGIN, KEEP};
+use crate::refusal::BEGIN;
 use crate::write::attempt::{self, Stop};
 use crate::write::changes::ChangeSet;
+use crate::write::rules::Change;
 use crate::write::writer::Writer;
 
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub struct Written {
     /// Empty without `returning`.
     pub results: Vec<RecordResult>,
     pub pages: Pages,
+    /// In a set: what became of each record that the tally counts.
+    pub outcomes: Vec<(usize, Change)>,
     /// Records that refer to a row of the target's own tables that is not there yet, and their rejects should it never come.
     pub orphans: Vec<(usize, Reject)>,
     /// Likewise, records that break a deferrable unique constraint. Two that swap values can only land together.
@@ -68,10 +72,13 @@ impl<'a> Isolation<'a, '_> {
         if let Err(stop) = attempt::run(connection, &mut set, self.lookups, block).await {
             return Ok(Some(Failure { set, stop, was_deferred: false }));
         }
-        if let Err(error) = sqlx::raw_sql(KEEP).execute(connection).await {
+        if let Err(error) = keep_attempt(connection, self.writer.deferral).await {
             return Ok(Some(Failure { set, stop: error.into(), was_deferred: true }));
         }
         written.results.extend(set.results());
+        if self.writer.plan.run.is_some() {
+            written.outcomes.extend(set.tables[0].frame.rows.iter().copied().zip(set.by_record()));
+        }
         written.pages.add(set.page.take().unwrap_or_default())?;
         set.tally.journal.gap = gap;
         written.tally += set.into_tally();

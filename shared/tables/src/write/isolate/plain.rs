@@ -18,6 +18,7 @@ use crate::lookup::{Trouble, Use};
 use crate::refusal::{DISCARD, REWIND, Refusal, of_record};
 use crate::write::attempt::Stop;
 use crate::write::changes::ChangeSet;
+use crate::write::rules::Change;
 use crate::write::statement::delete::is_link;
 use crate::write::writer::Writer;
 
@@ -51,6 +52,9 @@ impl Isolation<'_, '_> {
             Stop::Apart(records) => drop(queue.suspect(records.into_iter())),
             Stop::Skipped(records) => {
                 written.tally.counts.skipped += records.len() as u64;
+                if self.writer.plan.run.is_some() {
+                    written.outcomes.extend(records.iter().map(|&record| (record, Change::Skip)));
+                }
                 queue.remove(&records.into_iter().collect());
             }
             Stop::Rejected(rejects) => {

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use model::batch::{Batch, Record, State};
-use model::plan::Node;
+use model::plan::Plan;
 use model::target::Missing;
 use model::{Code, Notice};
 use sqlx::PgConnection;
@@ -16,13 +16,17 @@ use crate::write::frame::{Frame, Input};
 use crate::write::statement::matching::{compare_part, given_part, stored_part, table};
 use crate::write::writer::Writer;
 
-const KEPT: &str = "pg_temp.longshore_kept";
+/// Each mirror of a set has its own.
+pub fn name(plan: &Plan) -> String {
+    format!("pg_temp.longshore_kept_{}", plan.run.as_ref().map_or(0, |run| run.number))
+}
 
-pub async fn create(connection: &mut PgConnection, root: &Node) -> sqlx::Result<()> {
+pub async fn create(connection: &mut PgConnection, plan: &Plan) -> sqlx::Result<()> {
+    let (root, kept) = (plan.root(), name(plan));
     let parts = root.key_parts().into_iter().enumerate();
     let columns = parts.map(|(n, part)| format!("{} AS \"key part {n}\"", stored_part(root, part)));
     let sql = format!(
-        "CREATE TEMP TABLE {KEPT} ON COMMIT DROP AS SELECT {} FROM {} t WITH NO DATA",
+        "CREATE TEMP TABLE {kept} ON COMMIT DROP AS SELECT {} FROM {} t WITH NO DATA",
         join(columns, ", ", ""),
         table(root)
     );
@@ -76,20 +80,21 @@ pub async fn add(
     });
     let mut input = Input::new(&frame, &rows);
     let values: Vec<_> = root.key_parts().into_iter().map(|part| given_part(&mut input, part)).collect();
-    let sql = format!("INSERT INTO {KEPT} SELECT {} FROM {}", values.join(", "), input.relation());
+    let sql = format!("INSERT INTO {} SELECT {} FROM {}", name(plan), values.join(", "), input.relation());
     input.statement.execute(connection, sql).await?;
     Ok(counted)
 }
 
-pub async fn analyze(connection: &mut PgConnection) -> sqlx::Result<()> {
-    Statement::default().execute(connection, format!("ANALYZE {KEPT}")).await.map(drop)
+pub async fn analyze(connection: &mut PgConnection, plan: &Plan) -> sqlx::Result<()> {
+    Statement::default().execute(connection, format!("ANALYZE {}", name(plan))).await.map(drop)
 }
 
 /// That the file lacks the key of the stored row `t`.
-pub fn lacks(root: &Node) -> String {
+pub fn lacks(plan: &Plan) -> String {
+    let root = plan.root();
     let parts = root.key_parts().into_iter().enumerate();
     let same = parts.map(|(n, part)| compare_part(root, part, "=", &format!("kept.\"key part {n}\"")));
-    format!("NOT EXISTS (SELECT FROM {KEPT} kept WHERE {})", all_of(same))
+    format!("NOT EXISTS (SELECT FROM {} kept WHERE {})", name(plan), all_of(same))
 }
 
 pub fn doubtful_name(record: Record) -> Notice {

@@ -1,6 +1,7 @@
 //! `mode=mirror`: deleting the stored rows that the file lacks.
 
 mod awaited;
+mod dependents;
 mod kept;
 
 use model::batch::Batch;
@@ -11,6 +12,7 @@ use sqlx::postgres::PgRow;
 use sqlx::{PgConnection, Row};
 
 use self::awaited::Awaited;
+use self::dependents::Dependents;
 use super::deletion::bulk::{Doomed, bulk_delete, refused};
 use super::frame::stored;
 use super::statement::marks::unmarked;
@@ -28,14 +30,33 @@ pub struct Mirror<'a> {
     /// The rows in scope, and those of them that the file lacks, when they were counted.
     stored: u64,
     lacking: u64,
+    deleted: u64,
+    dependents: Dependents<'a>,
+    /// Some rows are yet to be deleted, for the sake of the dependents.
+    has_held: bool,
 }
 
 impl<'a> Mirror<'a> {
-    pub async fn begin(connection: &mut PgConnection, writer: Writer<'a>) -> Result<Self, Error> {
+    /// `set` has a writer for each run of the import.
+    pub async fn begin(
+        connection: &mut PgConnection,
+        writer: Writer<'a>,
+        set: &[Writer<'a>],
+    ) -> Result<Self, Error> {
         actor::enter(connection, &writer.plan.actor).await?;
-        kept::create(connection, writer.plan.root()).await?;
+        kept::create(connection, writer.plan).await?;
         actor::leave(connection, &writer.plan.actor).await?;
-        Ok(Self { writer, records: 0, awaited: Vec::new(), stored: 0, lacking: 0 })
+        let dependents = Dependents::among(writer.plan, set);
+        Ok(Self {
+            writer,
+            records: 0,
+            awaited: Vec::new(),
+            stored: 0,
+            lacking: 0,
+            deleted: 0,
+            dependents,
+            has_held: false,
+        })
     }
 
     /// Notes the keys of a batch, those of its rejected records too.
@@ -47,24 +68,26 @@ impl<'a> Mirror<'a> {
 
     /// Fails if the file is empty, or lacks more rows than `max_deletes` allows.
     pub async fn guard(&mut self, connection: &mut PgConnection) -> Result<(), Error> {
-        let root = self.writer.plan.root();
-        if self.records == 0 {
+        let plan = self.writer.plan;
+        actor::enter(connection, &plan.actor).await?;
+        kept::analyze(connection, plan).await?;
+        actor::leave(connection, &plan.actor).await?;
+        let lacking = self.lacking();
+        let counts = |rows: &str, _: &mut Statement| {
+            format!("SELECT (SELECT count(*) {rows}), (SELECT count(*) {rows} AND {lacking})")
+        };
+        let row = self.read_scope(connection, counts).await?;
+        (self.stored, self.lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
+        // An export has a file for each empty table too.
+        if self.records == 0 && (plan.run.is_none() || self.stored > 0) {
             let passing = if self.writer.plan.filter.is_some() { " that passes the filter" } else { "" };
             let message = format!(
                 "The file has no record{passing}, and a mirror of it would empty {}. Nothing was changed. \
                  Check the export.",
-                root.table.name
+                plan.root().table.name
             );
             return Err(Notice::new(Code::EmptyMirror, message).into());
         }
-        actor::enter(connection, &self.writer.plan.actor).await?;
-        kept::analyze(connection).await?;
-        actor::leave(connection, &self.writer.plan.actor).await?;
-        let lacking = self.lacking();
-        let counts =
-            |rows: &str| format!("SELECT (SELECT count(*) {rows}), (SELECT count(*) {rows} AND {lacking})");
-        let row = self.read_scope(connection, counts).await?;
-        (self.stored, self.lacking) = (row.try_get::<i64, _>(0)? as u64, row.try_get::<i64, _>(1)? as u64);
         Ok(self.limit(self.lacking)?)
     }
 
@@ -72,17 +95,29 @@ impl<'a> Mirror<'a> {
     async fn read_scope(
         &self,
         connection: &mut PgConnection,
-        query: impl FnOnce(&str) -> String,
+        query: impl FnOnce(&str, &mut Statement) -> String,
     ) -> sqlx::Result<PgRow> {
+        let (statement, sql) = self.over_scope(query);
+        self.begin_reading(connection).await?;
+        let row = statement.fetch(connection, sql).await?;
+        self.end_reading(connection).await.map(|()| row)
+    }
+
+    fn over_scope(&self, query: impl FnOnce(&str, &mut Statement) -> String) -> (Statement, String) {
         let (plan, mut statement) = (self.writer.plan, Statement::default());
         let scope = all_of(constants(plan.root(), &mut statement).into_iter().chain(roots(plan)));
-        let sql = query(&format!("FROM {} t WHERE {scope}", table(plan.root())));
-        actor::enter(connection, &plan.actor).await?;
-        scans::allow(connection, true).await?;
-        let row = statement.fetch(connection, sql).await?;
+        let sql = query(&format!("FROM {} t WHERE {scope}", table(plan.root())), &mut statement);
+        (statement, sql)
+    }
+
+    async fn begin_reading(&self, connection: &mut PgConnection) -> sqlx::Result<()> {
+        actor::enter(connection, &self.writer.plan.actor).await?;
+        scans::allow(connection, true).await
+    }
+
+    async fn end_reading(&self, connection: &mut PgConnection) -> sqlx::Result<()> {
         scans::allow(connection, false).await?;
-        actor::leave(connection, &plan.actor).await?;
-        Ok(row)
+        actor::leave(connection, &self.writer.plan.actor).await
     }
 
     fn limit(&self, deletes: u64) -> Result<(), Notice> {
@@ -92,25 +127,75 @@ impl<'a> Mirror<'a> {
         if !most.is_exceeded(deletes, Some(stored)) {
             return Ok(());
         }
+        let plan = self.writer.plan;
+        let file = if plan.run.is_some() {
+            format!("the file for {}", plan.root().table.name)
+        } else {
+            "this file".to_owned()
+        };
         let message = format!(
-            "A mirror of this file would delete {deletes} of {stored} rows, more than max_deletes ({most}). \
+            "A mirror of {file} would delete {deletes} of {stored} rows, more than max_deletes ({most}). \
              Nothing was changed. Check that the file is whole, or raise max_deletes."
         );
         Err(Notice::new(Code::TooManyDeletes, message).offer("max_deletes", [deletes]))
     }
 
-    pub fn deletes_last(&self) -> bool {
-        deletes_last(self.writer.plan)
-    }
-
-    /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
-    pub async fn delete(
-        &self,
+    /// Deletes the rows that can go before the file is written.
+    pub async fn delete_first(
+        &mut self,
         connection: &mut PgConnection,
         written: (&mut Tally, &mut Pages),
     ) -> Result<(), Error> {
+        if deletes_last(self.writer.plan) {
+            return Ok(());
+        }
+        self.delete(connection, self.dependents.none_refers(), written).await?;
+        self.has_held = !self.dependents.is_empty() && self.deleted < self.lacking;
+        if self.has_held {
+            let (statement, sql) =
+                self.over_scope(|rows, _| self.dependents.hold(&format!("{rows} AND {}", self.lacking())));
+            self.begin_reading(connection).await?;
+            statement.execute(connection, sql).await?;
+            Statement::default().execute(connection, format!("ANALYZE {}", self.dependents.held())).await?;
+            self.end_reading(connection).await?;
+        }
+        Ok(())
+    }
+
+    /// Deletes the others, once all of the import's files have been written.
+    pub async fn delete_rest(
+        &mut self,
+        connection: &mut PgConnection,
+        written: (&mut Tally, &mut Pages),
+    ) -> Result<(), Error> {
+        if !self.has_held && !deletes_last(self.writer.plan) {
+            return Ok(());
+        }
+        let held = Vec::from_iter(self.has_held.then(|| self.dependents.is_held()));
+        let doomed = all_of(held.iter().cloned().chain([self.lacking()]));
+        // A cascade would otherwise take rows that the set has.
+        for (table, refers) in self.dependents.mirrored() {
+            let count = |rows: &str, statement: &mut Statement| {
+                format!("SELECT count(*) {rows} AND {doomed} AND {}", refers(statement))
+            };
+            let referred: i64 = self.read_scope(connection, count).await?.try_get(0)?;
+            if referred > 0 {
+                let cause = format!("its file lacks {referred} that the file for {table} still refers to");
+                return Err(refused(self.writer.plan, 0, &cause).into());
+            }
+        }
+        self.delete(connection, held, written).await
+    }
+
+    /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
+    async fn delete(
+        &mut self,
+        connection: &mut PgConnection,
+        only: Vec<String>,
+        written: (&mut Tally, &mut Pages),
+    ) -> Result<(), Error> {
         let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
-        let condition = all_of(roots(plan).into_iter().chain([self.lacking()]));
+        let condition = all_of(roots(plan).into_iter().chain([self.lacking()]).chain(only));
         let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };
         let deleted = bulk_delete(connection, self.writer, doomed, written).await?;
         if kept > 0 {
@@ -121,7 +206,8 @@ impl<'a> Mirror<'a> {
                 return Err(refused(plan, 0, &cause).into());
             }
         }
-        Ok(self.limit(deleted.rows + deleted.cascaded)?)
+        self.deleted += deleted.rows + deleted.cascaded;
+        Ok(self.limit(self.deleted)?)
     }
 
     /// Once the file is written, fails if a name in a key never came. It may be misspelt, and its stored row gone.
@@ -141,12 +227,13 @@ impl<'a> Mirror<'a> {
         if !self.writer.plan.root().table.cascades_to_itself() {
             return Ok(0);
         }
-        let count = |rows: &str| format!("SELECT count(*) {rows} AND NOT {}", self.lacking());
+        let count =
+            |rows: &str, _: &mut Statement| format!("SELECT count(*) {rows} AND NOT {}", self.lacking());
         self.read_scope(connection, count).await?.try_get(0)
     }
 
     fn lacking(&self) -> String {
-        kept::lacks(self.writer.plan.root())
+        kept::lacks(self.writer.plan)
     }
 }
 
@@ -160,12 +247,12 @@ pub fn deletes_last(plan: &Plan) -> bool {
     };
     (root.table.refers_to_itself()
         || root.soft_delete().is_none() && plan.nodes[1..].iter().any(names_a_root))
-        && root.staged_key().iter().all(|&column| root.fills[column].lookup().is_none())
+        && !plan.has_names_in_key()
 }
 
 /// That the mirror under way deletes the stored row `t`.
 pub fn is_doomed(plan: &Plan, statement: &mut Statement) -> String {
-    all_of(constants(plan.root(), statement).into_iter().chain(roots(plan)).chain([kept::lacks(plan.root())]))
+    all_of(constants(plan.root(), statement).into_iter().chain(roots(plan)).chain([kept::lacks(plan)]))
 }
 
 /// That `t` is an unmarked row which a record can stand for, and not a child kept in the same table.

@@ -21,7 +21,8 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
             if at.node > 0 && self.is_parents(at.node, binding) && !self.has_value(binding.field) {
                 continue;
             }
-            match self.fields[binding.field] {
+            let Some(&field) = self.fields.get(binding.field) else { continue };
+            match field {
                 // Most fields, kept apart so that this path is compiled for them alone.
                 bare if !is_quoted(bare) && self.sheet.reject_fields.is_none() => {
                     self.stage.put(at, column, Given::Bare(bare))
@@ -87,7 +88,8 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
         let bindings = &self.sheet.nodes[node].bindings;
         let Some(&Binding { field, column }) = bindings.first() else { return };
         let is_replaced = |text: &str| bindings.iter().all(|to| self.stage.replaces(node, to.column, text));
-        let given = self.unquoter.given(self.fields[field], self.stage.kind(node, column), is_replaced);
+        let Some(&field) = self.fields.get(field) else { return };
+        let given = self.unquoter.given(field, self.stage.kind(node, column), is_replaced);
         let stage: &mut Stage<'p> = self.stage;
         match given {
             Ok(given) if self.sheet.reject_fields.is_some() && was_escaped(given) => {

@@ -96,18 +96,23 @@ impl<'a, 'p, D: Dialect> RowReader<'a, 'p, D> {
             return false;
         }
         if !D::fits(sheet, count, self.fields.last().copied()) {
-            // One column shows no delimiter, so the comma was assumed.
-            let is_assumed = sheet.row_width() == 1;
+            let (option, advice) = match sheet.row_width() {
+                // One column shows no delimiter, so the comma was assumed.
+                1 => (Some("delimiter"), " If it is one value, give another delimiter."),
+                _ if count < sheet.header.len() => {
+                    (Some("short_rows"), " If it only lacks its last fields, give short_rows=absent.")
+                }
+                _ => (None, ""),
+            };
             let message = || {
                 format!(
                     "The row has {count} field{} where {} are expected. Give one for each column, \
-                     and put quotes around a value that holds the delimiter.{}",
+                     and put quotes around a value that holds the delimiter.{advice}",
                     if count == 1 { "" } else { "s" },
                     sheet.row_width(),
-                    if is_assumed { " If it is one value, give another delimiter." } else { "" }
                 )
             };
-            let option = is_assumed.then_some("delimiter");
+
             self.stage.offering(option, |stage| stage.reject(at, None, Code::FieldCount, message));
             return false;
         }

@@ -6,11 +6,9 @@ use ledger::rejects;
 use model::ImportId;
 use model::reject::Reject;
 
+use super::reader::PAGE;
 use crate::refusal::Answer;
 use crate::state::Ingest;
-
-/// The rejects that one transaction reads.
-pub const PAGE: u64 = 5000;
 
 pub struct Bare {
     pub ingest: Ingest,
@@ -33,8 +31,11 @@ impl Bare {
 
     async fn next(&mut self, write: fn(&Reject) -> String) -> sqlx::Result<String> {
         let (import, after, most) = (self.import, self.after, self.left.min(PAGE));
-        let page =
-            self.ingest.ledger.transact(async |db| rejects::page(db, import, after, most).await).await?;
+        let page = self
+            .ingest
+            .ledger
+            .transact(async |db| rejects::page(db, import, None, after, most).await)
+            .await?;
         self.left -= page.len() as u64;
         self.after = page.last().map_or(after, |last| last.index);
         Ok(page.iter().map(write).collect())

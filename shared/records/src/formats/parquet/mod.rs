@@ -1,0 +1,121 @@
+//! Parquet. A cutter puts its columns together as records of typed values, and what is nested is then read as JSON is.
+
+mod assemble;
+mod column;
+mod fault;
+mod leaf;
+mod read;
+mod records;
+mod schema;
+mod uses;
+mod value;
+
+use model::chunk::Chunk;
+use model::layout::{Layout, LeafUse, Parquet};
+use model::limits::Limits;
+use model::options::{Format, Options};
+use model::plan::Plan;
+use model::{Code, Notice};
+
+use self::records::Records;
+use super::json::{self, Json};
+use crate::cut::Cut;
+use crate::error::ReadError;
+use crate::fields::Stage;
+use crate::open::TextWindow;
+use crate::reader::{Detected, Evidence, FormatReader, Opened, Outline, RejectRows, Sample};
+use crate::repair::{Column, Note, Reading, RejectLine, RejectRow};
+
+/// The magic, and then the first byte of a page's header or of the footer, which no text has.
+const START: &[u8] = b"PAR1\x15";
+
+pub fn claims(file: &TextWindow, options: &Options) -> bool {
+    options.format == Some(Format::Parquet) || file.first_bytes().starts_with(START)
+}
+
+pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -> Result<Opened, ReadError> {
+    if !file.first_bytes().starts_with(b"PAR1")
+        || options.format.is_some_and(|given| given != Format::Parquet)
+    {
+        let message =
+            "The file is Parquet and format says otherwise, or the other way round. Leave format out.";
+        return Err(ReadError::file(Code::UnsupportedFile, message));
+    }
+    let mut records = Records::open(file)?;
+    let uses = match evidence.plan {
+        Some(plan) => uses::find(&records.schema, plan, options)?,
+        None => vec![LeafUse::None; records.schema.leaves.len()],
+    };
+    let fields = records.schema.fields.iter().map(|field| field.name.clone()).collect();
+    records.take_uses(&uses);
+    (options.sheet, options.encoding, options.delimiter) = (None, None, None);
+    Ok((Layout::Parquet(Parquet { fields, uses }), Box::new(records)))
+}
+
+pub struct Reader<'a>(pub &'a Parquet);
+
+impl FormatReader for Reader<'_> {
+    fn outline(&self, sample: &Chunk) -> Outline {
+        let mut outline = Json::Lines.outline(&read::as_lines(self.0, sample));
+        if outline.fields.is_empty() {
+            outline.fields = self.0.fields.iter().map(|name| (name.clone(), None)).collect();
+        }
+        outline
+    }
+
+    fn holds_rejects(&self, _: &Chunk, _: &Plan) -> bool {
+        false
+    }
+
+    fn bind(&self, sample: &Sample, found: &mut Detected, options: &Options) -> Result<Note, ReadError> {
+        json::refuse_group_by(&found.plan)?;
+        let mut stage = Stage::new(&found.plan, &sample.layout, options, sample.chunk.first_index)?;
+        self.read(&sample.chunk, options, &mut stage);
+        found.supplied = stage.finish(&sample.chunk)?.supplied(&found.plan);
+        // Every record has every field, but a list or a struct may be empty for a long time.
+        found.may_supply_more = !sample.is_all && read::Direct::of(self.0, &found.plan).is_none();
+        Ok(Note::default())
+    }
+
+    fn cut(&self, file: TextWindow, _: &Options) -> Result<Box<dyn Cut>, ReadError> {
+        let mut records = Records::open(file)?;
+        records.take_uses(&self.0.uses);
+        Ok(Box::new(records))
+    }
+
+    fn read(&self, chunk: &Chunk, options: &Options, stage: &mut Stage<'_>) {
+        read::read(self.0, chunk, options, stage);
+    }
+
+    fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine> {
+        Json::Lines.reject_lines(&read::as_lines(self.0, chunk), indexes, reading)
+    }
+
+    fn reject_rows(&self, reading: &Reading) -> Result<Box<dyn RejectRows>, Notice> {
+        Ok(Box::new(AsJson { layout: self.0.clone(), rows: Json::Lines.reject_rows(reading)? }))
+    }
+}
+
+/// Rejects are written as those of the same records in NDJSON would be.
+struct AsJson {
+    layout: Parquet,
+    rows: Box<dyn RejectRows>,
+}
+
+impl RejectRows for AsJson {
+    fn columns(&self) -> &[Column] {
+        self.rows.columns()
+    }
+
+    fn rows(&self, chunk: &Chunk, indexes: &[u64]) -> Vec<Vec<RejectRow>> {
+        self.rows.rows(&read::as_lines(&self.layout, chunk), indexes)
+    }
+
+    fn lacks_header(&self) -> bool {
+        true
+    }
+
+    fn learn(&mut self, chunk: &Chunk, indexes: &[u64], limits: &Limits) -> Result<(), Notice> {
+        self.rows.learn(&read::as_lines(&self.layout, chunk), indexes, limits)
+    }
+}

@@ -22,7 +22,7 @@ def arguments() -> argparse.Namespace:
     add("--rounds", type=int, default=3, help="turns for each contender (default: %(default)s)")
     add("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS), metavar="NAME", help="of: %(choices)s")
     add("--thorough", action="store_true", help="give the peers and the slow workloads every round, and shapes N rows")
-    add("--skip-peers", action="store_true", help="leave out dlt and pgloader")
+    add("--skip-peers", action="store_true", help="leave out dlt, ADBC and pgloader")
     add("--out", type=Path, default=ROOT / "target/bench", help="the folder for results (default: target/bench)")
     add("--report-only", action="store_true", help="measure nothing; report on the results in that folder")
     add("--publish", action="store_true", help="also write the report into docs/performance.md")

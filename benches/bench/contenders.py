@@ -84,3 +84,7 @@ def dlt(shape: Shape, path: Path) -> None:
         "NORMALIZE__WORKERS": run("nproc"),
     }
     run(sys.executable, "-m", "bench.dlt_pipeline", path, shape.table, env=env)
+
+
+def adbc(shape: Shape, path: Path) -> None:
+    run(sys.executable, "-m", "bench.adbc_loader", provided("DATABASE_URL"), path, shape.table)

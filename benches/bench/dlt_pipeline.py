@@ -1,21 +1,16 @@
 """dlt's upsert by its documented fast path for PostgreSQL: Arrow batches in, CSV and COPY out."""
 
 import sys
+from pathlib import Path
 
 import dlt
-import pyarrow
-from pyarrow import csv
+
+from .arrow import read_csv
 
 
 def load(path: str, table: str) -> None:
-    types = {"price": pyarrow.decimal128(12, 2), "stock": pyarrow.int32(), "changed_at": pyarrow.timestamp("us", "UTC")}
-    reader = csv.open_csv(
-        path,
-        read_options=csv.ReadOptions(block_size=16 << 20),
-        convert_options=csv.ConvertOptions(column_types=types, true_values=["t"], false_values=["f"]),
-    )
     dlt.pipeline("bench", destination="postgres", dataset_name="public").run(
-        (batch for batch in reader),
+        (batch for batch in read_csv(Path(path))),
         table_name=table,
         primary_key="id",
         write_disposition={"disposition": "merge", "strategy": "upsert"},

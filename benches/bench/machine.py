@@ -29,6 +29,7 @@ def describe(peers: bool) -> list[str]:
     ]
     if peers:
         setting.append(f"dlt {version('dlt')} with pyarrow {version('pyarrow')}")
+        setting.append(f"ADBC {version('adbc-driver-postgresql')}")
         setting.append("pgloader " + first(r'"(.*)"', run("pgloader", "--version")))
     return setting
 

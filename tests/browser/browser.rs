@@ -177,9 +177,8 @@ impl Browser {
 
     #[track_caller]
     pub fn downloaded(&self, name: &str) -> String {
-        let read =
-            || std::fs::read_to_string(self.home.path().join(name)).ok().filter(|text| !text.is_empty());
-        until_some(&format!("{name} is downloaded"), read)
+        let read = || std::fs::read(self.home.path().join(name)).ok().filter(|bytes| !bytes.is_empty());
+        String::from_utf8_lossy(&until_some(&format!("{name} is downloaded"), read)).into_owned()
     }
 
     pub fn resize(&self, width: u32, height: u32) {

@@ -13,6 +13,7 @@ mod one_import;
 mod presentation;
 mod rejects;
 mod screenshot;
+mod sets;
 mod system;
 mod undo;
 

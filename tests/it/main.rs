@@ -40,6 +40,7 @@ mod scene;
 mod schemas;
 mod service;
 mod services;
+mod sets;
 mod stuck;
 mod targets;
 mod terminal;

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator
 
 from ..context import Bench
 from ..results import Figure
-from . import chunks, consumers, cpu, feeds, flat, gentle, journal, large, nested, refusals, small
+from . import chunks, consumers, cpu, feeds, flat, gentle, journal, large, nested, refusals, sets, small
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     **flat.JOBS,
     "ndjson": flat.ndjson,
+    "parquet": sets.parquet,
+    "set": sets.against_its_files,
     "bad": refusals.measure,
     "latency": gentle.latency,
     "wal": gentle.wal,
@@ -18,6 +20,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "small": small.measure,
     "large": large.measure,
     "large-journal": journal.large,
+    "large-sets": sets.memory,
     "chunks": chunks.measure,
     "consumers": consumers.measure,
     "cpu": cpu.measure,

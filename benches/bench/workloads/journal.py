@@ -1,8 +1,7 @@
 """What the journal costs an import, and what an undo takes."""
 
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
@@ -10,12 +9,12 @@ from typing import Any
 
 from ..context import Bench
 from ..data import Rows, digest, expected, span
-from ..machine import peak_mib
 from ..race import Action, take_turns, timed
 from ..results import Race, Table, duration
-from ..services import ROLES, Client, outcome
+from ..services import Client, outcome
 from ..shapes import ARTICLES, COLUMNS, Shape
 from ..system import expect, sql
+from ..watch import WATCHED, watched
 
 # The file has no id, so the journal must learn each new row's from the database.
 CODED = Shape(
@@ -123,23 +122,6 @@ def measure(bench: Bench) -> Iterator[Table]:
     sql(f"drop table {CODED.table}")
 
 
-def watched(bench: Bench, begin: Callable[[], Client], end: Callable[[Client], Any]) -> tuple[Any, list[str]]:
-    """Runs a command on new processes. Returns what `end` does, and a column of figures."""
-    services, client_peak = bench.services, 0.0
-    for role in ROLES:
-        services.stop(role)
-        services.start(role, role)
-    with ThreadPoolExecutor() as pool:
-        started, client = time.perf_counter(), begin()
-        ending = pool.submit(end, client)
-        while not ending.done():
-            client_peak = max(client_peak, peak_mib(client.pid))
-            time.sleep(0.05)
-    seconds = time.perf_counter() - started
-    peaks = [*(peak_mib(services.processes[role].pid) for role in ROLES), client_peak]
-    return ending.result(), [duration(seconds), *(f"{peak:.0f} MiB" for peak in peaks)]
-
-
 def count_lines(client: Client) -> int:
     assert client.stdout
     lines = sum(block.count(b"\n") for block in iter(partial(client.stdout.read, 1 << 20), b""))
@@ -159,12 +141,11 @@ def large(bench: Bench) -> Iterator[Table]:
     expect("the number of changes", lines, count)
     _, undoing = watched(bench, partial(begin_undo, bench, imported["id"]), partial(outcome, updated=count))
     case.verify(case.stored)
-    labels = ["Time", *(f"Peak memory: {name}" for name in (*ROLES, "client"))]
     yield Table(
         "A journal ten times the size",
         f"{count:,} records, half new and half changed; one round, and new processes for each column.",
         ["", "The import", "Downloading its `changes`", "Its undo"],
-        [list(row) for row in zip(labels, importing, reading, undoing, strict=True)],
+        [list(row) for row in zip(WATCHED, importing, reading, undoing, strict=True)],
     )
     sql(f"drop table {ARTICLES.table}")
     bench.settle()

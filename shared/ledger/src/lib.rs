@@ -12,7 +12,7 @@ mod pool;
 pub mod purge;
 mod report;
 pub mod schema;
-mod set;
+
 mod state;
 pub mod sweep;
 pub mod throughput;
@@ -22,7 +22,9 @@ pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
 pub use owner::Owner;
 pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history, replicas};
-pub use set::{files, rejected_keys, runs};
+
 pub use state::entry::{Entry, JournalState, Request};
-pub use state::{events, gate, holds, imports, lanes, once, outbox, owners, progress, transitions, undo};
-pub use work::{attempts, chunks, cutting, objects, occurrences, prescans, rejects, results};
+pub use state::{
+    events, files, gate, holds, imports, lanes, once, outbox, owners, progress, runs, transitions, undo,
+};
+pub use work::{attempts, chunks, cutting, objects, occurrences, prescans, rejected_keys, rejects, results};

@@ -122,10 +122,10 @@ pub struct Sheet {
     /// The names, without the spaces around them.
     pub header: Vec<String>,
     /// They are from `field_names`, so a field with none is meant to be dropped.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_given_names: bool,
     /// Under `short_rows=absent`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub takes_short_rows: bool,
     /// Records end with a delimiter that the header lacks.
     pub spare_delimiter: bool,

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use model::batch::Batch;
 use model::catalog::ForeignKey;
-use model::plan::{Actor, Node, Plan};
+use model::plan::{Actor, DeferredKey, LinkEnd, Node, Plan};
 use model::reject::{Code, Reject};
-use model::set::{DeferredKey, LinkEnd};
 use postgres::fault::records_fault;
 use sqlx::{AssertSqlSafe, PgConnection};
 

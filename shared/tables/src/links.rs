@@ -3,8 +3,7 @@
 use model::batch::Batch;
 use model::catalog::Kind;
 use model::cells::Cell;
-use model::plan::Plan;
-use model::set::LinkEnd;
+use model::plan::{LinkEnd, Plan};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::lookup::unpack;

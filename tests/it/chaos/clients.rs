@@ -6,7 +6,7 @@ use std::time::Duration;
 use longshore_tests::Response;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
-use reqwest::Method;
+use reqwest::{Body, Method};
 
 use super::files::{File, Lane};
 use super::fleet::Fleet;
@@ -66,7 +66,7 @@ fn upload(fleet: &Fleet, url: &str, filename: String, file: File) -> Upload {
 }
 
 /// Gives the new import's id, if a 202 comes back.
-pub fn post(fleet: &Fleet, url: &str, body: String) -> Option<String> {
+pub fn post(fleet: &Fleet, url: &str, body: impl Into<Body>) -> Option<String> {
     let response = Response::try_to(fleet.stack.request_to(Method::POST, url).body(body));
     let accepted = response.ok().filter(|response| response.status != 503);
     accepted.map(|response| response.assert_status(202).json()["id"].as_str().unwrap().to_owned())

@@ -20,9 +20,10 @@ struct Write {
 
 pub fn differences(stack: &Stack) -> Vec<String> {
     let (mut session, mut found, mut compared, mut taken_back) = (stack.session(), Vec::new(), 0, 0);
-    // Table entries has no key, and so no journal.
-    let imports =
-        stack.rows("select id, undo_of from longshore.imports where coalesce(filename, '') !~ '^entries-'");
+    // Tables entries and visits have no key, and so no journal.
+    let imports = stack.rows(
+        "select id, undo_of from longshore.imports where coalesce(filename, '') !~ '^entries-|-visits$'",
+    );
     for (id, undo_of) in imports.iter().map(|row| row.split_once('|').unwrap()) {
         let writes = writes(&mut session, id);
         compared += writes.len();
@@ -33,7 +34,7 @@ pub fn differences(stack: &Stack) -> Vec<String> {
         }
     }
     let stray = stack
-        .rows("select * from audit a where not exists (select from pages where transaction = a.transaction)");
+        .rows("select * from audit a where relation !~ 'regions|clubs|members' and not exists (select from pages where transaction = a.transaction)");
     found.extend(compare("writes that committed with no page of a journal", stray, []));
     eprintln!("compared the journals with {compared} writes, of which undos made {taken_back}");
     found.extend((taken_back == 0).then(|| "no undo wrote anything".to_owned()));

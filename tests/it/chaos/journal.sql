@@ -13,7 +13,7 @@ do $$
 declare
     name text;
 begin
-    foreach name in array '{accounts, exercises, sessions, sets, stock, orders, lines}'::text[] loop
+    foreach name in array '{accounts, exercises, sessions, sets, stock, orders, lines, regions, clubs, members}'::text[] loop
         execute format(
             'create trigger audit after insert or update or delete on %I for each row execute function audit()', name);
     end loop;

@@ -1,4 +1,4 @@
-//! Overlapping imports and undos through random faults, compared with a model, and others beside a busy application.
+//! Overlapping imports, sets and undos through random faults, compared with a model, and others beside a busy application.
 //! `deploy/local/chaos` runs a long one.
 
 mod busy;
@@ -8,6 +8,7 @@ mod files;
 mod fleet;
 mod journal;
 mod model;
+mod sets;
 mod verdict;
 
 use std::env;
@@ -46,6 +47,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
     let mut breakable = BreakableServers::start();
     let stack = Stack::migrated_on(breakable.servers.clone(), include_str!("schema.sql"));
     stack.sql(busy::SCHEMA);
+    stack.sql(sets::SCHEMA);
     stack.sql(journal::SCHEMA);
     if setting("WITHOUT_CLAIM").is_some() {
         stack.sql(WITHOUT_CLAIM);
@@ -56,7 +58,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
     fleet.proxies.iter().for_each(|proxy| proxy.delay(busy::cycle::delay));
 
     let mut rng = StdRng::seed_from_u64(seed);
-    let (uploads, sent) = std::thread::scope(|scope| {
+    let (uploads, sent, sent_sets) = std::thread::scope(|scope| {
         let run = fleet.run();
         let clients = files::LANES.map(|lane| {
             let seed = rng.random();
@@ -66,6 +68,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
             let seed = rng.random();
             scope.spawn(move || busy::clients::keep_busy(fleet, rows, seed))
         });
+        let sets = scope.spawn(move || sets::keep_busy(fleet, seed));
         let writers = WRITERS.map(|writer| {
             let seed = rng.random();
             scope.spawn(move || keep_writing(fleet, writer, seed))
@@ -77,7 +80,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
         assert!(!committed.contains(&0), "one of the application's writers never committed: {committed:?}");
         eprintln!("the application committed {} transactions", committed.iter().sum::<u64>());
         let uploads: Vec<_> = clients.into_iter().flat_map(|client| client.join().unwrap()).collect();
-        (uploads, busy_clients.map(|client| client.join().unwrap()))
+        (uploads, busy_clients.map(|client| client.join().unwrap()), sets.join().unwrap())
     });
     let calm = Instant::now();
     verdict::settle(&stack);
@@ -90,6 +93,7 @@ fn nothing_is_lost_doubled_or_misplaced() {
     stack.serve("ingest", &[]);
     let mut differences = verdict::differences(&stack, &uploads);
     differences.extend(busy::verdict::differences(&stack, &sent));
+    differences.extend(sets::differences(&stack, &sent_sets));
     differences.extend(journal::differences(&stack));
     assert!(differences.is_empty(), "seed {seed}, logs in {}:\n{}", logs.display(), differences.join("\n"));
 }

@@ -34,7 +34,7 @@ pub fn differences(stack: &Stack, uploads: &[Upload]) -> Vec<String> {
     let accepted = stack.sql(
         "select i.id, i.undo_of, upload.filename
          from longshore.imports i join longshore.imports upload on upload.id = coalesce(i.undo_of, i.id)
-         where i.removal_of is null and upload.filename not like 'busy-%' order by i.created_at, i.id",
+         where i.removal_of is null and upload.filename !~ '^(busy|set)-' order by i.created_at, i.id",
     );
     for [id, undo_of, filename] in accepted.iter().cloned().map(texts) {
         let upload = by_filename[filename.as_str()];

@@ -1,5 +1,7 @@
 //! Files as people save them.
 
+mod parquet;
 mod repair;
+mod shapes;
 mod text;
 mod workbooks;

@@ -19,7 +19,7 @@ fn home(stack: &Stack) -> PathBuf {
     stack.store().with_file_name("home")
 }
 
-fn command(stack: &Stack, line: &str) -> Command {
+pub fn command(stack: &Stack, line: &str) -> Command {
     let mut command = stack.command(&line.split(' ').collect::<Vec<_>>());
     command.env_clear().env("HOME", home(stack));
     command.env("LONGSHORE_DATABASE_URL", stack.servers.product_url(&stack.name).as_str());

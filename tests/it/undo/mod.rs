@@ -1,6 +1,6 @@
 //! Seeing what an import changes, and taking it back.
 
-mod asking;
+pub mod asking;
 mod attachments;
 mod changes;
 mod commands;

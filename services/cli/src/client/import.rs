@@ -106,7 +106,7 @@ mod tests {
     fn parsed(words: &str) -> Result<String, clap::Error> {
         let Line { args } = Line::try_parse_from(join_switch_values(words.split(' ').map(Into::into)))?;
         let pairs: Vec<_> = args.query(None).iter().map(|(name, value)| format!("{name}:{value}")).collect();
-        Ok(format!("{} {}", args.file.display(), pairs.join(" ")))
+        Ok(format!("{} {}", args.files[0].display(), pairs.join(" ")))
     }
 
     #[test]

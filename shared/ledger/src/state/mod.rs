@@ -2,6 +2,7 @@
 
 pub(crate) mod entry;
 pub mod events;
+pub mod files;
 pub mod gate;
 pub mod holds;
 pub mod imports;
@@ -10,6 +11,7 @@ pub mod once;
 pub mod outbox;
 pub mod owners;
 pub mod progress;
+pub mod runs;
 pub(crate) mod salvage;
 pub mod transitions;
 pub mod undo;

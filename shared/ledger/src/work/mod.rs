@@ -6,5 +6,6 @@ pub mod cutting;
 pub mod objects;
 pub mod occurrences;
 pub mod prescans;
+pub mod rejected_keys;
 pub mod rejects;
 pub mod results;

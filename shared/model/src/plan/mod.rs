@@ -6,6 +6,7 @@
 
 mod fill;
 mod lookup;
+mod set;
 
 use std::ops::Range;
 
@@ -13,10 +14,11 @@ use serde::{Deserialize, Serialize};
 
 pub use self::fill::{Computed, Expression, Field, Fill, Input, Purpose};
 pub use self::lookup::{Constant, Lookup, NameSource, NullTest, Part};
+pub use self::set::{DeferredKey, Definition, LinkEnd, Member, RunPlan};
 use crate::catalog::{Index, Name, Table, ValueType};
 use crate::layout::Download;
 use crate::limits::ChunkRows;
-use crate::set::{DeferredKey, Definition, RunPlan};
+
 use crate::target::Absent;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -115,6 +117,28 @@ impl Plan {
     pub fn looks_inward(&self) -> bool {
         let mut used = self.nodes.iter().flat_map(|node| &node.fills).filter_map(Fill::lookup);
         used.any(|lookup| self.is_inward(&self.lookups[lookup]))
+    }
+
+    /// Adds a run's plan to its set's own.
+    pub fn absorb(&mut self, run: &Self) {
+        let (nodes, lookups) = (self.nodes.len(), self.lookups.len());
+        for mut node in run.nodes.iter().cloned() {
+            node.parent = node.parent.map(|parent| parent + nodes);
+            for fill in &mut node.fills {
+                if let Fill::Field(Field { lookup: Some(place), .. })
+                | Fill::Computed(Computed { lookup: Some(place), .. }) = fill
+                {
+                    *place += lookups;
+                }
+            }
+            self.nodes.push(node);
+        }
+        self.lookups.extend_from_slice(&run.lookups);
+        self.deferred.extend_from_slice(&run.deferred);
+        self.finalize_first.extend(run.finalize.clone());
+        if let (Some(ours), Some(theirs)) = (&mut self.journal, &run.journal) {
+            ours.created.extend_from_slice(&theirs.created);
+        }
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::plan::{DeferredKey, LinkEnd};
 use crate::catalog::{ForeignKey, Name};
 use crate::names::shown;
-use crate::plan::{Fill, Lookup, Matching, Node, Plan};
+use crate::plan::{DeferredKey, Fill, LinkEnd, Lookup, Matching, Node, Plan};
 
 #[derive(Clone, Copy)]
 pub struct Link<'a> {

@@ -7,8 +7,6 @@ mod file;
 mod links;
 pub mod names;
 mod order;
-mod plan;
 
 pub use self::file::{File, FileReading, too_many_rejects};
 pub use self::order::{Placed, arrange};
-pub use self::plan::{DeferredKey, Definition, LinkEnd, Member, RunPlan};

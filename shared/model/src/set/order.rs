@@ -6,8 +6,7 @@ use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::links::{self, Delay, Link};
-use super::plan::{DeferredKey, LinkEnd, RunPlan};
-use crate::plan::Plan;
+use crate::plan::{DeferredKey, LinkEnd, Plan, RunPlan};
 use crate::{Code, Notice};
 
 /// Where a run stands in its set.

@@ -307,7 +307,7 @@ fn other_files_are_named_for_what_they_are() {
     reading.fails(saved("months.xls"), &["old .xls"]);
     reading.fails(holding("xl/workbook.bin"), &[".xlsb"]);
     reading.fails(holding("Index/Document.iwa"), &[".numbers"]);
-    reading.fails(holding("parts.csv"), &["zip archive"]);
+    reading.fails(holding("word/document.xml"), &["Word"]);
     let mut encrypted = saved("months.xls")[..512].to_vec();
     encrypted.extend("EncryptedPackage".encode_utf16().flat_map(u16::to_le_bytes));
     reading.fails(encrypted, &["is an encrypted workbook"]);

@@ -1,8 +1,7 @@
 //! What an undo must know of a table as it is now: its triggers, the role's grants, and what refers to it.
 
 use model::journal::{Action, Page, Shape};
-use model::plan::{Node, Plan};
-use model::set::DeferredKey;
+use model::plan::{DeferredKey, Node, Plan};
 use sqlx::PgConnection;
 
 use crate::catalog::{self, Access, OnDelete, Referrer};

@@ -2,6 +2,7 @@
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
+use reqwest::Body;
 
 use super::files::{File, Scope};
 use crate::chaos::clients::{PAUSE, has_ended, post};
@@ -38,7 +39,7 @@ pub fn keep_busy(fleet: &Fleet, scope: Scope, seed: u64) -> Sent {
 }
 
 /// Asks for an import once, and waits for its end or the run's.
-fn run(fleet: &Fleet, path: &str, body: String, routes: &mut StdRng) -> Option<String> {
+pub fn run(fleet: &Fleet, path: &str, body: impl Into<Body>, routes: &mut StdRng) -> Option<String> {
     let mut an_ingest = || {
         while !fleet.is_over() {
             match fleet.an_ingest(routes) {

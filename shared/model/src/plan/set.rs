@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::catalog::Name;
-use crate::plan::{Computed, Field, Fill, Plan};
 use crate::target::Target;
 
 /// A set as it was when its import was accepted.
@@ -52,28 +51,4 @@ pub struct DeferredKey {
     pub table: Name,
     pub name: String,
     pub columns: Vec<String>,
-}
-
-impl Plan {
-    /// Adds a run's plan to its set's own.
-    pub fn absorb(&mut self, run: &Self) {
-        let (nodes, lookups) = (self.nodes.len(), self.lookups.len());
-        for mut node in run.nodes.iter().cloned() {
-            node.parent = node.parent.map(|parent| parent + nodes);
-            for fill in &mut node.fills {
-                if let Fill::Field(Field { lookup: Some(place), .. })
-                | Fill::Computed(Computed { lookup: Some(place), .. }) = fill
-                {
-                    *place += lookups;
-                }
-            }
-            self.nodes.push(node);
-        }
-        self.lookups.extend_from_slice(&run.lookups);
-        self.deferred.extend_from_slice(&run.deferred);
-        self.finalize_first.extend(run.finalize.clone());
-        if let (Some(ours), Some(theirs)) = (&mut self.journal, &run.journal) {
-            ours.created.extend_from_slice(&theirs.created);
-        }
-    }
 }

@@ -1,0 +1,59 @@
+//! Parquet from several writers. `make.py` wrote the files.
+
+use longshore_tests::{Stack, assert_counts, assert_failed, in_repository, zip};
+use serde_json::{Value, json};
+
+use crate::scene::with_target;
+use crate::undo::asking::id;
+
+const THINGS: &str = "
+    create table things (id integer primary key, big numeric, price numeric, ratio float8, day date, at timestamptz,
+        note text, raw bytea, tags text[], more jsonb);
+    create table parts (thing_id integer references things, sku text, qty integer check (qty > 0),
+        primary key (thing_id, sku))";
+
+fn written_by(writer: &str) -> Vec<u8> {
+    std::fs::read(in_repository(&format!("tests/it/files/parquet/{writer}.parquet"))).unwrap()
+}
+
+#[test]
+fn each_writers_values_land_with_no_loss_and_a_reject_can_be_fixed() {
+    let stack = with_target(THINGS, "table = 'things'\nchildren.parts.table = 'parts'");
+    for writer in ["pyarrow", "polars", "duckdb"] {
+        stack.sql("truncate things cascade");
+        let import = stack.load("target=t&chunk_records=2", written_by(writer));
+        assert_counts(&import, &[("inserted", 2), ("rejected", 1)]);
+        assert_eq!(
+            stack.rows("set timezone = utc; select * from things order by id"),
+            [
+                "1|18446744073709551615|12345678901234567890.123456789|0.1|0001-01-01|1969-12-31 23:59:59.999999+00|\
+                 a \"b\"\\\n|\\x00ff|{x,NULL}|{\"n\": 1, \"s\": [\"a\"]}",
+                "2|NULL|-0.010000000|NaN|2024-02-29|NULL||\\x|{}|NULL"
+            ],
+            "{writer}"
+        );
+        assert_eq!(stack.rows("select * from parts order by sku"), ["1|a|1", "1|b|2"]);
+        let reject = &stack.rejects(&import)[0];
+        assert_eq!((&reject["index"], &reject["line"]), (&json!(3), &Value::Null));
+        let fixed = stack
+            .get(&format!("/v1/imports/{}/rejects", id(&import)))
+            .text()
+            .replace("\"qty\":-1", "\"qty\":1");
+        assert_counts(&stack.load("target=t", fixed), &[("inserted", 1)]);
+    }
+}
+
+#[test]
+fn old_times_have_no_zone_plain_bytes_are_text_and_damage_is_named() {
+    let stack = Stack::start("create table old (id integer primary key, at timestamp, note text)");
+    let file = written_by("int96");
+    let import = stack.load("schema=public", zip(&[("old.snappy.parquet", &file)]));
+    assert_counts(&import, &[("inserted", 1), ("rejected", 1)]);
+    assert_eq!(stack.rows("table old"), ["1|2024-03-04 05:06:07.000008|ok"]);
+    assert!(stack.rejects(&import)[0]["message"].as_str().unwrap().contains("UTF-8"));
+    assert_failed(&stack.load("table=old", &file[..file.len() - 9]), &["Parquet", "cut off"]);
+    assert_failed(&stack.load("table=old", written_by("duckdb")), &["big", "unknown_columns"]);
+    let mut flipped = written_by("pyarrow");
+    flipped[30] ^= 1;
+    assert_failed(&stack.load("table=old&unknown_columns=ignore", flipped), &["Parquet", "damaged"]);
+}

@@ -98,11 +98,12 @@ components:
       type: object
       additionalProperties: false
       allOf:
-        - oneOf: [{ required: [target] }, { required: [table] }]
+        - oneOf: [{ required: [target] }, { required: [table] }, { required: [schema] }]
         - oneOf: [{ required: [records] }, { required: [source] }]
       properties:
         target: { type: string }
         table: { type: string, description: For the admin alone. }
+        schema: { type: string, description: "For the admin alone: the source is a set, and each file goes to the table of its name." }
         options:
           type: object
           additionalProperties:
@@ -155,31 +156,24 @@ components:
         client: { type: string }
         filename: { type: [string, "null"] }
         status: { enum: [queued, staging, committing, finishing, completed, failed, cancelled] }
-        progress:
-          type: object
-          required: [total, staged, committed]
-          properties:
-            total: { type: [integer, "null"] }
-            staged: { type: integer }
-            committed: { type: integer }
+        progress: { $ref: "#/components/schemas/Progress" }
         waiting:
           type: [object, "null"]
           required: [reason, message]
           properties:
             reason: { type: string }
             message: { type: string }
-        counts:
-          type: object
-          required: [records, inserted, updated, unchanged, skipped, superseded, rejected, unapplied]
-          properties:
-            records: { type: integer }
-            inserted: { type: integer }
-            updated: { type: integer }
-            unchanged: { type: integer }
-            skipped: { type: integer }
-            superseded: { type: integer }
-            rejected: { type: integer }
-            unapplied: { type: integer }
+        counts: { $ref: "#/components/schemas/Counts" }
+        files:
+          type: array
+          items:
+            type: object
+            required: [name, target, progress, counts]
+            properties:
+              name: { type: string }
+              target: { type: string }
+              progress: { $ref: "#/components/schemas/Progress" }
+              counts: { $ref: "#/components/schemas/Counts" }
         tables:
           type: object
           additionalProperties:
@@ -205,6 +199,25 @@ components:
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }
         finished_at: { type: [string, "null"], format: date-time }
+    Progress:
+      type: object
+      required: [total, staged, committed]
+      properties:
+        total: { type: [integer, "null"] }
+        staged: { type: integer }
+        committed: { type: integer }
+    Counts:
+      type: object
+      required: [records, inserted, updated, unchanged, skipped, superseded, rejected, unapplied]
+      properties:
+        records: { type: integer }
+        inserted: { type: integer }
+        updated: { type: integer }
+        unchanged: { type: integer }
+        skipped: { type: integer }
+        superseded: { type: integer }
+        rejected: { type: integer }
+        unapplied: { type: integer }
     Notice:
       type: object
       required: [code, message]

@@ -21,6 +21,13 @@ interface RowCounts {
   deleted: number;
 }
 
+interface SetFile {
+  name: string;
+  target: string;
+  progress: Import["progress"];
+  counts: Import["counts"];
+}
+
 interface Import {
   id: string;
   kind: "import" | "dry_run" | "removal" | "undo";
@@ -36,6 +43,8 @@ interface Import {
   lookups: Record<string, { matched: number; created: number; missing: number }>;
   options: Record<string, unknown>;
   params: Texts;
+  /** Empty unless it is a set, which a listing gives without them. */
+  files?: SetFile[];
   warnings: Notice[];
   error: Notice | null;
   timings_ms: Record<string, number | undefined>;
@@ -60,7 +69,8 @@ interface Cause {
   code: string;
   column: string | null;
   count: number;
-  examples: { index: number; line: number | null; message: string }[];
+  target?: string | null;
+  examples: { file?: string | null; index: number; line: number | null; message: string }[];
   options?: Offer[];
 }
 
@@ -81,6 +91,7 @@ type Cells = Map<string, string>;
 interface Change {
   table: string;
   action: "insert" | "update" | "delete";
+  file: string | null;
   line: number | null;
   key: Cells;
   old: Cells;

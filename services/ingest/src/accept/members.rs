@@ -4,7 +4,7 @@ use ledger::targets;
 use model::catalog::Name;
 use model::names::{shown, suggestion};
 use model::options::{self, Options};
-use model::set::Member;
+use model::plan::Member;
 use model::target::Target;
 use model::{Notice, Params};
 use sqlx::PgConnection;

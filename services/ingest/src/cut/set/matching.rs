@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use model::names::{shown, shown_file, suggestion};
 use model::options::{Options, Unknown};
-use model::set::Definition;
+use model::plan::Definition;
 use model::set::names::{Found, Patterns, Tables, stem};
 use model::target::Target;
 use model::{Code, Notice};

@@ -3,7 +3,7 @@
 import { download, importPath } from "../core/api.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { count, number, words } from "../core/format.js";
-import { isDryRun, stemOf } from "../core/imports.js";
+import { filesOf, isDryRun, stemOf } from "../core/imports.js";
 import { ButtonRequest } from "../parts/button-request.js";
 import { button, field, select } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
@@ -68,13 +68,13 @@ export class Changes {
       button([icon("download"), "Download changes"], save, { busy: this.#request.busy }),
       this.#request.view(),
       summaryList(summary),
-      (!this.#isBrief || total(summary) > LIMITS[0]) && this.#filters(summary),
+      (!this.#isBrief || total(summary) > LIMITS[0]) && this.#filters(summary, item),
       why ?? this.#list(summary),
     );
   }
 
-  /** @param {Summary} summary */
-  #filters(summary) {
+  /** @param {Summary} summary @param {Import} item */
+  #filters(summary, item) {
     const { filters } = this.#journal;
     /** @param {keyof typeof filters} name @param {string[][]} choices */
     const filter = (name, choices) => {
@@ -87,11 +87,13 @@ export class Changes {
       return field(words(name), select(`${this.#id}-${name}`, filters[name], set, [["", "Any"], ...choices]));
     };
     const tables = Object.keys(summary.tables).flatMap((name) => (total(summary, name) > 0 ? [[name]] : []));
+    const files = filesOf(item).map(({ name }) => [name]);
     const actions = ACTIONS.map(([name]) => [name, words(name)]);
     const columns = this.#journal.columns.map((name) => [name]);
     return h(
       "div.sieve",
       { role: "group", "aria-label": "Filter the changes" },
+      files.length > 1 && filter("file", files),
       filter("table", tables),
       filter("action", actions),
       filter("column", columns),
@@ -126,9 +128,10 @@ export class Changes {
     const { changes, hasMore, filters } = this.#journal;
     if (!hasMore)
       return changes.length > 0 ? `${count(changes.length, "change")}.` : "No change matches these filters.";
-    const all = filters.column
-      ? "changes. There are more"
-      : `of ${number(total(summary, filters.table, filters.action))} changes`;
+    const all =
+      filters.column || filters.file
+        ? "changes. There are more"
+        : `of ${number(total(summary, filters.table, filters.action))} changes`;
     return `The first ${number(changes.length)} ${all}. The download has them all, as CSV.`;
   }
 }

@@ -17,7 +17,7 @@ export class Journal {
   isLoading = true;
   /** Why there is nothing to show. @type {import("../core/problem.js").Problem | null} */
   problem = null;
-  filters = { table: "", action: "", column: "" };
+  filters = { file: "", table: "", action: "", column: "" };
   /** Each table's columns in the changes read so far. @type {Map<string, Set<string>>} */
   #seen = new Map();
   #path;

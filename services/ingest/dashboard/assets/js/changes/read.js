@@ -8,6 +8,7 @@ export function readChange(line) {
   return {
     table: parsed("table"),
     action: parsed("action"),
+    file: parsed("file"),
     line: parsed("line"),
     key: cells("key"),
     old: cells("old"),

@@ -36,6 +36,7 @@ function group(change, first, isWhole, toggle) {
     h("span.action", { class: change.action }, words(change.action)),
     h("span", {}, change.table),
     key,
+    change.file !== null && h("span.quiet", {}, change.file),
     change.line !== null && h("span.quiet", {}, `line ${change.line}`),
     (hidden > 0 || isCut) && button(label, toggle, { class: "link", "aria-expanded": String(isWhole) }),
   );

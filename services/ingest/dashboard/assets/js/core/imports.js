@@ -17,6 +17,9 @@ export const isDryRun = (item) => item.kind === "dry_run";
 /** A removal or an undo has none, nor has its dry run. @param {Import} item */
 export const hasFile = (item) => !item.removal_of && !item.undo_of;
 
+/** The files of a set. @param {Import} item */
+export const filesOf = (item) => item.files ?? [];
+
 /** Whether it commits everything or nothing. @param {Import} item */
 export const isAllOrNothing = ({ kind, options }) =>
   kind !== "import" || options.commit === "atomic" || options.mode === "mirror";
@@ -25,7 +28,7 @@ export const isAllOrNothing = ({ kind, options }) =>
 export const nameOf = (item) => item.filename?.trim() || `Import ${item.id.slice(-8)}`;
 
 /** What the names of its downloads begin with. @param {Import} item */
-export const stemOf = (item) => nameOf(item).replace(/(\.\w+)?(\.gz)?$/, "");
+export const stemOf = (item) => nameOf(item).replace(/(\.\w+)?(\.gz|\.zst)?$/, "");
 
 /** @param {string} id */
 export const linkTo = (id) => `#/imports/${encodeURIComponent(id)}`;

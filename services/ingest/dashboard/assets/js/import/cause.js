@@ -18,10 +18,10 @@ const CAUSES = {
 };
 
 /** @param {Cause} group */
-export function cause({ code, column, count: records, examples }) {
-  const alike = Map.groupBy(examples, ({ message }) => withoutColumn(message, column));
-  const lines = [...alike].map(([message, same]) =>
-    h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, message)),
+export function cause({ code, column, target, count: records, examples }) {
+  const alike = Map.groupBy(examples, ({ file, message }) => JSON.stringify([file, withoutColumn(message, column)]));
+  const lines = [...alike.values()].map((same) =>
+    h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, withoutColumn(same[0].message, column))),
   );
   return h(
     "li.cause",
@@ -29,7 +29,7 @@ export function cause({ code, column, count: records, examples }) {
     h(
       "div.heading",
       {},
-      h("h3", {}, CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)]),
+      h("h3", {}, CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)], target && ` (${target})`),
       h("span.rejected", {}, count(records, "record")),
     ),
     h("ul.examples", {}, lines),
@@ -47,5 +47,6 @@ function withoutColumn(message, column) {
 function places(examples) {
   const hasLines = examples.every(({ line }) => line);
   const numbers = examples.map(({ line, index }) => (hasLines ? line : index));
-  return `${hasLines ? "Line" : "Record"}${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+  const [noun, { file }] = [`${hasLines ? "Line" : "Record"}${numbers.length > 1 ? "s" : ""}`, examples[0]];
+  return `${noun} ${numbers.join(", ")}${file ? ` of ${file}` : ""}`;
 }

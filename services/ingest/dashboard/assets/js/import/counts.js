@@ -68,4 +68,4 @@ export function losses(item) {
 }
 
 /** @param {number} value */
-const cell = (value) => h("span", { class: !value && "quiet" }, number(value));
+export const cell = (value) => h("span", { class: !value && "quiet" }, number(value));

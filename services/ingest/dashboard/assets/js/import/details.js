@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
-import { linkTo } from "../core/imports.js";
+import { filesOf, linkTo } from "../core/imports.js";
 import { originOf } from "../core/origins.js";
 import { card } from "../parts/layout.js";
 
@@ -13,12 +13,13 @@ export function details(item) {
   const link = (/** @type {string | null} */ id) => id && h("a", { href: linkTo(id) }, h("code", {}, id));
   const { map = {}, ...options } = item.options;
   const mapped = Object.entries(map ?? {}).map(([column, from]) => [`map.${column}`, from]);
+  const inferred = filesOf(item).length > 0 ? "Inferred from the tables" : "Inferred from the table";
   const facts = Object.entries({
     Id: h("code", {}, item.id),
     [ORIGINS[originOf(item) ?? "unknown"]]: link(item.retry_of),
     Removes: link(item.removal_of),
     Undoes: link(item.undo_of),
-    Target: item.target_version === null ? "Inferred from the table" : `${item.target}, version ${item.target_version}`,
+    Target: item.target_version === null ? inferred : `${item.target}, version ${item.target_version}`,
     Ended: item.finished_at && moment(item.finished_at),
     Params: pairs(Object.entries(item.params)),
     Options: pairs([...Object.entries(options), ...mapped]),

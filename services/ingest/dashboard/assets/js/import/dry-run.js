@@ -3,6 +3,7 @@
 import { Changes } from "../changes/changes.js";
 import { importPath, request } from "../core/api.js";
 import { hasEnded } from "../core/imports.js";
+import { Files } from "./files.js";
 import { Follower } from "./follower.js";
 import { Rejects } from "./rejects.js";
 
@@ -10,6 +11,7 @@ export class DryRun {
   /** @param {string} id @param {AbortSignal} signal @param {string} prefix Keeps ids apart. */
   constructor(id, signal, prefix = "") {
     this.follower = new Follower(id, signal);
+    this.files = new Files();
     this.rejects = new Rejects(this.follower, signal, `${prefix}rejects`);
     this.changes = new Changes(this.follower, signal, { id: `${prefix}changes`, isBrief: true });
   }

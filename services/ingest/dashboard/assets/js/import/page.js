@@ -12,6 +12,7 @@ import { status, tags } from "../parts/status.js";
 import { Actions } from "./actions.js";
 import { counts, rowCounts } from "./counts.js";
 import { details } from "./details.js";
+import { Files } from "./files.js";
 import { Follower } from "./follower.js";
 import { Preview } from "./preview.js";
 import { pace, phases, waiting } from "./progress.js";
@@ -23,7 +24,7 @@ export function importPage(visit, id) {
   const { me, signal } = visit;
   const [follower, targets] = [new Follower(id, signal), new Targets(visit)];
   const [rejects, changes] = [new Rejects(follower, signal), new Changes(follower, signal)];
-  const preview = new Preview(visit);
+  const [files, preview] = [new Files(), new Preview(visit)];
   const actions = new Actions(targets, preview, signal);
   const remedy = new Remedy("error");
 
@@ -61,6 +62,7 @@ export function importPage(visit, id) {
         warnings(item),
         !item.undo_of && changes.warning(item),
         h("section.card", { "aria-label": "Progress" }, phases(item), pace(item, follower.rate()), counts(item)),
+        files.view(item),
         h("div.columns", {}, cards),
         changes.view(item),
         preview.view(),

@@ -2,7 +2,7 @@
 
 import { download, importPath, request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { hasEnded, isDryRun, stemOf } from "../core/imports.js";
+import { filesOf, hasEnded, hasFile, isDryRun, stemOf } from "../core/imports.js";
 import { poll } from "../core/poll.js";
 import { button } from "../parts/controls.js";
 import { ButtonRequest } from "../parts/button-request.js";
@@ -61,10 +61,11 @@ export class Rejects {
   /** @param {Import} item @param {import("../parts/options.js").Again} [again] Only what has a file can run with other options. */
   view(item, again) {
     if (item.counts.rejected === 0) return null;
-    const save = (/** @type {string} */ format) => () =>
+    const save = (/** @type {string} */ kind) => () =>
       this.#request.run(() =>
-        download(`${importPath(item.id)}/rejects`, { query: { format } }, `${stemOf(item)}-rejects.${format}`),
+        download(`${importPath(item.id)}/rejects`, { query: { format: kind } }, `${stemOf(item)}-rejects.${kind}`),
       );
+    const [format, label] = hasFile(item) && filesOf(item).length > 0 ? ["zip", "as a zip"] : ["csv", "CSV"];
     const { busy } = this.#request;
     const { items = [], more, csv, once } = this.#causes ?? {};
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
@@ -74,7 +75,7 @@ export class Rejects {
       h(
         "div.actions",
         {},
-        csv && button([icon("download"), "Download CSV"], save("csv"), { busy }),
+        csv && button([icon("download"), `Download ${label}`], save(format), { busy }),
         button(csv ? "NDJSON" : [icon("download"), "Download NDJSON"], save("ndjson"), {
           busy,
           "aria-label": "Download NDJSON",

@@ -3,7 +3,7 @@
 import { given } from "../parts/options.js";
 
 /** In place of a target's name, which can hold no slash. */
-export const A_TABLE = "/table";
+export const [A_TABLE, A_SCHEMA] = ["/table", "/schema"];
 
 export class Draft {
   /** @type {File | null} */
@@ -12,6 +12,7 @@ export class Draft {
   targets = null;
   choice = "";
   table = "";
+  schema = "public";
   /** @type {Map<string, string>} */
   params = new Map();
   /** @type {Map<string, string>} */
@@ -31,7 +32,7 @@ export class Draft {
   offer(targets) {
     const choices = [...targets.map((target) => target.name), ...(this.me.admin ? [A_TABLE] : [])];
     this.targets = targets;
-    if (!choices.includes(this.choice)) this.choice = choices.length === 1 ? choices[0] : "";
+    if (![...choices, A_SCHEMA].includes(this.choice)) this.choice = choices.length === 1 ? choices[0] : "";
   }
 
   /** @param {string} name */
@@ -53,9 +54,15 @@ export class Draft {
     return {
       ...given(this.options),
       ...given(params.map(([name, value]) => [`param.${name}`, value])),
-      ...(this.choice === A_TABLE ? { table: this.table.trim() } : { target: this.choice }),
+      ...this.#destination(),
       filename: this.file?.name ?? "",
     };
+  }
+
+  /** @returns {Texts} */
+  #destination() {
+    if (this.choice === A_SCHEMA) return { schema: this.schema.trim() };
+    return this.choice === A_TABLE ? { table: this.table.trim() } : { target: this.choice };
   }
 
   /** Beside the file, all that a dry run's result depends on here. */

@@ -6,7 +6,7 @@ import { button, field, input, select } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { loading } from "../parts/layout.js";
 import { OPTIONS, adminOnly, optionField } from "../parts/options.js";
-import { A_TABLE } from "./draft.js";
+import { A_SCHEMA, A_TABLE } from "./draft.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
@@ -23,7 +23,11 @@ export function dropZone(file, isOver, take) {
     { class: isOver ? "over" : file && "filled" },
     icon(file ? "file" : "upload"),
     h("strong", {}, file ? file.name : "Drop a file here"),
-    h("span.hint", { id: "file-hint" }, file ? bytes(file.size) : "CSV, Excel, JSON or NDJSON, gzipped or not"),
+    h(
+      "span.hint",
+      { id: "file-hint" },
+      file ? bytes(file.size) : "CSV, Excel, JSON, NDJSON or Parquet, or a zip of them",
+    ),
     h("input.unseen", { id: "file", type: "file", "aria-describedby": "file-hint", onchange }),
     h("label.button", { for: "file" }, file ? "Choose another file" : "Choose a file"),
   );
@@ -34,13 +38,18 @@ export function destination(draft) {
   const { targets, target, me } = draft;
   if (!targets) return loading();
   const choices = [["", "Choose…"], ...targets.map(({ name }) => [name])];
-  if (me.admin) choices.push([A_TABLE, "A table, by its name"]);
+  if (me.admin)
+    choices.push([A_TABLE, "A table, by its name"], [A_SCHEMA, "The tables of a schema, one for each file"]);
   const none = choices.length === 1 && "This token has no target. Ask the admin for one.";
   const required = { required: true };
   const chooser = select("target", draft.choice, (choice) => (draft.choice = choice), choices, required);
   const table = input("table", draft.table, (name) => (draft.table = name), required);
+  const schema = input("schema", draft.schema, (name) => (draft.schema = name), required);
+  const writes = target?.table ? ["Writes to ", h("code", {}, target.table)] : "A set: it takes a zip or a workbook.";
   return [
-    field("Target", chooser, target ? ["Writes to ", h("code", {}, target.table)] : none),
+    field("Target", chooser, target ? writes : none),
+    draft.choice === A_SCHEMA &&
+      field("Schema", schema, "Each file of a zip, or each sheet, fills the table of its name."),
     draft.choice === A_TABLE && field("Table", table, "Such as public.people. Fields fill the columns of their names."),
     target?.params.map((name) => param(draft, name)),
   ];

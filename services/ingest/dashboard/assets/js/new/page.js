@@ -56,9 +56,9 @@ export function newPage(visit) {
 
   /** @param {DataTransfer} dropped */
   function drop({ files, items }) {
-    if (files.length !== 1) error = "Drop one file at a time.";
+    if (files.length !== 1) error = "Drop one file at a time. Several go together as a zip.";
     else if ([...items].some((item) => item.webkitGetAsEntry()?.isDirectory))
-      error = "That is a folder. Drop one of its files.";
+      error = "That is a folder. Drop one of its files, or a zip of it.";
     else take(files[0]);
   }
 

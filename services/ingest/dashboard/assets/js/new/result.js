@@ -55,6 +55,7 @@ export function result(trial, hooks) {
       ],
       stop,
     ),
+    dryRun.files.view(item),
     hasEnded(item) && [
       dryRun.rejects.view(item, again),
       item.status === "completed" && [dryRun.changes.view(item), rowCounts(item)],

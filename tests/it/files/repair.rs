@@ -26,7 +26,7 @@ fn fixed_rejects_land_as_the_original_meant_them() {
     let rows =
         stack.rows("select quote_nullable(note), total, quote_nullable(placed) from orders order by id");
     assert_eq!(rows, ["'a'|7.25|'2024-03-25'", "'=1+1'|1500|'2024-04-03'", "''|-1|NULL"]);
-    stack.get(&format!("/v1/imports/{id}/rejects?format=xml")).assert_problem(400, &["ndjson or csv"]);
+    stack.get(&format!("/v1/imports/{id}/rejects?format=xml")).assert_problem(400, &["ndjson, csv or zip"]);
 }
 
 #[test]

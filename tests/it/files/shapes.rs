@@ -46,3 +46,12 @@ fn zstd_that_is_cut_off_writes_nothing() {
     assert_failed(&stack.load("table=people", &packed[..packed.len() - 5]), &["zstd", "cut off"]);
     assert_eq!(stack.count("people"), 0);
 }
+
+#[test]
+fn two_delimiters_that_fit_the_names_are_offered() {
+    let stack = Stack::start("create table entries (note text, amount numeric)");
+    let (query, file) = ("table=entries&field_names=note,amount&decimal=,", "Rent;-1234,50\nPay;10,25\n");
+    assert_failed(&stack.load(query, file), &["delimiter=comma", "delimiter=semicolon"]);
+    stack.load(&format!("{query}&delimiter=semicolon"), file);
+    assert_eq!(stack.rows("table entries order by 1"), ["Pay|10.25", "Rent|-1234.50"]);
+}

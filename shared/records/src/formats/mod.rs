@@ -33,7 +33,7 @@ pub fn detect(
     evidence: Evidence<'_>,
     options: &mut Options,
 ) -> Result<Opened, ReadError> {
-    if parquet::claims(&file, options) {
+    if parquet::claims(&file, evidence.filename, options) {
         return parquet::detect(file, evidence, options);
     }
     if options.format != Some(Format::Csv) {

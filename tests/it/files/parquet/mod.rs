@@ -51,7 +51,19 @@ fn old_times_have_no_zone_plain_bytes_are_text_and_damage_is_named() {
     assert_counts(&import, &[("inserted", 1), ("rejected", 1)]);
     assert_eq!(stack.rows("table old"), ["1|2024-03-04 05:06:07.000008|ok"]);
     assert!(stack.rejects(&import)[0]["message"].as_str().unwrap().contains("UTF-8"));
-    assert_failed(&stack.load("table=old", &file[..file.len() - 9]), &["Parquet", "cut off"]);
+    // What stands for the bytes must not land as their text.
+    for format in ["ndjson", "csv"] {
+        let rejects = stack
+            .get(&format!("/v1/imports/{}/rejects?format={format}&file=old.snappy.parquet", id(&import)));
+        assert_failed(&stack.load("table=old", rejects.assert_status(200).text()), &["all_rejected"]);
+    }
+    for length in [0, 3, file.len() - 9] {
+        assert_failed(
+            &stack.load("table=old&filename=old.parquet", &file[..length]),
+            &["Parquet", "cut off"],
+        );
+    }
+    assert_failed(&stack.load("table=old", file.repeat(2)), &["Parquet", "joined"]);
     assert_failed(&stack.load("table=old", written_by("duckdb")), &["big", "unknown_columns"]);
     let mut flipped = written_by("pyarrow");
     flipped[30] ^= 1;

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod column;
+mod ends;
 mod fault;
 mod leaf;
 mod read;
@@ -24,17 +25,22 @@ use crate::error::ReadError;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, Evidence, FormatReader, Opened, Outline, RejectRows, Sample};
-use crate::repair::{Column, Note, Reading, RejectLine, RejectRow};
+use crate::repair::{Checksum, Column, Entry, Note, Reading, RejectLine, RejectRow};
 
 /// The magic, and then the first byte of a page's header or of the footer, which no text has.
 const START: &[u8] = b"PAR1\x15";
 
-pub fn claims(file: &TextWindow, options: &Options) -> bool {
-    options.format == Some(Format::Parquet) || file.first_bytes().starts_with(START)
+pub fn claims(file: &TextWindow, filename: Option<&str>, options: &Options) -> bool {
+    let is_named = filename.is_some_and(|name| name.to_ascii_lowercase().ends_with(".parquet"));
+    options.format == Some(Format::Parquet)
+        || file.first_bytes().starts_with(START)
+        || is_named && START.starts_with(file.first_bytes())
 }
 
 pub fn detect(file: TextWindow, evidence: Evidence<'_>, options: &mut Options) -> Result<Opened, ReadError> {
-    if !file.first_bytes().starts_with(b"PAR1")
+    if START.starts_with(file.first_bytes()) {
+        return Err(fault::damaged("it has no footer").into());
+    } else if !file.first_bytes().starts_with(b"PAR1")
         || options.format.is_some_and(|given| given != Format::Parquet)
     {
         let message =
@@ -88,7 +94,14 @@ impl FormatReader for Reader<'_> {
     }
 
     fn reject_lines(&self, chunk: &Chunk, indexes: &[u64], reading: &Reading) -> Vec<RejectLine> {
-        Json::Lines.reject_lines(&read::as_lines(self.0, chunk), indexes, reading)
+        let mut lines = Json::Lines.reject_lines(&read::as_lines(self.0, chunk), indexes, reading);
+        let faulty = read::faulty(self.0, chunk);
+        for (line, index) in lines.iter_mut().zip(indexes) {
+            line.origin
+                .faulty
+                .extend(faulty.get(index).into_iter().flatten().map(|(name, text)| Checksum::of(name, text)));
+        }
+        lines
     }
 
     fn reject_rows(&self, reading: &Reading) -> Result<Box<dyn RejectRows>, Notice> {
@@ -96,7 +109,7 @@ impl FormatReader for Reader<'_> {
     }
 }
 
-/// Rejects are written as those of the same records in NDJSON would be.
+/// Rejects are written as those of the same records in NDJSON would be, with a mark on each faulty value.
 struct AsJson {
     layout: Parquet,
     rows: Box<dyn RejectRows>,
@@ -108,7 +121,19 @@ impl RejectRows for AsJson {
     }
 
     fn rows(&self, chunk: &Chunk, indexes: &[u64]) -> Vec<Vec<RejectRow>> {
-        self.rows.rows(&read::as_lines(&self.layout, chunk), indexes)
+        let mut records = self.rows.rows(&read::as_lines(&self.layout, chunk), indexes);
+        let faulty = read::faulty(&self.layout, chunk);
+        for (rows, index) in records.iter_mut().zip(indexes) {
+            for (name, text) in faulty.get(index).into_iter().flatten() {
+                let place = self.columns().iter().position(|column| column.name == *name);
+                if let Some(entry) =
+                    place.zip(rows.first_mut()).and_then(|(place, row)| row.entries.get_mut(place))
+                {
+                    *entry = Entry::Misfit(text.clone());
+                }
+            }
+        }
+        records
     }
 
     fn lacks_header(&self) -> bool {

@@ -1,5 +1,7 @@
 //! Handing a chunk's values to the stage. They mean what they would as JSON, but few need to be written as that.
 
+use std::collections::HashMap;
+
 use model::catalog::Kind;
 use model::chunk::Chunk;
 use model::layout::Parquet;
@@ -10,7 +12,7 @@ use model::reject::Code;
 use super::value::{Value, write_string};
 use crate::fields::{At, Matcher, Meaning, Stage};
 use crate::formats::json::Walker;
-use crate::value::Given;
+use crate::value::{Given, text_of};
 
 /// PostgreSQL counts from 2000.
 const DAYS_TO_2000: i32 = 10_957;
@@ -108,6 +110,22 @@ pub fn as_lines(layout: &Parquet, chunk: &Chunk) -> Chunk {
         text.push('\n');
     });
     Chunk { bytes: text.into_bytes(), ..*chunk }
+}
+
+/// By each record's index, its faulty fields and the text that stands for them. That would pass for a value.
+pub fn faulty<'a>(layout: &'a Parquet, chunk: &Chunk) -> HashMap<u64, Vec<(&'a str, String)>> {
+    let (mut all, mut index) = (HashMap::<_, Vec<_>>::new(), chunk.first_index);
+    each_record(layout, chunk, |values| {
+        for (name, value) in layout.fields.iter().zip(values) {
+            if let Value::Faulty { json, .. } = value {
+                all.entry(index)
+                    .or_default()
+                    .push((name.as_str(), text_of(json).unwrap_or_default().into_owned()));
+            }
+        }
+        index += 1;
+    });
+    all
 }
 
 fn write_object(layout: &Parquet, values: &[Value<'_>], out: &mut String) {

@@ -1,7 +1,6 @@
 //! A file's records as chunks. Memory holds one page of each column, and a batch of its values.
 
 use std::fs::File;
-use std::os::unix::fs::FileExt;
 
 use model::chunk::Chunk;
 use model::layout::LeafUse;
@@ -12,6 +11,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 
 use super::assemble::Assembler;
 use super::column::Column;
+use super::ends;
 use super::fault::{damaged, guarded};
 use super::schema::Schema;
 use crate::cut::Cut;
@@ -20,8 +20,6 @@ use crate::open::TextWindow;
 
 const BATCH_RECORDS: u64 = 1024;
 const BATCH_BYTES: u64 = 1 << 20;
-/// It is read whole.
-const LARGEST_FOOTER: u32 = 32 << 20;
 
 pub struct Records {
     file: SerializedFileReader<File>,
@@ -44,8 +42,9 @@ impl Records {
         let limits = original.limits;
         let file = original.into_file()?;
         let packed = file.metadata()?.len();
-        refuse_large_footer(&file, packed)?;
+        let (footer_start, raw) = (ends::footer_start(&file, packed)?, file.try_clone()?);
         let file = guarded(|| SerializedFileReader::new(file))?;
+        ends::refuse_joined(&raw, file.metadata(), footer_start)?;
         let schema = Schema::of(file.metadata().file_metadata().schema(), &limits)?;
         if schema.leaves.len() > limits.columns {
             let message = format!(
@@ -167,18 +166,4 @@ impl Cut for Records {
 
 fn values_in(group: &RowGroupMetaData) -> u64 {
     group.columns().iter().map(|column| column.num_values().unsigned_abs()).fold(0, u64::saturating_add)
-}
-
-/// A file ends with its footer's length, and the magic.
-fn refuse_large_footer(file: &File, length: u64) -> Result<(), ReadError> {
-    let mut end = [[0; 4]; 2];
-    file.read_at(end.as_flattened_mut(), length.saturating_sub(8))?;
-    if &end[1] != b"PAR1" || u32::from_le_bytes(end[0]) <= LARGEST_FOOTER {
-        return Ok(());
-    }
-    let message = format!(
-        "The Parquet file's footer is past the limit of {} MiB. Write it with larger row groups.",
-        LARGEST_FOOTER >> 20
-    );
-    Err(ReadError::file(Code::UnsupportedFile, message))
 }

@@ -55,13 +55,15 @@ impl Value<'_> {
     }
 }
 
-/// With the fewest digits that give the number back. A whole one has no point, so that it fits an integer column.
+/// With the fewest digits that give the number back. But a whole one that could fit an integer column has its own.
 fn write_float(
     out: &mut String,
     number: impl std::fmt::Display + std::fmt::LowerExp,
     size: f64,
 ) -> std::fmt::Result {
-    if size == 0.0 || (1e-7..1e21).contains(&size.abs()) {
+    if size.fract() == 0.0 && size.abs() < 1e19 {
+        write!(out, "{size:.0}")
+    } else if (1e-7..1e21).contains(&size.abs()) {
         write!(out, "{number}")
     } else {
         write!(out, "{number:e}")
@@ -89,5 +91,24 @@ pub fn write_string(out: &mut String, text: &str) {
         _ = write!(out, "{}", serde_json::Value::from(text));
     } else {
         out.extend(["\"", text, "\""]);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Value;
+
+    #[test]
+    fn a_whole_float_keeps_its_digits() {
+        for (value, expected) in [
+            (Value::Float(2f32.powi(30)), "1073741824"),
+            (Value::Double(2f64.powi(60)), "1152921504606846976"),
+            (Value::Float(0.1), "0.1"),
+            (Value::Double(1e300), "1e300"),
+        ] {
+            let mut json = String::new();
+            value.write_json(&mut json);
+            assert_eq!(json, expected);
+        }
     }
 }

@@ -94,6 +94,20 @@ fn ambiguous_header(first: u64, second: u64) -> ReadError {
     Notice::new(Code::AmbiguousHeader, message).offer("header_row", [first, second]).into()
 }
 
+fn ambiguous_delimiter(both: [u8; 2]) -> ReadError {
+    let [one, other] = both.map(|delimiter| match delimiter {
+        b',' => "comma",
+        b';' => "semicolon",
+        b'\t' => "tab",
+        _ => "bar",
+    });
+    let message = format!(
+        "The rows have a field for each of field_names, whether a {one} or a {other} parts them. Say which with \
+         delimiter={one} or delimiter={other}."
+    );
+    Notice::new(Code::InvalidOption, message).offer("delimiter", [one, other]).into()
+}
+
 fn no_header_on(line: u64) -> ReadError {
     let message = format!(
         "There is no header on line {line}: it is empty, or past the end of the file. \
@@ -243,7 +257,11 @@ fn by_width(readings: &[Vec<Row<'_>>], names: usize, options: &Options) -> Resul
         return Ok(DELIMITERS[0]);
     };
     if best > (0, 0) {
-        return Ok(row.delimiter);
+        let is_rival = |(score, other): &(_, &Row<'_>)| *score == best && other.delimiter != row.delimiter;
+        return match firsts().find(is_rival).filter(|_| names > 1) {
+            Some((_, other)) => Err(ambiguous_delimiter([row.delimiter, other.delimiter])),
+            None => Ok(row.delimiter),
+        };
     }
     let message = format!(
         "field_names has {names} names, but line {} has {} fields. Give a name for each field, or an empty one \

@@ -1,10 +1,11 @@
 //! One line of a download.
 
+use model::names::shown;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::fields::added::{ADDED, ORIGIN, RECORD};
-use crate::formats::json::syntax::cause;
+use crate::formats::json::syntax::{Members, cause};
 use crate::repair::{Note, Origin};
 use crate::value::text_of;
 
@@ -48,6 +49,20 @@ impl<'a> Line<'a> {
             return Err(format!(
                 "The {RECORD} is still the text of a line that was not JSON. Make it an object."
             ));
+        }
+        if !rows
+            && !origin.faulty.is_empty()
+            && let Ok(Members(members)) = serde_json::from_str(record)
+        {
+            let is_faulty = |name: &str, json: &RawValue| {
+                text_of(json.get()).is_some_and(|text| origin.is_faulty(name, &text))
+            };
+            if let Some((name, _)) = members.iter().find(|(name, json)| is_faulty(name, json)) {
+                return Err(format!(
+                    "Field {} still stands for a value that could not be read. Correct it.",
+                    shown(name)
+                ));
+            }
         }
         Ok((record, origin))
     }

@@ -17,9 +17,10 @@ use crate::drafter::Drafter;
 
 pub use crate::set::SetDraft;
 
+/// With no `name`, it is named after the table.
 pub async fn target(
     connection: &mut PgConnection,
-    table: &str,
+    (table, name): (&str, Option<&str>),
     outline: Option<&Outline>,
 ) -> sqlx::Result<Result<String, NotFound>> {
     let table = match catalog::table(connection, table).await? {
@@ -33,7 +34,7 @@ pub async fn target(
             table.columns.iter().filter(|c| !(is_import_id(c) || stamp(c).is_some() || marks_deletion(c)));
         let fields = fields.map(|column| (column.name.clone(), None)).collect();
         let root = drafter.section(table, None, fields).await?;
-        return Ok(Ok(text::target(&root, &drafter.lookups)));
+        return Ok(Ok(text::target(name, &root, &drafter.lookups)));
     };
     let mut root = drafter.section(table, None, fields.clone()).await?;
     root.guess_params();
@@ -41,5 +42,5 @@ pub async fn target(
     if fields.iter().all(|(_, inner)| inner.is_none()) {
         drafter.flat_child(&mut root).await?;
     }
-    Ok(Ok(text::target(&root, &drafter.lookups)))
+    Ok(Ok(text::target(name, &root, &drafter.lookups)))
 }

@@ -39,17 +39,27 @@ impl<'a> SetDraft<'a> {
         if draft.tables.is_empty() { Err(Notice::new(Code::UnknownFile, message)) } else { Ok(draft) }
     }
 
-    /// Each table, with the place of the file to draft its target from.
-    pub fn first_files(&self) -> Vec<(Name, usize)> {
-        self.tables.iter().map(|(&table, &(place, _))| (self.schema.table(table), place)).collect()
+    /// Each table, with a name of its own for its target, and the place of the file to draft that from.
+    pub fn first_files(&self) -> Vec<(Name, String, usize)> {
+        let mut all = Vec::<(Name, String, usize)>::new();
+        for (&table, &(place, _)) in &self.tables {
+            let table = self.schema.table(table);
+            let (plain, mut copies) = (Target::name_for(&table.name), 1);
+            let mut name = plain.clone();
+            while all.iter().any(|(_, taken, _)| *taken == name) {
+                copies += 1;
+                name = format!("{plain}-{copies}");
+            }
+            all.push((table, name, place));
+        }
+        all
     }
 
     /// `targets` are the drafts for the [`first_files`](Self::first_files). The set comes last, as it needs them.
     pub fn text(&self, filename: Option<&str>, targets: &[String]) -> String {
         let parsed: Vec<Target> =
             targets.iter().map(|text| toml::from_str(text).unwrap_or_default()).collect();
-        let mut name = Target::inferred(String::new(), filename.map_or(&self.schema.name, stem)).name;
-        name.truncate(90);
+        let mut name = Target::name_for(filename.map_or(&self.schema.name, stem));
         while name.is_empty() || parsed.iter().any(|target| target.name == name) {
             name += "-set";
         }

@@ -9,8 +9,8 @@ use crate::drafter::Lookup;
 use crate::hints;
 use crate::section::{ColumnSource, Section};
 
-pub fn target(root: &Section, lookups: &[Lookup]) -> String {
-    let name = Target::inferred(String::new(), &root.table.name.name).name;
+pub fn target(name: Option<&str>, root: &Section, lookups: &[Lookup]) -> String {
+    let name = name.map_or_else(|| Target::name_for(&root.table.name.name), str::to_owned);
     let heading =
         format!("# Check this draft, then run: longshore target apply FILE\nname = {}\n", string(&name));
     let lookups: String = lookups.iter().map(lookup).collect();

@@ -211,6 +211,13 @@ impl Target {
         Self { name, table, ..Self::default() }
     }
 
+    /// A valid name for a target that tells this table from others, whatever its alphabet.
+    pub fn name_for(bare_name: &str) -> String {
+        let mut name = Self::inferred(String::new(), &deunicode::deunicode(bare_name)).name;
+        name.truncate(90);
+        name
+    }
+
     pub fn is_set(&self) -> bool {
         !self.files.is_empty()
     }

@@ -35,15 +35,24 @@ fn a_folder_or_several_paths_need_no_server() {
 
 #[test]
 fn a_drafted_set_applies_and_imports_its_archive() {
-    let stack = Stack::start(SHOP);
-    stack.file("export.zip", shop(&[("users-2.csv", "id,email\n3,c@x\n"), ("readme.txt", "Hello")]));
+    // These tables' names have no letter that a target's name may have, or the same ones.
+    let odd = ["города", "страны", "é", "e"];
+    let tables = odd.map(|name| format!("create table {name} (id integer primary key);")).concat();
+    let stack = Stack::start(&format!("{SHOP}{tables}"));
+    let names = odd.map(|name| format!("{name}.csv"));
+    let mut files = vec![("users-2.csv", "id,email\n3,c@x\n"), ("readme.txt", "Hello")];
+    files.extend(names.iter().map(|name| (name.as_str(), "id\n1\n")));
+    stack.file("export.zip", shop(&files));
     let draft = stack.cli(&["target", "init", "--from", "export.zip"]).assert_code(0).stdout;
     stack.file("export.toml", &draft);
     stack.cli(&["target", "apply", "export.toml"]).assert_code(0);
     assert_counts(
         &stack.cli(&["import", "export.zip", "--target", "export", "--json"]).json(),
-        &[("inserted", 10)],
+        &[("inserted", 14)],
     );
+    assert_eq!(odd.map(|table| stack.count(table)), [1; 4]);
+    stack.file("twice.toml", "name = 'a'\ntable = 'users'\n---\nname = 'a'\ntable = 'orders'\n");
+    assert!(stack.cli(&["target", "apply", "twice.toml"]).stderr.contains("a name of its own"));
 }
 
 #[test]

@@ -22,8 +22,13 @@ fn files(stores: &str, staff: &str) -> Vec<u8> {
 
 #[test]
 fn a_nullable_or_deferrable_key_lets_a_cycle_land_and_no_record_lands_in_part() {
-    let stack = Stack::start(&(tables("nullable", "", "") + &tables("postponed", "not null", "deferrable")));
-    for schema in ["nullable", "postponed"] {
+    let schemas = [
+        ("nullable", "", ""),
+        ("postponed", "not null", "deferrable"),
+        ("acting", "", "on delete set null deferrable"),
+    ];
+    let stack = Stack::start(&schemas.map(|(schema, boss, key)| tables(schema, boss, key)).concat());
+    for (schema, ..) in schemas {
         let rows = || stack.rows(&format!("set search_path = {schema}; {BOTH}"));
         let query = format!("schema={schema}&chunk_records=1");
         // Store 2's boss is refused, so the store is too, and then its other member.
@@ -50,4 +55,14 @@ fn a_cycle_that_cannot_land_is_named() {
     let stack = Stack::start(&tables("strict", "not null", ""));
     let import = stack.load("schema=strict", files("1,7\n", "7,1,30\n"));
     assert_failed(&import, &["cycle", "stores", "staff", "has_boss", "DEFERRABLE"]);
+}
+
+#[test]
+fn a_mirror_deletes_a_chain_that_crosses_the_cycle() {
+    let stack = Stack::start(&tables("shop", "", ""));
+    stack.load("schema=shop", files("1,1\n2,2\n", "1,1,30\n2,1,30\n3,2,30\n"));
+    // Store 2 can go once its member has moved, and its boss only after that.
+    let mirror = stack.load("schema=shop&mode=mirror", files("1,1\n", "1,1,30\n3,1,30\n"));
+    assert_counts(&mirror, &[("updated", 1), ("unchanged", 2)]);
+    assert_eq!(stack.rows(&format!("set search_path = shop; {BOTH}")), ["1>1|1>1 3>1"]);
 }

@@ -91,3 +91,28 @@ fn what_a_set_cannot_take_is_refused_by_name() {
         .assert_problem(422, &["returning"]);
     stack.upload("schema=pubic", zip(&[("teams.csv", "name\n")])).assert_problem(404, &["public"]);
 }
+
+#[test]
+fn a_mirror_keeps_to_its_tenant_in_a_table_that_has_one_only_by_a_lookup() {
+    let stack = league();
+    stack.sql(
+        "create table kits (team_id integer references teams, colour text, primary key (team_id, colour))",
+    );
+    let kits = "name = 'kits'\ntable = 'kits'\nparams = ['tenant']\ncolumns.team_id = { from = 'team', lookup = 'teams' }
+        lookups.teams = { table = 'teams', match = 'name', value = 'id', where.tenant.param = 'tenant' }";
+    stack.target("kits", kits);
+    stack.target("league", &format!("{LEAGUE}\n'kits.csv' = 'kits'"));
+    let files = |kits: &str| zip(&[("teams.csv", "name\nReds\n"), ("kits.csv", kits)]);
+    for tenant in ["a", "b"] {
+        stack.load(
+            &format!("target=league&param.tenant={tenant}"),
+            files("team,colour\nReds,red\nReds,white\n"),
+        );
+    }
+    let mirror = stack.load("target=league&param.tenant=a&mode=mirror", files("team,colour\nReds,red\n"));
+    assert_counts(&mirror, &[("unchanged", 2)]);
+    assert_eq!(
+        stack.rows("select tenant, colour from kits join teams on id = team_id order by 1, 2"),
+        ["a|red", "b|red", "b|white"]
+    );
+}

@@ -153,7 +153,16 @@ async fn apply(client: &Client, path: &Path, json: bool) -> Result<(), Failure> 
     let mut targets = Vec::new();
     for (at, bytes) in split(bytes).into_iter().enumerate() {
         let name = if at == 0 { file.clone() } else { format!("target {} of {file}", at + 1) };
-        targets.push((identify(&bytes).map_err(|source| Failure::Target { name, source })?, bytes));
+        let identified = identify(&bytes).and_then(|(own, media_type)| {
+            let is_new = targets.iter().all(|((earlier, _), _)| *earlier != own);
+            ensure!(
+                is_new,
+                "It is named {}, as an earlier one is. Give each a name of its own.",
+                shown(&own)
+            );
+            Ok((own, media_type))
+        });
+        targets.push((identified.map_err(|source| Failure::Target { name, source })?, bytes));
     }
     let are_several = targets.len() > 1;
     for ((name, media_type), bytes) in targets {

@@ -49,6 +49,15 @@ pub async fn write(
         }
         first += unit.len();
     }
+    // Across a cycle, the rows that one mirror deletes may free another's.
+    let mut may_free = runs.windows(2).any(|pair| pair[0].unit == pair[1].unit);
+    while std::mem::take(&mut may_free) {
+        for place in (0..mirrors.len()).rev() {
+            let (Some(mirror), mut pages) = (&mut mirrors[place], Pages::default()) else { continue };
+            may_free |= mirror.delete_freed(connection, (&mut writing.tally, &mut pages)).await?;
+            writing.keep(connection, pages).await?;
+        }
+    }
     while let Some(mirror) = mirrors.pop() {
         let Some(mut mirror) = mirror else { continue };
         let (started, mut pages) = (Instant::now(), Pages::default());

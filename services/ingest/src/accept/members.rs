@@ -83,7 +83,7 @@ pub fn with_actor(set: &Target, members: &[Member]) -> Target {
 
 /// The one that a table of a schema stands for.
 pub fn of_table(table: &Name) -> Target {
-    Target::inferred(postgres::qualified(table), &table.name)
+    Target { name: Target::name_for(&table.name), table: postgres::qualified(table), ..Target::default() }
 }
 
 /// A target with its set's options and params.

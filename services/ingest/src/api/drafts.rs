@@ -58,7 +58,7 @@ async fn of_table(ingest: &Ingest, table: &str, filename: Option<String>, body: 
             .transpose()
     };
     let outline = read(ingest, outlining).await?;
-    target(ingest, table, outline.as_ref()).await
+    target(ingest, (table, None), outline.as_ref()).await
 }
 
 async fn of_schema(ingest: &Ingest, schema: &str, filename: Option<String>, body: Body) -> Answer<String> {
@@ -68,7 +68,7 @@ async fn of_schema(ingest: &Ingest, schema: &str, filename: Option<String>, body
     let input = Box::new(SyncIoBridge::new(StreamReader::new(body::bytes(body)).take(limits.upload_bytes)));
     let contents = Arc::new(read(ingest, move || Contents::open(input, name.as_deref(), &limits)).await?);
     let (set, mut targets) = (SetDraft::new(&schema, &contents)?, Vec::new());
-    for (table, place) in set.first_files() {
+    for (table, name, place) in set.first_files() {
         let (table, contents) = (postgres::qualified(&table), contents.clone());
         let columns = columns(ingest, &table).await?;
         let outlining = move || {
@@ -79,7 +79,7 @@ async fn of_schema(ingest: &Ingest, schema: &str, filename: Option<String>, body
             outline.map_err(|error| error.in_file(name))
         };
         let outline = read(ingest, outlining).await?;
-        targets.push(target(ingest, &table, Some(&outline)).await?);
+        targets.push(target(ingest, (&table, Some(&name)), Some(&outline)).await?);
     }
     Ok(set.text(filename.as_deref(), &targets))
 }
@@ -89,8 +89,12 @@ async fn columns(ingest: &Ingest, table: &str) -> Answer<Vec<String>> {
     Ok(found.into_iter().flat_map(|table| table.columns).map(|column| column.name).collect())
 }
 
-async fn target(ingest: &Ingest, table: &str, outline: Option<&records::Outline>) -> Answer<String> {
-    let draft = ingest.ledger.transact(async |db| draft::target(db, table, outline).await).await?;
+async fn target(
+    ingest: &Ingest,
+    named: (&str, Option<&str>),
+    outline: Option<&records::Outline>,
+) -> Answer<String> {
+    let draft = ingest.ledger.transact(async |db| draft::target(db, named, outline).await).await?;
     draft.map_err(|missing| Refusal::new(Code::UnknownTable, missing.to_string()))
 }
 

@@ -128,6 +128,9 @@ pub struct ForeignKey {
     /// `ON DELETE CASCADE`.
     #[serde(default)]
     pub cascades: bool,
+    /// Any `ON DELETE` but `NO ACTION`. None of those can be deferred.
+    #[serde(default)]
+    pub acts_on_delete: bool,
     /// `ON UPDATE CASCADE`, `SET NULL` or `SET DEFAULT`.
     #[serde(default)]
     pub acts_on_update: bool,

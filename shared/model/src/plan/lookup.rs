@@ -17,6 +17,9 @@ pub struct Lookup {
     pub ignore_case: bool,
     /// The target's `where`.
     pub scope: Vec<Constant>,
+    /// Those of them that are params, if no column of the root takes one.
+    #[serde(default)]
+    pub root_scope: Vec<Constant>,
     /// The rest of its `where`.
     #[serde(default)]
     pub null_tests: Vec<NullTest>,

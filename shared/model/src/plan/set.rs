@@ -32,6 +32,9 @@ pub struct RunPlan {
     pub referred: Vec<LinkEnd>,
     /// By which its records name others.
     pub referring: Vec<LinkEnd>,
+    /// The later runs whose rows its deletes may reach through a table that has no file.
+    #[serde(default)]
+    pub reaches: Vec<u32>,
 }
 
 /// The columns at one end of a foreign key or a lookup.

@@ -76,22 +76,35 @@ impl Link<'_> {
 
     /// None if the other run must come first.
     pub fn delay(&self) -> Option<Delay> {
-        let (own, table) = (self.own(), &self.own().table);
-        let is_plain = |&column: &usize| {
-            own.fills[column].is_as_staged() || matches!(own.fills[column], Fill::Constant(_))
-        };
-        let mut columns = match self.by {
-            By::Key(key) if key.is_deferrable && !key.is_inexact && key.columns.iter().all(is_plain) => {
-                let (name, columns) = (key.name.clone(), table.names_of(&key.columns));
-                return Some(Delay::Defer(DeferredKey { table: table.name.clone(), name, columns }));
+        match self.by {
+            // An undo could not defer what such a key does.
+            By::Key(key) if key.acts_on_delete || key.acts_on_update => {
+                self.withhold().or_else(|| self.defer(key))
             }
+            By::Key(key) => self.defer(key).or_else(|| self.withhold()),
+            By::Lookup(..) => self.withhold(),
+        }
+    }
+
+    fn defer(&self, key: &ForeignKey) -> Option<Delay> {
+        let Node { table, fills, .. } = self.own();
+        let is_plain =
+            |&column: &usize| fills[column].is_as_staged() || matches!(fills[column], Fill::Constant(_));
+        let (name, columns) = (key.name.clone(), table.names_of(&key.columns));
+        (key.is_deferrable && !key.is_inexact && key.columns.iter().all(is_plain))
+            .then(|| Delay::Defer(DeferredKey { table: table.name.clone(), name, columns }))
+    }
+
+    fn withhold(&self) -> Option<Delay> {
+        let own = self.own();
+        let mut columns = match self.by {
             By::Key(key) => key.columns.clone(),
             By::Lookup(column, _) => vec![column],
         };
         // The second write finds its row by the key.
         columns.retain(|&column| {
             matches!(own.fills[column], Fill::Field(_) | Fill::Computed(_))
-                && !(table.columns[column].not_null || own.matches_or_ranks_by(column))
+                && !(own.table.columns[column].not_null || own.matches_or_ranks_by(column))
         });
         (self.node == 0 && own.matching != Matching::Append && !columns.is_empty())
             .then_some(Delay::Withhold(columns))

@@ -9,4 +9,4 @@ pub mod names;
 mod order;
 
 pub use self::file::{File, FileReading, too_many_rejects};
-pub use self::order::{Placed, arrange};
+pub use self::order::{Indirect, Placed, arrange};

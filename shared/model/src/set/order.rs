@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use petgraph::algo::kosaraju_scc;
+use petgraph::algo::{has_path_connecting, kosaraju_scc};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::links::{self, Delay, Link};
@@ -22,13 +22,21 @@ pub struct Placed {
     pub after: Vec<u32>,
 }
 
+/// Places among the plans. The child refers to a table with no file, whose rows come or go with the parent's.
+#[derive(Clone, Copy)]
+pub struct Indirect {
+    pub child: usize,
+    pub parent: usize,
+}
+
 /// Gives the runs in order, and adds to each plan what it has to do with the others. Their keys have been chosen.
-pub fn arrange(plans: &mut [Plan]) -> Result<Vec<Placed>, Notice> {
+pub fn arrange(plans: &mut [Plan], indirect: &[Indirect]) -> Result<Vec<Placed>, Notice> {
     let links = links::all(plans);
     let mut runs = link_ends(plans, &links);
     let mut deferred: Vec<Vec<DeferredKey>> = vec![Vec::new(); plans.len()];
     let (mut placed, mut numbers, mut last_writers) = (Vec::new(), HashMap::new(), HashMap::new());
-    for unit in units(&links) {
+    let graph = graph(&links, indirect);
+    for unit in units(&graph) {
         let (first, is_cycle) = (placed.len() as u32, unit.len() > 1);
         for (given, delays) in untangle(plans, &links, unit)? {
             let (plan, run) = (&plans[given], &mut runs[given]);
@@ -42,13 +50,16 @@ pub fn arrange(plans: &mut [Plan]) -> Result<Vec<Placed>, Notice> {
             }
             run.withheld.sort_unstable();
             run.withheld.dedup();
-            let parents = needed(&links[given]).filter_map(|link| numbers.get(&link.to.0).copied());
+            let parents = parents(&graph, given).filter_map(|parent| numbers.get(&parent).copied());
             let sharing =
                 plan.nodes.iter().filter_map(|node| last_writers.insert(&node.table.name, run.number));
             let after: BTreeSet<_> = parents.chain(sharing).filter(|&number| number < first).collect();
             let is_whole = is_cycle || plan.needs_single_transaction();
             placed.push(Placed { given, unit: first, is_whole, after: after.into_iter().collect() });
         }
+    }
+    for link in indirect.iter().filter(|link| numbers[&link.parent] < numbers[&link.child]) {
+        runs[link.parent].reaches.push(numbers[&link.child]);
     }
     for ((plan, run), deferred) in plans.iter_mut().zip(runs).zip(deferred) {
         (plan.run, plan.deferred) = (Some(run), deferred);
@@ -60,20 +71,35 @@ fn needed<'a, 'b>(links: &'a [Link<'b>]) -> impl Iterator<Item = &'a Link<'b>> {
     links.iter().filter(|link| !link.is_inward)
 }
 
-/// By their depth, so that those which can commit side by side are neighbours.
-fn units(links: &[Vec<Link<'_>>]) -> Vec<Vec<usize>> {
-    let mut graph = DiGraph::<(), ()>::new();
+/// Its edges lead to parents. An indirect link is left out where it would make a cycle.
+fn graph(links: &[Vec<Link<'_>>], indirect: &[Indirect]) -> DiGraph<(), ()> {
+    let mut graph = DiGraph::new();
     links.iter().for_each(|_| _ = graph.add_node(()));
     for (place, own) in links.iter().enumerate() {
         needed(own).for_each(|link| _ = graph.add_edge(NodeIndex::new(place), NodeIndex::new(link.to.0), ()));
     }
-    let (mut depths, mut units) = (vec![0; links.len()], Vec::new());
+    for link in indirect {
+        let (child, parent) = (NodeIndex::new(link.child), NodeIndex::new(link.parent));
+        if !has_path_connecting(&graph, parent, child, None) {
+            graph.add_edge(child, parent, ());
+        }
+    }
+    graph
+}
+
+fn parents(graph: &DiGraph<(), ()>, place: usize) -> impl Iterator<Item = usize> {
+    graph.neighbors(NodeIndex::new(place)).map(NodeIndex::index)
+}
+
+/// By their depth, so that those which can commit side by side are neighbours.
+fn units(graph: &DiGraph<(), ()>) -> Vec<Vec<usize>> {
+    let (mut depths, mut units) = (vec![0; graph.node_count()], Vec::new());
     // Each comes after those that it leads to.
-    for unit in kosaraju_scc(&graph) {
+    for unit in kosaraju_scc(graph) {
         let mut unit: Vec<_> = unit.into_iter().map(NodeIndex::index).collect();
         unit.sort_unstable();
-        let parents = unit.iter().flat_map(|&place| needed(&links[place]));
-        let depth = 1 + parents.map(|link| depths[link.to.0]).max().unwrap_or(0);
+        let parents = unit.iter().flat_map(|&place| parents(graph, place));
+        let depth = 1 + parents.map(|parent| depths[parent]).max().unwrap_or(0);
         unit.iter().for_each(|&place| depths[place] = depth);
         units.push((depth, unit));
     }

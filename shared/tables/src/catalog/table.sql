@@ -115,6 +115,7 @@ select json_build_object(
                 join pg_attribute a on a.attrelid = k.confrelid and a.attnum = u.attnum order by u.n
             ),
             'cascades', k.confdeltype = 'c',
+            'acts_on_delete', k.confdeltype <> 'a',
             'is_deferrable', k.condeferrable,
             'acts_on_update', k.confupdtype in ('c', 'n', 'd'),
             'is_inexact', coalesce((to_jsonb(k) ->> 'conperiod')::bool, false) or exists (

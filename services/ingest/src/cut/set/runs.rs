@@ -72,7 +72,8 @@ pub async fn read(
         unplaced.iter().filter_map(|run| run.lane.clone()).collect(),
     );
     let mut runs = Vec::new();
-    for placed in arrange(&mut plans)? {
+    let indirect = ingest.ledger.transact(async |db| catalog::indirect_links(db, &plans).await).await?;
+    for placed in arrange(&mut plans, &indirect)? {
         let (plan, run) = (std::mem::take(&mut plans[placed.given]), &mut unplaced[placed.given]);
         own.absorb(&plan);
         let max_rejects = run.options.max_rejects.filter(|_| entry.options.max_rejects.is_none());

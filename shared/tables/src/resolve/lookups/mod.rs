@@ -57,6 +57,7 @@ impl Resolver<'_> {
             Missing::Create if self.is_mirrored(table).await? => Missing::Reject,
             missing => missing,
         };
+        let root_scope = self.root_scope(rule, table, &scope);
         let mut parts = matched.into_iter().map(|column| part(table, column, missing));
         let ids = table.position(&source.id_column).map(|ids| table.columns[ids].clone());
         self.lookup_ids.extend(ids.map(|ids| (name.to_owned(), ids)));
@@ -68,6 +69,7 @@ impl Resolver<'_> {
             later_parts: parts.collect(),
             ignore_case: rule.ignore_case,
             scope,
+            root_scope,
             null_tests,
             missing,
             create,
@@ -79,6 +81,15 @@ impl Resolver<'_> {
             self.lookup_tables.push(searched.table);
         }
         Ok(Some(lookup))
+    }
+
+    fn root_scope(&self, rule: &LookupRule, table: &Table, scope: &[Constant]) -> Vec<Constant> {
+        if self.target.columns.values().any(|column| column.param.is_some()) {
+            return Vec::new();
+        }
+        let params = rule.r#where.iter().filter(|(_, value)| value.get("param").is_some());
+        let params = table.names_of(&Vec::from_iter(params.filter_map(|(name, _)| table.find(name))));
+        scope.iter().filter(|constant| params.contains(&constant.column)).cloned().collect()
     }
 
     async fn is_mirrored(&mut self, table: &Table) -> sqlx::Result<bool> {

@@ -3,7 +3,7 @@
 
 use model::catalog::ForeignKey;
 use model::options::Mode;
-use model::plan::{Node, Plan};
+use model::plan::{Node, Plan, RunPlan};
 
 use super::kept;
 use crate::scope::constants;
@@ -15,6 +15,8 @@ use crate::write::writer::Writer;
 pub struct Dependents<'a> {
     plan: &'a Plan,
     keys: Vec<Dependent<'a>>,
+    /// Those that refer to it through a table that has no file.
+    indirect: Vec<Writer<'a>>,
 }
 
 struct Dependent<'a> {
@@ -36,19 +38,30 @@ impl<'a> Dependents<'a> {
                 keys.extend(own.map(|key| Dependent { writer, node, key }));
             }
         }
-        Self { plan, keys }
+        let is_reached = |other: &&Writer<'a>| {
+            let reaches =
+                |own: &RunPlan| number(other.plan).is_some_and(|other| own.reaches.contains(&other));
+            !deleted.is_empty() && plan.run.as_ref().is_some_and(reaches)
+        };
+        Self { plan, keys, indirect: set.iter().filter(is_reached).copied().collect() }
     }
 
     pub fn is_empty(&self) -> bool {
-        self.keys.is_empty()
+        self.keys.is_empty() && self.indirect.is_empty()
     }
 
-    /// That the root row `t` need not wait. What refers to its children is not looked into.
+    /// That the root row `t` need not wait. What refers to its children, or through another table, is not looked into.
     pub fn none_refers(&self) -> Vec<String> {
         let none = |own: &Dependent<'_>| {
             self.refers(own, "true").map_or("false".to_owned(), |refers| format!("NOT {refers}"))
         };
-        self.keys.iter().map(none).collect()
+        self.keys.iter().map(none).chain(self.indirect.first().map(|_| "false".to_owned())).collect()
+    }
+
+    /// The tables of the indirect ones that are mirrored too. By this mirror's turn, they have only their files' rows.
+    pub fn mirrored_indirectly(&self) -> Vec<String> {
+        let mirrored = self.indirect.iter().filter(|writer| writer.options.mode() == Mode::Mirror);
+        mirrored.flat_map(|writer| &writer.plan.nodes).map(|node| node.table.name.to_string()).collect()
     }
 
     /// For each that is mirrored too: its table, and that a row of its file refers to the root row `t`.

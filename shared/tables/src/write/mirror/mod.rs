@@ -19,7 +19,7 @@ use super::statement::marks::unmarked;
 use super::statement::matching::{predicate, table};
 use super::writer::Writer;
 use crate::journal::Pages;
-use crate::scope::constants;
+use crate::scope::{constants, through_lookups};
 use crate::sql::{Statement, all_of};
 use crate::{Error, actor, scans};
 
@@ -105,7 +105,7 @@ impl<'a> Mirror<'a> {
 
     fn over_scope(&self, query: impl FnOnce(&str, &mut Statement) -> String) -> (Statement, String) {
         let (plan, mut statement) = (self.writer.plan, Statement::default());
-        let scope = all_of(constants(plan.root(), &mut statement).into_iter().chain(roots(plan)));
+        let scope = all_of([constants(plan.root(), &mut statement), roots(plan, &mut statement)].concat());
         let sql = query(&format!("FROM {} t WHERE {scope}", table(plan.root())), &mut statement);
         (statement, sql)
     }
@@ -162,11 +162,25 @@ impl<'a> Mirror<'a> {
         Ok(())
     }
 
+    /// Once all files have been written, deletes the waiting rows that nothing refers to now. False if there was none.
+    pub async fn delete_freed(
+        &mut self,
+        connection: &mut PgConnection,
+        written: (&mut Tally, &mut Pages),
+    ) -> Result<bool, Error> {
+        let before = self.deleted;
+        if self.has_held {
+            let freed = [vec![self.dependents.is_held()], self.dependents.none_refers()].concat();
+            self.delete(connection, freed, written).await?;
+        }
+        Ok(self.deleted > before)
+    }
+
     /// Deletes the others, once all of the import's files have been written.
     pub async fn delete_rest(
         &mut self,
         connection: &mut PgConnection,
-        written: (&mut Tally, &mut Pages),
+        (tally, pages): (&mut Tally, &mut Pages),
     ) -> Result<(), Error> {
         if !self.has_held && !deletes_last(self.writer.plan) {
             return Ok(());
@@ -180,11 +194,24 @@ impl<'a> Mirror<'a> {
             };
             let referred: i64 = self.read_scope(connection, count).await?.try_get(0)?;
             if referred > 0 {
-                let cause = format!("its file lacks {referred} that the file for {table} still refers to");
-                return Err(refused(self.writer.plan, 0, &cause).into());
+                return Err(self.still_needed(&table).into());
             }
         }
-        self.delete(connection, held, written).await
+        let taken =
+            |tally: &Tally, table: &String| tally.cascades.get(table).map_or(0, |counts| counts.deleted);
+        let tables = self.dependents.mirrored_indirectly();
+        let before: Vec<_> = tables.iter().map(|table| taken(tally, table)).collect();
+        self.delete(connection, held, (&mut *tally, pages)).await?;
+        let harmed = tables.iter().zip(before).find(|(table, before)| taken(tally, table) > *before);
+        harmed.map_or(Ok(()), |(table, _)| Err(self.still_needed(table).into()))
+    }
+
+    fn still_needed(&self, table: &str) -> Notice {
+        let cause = format!(
+            "its file lacks some that {table} still refers to, in a record of its own file or in the row that a \
+             rejected record keeps"
+        );
+        refused(self.writer.plan, 0, &cause)
     }
 
     /// Fails if that was more than `max_deletes` allows after all. The caller then rolls back.
@@ -195,8 +222,10 @@ impl<'a> Mirror<'a> {
         written: (&mut Tally, &mut Pages),
     ) -> Result<(), Error> {
         let (plan, kept) = (self.writer.plan, self.kept_rows(connection).await?);
-        let condition = all_of(roots(plan).into_iter().chain([self.lacking()]).chain(only));
-        let doomed = Doomed { node: 0, condition: &|_| condition.clone(), recheck: Some(self.lacking()) };
+        let chosen = [vec![self.lacking()], only].concat();
+        let condition =
+            &|statement: &mut Statement| all_of([roots(plan, statement), chosen.clone()].concat());
+        let doomed = Doomed { node: 0, condition, recheck: Some(self.lacking()) };
         let deleted = bulk_delete(connection, self.writer, doomed, written).await?;
         if kept > 0 {
             let taken = kept - self.kept_rows(connection).await?;
@@ -252,16 +281,17 @@ pub fn deletes_last(plan: &Plan) -> bool {
 
 /// That the mirror under way deletes the stored row `t`.
 pub fn is_doomed(plan: &Plan, statement: &mut Statement) -> String {
-    all_of(constants(plan.root(), statement).into_iter().chain(roots(plan)).chain([kept::lacks(plan)]))
+    all_of([constants(plan.root(), statement), roots(plan, statement), vec![kept::lacks(plan)]].concat())
 }
 
 /// That `t` is an unmarked row which a record can stand for, and not a child kept in the same table.
-fn roots(plan: &Plan) -> Vec<String> {
+fn roots(plan: &Plan, statement: &mut Statement) -> Vec<String> {
     let is_unlinked = |child: &Node| {
         let link = child.columns_where(|fill| matches!(fill, Fill::Parent(_)));
         let link: Vec<_> = link.into_iter().map(|column| stored(child, column)).collect();
         format!("num_nulls({}) > 0", link.join(", "))
     };
     let sharing = plan.nodes[1..].iter().filter(|node| node.table.name == plan.root().table.name);
-    sharing.map(is_unlinked).chain(predicate(plan.root())).chain(unmarked(plan.root())).collect()
+    let own = sharing.map(is_unlinked).chain(predicate(plan.root())).chain(unmarked(plan.root()));
+    own.chain(through_lookups(plan, statement)).collect()
 }

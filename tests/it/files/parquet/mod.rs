@@ -13,7 +13,7 @@ const THINGS: &str = "
         primary key (thing_id, sku))";
 
 fn written_by(writer: &str) -> Vec<u8> {
-    std::fs::read(in_repository(&format!("tests/it/files/parquet/{writer}.parquet"))).unwrap()
+    std::fs::read(in_repository(format!("tests/it/files/parquet/{writer}.parquet"))).unwrap()
 }
 
 #[test]

@@ -55,7 +55,10 @@ fn old_times_have_no_zone_plain_bytes_are_text_and_damage_is_named() {
     for format in ["ndjson", "csv"] {
         let rejects = stack
             .get(&format!("/v1/imports/{}/rejects?format={format}&file=old.snappy.parquet", id(&import)));
-        assert_failed(&stack.load("table=old", rejects.assert_status(200).text()), &["all_rejected"]);
+        assert_failed(
+            &stack.load("table=old", rejects.assert_status(200).text()),
+            &["Every record was rejected"],
+        );
     }
     for length in [0, 3, file.len() - 9] {
         assert_failed(

@@ -6,3 +6,7 @@ mod quote;
 
 pub use fault::{Fault, describe, is_misconfigured, is_out_of_connections, lost_session, unreadable};
 pub use quote::{literal, qualified, quote};
+
+pub async fn is_replica(connection: &mut sqlx::PgConnection) -> sqlx::Result<bool> {
+    sqlx::query_scalar("select pg_is_in_recovery()").fetch_one(connection).await
+}

@@ -100,8 +100,11 @@ fn a_crash_and_a_promoted_replica_lose_no_record_and_run_no_sql_twice() {
     gate.until_reached();
     breakable.order(Order::FailOver);
     until("the work meets the replica", || process.log().contains("unlogged relations during recovery"));
+    let unreplayed = || stack.get("/v1/imports/00000000-0000-7000-8000-000000000000");
+    until("a replica does not deny an import", || unreplayed().text().contains("is a replica"));
     breakable.order(Order::Promote);
     stack.serve("ingest", &[]);
+    unreplayed().assert_status(404);
     assert_landed_once(&stack, &id);
     assert!(process.log().contains("staging them again"));
 

@@ -190,7 +190,13 @@ pub async fn visible(
     may_see: impl Fn(&str, Uuid) -> bool,
 ) -> Answer<Option<Entry>> {
     let entry = ingest.ledger.transact(async |db| watchers::read(db, id).await).await?;
-    Ok(entry.filter(|entry| may_see(&entry.client, entry.events_key)))
+    let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
+    // A client that is told of no such import would send its file again.
+    if entry.is_none() && ingest.ledger.transact(async |db| postgres::is_replica(db).await).await? {
+        let message = "The database is a replica, which may not have this import yet. Try again shortly.";
+        return Err(Refusal::new(Code::DatabaseUnavailable, message));
+    }
+    Ok(entry)
 }
 
 pub fn readable(entry: Entry) -> Answer<Entry> {

@@ -1,6 +1,7 @@
 //! A real Chromium, driven as a person would: by what is written on the page.
 
 use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Mutex;
 
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use thirtyfour::prelude::*;
 
-const FLAGS: [&str; 12] = [
+const FLAGS: [&str; 11] = [
     "--headless",
     "--window-size=1280,900",
     "--lang=en-US",
@@ -20,8 +21,6 @@ const FLAGS: [&str; 12] = [
     "--disable-background-networking",
     "--disable-component-update",
     "--no-proxy-server",
-    // The browser's own toolbar, which is two thirds of the cost of starting it.
-    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI",
     // Nothing but the test's servers can be reached.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
@@ -31,6 +30,12 @@ pub struct Browser {
     driver: WebDriver,
     home: TempDir,
     tolerated: Mutex<Vec<&'static str>>,
+}
+
+fn headless_shell() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut places = std::env::split_paths(&path).map(|directory| directory.join("chromium-headless-shell"));
+    places.find(|place| place.exists()).expect("chromium-headless-shell is on PATH")
 }
 
 /// Its port. It draws one for IPv6, and exits if that number is taken for IPv4.
@@ -51,18 +56,18 @@ impl Browser {
         let mut flags = FLAGS.map(str::to_owned).to_vec();
         flags.push(format!("--user-data-dir={}", home.path().join("profile").display()));
         flags.extend((home.path().metadata().unwrap().uid() == 0).then(|| "--no-sandbox".to_owned()));
-        let preferences = json!({
-            "download.default_directory": home.path(),
-            "profile.default_content_setting_values.automatic_downloads": 1,
-        });
         let mut capabilities = Capabilities::new();
-        capabilities.set("goog:chromeOptions", json!({"args": flags, "prefs": preferences})).unwrap();
+        // It is Chromium without the window around the page, and starts in half the time.
+        capabilities.set("browserName", "chrome-headless-shell").unwrap();
+        capabilities.set("goog:chromeOptions", json!({"binary": headless_shell(), "args": flags})).unwrap();
         capabilities.set("goog:loggingPrefs", json!({"browser": "WARNING"})).unwrap();
         let client =
             reqwest::Client::builder().no_proxy().tls_certs_only([]).timeout(PATIENCE).build().unwrap();
         let session = WebDriver::builder(format!("http://127.0.0.1:{port}"), capabilities).client(client);
         let driver = block_on(session.connect()).expect("Chromium starts");
         let browser = Self { driver, home, tolerated: Mutex::default() };
+        let downloads = json!({"behavior": "allow", "downloadPath": browser.home.path()});
+        browser.devtools("Browser.setDownloadBehavior", downloads);
         browser.go(url);
         browser
     }

@@ -11,6 +11,7 @@ use model::ImportId;
 use model::batch::State;
 use model::message::Work;
 use model::tally::Tally;
+use postgres::encoding::Lacking;
 use records::Parsed;
 use sqlx::PgConnection;
 use tables::write::{Writer, prescan};
@@ -84,6 +85,7 @@ async fn store(
         crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
         tally = first_tally(&mut parsed, bytes);
         tally.assign_to(file);
+        tally.dropped = dropped_fields(connection, &parsed, file.map(|_| &plan.root().table.name.name)).await?;
         tables::sequences::note_ids(&plan, options.mode(), &parsed.batch, &mut tally);
     }
     chunks::stage(connection, import, number, place, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
@@ -111,6 +113,13 @@ fn first_tally(parsed: &mut Parsed, bytes: usize) -> Tally {
     tally.decimals = parsed.decimals();
     tally.truncated = std::mem::take(&mut parsed.truncated);
     tally
+}
+
+/// In a set, each is named with its table.
+async fn dropped_fields(connection: &mut PgConnection, parsed: &Parsed, table: Option<&String>) -> sqlx::Result<Vec<String>> {
+    let names: Vec<_> = parsed.dropped.iter().map(String::as_str).collect();
+    let (lacking, table) = (Lacking::among(connection, &names).await?, table.map(|table| format!("{table}: ")).unwrap_or_default());
+    Ok(names.iter().map(|name| format!("{table}{}", lacking.spell_out(name))).collect())
 }
 
 /// A type may have changed its mind since the first staging. What was rejected then stays so, and only new rejects are left.

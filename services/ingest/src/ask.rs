@@ -1,7 +1,9 @@
 //! What a client asks for, however it asks.
 
+use std::collections::BTreeMap;
+
 use ledger::{Entry, Request};
-use model::Params;
+use model::{ImportId, Params};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ask {
@@ -12,6 +14,8 @@ pub struct Ask {
     pub request: Request,
     pub params: Params,
     pub filename: Option<String>,
+    /// The import whose rejects the file holds, fixed.
+    pub repair_of: Option<ImportId>,
 }
 
 impl Ask {
@@ -23,6 +27,7 @@ impl Ask {
             request: entry.request.clone(),
             params: entry.params.clone(),
             filename: entry.filename.clone(),
+            repair_of: entry.repair_of,
         }
     }
 
@@ -33,6 +38,14 @@ impl Ask {
             Some(param) => drop(self.params.insert(param.to_owned(), value)),
             None => self.request.options.push((name, value)),
         }
+    }
+
+    /// As a query string would give it, but for the file's name.
+    pub fn query(&self) -> BTreeMap<String, String> {
+        let places = [("target", &self.target), ("table", &self.request.table), ("schema", &self.request.schema)];
+        let places = places.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
+        let params = self.params.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
+        places.chain(params).chain(self.request.options.clone()).collect()
     }
 
     /// False if it had not been set.

@@ -41,6 +41,11 @@ impl Caller {
         self.is_admin || self.client == client
     }
 
+    /// A token with no target only reads.
+    pub fn may_import(&self) -> bool {
+        self.is_admin || !self.targets.is_empty()
+    }
+
     pub fn has_target(&self, name: &str) -> bool {
         self.is_admin || self.targets.iter().any(|target| target == name)
     }

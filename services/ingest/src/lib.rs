@@ -14,6 +14,7 @@ mod requests;
 mod state;
 mod target_file;
 mod turns;
+mod waits;
 mod watchers;
 
 pub use self::cors::Origin;
@@ -28,6 +29,7 @@ impl Ingest {
     pub async fn run(self) {
         tokio::join!(
             cut::run(&self),
+            self.shutdown.run_until_cancelled(waits::time_want_of_coordinator(&self.ledger)),
             self.shutdown.run_until_cancelled(self.watchers.relay(&self.ledger, &self.broker, self.poll))
         );
     }

@@ -3,6 +3,7 @@
 use model::Code;
 use model::names::suggestion;
 use model::options::{self, Options};
+use model::problem::{Located, Problem};
 use model::target::Target;
 use tables::resolve::Mistake;
 use toml::de::DeTable;
@@ -19,16 +20,11 @@ impl<'a> TargetFile<'a> {
     pub fn parse(text: &'a str, is_json: bool) -> Answer<Self> {
         let text = text.trim_start_matches('\u{feff}');
         let parsed = if is_json {
-            serde_json::from_str(text).map_err(|error| with_nearest(&error.to_string()))
+            serde_json::from_str(text).map_err(|error| (None, with_nearest(&error.to_string())))
         } else {
-            toml::from_str(text).map_err(|error| match error.span() {
-                Some(span) => {
-                    format!("Line {}: {}", line_at(text, span.start), with_nearest(error.message()))
-                }
-                None => with_nearest(error.message()),
-            })
+            toml::from_str(text).map_err(|error| (error.span().map(|span| line_at(text, span.start)), with_nearest(error.message())))
         };
-        let target: Target = parsed.map_err(|detail| Refusal::new(Code::InvalidTarget, detail))?;
+        let target: Target = parsed.map_err(|(line, message)| refusal(vec![Located { line, message }], ": "))?;
         if serde_json::to_string(&target).is_ok_and(|json| json.contains("\\u0000")) {
             return Err(Refusal::new(
                 Code::InvalidTarget,
@@ -57,14 +53,10 @@ impl<'a> TargetFile<'a> {
     }
 
     pub fn refuse(&self, mistakes: &[Mistake]) -> Refusal {
-        let mut located: Vec<_> =
-            mistakes.iter().map(|mistake| (self.line_of(&mistake.path), mistake)).collect();
-        located.sort_by_key(|(line, _)| *line);
-        let lines = located.into_iter().map(|(line, mistake)| match line {
-            Some(line) => format!("Line {line}, {}: {}", mistake.path.join("."), mistake.advice),
-            None => format!("{}: {}", mistake.path.join("."), mistake.advice),
-        });
-        Refusal::new(Code::InvalidTarget, lines.collect::<Vec<_>>().join("\n"))
+        let locate = |mistake: &Mistake| Located { line: self.line_of(&mistake.path), message: format!("{}: {}", mistake.path.join("."), mistake.advice) };
+        let mut located: Vec<_> = mistakes.iter().map(locate).collect();
+        located.sort_by_key(|mistake| mistake.line);
+        refusal(located, ", ")
     }
 
     /// The line of the deepest key of a path that the file has.
@@ -80,6 +72,16 @@ impl<'a> TargetFile<'a> {
         }
         line
     }
+}
+
+/// `joint` follows a line's number.
+fn refusal(mistakes: Vec<Located>, joint: &str) -> Refusal {
+    let lines = mistakes.iter().map(|Located { line, message }| match line {
+        Some(line) => format!("Line {line}{joint}{message}"),
+        None => message.clone(),
+    });
+    let problem = Problem::new(Code::InvalidTarget, lines.collect::<Vec<_>>().join("\n"));
+    Refusal(Problem { mistakes, ..problem })
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

@@ -5,13 +5,15 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use broker::Broker;
-use ledger::{Entry, Ledger, Owner, files, fleet, imports, owners};
+use ledger::{Entry, Ledger, files, imports};
 use lifecycle::causes;
 use model::ImportId;
-use model::import::{WaitReason, Waiting};
+
 use sqlx::PgConnection;
 use tokio::sync::{Notify, watch};
 use tokio::time::MissedTickBehavior;
+
+use crate::waits;
 
 /// The longest that a change which no message tells of goes unseen, as while the broker is down.
 const SLOWEST_POLL: Duration = Duration::from_secs(1);
@@ -73,7 +75,7 @@ impl Watchers {
             }
             let reading = async |db: &mut PgConnection| {
                 let mut entries = imports::get_readable(db, &due).await?;
-                explain(db, &mut entries).await.map(|()| entries)
+                complete(db, &mut entries).await.map(|()| entries)
             };
             match ledger.transact(reading).await {
                 Ok(entries) => self.deliver(&due, entries),
@@ -135,28 +137,13 @@ impl Feed {
 /// Reads an import. If it is open and a service is missing, that is what it waits for.
 pub async fn read(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     let mut entry = imports::get(connection, id).await?;
-    explain(connection, entry.as_mut_slice()).await?;
+    complete(connection, entry.as_mut_slice()).await?;
     Ok(entry)
 }
 
-async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::Result<()> {
+async fn complete(connection: &mut PgConnection, entries: &mut [Entry]) -> sqlx::Result<()> {
     for entry in entries.iter_mut() {
         files::attach(connection, entry).await?;
-        if owners::is_abandoned(connection, entry).await? {
-            let message = "The command that ran this import has died. Cancel it, or import the file again.";
-            entry.waiting = Some(Waiting::new(WaitReason::NoCoordinator, message));
-        }
     }
-    let needs_fleet = |entry: &Entry| !entry.status.has_ended() && entry.owner == Owner::Servers;
-    if !entries.iter().any(needs_fleet) {
-        return Ok(());
-    }
-    let obstacle = fleet::alive(connection).await?.obstacle(connection).await?;
-    for entry in entries.iter_mut().filter(|entry| needs_fleet(entry)) {
-        // The fleet may have mended since a coordinator noted what it lacked.
-        let is_stale =
-            |noted: &Waiting| matches!(noted.reason, WaitReason::NoConsumer | WaitReason::BrokerDown);
-        entry.waiting = obstacle.clone().or(entry.waiting.take().filter(|noted| !is_stale(noted)));
-    }
-    Ok(())
+    waits::explain(connection, entries).await
 }

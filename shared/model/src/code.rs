@@ -46,14 +46,15 @@ codes! {
         AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch, NotAllowed,
     ],
     Usage::Refusal(404) => [
-        UnknownToken, UnknownImport, UnknownTable, UnknownSchema, UnknownTarget, NoOriginal, NotFound, SourceNotFound,
+        UnknownToken, UnknownUpload, UnknownImport, UnknownTable, UnknownSchema, UnknownTarget, NoOriginal, NotFound,
+        SourceNotFound,
     ],
     Usage::Refusal(405) => [MethodNotAllowed],
     Usage::Refusal(408) => [UploadStalled],
     Usage::Refusal(409) => [
         AlreadyEnded, AlreadyCommitted, StillRunning, StillUploading, AppendNotRepeatable,
         NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NotUndoable,
-        AlreadyUndone, TooLateToPause,
+        AlreadyUndone, TooLateToPause, NotRepairable,
     ],
     Usage::Both(409) => [AlreadyImported],
     Usage::Refusal(413) => [UploadTooLarge, TooManyAttachments, AttachmentTooLarge, BodyTooLarge],

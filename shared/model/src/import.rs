@@ -115,6 +115,14 @@ pub struct Import {
     pub status: Status,
     pub progress: Progress,
     pub waiting: Option<Waiting>,
+    /// A cancel has been asked for, and is yet to end it.
+    #[serde(default)]
+    #[schema(required)]
+    pub cancel_requested: bool,
+    /// It commits everything or nothing, whether its options or its table call for that.
+    #[serde(default)]
+    #[schema(required)]
+    pub single_transaction: bool,
     pub counts: Counts,
     /// A set's, in the order in which they commit, once they have been read. A listing leaves them out.
     #[serde(default)]
@@ -125,6 +133,10 @@ pub struct Import {
     pub options: Options,
     #[schema(value_type = BTreeMap<String, String>)]
     pub params: Params,
+    /// The first hundred fields whose values went into no column, of the records staged so far.
+    #[serde(default)]
+    #[schema(required)]
+    pub dropped_fields: Vec<String>,
     pub warnings: Vec<Notice>,
     pub error: Option<Notice>,
     pub timings_ms: BTreeMap<String, u64>,
@@ -136,6 +148,8 @@ pub struct Import {
     pub removal_of: Option<ImportId>,
     #[schema(value_type = Option<uuid::Uuid>)]
     pub undo_of: Option<ImportId>,
+    #[schema(value_type = Option<uuid::Uuid>)]
+    pub repair_of: Option<ImportId>,
     /// It has ended, is no dry run, still has its journal, and has not been undone in full.
     #[serde(default)]
     #[schema(required)]

@@ -25,6 +25,7 @@ pub mod options;
 pub mod outbox;
 pub mod plan;
 pub mod prescan;
+pub mod preview;
 pub mod problem;
 pub mod reject;
 pub mod result;

@@ -19,6 +19,16 @@ pub struct Problem {
     /// The options that the detail names as remedies.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<Remedy>,
+    /// For a target that is refused: the parts of the detail, each with its line.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mistakes: Vec<Located>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Located {
+    /// Null if the target came as JSON, or lacks the key.
+    pub line: Option<usize>,
+    pub message: String,
 }
 
 impl Problem {
@@ -28,7 +38,7 @@ impl Problem {
 
     fn with(code: AnyCode<Code>, detail: String, options: Vec<Remedy>) -> Self {
         let status = if let AnyCode::Known(code) = code { code.status() } else { 500 };
-        Self { title: code.as_str().replace('_', " "), status, code, detail, options }
+        Self { title: code.as_str().replace('_', " "), status, code, detail, options, mistakes: Vec::new() }
     }
 }
 

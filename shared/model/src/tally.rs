@@ -13,6 +13,8 @@ use crate::reject::Reject;
 use crate::{Code, Notice};
 
 const MANY: u64 = 10;
+/// They are kept in the import's row.
+pub const MOST_DROPPED: usize = 100;
 
 /// Records by outcome. `records` is the sum of the others.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -189,6 +191,9 @@ pub struct Tally {
     pub journal: Summary,
     /// Values cut by `truncate_bytes`, by column.
     pub truncated: BTreeMap<String, u64>,
+    /// The fields that filled no column, in the order first seen.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub dropped: Vec<String>,
     pub decimals: Decimals,
     /// The highest explicit id for each sequence. Those of a descending one are negated.
     pub highest_ids: BTreeMap<String, i64>,
@@ -273,6 +278,11 @@ impl AddAssign for Tally {
         }
         for (column, values) in other.truncated {
             *self.truncated.entry(column).or_default() += values;
+        }
+        for field in other.dropped {
+            if self.dropped.len() < MOST_DROPPED && !self.dropped.contains(&field) {
+                self.dropped.push(field);
+            }
         }
         for (sequence, id) in other.highest_ids {
             self.saw_id(sequence, id);

@@ -10,6 +10,7 @@ use model::plan::Plan;
 
 use crate::cut::Cut;
 use crate::error::ReadError;
+use crate::excerpt::Excerpt;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::repair::{Column, Note, Reading, RejectLine, RejectRow};
@@ -17,6 +18,9 @@ use crate::repair::{Column, Note, Reading, RejectLine, RejectRow};
 /// Reads a file whose layout has been detected. `indexes` are those of a chunk's records, and rise.
 pub trait FormatReader {
     fn outline(&self, sample: &Chunk) -> Outline;
+
+    /// Of rejects that have come back, it has only their own records' fields.
+    fn excerpt(&self, sample: &Chunk, plan: &Plan) -> Excerpt;
 
     /// Whether the first records are rejects that have come back.
     fn holds_rejects(&self, sample: &Chunk, plan: &Plan) -> bool;
@@ -83,6 +87,8 @@ pub struct Sample {
 #[derive(Debug)]
 pub struct Detected {
     pub layout: Layout,
+    /// Those records.
+    pub first: Chunk,
     pub supplied: Supplied,
     /// Later records may have fields that the first ones lack.
     pub may_supply_more: bool,

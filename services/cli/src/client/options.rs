@@ -63,6 +63,9 @@ pub struct Choices {
     /// The field that fills a column; may be repeated
     #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
     map: Vec<(String, String)>,
+    /// A field to leave out, even if it has a column's name; may be repeated
+    #[arg(long, value_name = "FIELD")]
+    drop: Vec<String>,
     #[command(flatten)]
     options: OptionFlags,
 }
@@ -71,7 +74,8 @@ impl Choices {
     pub fn query(&self) -> Vec<(String, String)> {
         let params = self.param.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
         let map = self.map.iter().map(|(column, field)| (format!("map.{column}"), field.clone()));
-        self.options.0.iter().cloned().chain(params).chain(map).collect()
+        let dropped = self.drop.iter().map(|field| (format!("drop.{field}"), "true".to_owned()));
+        self.options.0.iter().cloned().chain(params).chain(map).chain(dropped).collect()
     }
 }
 

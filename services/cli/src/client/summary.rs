@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal};
 
 use indicatif::HumanCount;
 use model::options::Format;
-use model::tally::{Counts, TableCounts};
+use model::names::shown;
+use model::tally::{Counts, MOST_DROPPED, TableCounts};
 use model::{Code, Import, Status};
 
 use super::api::{Answer, Client};
@@ -43,6 +44,7 @@ pub async fn lines(client: &Client, import: &Import, is_for_terminal: bool) -> V
     if import.removal_of.is_none() {
         lines.push(format!("  {}", counts(&import.counts)));
     }
+    lines.extend(reading(import));
     lines.extend(files(import));
     let has_preview = is_for_terminal && is_dry_run && has_ended;
     let preview = if has_preview { changes::preview(client, import.id).await } else { None };
@@ -86,6 +88,19 @@ fn heading(import: &Import) -> String {
         Some(seconds) => format!("{what} {target}: {status} in {seconds:.1} s"),
         None => format!("{what} {target}: {status}, {}", meter::position(import)),
     }
+}
+
+/// What was left out of the file.
+fn reading(import: &Import) -> Vec<String> {
+    let is_cut_short = import.status.has_ended() && import.progress.total.is_none() && import.counts.records > 0;
+    let dropped: Vec<_> = import.dropped_fields.iter().map(|field| shown(field)).collect();
+    let more = if dropped.len() == MOST_DROPPED { ", and perhaps more" } else { "" };
+    let lines = [
+        is_cut_short.then(|| "  It stopped before the end of the file, so these counts leave out the rest.".to_owned()),
+        import.options.sheet.as_ref().map(|sheet| format!("  sheet: {}", shown(sheet))),
+        (!dropped.is_empty()).then(|| format!("  dropped fields: {}{more}", dropped.join(", "))),
+    ];
+    lines.into_iter().flatten().collect()
 }
 
 /// Of a large set, those with rejects come first.

@@ -36,6 +36,9 @@ pub async fn prepare(
     if !target.once.is_empty() {
         options.commit = Some(Commit::Atomic);
     }
+    let repair_of = ask.repair_of.filter(|_| task.original().is_some());
+    // A share of a few rejects is soon exceeded, and the first import has borne them all.
+    options.max_rejects = options.max_rejects.filter(|_| repair_of.is_none());
     let mut grants = Grants::Checked;
     if let Task::Undo { .. } = task {
         (options.journal, options.ordered, grants) = (Some(true), Some(true), Grants::Unchecked);
@@ -64,6 +67,8 @@ pub async fn prepare(
         options,
         params: ask.params,
         retry_of: None,
+        repair_of,
+        is_of_held_upload: false,
         warnings: planned.warnings,
         plan: planned.plan,
     })

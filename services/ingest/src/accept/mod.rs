@@ -4,13 +4,15 @@ pub mod follow_up;
 mod hold;
 pub mod intake;
 pub mod members;
+pub mod repeats;
 pub mod resolving;
 pub mod set;
 pub mod upload;
 
 use ledger::admission::{self, Admission, NewImport};
 use ledger::claims::{self, First, KeyUse};
-use ledger::{Entry, imports, parts, runs, uploads};
+use ledger::uploads::HeldUpload;
+use ledger::{Entry, imports, parts, uploads};
 use lifecycle::failpoint;
 use model::kind::Task;
 use model::message::Signal;
@@ -56,6 +58,10 @@ pub async fn first_under(connection: &mut PgConnection, key: Option<&str>) -> An
     }
 }
 
+pub fn unknown_upload() -> Refusal {
+    Refusal::new(Code::UnknownUpload, "There is no such upload, or it has expired. Upload the file again.")
+}
+
 pub fn key_reused() -> Refusal {
     let message =
         "This idempotency key was used with another body, or other options or params. Use a new key.";
@@ -74,8 +80,11 @@ fn fingerprint(ask: &Ask, params: &model::Params, sha256: Option<[u8; 32]>) -> O
     let mut options: Vec<_> = ask.request.options.iter().collect();
     options.sort();
     let asked = (&ask.target, &ask.request.table, &ask.filename, options, params, sha256?);
-    // Stored fingerprints have no schema.
-    Some(ask.request.schema.as_ref().map_or_else(|| digest(&asked), |schema| digest(&(schema, &asked))))
+    // Stored fingerprints have neither of these.
+    Some(match (&ask.request.schema, ask.repair_of) {
+        (None, None) => digest(&asked),
+        added => digest(&(added, &asked)),
+    })
 }
 
 fn taken(caller: &Caller, holder: &Entry) -> Refusal {
@@ -88,26 +97,6 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
         Code::AlreadyImported,
         format!("This target admits one import for these params, and {first}."),
     )
-}
-
-/// A file is appended once, whichever of its imports is retried: a dry run, say, that is started twice.
-async fn ensure_repeatable(connection: &mut PgConnection, new: &NewImport) -> Answer<()> {
-    let (Some(_), Some(original)) = (new.retry_of, new.task.original()) else { return Ok(()) };
-    let earlier = imports::of_original(connection, original).await?;
-    for entry @ Entry { id, status, .. } in earlier.iter().filter(|entry| entry.kind().is_kept()) {
-        if !status.has_ended() {
-            let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
-            return Err(Refusal::new(Code::StillRunning, message));
-        }
-        if runs::has_appended(connection, entry).await? {
-            let message = format!(
-                "Import {id} appended rows of this file, and with no key a retry would add them again. \
-                 Import only the records that are missing."
-            );
-            return Err(Refusal::new(Code::AppendNotRepeatable, message));
-        }
-    }
-    Ok(())
 }
 
 impl Ingest {
@@ -159,6 +148,33 @@ impl Ingest {
             self.discard(original).await;
         }
         submitted
+    }
+
+    /// Keeps a file for its client to preview and import.
+    pub(crate) async fn hold_upload(&self, caller: &Caller, filename: Option<String>, upload: Upload) -> Answer<HeldUpload> {
+        let id = Uuid::now_v7();
+        self.ledger.transact(async |db| uploads::begin(db, id, self.ledger.owner).await).await?;
+        let kept = self.keep(id, upload, false).await?;
+        let filename = filename.or(kept.filename);
+        let file = (id, filename.as_deref(), kept.bytes);
+        Ok(self.ledger.transact(async |db| uploads::hold(db, &caller.client, file, self.max_open_imports).await).await?)
+    }
+
+    /// Imports a file that [`hold_upload`](Self::hold_upload) has kept.
+    pub(crate) async fn submit_held(&self, caller: &Caller, mut ask: Ask, key: Option<String>, original: Uuid) -> Answer<Submitted> {
+        caller.permit(&ask)?;
+        let key = scoped(caller, key);
+        let fingerprint = key.is_some().then(|| digest(&(original, ask.query(), &ask.filename, ask.repair_of)));
+        if let Some(first) = self.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
+            return repeat(*first, fingerprint.as_deref());
+        }
+        let preparing = self.ledger.transact(async |db| {
+            let held = uploads::held(db, &caller.client, original).await?.ok_or_else(unknown_upload)?;
+            ask.filename = ask.filename.take().or(held.filename);
+            let new = intake::prepare(db, caller, ask, Task::Load { original }).await?;
+            Answer::Ok(NewImport { bytes: held.bytes, is_of_held_upload: true, idempotency_key: key, fingerprint, ..new })
+        });
+        self.admit(caller, &preparing.await?, None).await
     }
 
     async fn course(
@@ -233,7 +249,11 @@ impl Ingest {
             return repeat(*first, new.fingerprint.as_deref());
         }
         // Under the client's lock, so that two retries at once see each other.
-        ensure_repeatable(connection, new).await?;
+        repeats::ensure_harmless(connection, new).await?;
+        if let Some(upload) = new.task.original().filter(|_| new.is_of_held_upload) {
+            // Again, under the lock that keeps it from being purged in the meantime.
+            uploads::held(connection, &caller.client, upload).await?.ok_or_else(unknown_upload)?;
+        }
         if let Some(undone) = new.task.undo_of() {
             // Again, under the lock that keeps its journal from being purged or erased in the meantime.
             follow_up::undoable(imports::lock(connection, undone).await?)?;

@@ -1,6 +1,9 @@
 //! An import's rejects, grouped.
 
+use std::collections::BTreeMap;
+
 use axum::Json;
+use model::layout::Download;
 use ledger::causes::{self, Causes};
 use ledger::{files, targets};
 use records::RejectSheet;
@@ -21,6 +24,10 @@ pub struct RejectSummary {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[schema(required = false)]
     once: bool,
+    /// The field that fills each column, by a cause's `column`. Empty for a set, unless one file is asked for.
+    fields: BTreeMap<String, String>,
+    /// The names of a row's fields, for a file that has rows.
+    header: Vec<String>,
 }
 
 /// Group an import's rejects by their code, column and constraint
@@ -54,9 +61,13 @@ pub async fn list(ingest: Ingest, Named(entry): Named, mut query: Query) -> Answ
         ))
     });
     let (causes, recorded, once) = reading.await?;
-    let sheet = recorded.and_then(|own| RejectSheet::new(&own.plan, &own.layout, &own.options).ok());
+    let sheet = recorded.as_ref().and_then(|own| RejectSheet::new(&own.plan, &own.layout, &own.options).ok());
     let is_archive = entry.is_set() && file.is_none();
     let csv =
         is_undo || is_archive || sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
-    Ok(Json(RejectSummary { causes, csv, once }))
+    let recorded = recorded.filter(|_| !is_archive);
+    let fields = recorded.iter().flat_map(|own| records::fields_by_column(&own.plan, &own.layout)).collect();
+    let rows = recorded.as_ref().and_then(|own| own.layout.sheet().or(own.plan.download.as_ref().and_then(Download::sheet)));
+    let header = rows.map(|sheet| sheet.header[..sheet.added_fields().min().unwrap_or(sheet.header.len())].to_vec());
+    Ok(Json(RejectSummary { causes, csv, once, fields, header: header.unwrap_or_default() }))
 }

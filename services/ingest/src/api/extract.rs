@@ -5,12 +5,13 @@ use std::str::FromStr;
 
 use axum::extract::{FromRequestParts, Path};
 use axum::http::request::Parts;
-use ledger::Entry;
+use ledger::{Entry, Request};
 use model::names::{shown, suggestion};
 use model::{Code, ImportId};
 use utoipa::IntoParams;
 use uuid::Uuid;
 
+use crate::ask::Ask;
 use crate::caller::{Caller, no_token};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
@@ -59,6 +60,15 @@ impl Query {
             Refusal::new(Code::InvalidOption, format!("{name} cannot be {}: give {kind}.", shown(text)))
         };
         self.take(name).as_deref().map(|text| text.parse().map_err(|_| invalid(text))).transpose()
+    }
+
+    /// Takes all that is left, as where records go and with which options and params.
+    pub fn into_ask(mut self) -> Ask {
+        let (target, filename) = (self.take("target"), self.take("filename"));
+        let request = Request { table: self.take("table"), schema: self.take("schema"), options: Vec::new() };
+        let mut ask = Ask { target, filename, request, ..Ask::default() };
+        self.0.into_iter().for_each(|(name, value)| ask.set(name, value));
+        ask
     }
 
     /// Refuses whatever has not been taken.
@@ -197,6 +207,11 @@ pub async fn visible(
         return Err(Refusal::new(Code::DatabaseUnavailable, message));
     }
     Ok(entry)
+}
+
+/// One that a query names, if the caller may see it.
+pub async fn named(ingest: &Ingest, caller: &Caller, id: ImportId) -> Answer<Entry> {
+    readable(visible(ingest, id, |client, _| caller.sees(client)).await?.ok_or_else(|| unknown_import(&id.to_string()))?)
 }
 
 pub fn readable(entry: Entry) -> Answer<Entry> {

@@ -10,7 +10,7 @@ use ledger::events::AuditKind;
 use ledger::history::{self, Filter, Item, Listing};
 use model::Status;
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 use utoipa::ToSchema;
 use uuid::Uuid;
 
@@ -18,6 +18,7 @@ use super::extract::Query;
 use crate::caller::Caller;
 use crate::refusal::Answer;
 use crate::state::Ingest;
+use crate::waits;
 
 const DEFAULT_LIMIT: i128 = 20;
 const LARGEST_LIMIT: i128 = 200;
@@ -55,7 +56,27 @@ impl FromStr for Time {
 pub async fn imports(ingest: Ingest, caller: Caller, mut query: Query) -> Answer<Json<Page>> {
     let known = "queued, staging, committing, finishing, completed, failed or cancelled";
     let kind = query.parse::<Status>("status", known)?.map(|status| status.to_string());
-    list(&ingest, &caller, Listing::IMPORTS, filter(query, kind, None)?).await
+    let mut page = list(&ingest, &caller, Listing::IMPORTS, filter(query, kind, None)?).await?;
+    explain_waits(&ingest, &mut page.items).await?;
+    Ok(page)
+}
+
+/// So that an open import says the same in a listing as by itself.
+async fn explain_waits(ingest: &Ingest, items: &mut [Map<String, Value>]) -> sqlx::Result<()> {
+    let id_of = |item: &Map<String, Value>| item.get("id")?.as_str()?.parse::<Uuid>().ok();
+    let open: Vec<_> = items.iter().filter(|item| item.get("finished_at") == Some(&Value::Null)).filter_map(id_of).collect();
+    if open.is_empty() {
+        return Ok(());
+    }
+    let reading = ingest.ledger.transact(async |db| {
+        let mut entries = ledger::imports::get_readable(db, &open).await?;
+        waits::explain(db, &mut entries).await.map(|()| entries)
+    });
+    for entry in reading.await? {
+        let item = items.iter_mut().find(|item| id_of(item) == Some(entry.id));
+        item.into_iter().for_each(|item| _ = item.insert("waiting".to_owned(), json!(entry.wait())));
+    }
+    Ok(())
 }
 
 /// List the audit log's events, newest first

@@ -6,13 +6,15 @@ use axum::Json;
 use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use ledger::{Entry, Request};
+use ledger::Entry;
+use model::names::shown;
 use model::{Code, Import};
 
-use super::extract::{IdempotencyKey, Named, NoQuery, Query};
+use super::extract::{IdempotencyKey, Named, NoQuery, Query, named};
 use crate::accept::Submitted;
-use crate::accept::upload::Upload;
+
 use crate::ask::Ask;
+use crate::body;
 use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
@@ -21,13 +23,15 @@ const LONGEST_WAIT: f64 = 60.0;
 
 /// Import a file, or a set of them
 ///
-/// The query also takes each option by its name, `map.COLUMN`, and `param.NAME` for each of the target's params.
+/// The query also takes each option by its name, `map.COLUMN`, `drop.FIELD`, and `param.NAME` for each of the target's params.
 #[utoipa::path(post, path = "/v1/imports", operation_id = "submit_import", tag = "imports",
     params(
         ("target" = Option<String>, Query, description = "A stored target"),
         ("table" = Option<String>, Query, description = "In place of a target, for the admin"),
         ("schema" = Option<String>, Query, description = "Likewise, for a set: each file goes to the table of its name"),
         ("filename" = Option<String>, Query, description = "Shown with the import, and a hint of the format"),
+        ("upload" = Option<uuid::Uuid>, Query, description = "A held upload, in place of a body"),
+        ("repair_of" = Option<uuid::Uuid>, Query, description = "The import whose rejects the file holds, fixed. Its target, params and options apply"),
         IdempotencyKey,
     ),
     request_body(description = "The file, or a form with `file` and attachments", content(("application/octet-stream"), ("multipart/form-data"))),
@@ -47,19 +51,32 @@ pub async fn submit(
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Submitted> {
-    let (target, table, filename) = (query.take("target"), query.take("table"), query.take("filename"));
-    let request = Request { table, schema: query.take("schema"), options: Vec::new() };
-    let mut ask = Ask { target, filename, request, ..Ask::default() };
-    for (name, value) in query.0 {
-        ask.set(name, value);
+    let (held, repaired) = (query.parse("upload", "an upload's id")?, query.parse("repair_of", "an import's id")?);
+    let mut ask = query.into_ask();
+    if let Some(id) = repaired {
+        ask = repair(&named(&ingest, &caller, id).await?, ask)?;
     }
-    let length =
-        headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
-    if length.is_some_and(|length| length > ingest.limits.upload_bytes) {
-        return Err(ingest.too_large());
+    match held {
+        None => ingest.submit(&caller, ask, key, ingest.upload(&headers, body)?).await,
+        Some(held) if body::read_all(body, 0).await.is_ok() => ingest.submit_held(&caller, ask, key, held).await,
+        Some(_) => Err(Refusal::new(Code::InvalidOption, "Give either upload or a body, and not both.")),
     }
-    let upload = Upload::from_request(&headers, body);
-    ingest.submit(&caller, ask, key, upload).await
+}
+
+/// Fixed rejects go where their import went, with its params and options, and any that are `given` on top.
+fn repair(entry: &Entry, given: Ask) -> Answer<Ask> {
+    entry.repair_obstacle().map_or(Ok(()), Err)?;
+    let (mut ask, first) = (Ask::same_as(entry), Ask::same_as(entry).query());
+    for (name, value) in given.query() {
+        let is_place = ["target", "table", "schema"].contains(&name.as_str()) || name.starts_with("param.");
+        if !is_place {
+            ask.set(name, value);
+        } else if first.get(&name) != Some(&value) {
+            let message = format!("A repair goes where its import went. Leave {} out.", shown(&name));
+            return Err(Refusal::new(Code::InvalidOption, message));
+        }
+    }
+    Ok(Ask { filename: given.filename, repair_of: Some(entry.id), ..ask })
 }
 
 impl IntoResponse for Submitted {

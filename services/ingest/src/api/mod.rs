@@ -12,13 +12,16 @@ mod imports;
 mod me;
 mod openapi;
 mod pause;
+mod preview;
 mod purge;
 mod rejects;
+mod related;
 mod results;
 mod stream;
 mod system;
 mod targets;
 mod tokens;
+mod uploads;
 
 use axum::Router;
 use axum::extract::Request;
@@ -41,7 +44,8 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(imports::submit, history::imports))
         .routes(routes!(imports::get))
         .routes(routes!(imports::original))
-        .routes(routes!(rejects::list))
+        .routes(routes!(related::get))
+.routes(routes!(rejects::list))
         .routes(routes!(causes::list))
         .routes(routes!(results::list))
         .routes(routes!(changes::list))
@@ -53,7 +57,10 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(follow_up::remove))
         .routes(routes!(follow_up::undo))
         .routes(routes!(erase::erase))
-        .routes(routes!(history::events))
+        .routes(routes!(uploads::create))
+.routes(routes!(uploads::delete))
+.routes(routes!(preview::get))
+.routes(routes!(history::events))
         .routes(routes!(targets::list))
         .routes(routes!(targets::get, targets::put, targets::delete))
         .routes(routes!(drafts::draft))

@@ -7,6 +7,7 @@ use model::changes::ChangeAction;
 use model::import::KindName;
 use model::import::WaitReason;
 use model::options::Options;
+use model::preview::FieldUse;
 use model::problem::Problem;
 use model::{Code, Notice, reject};
 use strum::VariantArray;
@@ -22,17 +23,17 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     description.components.get_or_insert_default().add_security_scheme("token", bearer);
     description.security = Some(vec![SecurityRequirement::new("token", [""; 0])]);
-    for path in ["/v1/imports", "/v1/imports/{id}/retry"] {
+    for path in ["/v1/imports", "/v1/imports/{id}/retry", "/v1/uploads/{id}/preview"] {
         let option = |name: &&str| {
             let parameter = ParameterBuilder::new().name(*name).parameter_in(ParameterIn::Query);
             parameter.required(Required::False).schema(Some(String::schema())).build().into()
         };
-        if let Some(post) = description.paths.paths.get_mut(path).and_then(|path| path.post.as_mut()) {
-            post.parameters.get_or_insert_default().extend(Options::NAMES.iter().map(option));
+        if let Some(operation) = description.paths.paths.get_mut(path).and_then(|path| path.post.as_mut().or(path.get.as_mut())) {
+            operation.parameters.get_or_insert_default().extend(Options::NAMES.iter().map(option));
         }
     }
     describe_problems(&mut description);
-    for schema in [WaitReason::name(), KindName::name(), ChangeAction::name()] {
+    for schema in [WaitReason::name(), KindName::name(), ChangeAction::name(), FieldUse::name()] {
         open_enum(&mut description, &schema);
     }
     list_codes(&mut description, &Notice::name(), Code::of_notices());

@@ -16,7 +16,7 @@ use sqlx::PgConnection;
 use tables::resolve::{Grants, Mistake, Resolved};
 use utoipa::ToSchema;
 
-use super::extract::{Admin, NoQuery, Segment};
+use super::extract::{Admin, NoQuery, Query, Segment};
 use crate::accept::members::{self, InSet};
 use crate::accept::resolving::{resolve, stored_target, unknown_target};
 use crate::body;
@@ -49,12 +49,15 @@ fn shown(target: &Target, version: i32, warnings: Vec<Notice>) -> Json<StoredTar
 
 /// Store a target
 #[utoipa::path(put, path = "/v1/targets/{name}", operation_id = "put_target", tag = "targets",
-    params(("name" = String, Path)),
+    params(
+        ("name" = String, Path),
+        ("target_version" = Option<i32>, Query, description = "Answer 409 if the target is at another version. 0 stands for none"),
+    ),
     request_body(content((String = "application/toml"), (Object = "application/json"))),
     responses(
         (status = 201, description = "The new target, with its version and any warnings", body = Object),
         (status = 200, description = "The same, for one that it replaces", body = Object),
-        (status = 403), (status = 413), (status = 422),
+        (status = 403), (status = 409), (status = 413), (status = 422),
     )
 )]
 pub async fn put(
@@ -62,9 +65,11 @@ pub async fn put(
     Admin(admin): Admin,
     Segment(name): Segment,
     headers: HeaderMap,
-    _: NoQuery,
+    mut query: Query,
     body: Body,
 ) -> Answer<Response> {
+    let expected = query.parse("target_version", "a whole number")?;
+    query.finish()?;
     let bytes = body::read_all(body, LARGEST_TARGET).await?;
     let text = str::from_utf8(&bytes)
         .map_err(|_| Refusal::new(Code::InvalidTarget, "The target is not UTF-8. Save it as that."))?;
@@ -78,12 +83,24 @@ pub async fn put(
                 return Err(file.refuse(&mistakes));
             }
         };
-        let status = if targets::exists(db, &name).await? { StatusCode::OK } else { StatusCode::CREATED };
+        let before = targets::lock_version(db, &name).await?;
+        ensure_version(expected, before)?;
+        let status = if before > 0 { StatusCode::OK } else { StatusCode::CREATED };
         let version = targets::put(db, &file.target, file.toml).await?;
         events::record(db, audit(AuditKind::TargetStored, &admin, &name, version)).await?;
         Ok((status, shown(&file.target, version, warnings)).into_response())
     });
     storing.await
+}
+
+fn ensure_version(expected: Option<i32>, version: i32) -> Answer<()> {
+    let message = match expected.filter(|&expected| expected != version) {
+        None => return Ok(()),
+        Some(0) => "There is a target of this name already. Choose another name, or edit that one.".to_owned(),
+        Some(_) if version == 0 => "The target has been deleted. Store it as a new one.".to_owned(),
+        Some(expected) => format!("The target is at version {version}, not {expected}. Read it again, and redo the edit."),
+    };
+    Err(Refusal::new(Code::TargetChanged, message))
 }
 
 /// A set is checked with each of its targets.

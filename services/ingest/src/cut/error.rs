@@ -38,6 +38,21 @@ impl From<Refusal> for CutError {
     }
 }
 
+impl From<CutError> for Refusal {
+    fn from(error: CutError) -> Self {
+        match error {
+            CutError::Read(ReadError::File(notice)) => notice.into(),
+            CutError::Read(ReadError::Io(error)) => {
+                tracing::warn!(error = lifecycle::causes(&error), "a request met a store error");
+                Self::new(Code::StoreUnavailable, "The file could not be read. Try again shortly.")
+            }
+            CutError::Store(error) | CutError::Attachments(error) => error.into(),
+            CutError::Database(error) => Self::of_target(error),
+            CutError::Target(problem) => Self(problem),
+        }
+    }
+}
+
 impl CutError {
     /// Names the file of a set that is at fault.
     pub fn in_file(self, name: &str) -> Self {

@@ -2,6 +2,7 @@
 
 mod attachments;
 mod error;
+mod look;
 mod reading;
 mod set;
 mod source;
@@ -21,6 +22,8 @@ use tokio_util::task::TaskTracker;
 use tracing::{Instrument, warn};
 
 use error::CutError;
+pub use look::{Look, look, sheets};
+pub use reading::fields_digest;
 pub use source::{Chunks, blocking, chunks};
 use window::Ending;
 

@@ -10,12 +10,13 @@ use model::names::nearest_first;
 use model::options::{Commit, Mode, Options};
 use model::plan::Plan;
 use model::{Code, Notice, Remedy, Status};
-use records::{Detected, Input, ReadError, Unsettled};
+use records::{Detected, Excerpt, FirstRecords, Input, ReadError, Unsettled};
 use tables::staging;
 use uuid::Uuid;
 
 use super::error::CutError;
 use super::source::{Chunks, Source, blocking, chunks};
+use crate::digest::digest;
 use crate::state::Ingest;
 
 /// An import in staging, and its chunks from the first.
@@ -35,12 +36,17 @@ pub async fn prepare(
     let source = Source::Original(ingest.store.clone(), original);
     if entry.status == Status::Queued {
         let (id, task) = (entry.id, entry.kind().task);
-        let (found, options) = survey(ingest, &source, entry.filename, plan, entry.options).await?;
+        let (mut found, options) = survey(ingest, &source, entry.filename, plan, entry.options).await?;
+        found.is_partial |= entry.repair_of.is_some();
+        let fields = fields_digest(&FirstRecords::of(&found).excerpt(&found.plan));
         let mut reading = decide(found, task, options)?;
         reading.warnings.extend(warning);
         let moved = ingest
             .ledger
-            .transact(async |db| transitions::begin_staging(db, id, task, &reading).await)
+            .transact(async |db| {
+                imports::note_fields(db, id, &fields).await?;
+                transitions::begin_staging(db, id, task, &reading).await
+            })
             .await?;
         lifecycle::failpoint("ingest.after_survey");
         let Some(moved) = moved else { return Ok(None) };
@@ -60,11 +66,27 @@ pub async fn survey(
     plan: Plan,
     options: Options,
 ) -> Result<(Detected, Options), CutError> {
+    let (found, options) = read_start(ingest, source, filename, plan, options).await?;
+    Ok((read_on_for_keys(ingest, source, found, &options).await?, options))
+}
+
+/// The part of a survey whose cost is bounded.
+pub async fn read_start(
+    ingest: &Ingest,
+    source: &Source,
+    filename: Option<String>,
+    plan: Plan,
+    options: Options,
+) -> Result<(Detected, Options), CutError> {
     let (input, again, limits) = (source.open().await?, source.clone(), ingest.limits);
     let (found, mut options) =
         blocking(move || detect((input, &again), filename.as_deref(), &plan, &options, &limits)).await?;
-    let found = settle(ingest, found, &mut options).await?;
-    Ok((read_on_for_keys(ingest, source, found, &options).await?, options))
+    Ok((settle(ingest, found, &mut options).await?, options))
+}
+
+/// The same for any two files with the same fields.
+pub fn fields_digest(excerpt: &Excerpt) -> String {
+    digest(&excerpt.sorted_names())
 }
 
 fn limits_for(ingest: &Ingest, plan: &Plan) -> Limits {

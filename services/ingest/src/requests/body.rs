@@ -100,6 +100,7 @@ fn read(body: &[u8]) -> Answer<(Ask, Content)> {
         },
         params: texts(object(&fields, "params")?)?,
         filename: Some(filename),
+        repair_of: None,
     };
     Ok((ask, content))
 }

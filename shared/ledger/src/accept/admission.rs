@@ -28,6 +28,10 @@ pub struct NewImport {
     pub options: Options,
     pub params: Params,
     pub retry_of: Option<ImportId>,
+    pub repair_of: Option<ImportId>,
+    /// Its original is held for its client, and other imports may have it too.
+    #[serde(skip)]
+    pub is_of_held_upload: bool,
     pub lane: Option<String>,
     /// For a set.
     pub lanes: Option<Vec<String>>,
@@ -58,12 +62,12 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-             fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total,
+             fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of,
              owner, plan_version, original, removal_of, whole, chunks, undo_of, journal, pages_kept,
              created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-                fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total,
+                fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of,
                 $4, $5, $6, $7, $8, $9, $10, case when $11 then 'kept' end, $11, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",
@@ -75,7 +79,7 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
     .bind(model::version::PLAN as i32)
     .bind(new.task.original())
     .bind(new.task.removal_of())
-    .bind(!ImportKind::new(new.task, &new.options, false).is_per_chunk())
+    .bind(!ImportKind::new(new.task, &new.options, new.lanes.is_none() && new.plan.needs_single_transaction()).is_per_chunk())
     // With no file, it has no chunks.
     .bind(new.task.original().is_none().then_some(0))
     .bind(new.task.undo_of())

@@ -63,12 +63,11 @@ impl Fleet {
     }
 
     /// What the fleet lacks for any import to move.
-    fn lack(&self) -> Option<Waiting> {
+    pub fn lack(&self) -> Option<Waiting> {
         let lacks = |role: fn(&Process) -> bool, absent: WaitReason, name: &str| {
             let mut processes = self.0.iter().filter(|process| role(process)).peekable();
             if processes.peek().is_none() {
-                let message = format!("No {name} is running. Start one: longshore serve --role {name}");
-                return Some(Waiting::new(absent, message));
+                return Some(want_of_role(absent, name));
             }
             let message =
                 format!("No {name} can use RabbitMQ: it is down, out of reach or blocked by an alarm.");
@@ -88,6 +87,10 @@ impl Fleet {
             lack => Ok(lack),
         }
     }
+}
+
+pub fn want_of_role(reason: WaitReason, role: &str) -> Waiting {
+    Waiting::new(reason, format!("No {role} is running. Start one: longshore serve --role {role}"))
 }
 
 impl Ledger {

@@ -64,6 +64,7 @@ pub struct Entry {
     pub retry_of: Option<ImportId>,
     removal_of: Option<ImportId>,
     undo_of: Option<ImportId>,
+    pub repair_of: Option<ImportId>,
     pub journal: Option<JournalState>,
     pub undone_by: Option<ImportId>,
     #[serde(default)]
@@ -191,6 +192,19 @@ impl Entry {
         error.or_else(|| model::set::too_many_rejects(&self.files, &more.files))
     }
 
+    /// Why its rejects cannot be imported by themselves, if they cannot.
+    pub fn repair_obstacle(&self) -> Option<Notice> {
+        let is_all_rejected = self.error.as_ref().is_some_and(|error| error.code == Code::AllRejected);
+        let message = match () {
+            () if self.original.is_none() || self.tally.counts.rejected == 0 => "The import has no rejected record to fix.",
+            () if !self.kind().is_kept() || self.status != Status::Completed && !is_all_rejected => {
+                "The import's other records have not all been written. Fix the file itself, and import all of it."
+            }
+            () => return self.follow_up_obstacle(),
+        };
+        self.follow_up_obstacle().or_else(|| Some(Notice::new(Code::NotRepairable, message)))
+    }
+
     pub fn event(&self) -> Event {
         Event::new(self.import(), self.revision)
     }
@@ -214,12 +228,15 @@ impl Entry {
                 committed: tally.committed.max(uncommitted),
             },
             waiting: self.wait().cloned(),
+            cancel_requested: !ended && self.stop == Some(Status::Cancelled),
+            single_transaction: !self.kind().is_per_chunk(),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),
             files: self.files.iter().scan(uncommitted, |left, file| Some(file.shown(left))).collect(),
             tables: tally.tables.clone(),
             lookups: tally.lookups.clone(),
             options: self.options.clone(),
             params: self.params.clone(),
+            dropped_fields: tally.dropped.clone(),
             warnings: self.warnings.iter().cloned().chain(tally.warnings()).collect(),
             error: self.error.clone().filter(|_| ended),
             timings_ms: self.timings_ms(),
@@ -227,6 +244,7 @@ impl Entry {
             retry_of: self.retry_of,
             removal_of: self.removal_of,
             undo_of: self.undo_of,
+            repair_of: self.repair_of,
             undoable: self.undo_obstacle().is_none(),
             created_at: self.created_at,
             updated_at: self.updated_at,

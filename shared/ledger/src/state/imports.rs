@@ -32,6 +32,27 @@ pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx:
     all(connection, sqlx::query_scalar(sql).bind(original)).await
 }
 
+/// The removals, undos and repairs of an import, the oldest first.
+pub async fn follow_ups(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Vec<Entry>> {
+    let sql = "select to_jsonb(i) from longshore.imports i where coalesce(removal_of, undo_of, repair_of) = $1 order by created_at, id";
+    all(connection, sqlx::query_scalar(sql).bind(id)).await
+}
+
+/// Notes which fields an import's file has.
+pub async fn note_fields(connection: &mut PgConnection, id: ImportId, digest: &str) -> sqlx::Result<()> {
+    let query = sqlx::query("update longshore.imports set fields_digest = $2 where id = $1");
+    query.bind(id).bind(digest).execute(connection).await.map(drop)
+}
+
+/// A client's latest import into a target, of a file with these fields.
+pub async fn with_fields(connection: &mut PgConnection, digest: &str, client: &str, target: &str) -> sqlx::Result<Option<Entry>> {
+    let query = sqlx::query_scalar(
+        "select to_jsonb(i) from longshore.imports i where fields_digest = $1 and client = $2 and target = $3
+         order by created_at desc limit 1",
+    );
+    one(connection, query.bind(digest).bind(client).bind(target)).await
+}
+
 /// See [`Entry::damage`] before showing it.
 pub async fn get(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Option<Entry>> {
     one(connection, sqlx::query_scalar("select to_jsonb(i) from longshore.imports i where id = $1").bind(id))

@@ -56,6 +56,18 @@ pub async fn explain_waiting(
     sqlx::query(sql).bind(id).bind(waiting.map(Json)).execute(connection).await.map(drop)
 }
 
+/// Notes this wait on the servers' open imports, which no coordinator is there to do, or takes it back.
+pub async fn note_for_all(connection: &mut PgConnection, waiting: &Waiting, holds: bool) -> sqlx::Result<()> {
+    let query = sqlx::query(
+        "update longshore.imports set waiting = case when $2 then $1 end where id = any (array(
+             select id from longshore.imports
+             where finished_at is null and owner is null
+               and case when $2 then waiting is null or waiting ->> 'reason' = 'no_consumer' else waiting = $1 end
+             for no key update skip locked))",
+    );
+    query.bind(Json(waiting)).bind(holds).execute(connection).await.map(drop)
+}
+
 /// Starts the safety net's count of quiet time again.
 pub async fn note_resent(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<()> {
     let sql = "update longshore.imports set moved_at = now() where id = $1 and finished_at is null";

@@ -31,10 +31,13 @@ macro_rules! options {
             /// The field for a column, by the column's name.
             #[serde(skip_serializing_if = "BTreeMap::is_empty")]
             pub map: BTreeMap<String, String>,
+            /// Whether to drop a field, by its name.
+            #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+            pub drop: BTreeMap<String, bool>,
         }
 
         impl Options {
-            /// Every option but `map.COLUMN`.
+            /// Every option but `map.COLUMN` and `drop.FIELD`.
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];
 
             fn parse(&mut self, name: &str, text: &str) -> Option<Result<(), String>> {
@@ -110,6 +113,10 @@ impl Options {
             self.map.insert(column.to_owned(), text.to_owned());
             return Ok(());
         }
+        if let Some(field) = name.strip_prefix("drop.") {
+            self.drop.insert(field.to_owned(), flag(text).map_err(invalid)?);
+            return Ok(());
+        }
         let Some(parsed) = self.parse(name, text) else {
             let near = suggestion(name, Self::NAMES.iter().copied());
             let message = format!("There is no option {}.{near}", shown(name));
@@ -142,6 +149,10 @@ impl Options {
         self.unknown_columns == Some(Unknown::Ignore)
     }
 
+    pub fn dropped_fields(&self) -> impl Iterator<Item = &String> {
+        self.drop.iter().filter(|(_, is_dropped)| **is_dropped).map(|(field, _)| field)
+    }
+
     pub fn footer_rows(&self) -> usize {
         self.footer_rows.unwrap_or(0) as usize
     }
@@ -157,8 +168,9 @@ impl Options {
     /// The error for an import with too many rejects among its `total` records.
     pub fn too_many_rejects(&self, rejected: u64, total: Option<u64>) -> Option<Notice> {
         if let Some(most) = self.max_rejects.filter(|most| most.is_exceeded(rejected, total)) {
+            let rest = if total.is_none() { " The rest of the file was not read, and may have more." } else { "" };
             let message = format!(
-                "{rejected} rejected, which is more than max_rejects ({most}). \
+                "{rejected} rejected, which is more than max_rejects ({most}).{rest} \
                  Read the rejects and fix them, or raise max_rejects."
             );
             return Some(

@@ -83,6 +83,14 @@ impl Plan {
         (0..self.nodes.len()).filter(move |&child| self.nodes[child].parent == Some(node))
     }
 
+    /// Where a node's field or column is in a record, with no positions: `lines[].price`.
+    pub fn place_of(&self, node: usize, name: &str) -> String {
+        match &self.nodes[node] {
+            Node { parent: Some(parent), field, .. } => format!("{}[].{name}", self.place_of(*parent, field)),
+            _ => name.to_owned(),
+        }
+    }
+
     /// The type of the values staged in a column's or an input's slot. For a lookup, that of the names that it matches.
     pub fn staged_type(&self, node: usize, slot: usize) -> &ValueType {
         let node = &self.nodes[node];

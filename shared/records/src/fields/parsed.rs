@@ -19,6 +19,8 @@ pub struct Parsed {
     pub rejects: Vec<Reject>,
     /// How many values `truncate_bytes` cut, by the column's name.
     pub truncated: BTreeMap<String, u64>,
+    /// The fields that filled no column. One of a child is written as in `lines[].note`.
+    pub dropped: Vec<String>,
     /// The root's values that could not be read or found, each as a record's place in the batch and a slot.
     pub unread: BTreeSet<(usize, usize)>,
     /// Under `occurrence`, in a file of rejects: where each record first stood. Otherwise empty.

@@ -15,6 +15,7 @@ use crate::error::ReadError;
 use crate::fields::known_names;
 use crate::formats;
 use crate::open::{Input, TextWindow};
+use crate::preview::FirstRecords;
 use crate::reader::{Detected, Evidence, Outline, Sample};
 
 const SAMPLE_RECORDS: u32 = 1000;
@@ -34,6 +35,7 @@ pub fn detect(
     let sample = take_sample(input, evidence, options, limits)?;
     let mut found = Detected {
         layout: sample.layout.clone(),
+        first: sample.chunk.clone(),
         supplied: Vec::new(),
         may_supply_more: false,
         plan: Plan {
@@ -64,6 +66,25 @@ pub fn outline(
     let sample =
         take_sample(input, evidence, &mut Options { sheet, ..Options::default() }, &Limits::default())?;
     Ok(formats::reader(&sample.layout).outline(&sample.chunk))
+}
+
+/// Those of a file that [`detect`] has refused, if it can be read at all. With `guesses`, a doubt about the header or the
+/// sheet is no error.
+pub fn first_records(
+    input: Input,
+    filename: Option<&str>,
+    plan: &Plan,
+    (options, guesses): (&mut Options, bool),
+    limits: &Limits,
+) -> Result<FirstRecords, ReadError> {
+    let evidence = Evidence { filename, is_known: &known_names(plan), plan: None, is_draft: guesses };
+    let Sample { layout, chunk, .. } = take_sample(input, evidence, options, limits)?;
+    Ok(FirstRecords { layout, chunk })
+}
+
+/// Those of a workbook that are visible and not empty.
+pub fn sheets(input: Input, limits: &Limits) -> Result<Vec<String>, ReadError> {
+    formats::sheets(TextWindow::open(input, &Options::default(), limits)?)
 }
 
 /// The options without those that describe the original's shape, if any is given and the file holds rejects.

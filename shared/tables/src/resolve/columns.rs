@@ -79,8 +79,9 @@ impl Resolver<'_> {
         self.plan.lookups.iter().position(|lookup| lookup.name == *name)
     }
 
-    /// Applies the `map.COLUMN` options.
+    /// Applies the `map.COLUMN` and `drop.FIELD` options.
     pub(super) fn map(&mut self, root: &mut Node) {
+        root.ignore.extend(self.options.dropped_fields().cloned());
         for (name, from) in &self.options.map {
             let path = under(&[], &["options", "map", name]);
             // A field that goes by its own name follows the column of that name.

@@ -33,16 +33,21 @@ impl Upload {
     pub fn file(pieces: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Self {
         Self { pieces: pieces.boxed(), form: None }
     }
-
-    pub fn from_request(headers: &HeaderMap, body: Body) -> Self {
-        let form = (headers.get(header::CONTENT_TYPE))
-            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
-            .filter(|value| value.to_ascii_lowercase().starts_with("multipart/"));
-        Self { pieces: body::bytes(body), form }
-    }
 }
 
 impl Ingest {
+    /// A request's body, unless it is said to be too large.
+    pub(crate) fn upload(&self, headers: &HeaderMap, body: Body) -> Answer<Upload> {
+        let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        if length.is_some_and(|length| length > self.limits.upload_bytes) {
+            return Err(self.too_large());
+        }
+        let form = (headers.get(header::CONTENT_TYPE))
+            .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
+            .filter(|value| value.to_ascii_lowercase().starts_with("multipart/"));
+        Ok(Upload { pieces: body::bytes(body), form })
+    }
+
     /// Streams an upload, already noted in the ledger, into the store. On an error none of it stays there.
     pub(crate) async fn keep(&self, id: Uuid, upload: Upload, hash: bool) -> Answer<Kept> {
         let store = self.store.clone();

@@ -26,7 +26,7 @@ pub struct Listing {
     table: &'static str,
     /// The column for [`Filter::kind`].
     kind: &'static str,
-    /// The columns in which text is looked for.
+    /// What text is looked for in: values as they are shown, and not as JSON spells them.
     searched: &'static str,
     read: fn(&str) -> (Fields, Vec<String>),
 }
@@ -70,13 +70,16 @@ impl Listing {
     pub const IMPORTS: Self = Self {
         table: "longshore.imports",
         kind: "status",
-        searched: "id, client, target, filename, params, error",
+        searched: "id, client, target, filename, params, error ->> 'message', error ->> 'code',
+                   (select string_agg(v #>> '{}', ' ') from jsonb_path_query(params, '$.*') v)",
         read: items::import,
     };
     pub const EVENTS: Self = Self {
         table: "longshore.events",
         kind: "type",
-        searched: "import_id, type, actor, client, target, detail",
+        searched: r#"import_id, type, actor, client, target, detail -> 'params',
+                     (select string_agg(v #>> '{}', ' ')
+                      from jsonb_path_query(detail, 'strict $.** ? (@.type() == "string" || @.type() == "number")') v)"#,
         read: items::event,
     };
 
@@ -112,8 +115,8 @@ impl Listing {
             }
         }
         if let Some(text) = &filter.text {
-            sql.push(format_args!(" and strpos(lower(concat_ws(' ', {})), lower(", self.searched));
-            sql.push_bind(text).push(")) > 0");
+            sql.push(format_args!(" and strpos(lower(replace(concat_ws(' ', {}), chr(10), ' ')), lower(", self.searched));
+            sql.push_bind(text.replace('\n', " ")).push(")) > 0");
         }
         sql.push(format_args!(" then to_jsonb(r)::text end from {} r", self.table));
         sql.push(" where created_at >= ").push_bind(filter.since.map_or(Moment::FIRST, Moment::from));

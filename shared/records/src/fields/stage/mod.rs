@@ -2,6 +2,7 @@
 
 mod children;
 mod clues;
+mod dropped;
 mod faults;
 mod rules;
 

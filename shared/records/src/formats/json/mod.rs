@@ -2,6 +2,7 @@
 
 mod bind;
 mod download;
+mod excerpt;
 mod keys;
 mod names;
 mod pointer;
@@ -21,6 +22,7 @@ use model::{Code, Notice};
 
 use crate::cut::Cut;
 use crate::error::ReadError;
+use crate::excerpt::Excerpt;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, FormatReader, Opened, Outline, RejectRows, Sample};
@@ -65,6 +67,10 @@ impl FormatReader for Json {
         let objects: Vec<_> =
             self.records(sample).filter_map(|record| serde_json::from_str(record.text).ok()).collect();
         bind::outline(objects.iter().collect())
+    }
+
+    fn excerpt(&self, sample: &Chunk, plan: &Plan) -> Excerpt {
+        excerpt::excerpt(&self.records(sample).collect::<Vec<_>>(), plan)
     }
 
     fn holds_rejects(&self, sample: &Chunk, plan: &Plan) -> bool {

@@ -1,6 +1,6 @@
 //! The meaning of each field name, worked out once for a chunk.
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 use std::fmt;
 use std::rc::Rc;
 
@@ -13,6 +13,8 @@ use crate::fields::{self, Matcher, Meaning, UNKNOWN_REMEDY};
 pub struct Name {
     pub text: Rc<str>,
     pub meaning: Meaning,
+    /// The stage has been told that it is dropped.
+    pub is_noted: Cell<bool>,
     complaint: OnceCell<String>,
 }
 
@@ -43,7 +45,7 @@ impl Names {
             Some((expected, _)) if **expected == *text => self.expected,
             _ => self.seen.get_index_of(text).unwrap_or_else(|| {
                 let meaning = self.matcher.meaning(text);
-                let name = Name { text: text.into(), meaning, complaint: OnceCell::new() };
+                let name = Name { text: text.into(), meaning, is_noted: Cell::new(false), complaint: OnceCell::new() };
                 self.seen.insert_full(name.text.clone(), Rc::new(name)).0
             }),
         };

@@ -68,6 +68,7 @@ impl<'a, 'p> Walker<'a, 'p> {
                 let value: &RawValue = map.next_value()?;
                 columns.iter().for_each(|to| self.fill(at, name, to, value.get()));
                 match *child {
+                    None if columns.is_empty() => self.note_dropped(at, name),
                     None => {}
                     Some(child) if is_split(child) => {
                         self.stage.put_pieces(child, at, Given::Json(value.get()))
@@ -88,9 +89,17 @@ impl<'a, 'p> Walker<'a, 'p> {
                 } else if !self.ignoring {
                     let complaint = || self.names[at.node].complaint(name, why.as_deref());
                     self.stage.reject_unknown(at, Some(&name.text), complaint);
+                } else {
+                    self.note_dropped(at, name);
                 }
                 map.next_value::<IgnoredAny>().map(drop)
             }
+        }
+    }
+
+    fn note_dropped(&mut self, at: At, name: &Name) {
+        if !name.is_noted.replace(true) {
+            self.stage.note_dropped(at.node, &name.text);
         }
     }
 
@@ -106,7 +115,7 @@ impl<'a, 'p> Walker<'a, 'p> {
                 });
             }
             if *earlier > to.likeness {
-                return;
+                return self.note_dropped(at, name);
             }
         }
         *earlier = to.likeness;

@@ -22,6 +22,7 @@ use self::records::Records;
 use super::json::{self, Json};
 use crate::cut::Cut;
 use crate::error::ReadError;
+use crate::excerpt::Excerpt;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, Evidence, FormatReader, Opened, Outline, RejectRows, Sample};
@@ -67,6 +68,15 @@ impl FormatReader for Reader<'_> {
             outline.fields = self.0.fields.iter().map(|name| (name.clone(), None)).collect();
         }
         outline
+    }
+
+    fn excerpt(&self, sample: &Chunk, plan: &Plan) -> Excerpt {
+        let mut excerpt = Json::Lines.excerpt(&read::as_lines(self.0, sample), plan);
+        excerpt.rows.iter_mut().for_each(|row| row.line = None);
+        if excerpt.fields.is_empty() {
+            self.0.fields.iter().for_each(|name| _ = excerpt.add_field(name));
+        }
+        excerpt
     }
 
     fn holds_rejects(&self, _: &Chunk, _: &Plan) -> bool {

@@ -41,6 +41,8 @@ impl Direct {
 pub fn read(layout: &Parquet, chunk: &Chunk, options: &Options, stage: &mut Stage<'_>) {
     let (direct, mut json, mut line) = (Direct::of(layout, stage.plan), String::new(), chunk.first_line);
     let is_utc = options.timezone.as_deref().is_none_or(|zone| zone == "UTC");
+    let fields = direct.iter().flat_map(|Direct(slots)| slots).zip(&layout.fields);
+    fields.filter(|(slots, _)| slots.is_empty()).for_each(|(_, name)| stage.note_dropped(0, name));
     let mut walker = Walker::new(options, stage);
     each_record(layout, chunk, |values| {
         let at = walker.stage.begin_record(line);

@@ -4,6 +4,7 @@ mod bind;
 mod columns;
 mod dialect;
 mod evidence;
+mod excerpt;
 mod footer;
 mod group;
 mod locate;
@@ -23,12 +24,14 @@ use model::plan::Plan;
 
 use crate::cut::Cut;
 use crate::error::ReadError;
+use crate::excerpt::Excerpt;
 use crate::fields::Stage;
 use crate::open::TextWindow;
 use crate::reader::{Detected, FormatReader, Outline, RejectRows, Sample};
 use crate::repair::{self, Note, Reading, RejectLine};
 pub use bind::{bind, supplied};
 pub use dialect::Dialect;
+pub use excerpt::note_dropped;
 pub use footer::without_footer;
 pub use group::Grouper;
 pub use locate::record_header_row;
@@ -49,6 +52,10 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
     fn outline(&self, _: &Chunk) -> Outline {
         let named = self.sheet.header.iter().filter(|name| !name.is_empty());
         Outline { fields: named.map(|name| (name.clone(), None)).collect() }
+    }
+
+    fn excerpt(&self, sample: &Chunk, plan: &Plan) -> Excerpt {
+        excerpt::excerpt::<D>(self.sheet, sample, plan)
     }
 
     fn holds_rejects(&self, _: &Chunk, plan: &Plan) -> bool {
@@ -75,6 +82,7 @@ impl<D: Dialect> FormatReader for SheetReader<'_, D> {
     }
 
     fn read(&self, chunk: &Chunk, _: &Options, stage: &mut Stage<'_>) {
+        note_dropped(self.sheet, chunk, stage);
         let mut reader = RowReader::<D>::new(self.sheet, stage);
         group::each_record::<D>(chunk, self.sheet, |rows| {
             reader.record(rows);

@@ -4,6 +4,7 @@ mod line;
 mod recognise;
 mod rows;
 
+use model::chunk::Chunk;
 use model::layout::Download;
 use model::options::Options;
 use model::reject::Code;
@@ -11,12 +12,12 @@ use model::reject::Code;
 use super::walk::Walker;
 use crate::cut::Piece;
 use crate::fields::Stage;
-use crate::formats::sheet::RowReader;
+use crate::formats::sheet::{RowReader, note_dropped};
 use crate::formats::workbook::field::Cells;
 use crate::repair::{self, Note};
 pub use line::Line;
 pub use recognise::{detect, find};
-pub use rows::{Converter, pieces};
+pub use rows::{Converter, pieces, rows_of};
 
 /// Stages the `record` of each line. Nothing else on the line reaches a column.
 pub fn read<'a>(
@@ -26,6 +27,7 @@ pub fn read<'a>(
     stage: &mut Stage<'_>,
 ) {
     let Download::Rows(sheet) = download else { return json(lines, options, stage) };
+    note_dropped(sheet, &Chunk::default(), stage);
     let converter = Converter::new(sheet, options);
     for line in lines {
         match converter.rows(line.text) {

@@ -163,6 +163,9 @@ components:
           properties:
             reason: { type: string }
             message: { type: string }
+        cancel_requested: { type: boolean }
+        single_transaction: { type: boolean }
+        set: { type: boolean }
         counts: { $ref: "#/components/schemas/Counts" }
         files:
           type: array
@@ -188,6 +191,7 @@ components:
             properties: { matched: { type: integer }, created: { type: integer }, missing: { type: integer } }
         options: { type: object }
         params: { type: object, additionalProperties: { type: string } }
+        dropped_fields: { type: array, items: { type: string } }
         warnings: { type: array, items: { $ref: "#/components/schemas/Notice" } }
         error: { oneOf: [{ type: "null" }, { $ref: "#/components/schemas/Notice" }] }
         timings_ms: { type: object, additionalProperties: { type: integer } }
@@ -195,6 +199,7 @@ components:
         retry_of: { type: [string, "null"], format: uuid }
         removal_of: { type: [string, "null"], format: uuid }
         undo_of: { type: [string, "null"], format: uuid }
+        repair_of: { type: [string, "null"], format: uuid }
         undoable: { type: boolean }
         created_at: { type: string, format: date-time }
         updated_at: { type: string, format: date-time }

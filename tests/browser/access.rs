@@ -64,7 +64,8 @@ fn a_client_is_offered_only_the_options_that_it_may_give() {
     page.choose("Target", "open");
     page.press("Add an option");
     page.see(".chip", "max_rejects");
-    assert!(page.shows(".chip", "encoding") && !page.shows(".chip", "mode"));
+    page.see("select:disabled", "Mirror");
+    assert!(page.shows(".chip", "timezone") && !page.shows(".chip", "commit"));
     page.press("Dry run");
     page.fill("max_rejects", "1");
     page.press("Run again with these options");
@@ -74,9 +75,9 @@ fn a_client_is_offered_only_the_options_that_it_may_give() {
     page.choose("Target", "closed");
     page.see(".option", advice);
     page.eval("document.querySelector('.option button').click()");
-    assert!(page.shows(".chip", "encoding") && !page.shows(".chip", "max_rejects"));
+    assert!(page.shows(".chip", "timezone") && !page.shows(".chip", "max_rejects"));
     page.press("Dry run");
-    page.see(".failure", advice);
+    page.see("#trial .failure", advice);
     assert!(page.texts(".failure form").is_empty());
     page.press("Imports");
     page.press("ours.csv");
@@ -106,11 +107,12 @@ fn a_client_sees_and_does_only_its_own_until_its_token_is_revoked() {
     page.attach("Choose a file", &stack.file("ours.csv", "id,name\n7,Ada\n"));
     page.choose("Target", "people");
     assert!(!page.shows("#target", "A table"));
-    page.fill("age", "36");
+    page.fill("age", " 36 ");
     page.press("Dry run");
     page.press("Start import");
     page.see(".title", "Completed");
     assert_eq!(stack.rows("select name, team, age from people where id = 7"), ["Ada|red|36"]);
+    assert!(page.texts("#details .pair").contains(&"age=36".to_owned()), "a param is trimmed");
     let ours = page.eval("location.hash.slice(1)");
     let retry = stack.anonymous("POST", &format!("/v1{}/retry?mode=mirror", ours.as_str().unwrap()));
     Response::to(retry.bearer_auth(&token)).assert_problem(403, &["option mode"]);

@@ -171,6 +171,26 @@ impl Browser {
         block_on(self.field(label).send_keys(path.to_str().unwrap())).unwrap();
     }
 
+    /// What a field holds, or a select shows.
+    #[track_caller]
+    pub fn see_value(&self, label: &str, text: &str) {
+        let control = format!(
+            "[...document.querySelectorAll('label')].find(e => e.textContent === {})?.control",
+            json!(label)
+        );
+        let shown =
+            format!("(e => e?.selectedOptions?.[0]?.text ?? (e?.value || e?.placeholder))({control})");
+        until(&format!("{label:?} has {text:?}"), || self.eval(&shown) == text);
+    }
+
+    /// From a dry run to the end of its import.
+    #[track_caller]
+    pub fn try_and_start(&self) {
+        self.press("Dry run");
+        self.press("Start import");
+        self.see(".title", "Completed");
+    }
+
     /// Types wherever the focus is.
     pub fn keys(&self, keys: impl Into<TypingData>) {
         block_on(self.driver.action_chain().send_keys(keys).perform()).unwrap();

@@ -21,6 +21,7 @@ fn a_dead_server_is_reported_and_its_successor_found() {
     stack.serve(ALL_ROLES, &[("LONGSHORE_LISTEN", ingest.url().trim_start_matches("http://"))]);
     page.see(".title", "Completed");
     page.see_count(".offline", 0);
+    assert!(!page.shows("main", "cannot be reached"), "the cancel's failure is out of date");
 }
 
 #[test]

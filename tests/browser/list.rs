@@ -80,6 +80,13 @@ fn scrolling_repeats_nothing_and_the_place_is_kept_through_changes_and_a_visit()
     page.see("h1", "Imports");
     assert_eq!(page.focused(), "oldest.csv", "going back keeps the reader's place");
     assert_eq!(page.eval(place), before);
+    page.press("oldest.csv");
+    page.see("h1", "oldest.csv");
+    page.reload();
+    page.see("h1", "oldest.csv");
+    page.eval("history.back()");
+    until("the place is found after a reload too", || page.focused() == "oldest.csv");
+    assert_eq!(page.eval(place), before);
     page.eval("scrollTo(0, 0)");
     page.see(".row:first-child", "180.csv");
     scroll_through(182);
@@ -105,4 +112,32 @@ fn a_damaged_row_is_listed_among_the_others() {
     let page = as_admin(&stack, "/");
     page.see(".row:last-child", "Unreadable");
     page.see(".row:first-child", "Completed");
+}
+
+#[test]
+fn an_error_is_found_as_it_is_shown_and_not_by_the_names_around_it() {
+    let stack = Stack::start(PEOPLE);
+    stack.load("table=people&filename=odd.csv", "id,shoe\n1,38\n");
+    let page = as_admin(&stack, "/");
+    page.see(".reason", "\"shoe\"");
+    let shown = page.texts(".reason").remove(0);
+    page.fill("Search", "message");
+    page.see("main", "No import matches");
+    page.fill("Search", &shown);
+    page.see(".row", "odd.csv");
+}
+
+#[test]
+fn a_missing_coordinator_is_named_in_the_list_and_in_the_timings() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,consumer", &[]);
+    stack.submit("table=people&filename=staff.csv", people(2));
+    let page = as_admin(&stack, "/");
+    page.see(".row", "Waiting for a coordinator");
+    stack.until_wait_is_noted("no_coordinator");
+    stack.sql("update longshore.imports set waiting_at = waiting_at - interval '1 minute'");
+    stack.serve("coordinator", &[]);
+    page.press("staff.csv");
+    page.see(".title", "Completed");
+    page.see("#time .verdict", "Waiting for a coordinator took");
 }

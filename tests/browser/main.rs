@@ -1,4 +1,4 @@
-//! The dashboard in a real Chromium. Run them with `deploy/local/test --test browser`.
+//! The dashboard in real browsers. Run them with `deploy/local/test --test browser`.
 
 #![allow(clippy::unwrap_used, reason = "a helper's panic fails its test")]
 
@@ -6,15 +6,21 @@ mod access;
 mod browser;
 mod changes;
 mod connection;
+mod firefox;
+mod fixing;
 mod follow_example;
 mod list;
+mod mapping;
 mod new_import;
 mod one_import;
 mod presentation;
+mod proxy;
 mod rejects;
+mod repeats;
 mod screenshot;
 mod sets;
 mod system;
+mod targets;
 mod undo;
 
 use longshore_tests::{ADMIN_TOKEN, Response, Stack};
@@ -54,6 +60,15 @@ fn sign_in(stack: &Stack, token: &str, route: &str) -> Browser {
 
 fn as_admin(stack: &Stack, route: &str) -> Browser {
     sign_in(stack, ADMIN_TOKEN, route)
+}
+
+/// New import, with a file chosen for this table.
+fn with_table(stack: &Stack, table: &str, name: &str, content: impl AsRef<[u8]>) -> Browser {
+    let page = as_admin(stack, "/new");
+    page.choose("Target", "/table");
+    page.fill("Table", table);
+    page.attach("Choose a file", &stack.file(name, content));
+    page
 }
 
 /// Gives the token's id and its secret.

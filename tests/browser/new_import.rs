@@ -30,11 +30,11 @@ fn a_dropped_file_is_tried_first_and_a_double_click_imports_it_once() {
         })()",
     );
     page.see(".drop", "dropped.csv");
-    assert!(page.texts("[role=progressbar], .status").is_empty(), "a chosen file is not an import");
+    page.see_count("[role=progressbar]", 0);
+    assert_eq!(stack.count("longshore.imports"), 0, "a chosen file is not an import");
     page.choose("Target", "/table");
     page.tolerate("404");
     page.fill("Table", "peeple");
-    page.press("Dry run");
     page.see("[role=alert]", "peeple");
     page.fill("Table", "people");
     page.press("Dry run");
@@ -48,34 +48,19 @@ fn a_dropped_file_is_tried_first_and_a_double_click_imports_it_once() {
 }
 
 #[test]
-fn starting_again_after_a_lost_answer_finds_the_first_import() {
-    let stack = Stack::start(PEOPLE);
-    let page = with_file(&stack, people(2));
-    page.press("Dry run");
-    page.see("#trial", "Start import");
-    page.lose_next_answer();
-    page.press("Start import");
-    page.see("[role=alert]", "cannot import it twice");
-    assert_eq!(stack.count(REAL), 1);
-    page.press("Start import");
-    page.see(".title", "Completed");
-    assert_eq!(stack.count(REAL), 1);
-}
-
-#[test]
-fn an_error_offers_its_option_and_any_change_voids_the_dry_run() {
+fn an_error_shows_before_any_dry_run_and_any_change_voids_one() {
     let stack = Stack::start(PEOPLE);
     let page = with_file(&stack, b"id,name\n1,Zo\xeb\n");
-    page.press("Dry run");
     page.see(".failure", "UTF-8");
-    assert!(page.texts("#start, .moving").is_empty());
-    page.fill("encoding", "windows-1252");
-    page.press("Run again with these options");
+    page.choose("Encoding", "windows-1252");
+    page.press("Dry run");
     page.see("#trial", "Start import");
 
-    let changes: [&dyn Fn(); 3] = [
-        &|| page.fill("encoding", "latin1"),
-        &|| page.attach("Choose another file", &stack.file("more.csv", b"id,name\n2,Ren\xe9\n")),
+    let changes: [&dyn Fn(); 4] = [
+        &|| page.choose("Encoding", "ISO-8859-15"),
+        &|| page.choose("name", "team"),
+        // Neither the encoding nor the mapping holds for another file.
+        &|| page.attach("Choose another file", &stack.file("more.csv", "id,name,age\n2,René,30\n")),
         &|| stack.target("people", &format!("ignore = ['shoe']\n{TARGET}")),
     ];
     for change in changes {
@@ -143,7 +128,8 @@ fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
     page.press("Delete rows");
     page.see(".title", "Completed Removal");
     page.eval("history.back()");
-    page.see("#details", "Started from");
+    page.see(".sequels", "Its rows were removed");
+    assert!(!page.shows(".actions", "Remove its rows"));
     page.press("Retry");
     page.press("Import again");
     page.see(".title", "Completed Retry");
@@ -153,7 +139,7 @@ fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
 }
 
 #[test]
-fn a_purged_dry_run_is_run_again_unless_its_file_has_changed() {
+fn a_purged_dry_run_is_run_again_while_its_upload_is_held() {
     let stack = Stack::start(PEOPLE);
     let page = with_file(&stack, people(2));
     page.press("Dry run");
@@ -167,11 +153,10 @@ fn a_purged_dry_run_is_run_again_unless_its_file_has_changed() {
     // Unless a poll has told the page already.
     page.eval("document.querySelector('#start')?.click()");
     page.see("[role=alert]", "past its retention");
-    let edited = stack.file("staff.csv", people(3));
-    page.tolerate("ERR_UPLOAD_FILE_CHANGED");
+    stack.sql("update longshore.uploads set expires_at = now()");
     page.press("Run it again");
-    page.see("[role=alert]", "Choose it again");
-    page.attach("Choose another file", &edited);
+    page.see("[role=alert]", "Upload the file again");
+    page.attach("Choose a file", &stack.file("staff.csv", people(3)));
     page.press("Dry run");
     page.press("Start import");
     page.see(".title", "Completed");
@@ -183,9 +168,7 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
     let stack = Stack::start(PEOPLE);
     stack.load("table=people", people(10));
     let page = with_file(&stack, people(7));
-    page.press("Add an option");
-    page.press("mode");
-    page.choose("mode", "mirror");
+    page.choose("Mode", "mirror");
     page.press("Dry run");
     page.see(".deletes", "3 rows from public.people");
     page.press("Start and delete 3 rows");
@@ -194,24 +177,64 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
     page.press("Start and delete 3 rows");
     page.see(".title", "Completed");
     assert_eq!(stack.count("people"), 7);
+
+    // This dry run deletes nothing, but the import will.
+    page.press("New import");
+    page.attach("Choose a file", &stack.file("same.csv", people(7)));
+    page.choose("Target", "people");
+    page.choose("Mode", "mirror");
+    page.press("Dry run");
+    page.press("Start import");
+    page.see("dialog", "deletes any rows that have been added since");
+}
+
+#[test]
+fn a_start_is_no_dry_run_whatever_the_targets_default() {
+    let stack = Stack::start(PEOPLE);
+    let page = with_file(&stack, people(2));
+    stack.target("people", &format!("options.dry_run = true\n{TARGET}"));
+    page.reload();
+    page.try_and_start();
+    assert_eq!(stack.count("people"), 2);
+}
+
+#[test]
+fn the_form_is_kept_and_its_dry_run_stopped_by_a_reload_or_a_visit() {
+    let stack = Stack::migrated(PEOPLE);
+    stack.serve("ingest,coordinator", &[]);
+    let page = with_file(&stack, people(2));
+    page.choose("name", "team");
+    let leaves: [&dyn Fn(); 2] =
+        [&|| page.reload(), &|| ["Imports", "New import"].into_iter().for_each(|link| page.press(link))];
+    for (before, leave) in leaves.iter().enumerate() {
+        page.press("Dry run");
+        page.see("#trial .waiting", "No consumer");
+        leave();
+        until("it is cancelled", || {
+            stack.count("longshore.imports where status = 'cancelled'") > before as u64
+        });
+        page.see(".drop", "staff.csv");
+        page.see_value("name", "team");
+    }
 }
 
 #[test]
 fn an_upload_shows_its_progress_and_can_be_stopped() {
     let stack = Stack::start(PEOPLE);
-    let page = with_file(&stack, people(200_000));
+    let page = as_admin(&stack, "/new");
+    page.see(".drop", "Choose a file");
     page.devtools("Network.enable", json!({}));
     let slow = json!({"offline": false, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 100_000});
     page.devtools("Network.emulateNetworkConditions", slow);
-    page.press("Dry run");
-    page.see("#trial", "Uploading");
+    page.attach("Choose a file", &stack.file("staff.csv", people(200_000)));
+    page.see(".drop", "Uploading");
     until("some is sent", || {
         page.eval("document.querySelector('[role=progressbar]').ariaValueNow > 0") == true
     });
     page.press("Stop");
     page.see_count("[role=progressbar]", 0);
-    assert_eq!(page.eval("document.activeElement.id"), "try", "the keyboard keeps a place");
-    assert_eq!(stack.count("longshore.imports"), 0);
+    assert_eq!(page.eval("document.activeElement.id"), "file", "the keyboard keeps a place");
+    page.see(".drop", "Drop a file here");
 }
 
 #[test]
@@ -227,10 +250,13 @@ fn a_folder_is_refused_and_a_keyboard_adds_just_one_option() {
     page.see("[role=alert]", "That is a folder");
     page.see(".drop", "Drop a file here");
 
+    page.fill("Table", "people");
+    page.attach("Choose a file", &stack.file("staff.csv", people(2)));
+    page.see("#mapping", "3 of 3 fields");
     page.eval("document.querySelector('#add-option').focus()");
     for key in [Key::Down, Key::Down, Key::Enter, Key::Tab, Key::Tab, Key::Enter] {
         page.keys(key);
     }
-    assert_eq!(page.texts(".option label"), ["key"]);
-    assert_eq!(page.eval("document.activeElement.id"), "option-key");
+    assert_eq!(page.texts(".option label"), ["ordered"]);
+    assert_eq!(page.eval("document.activeElement.id"), "option-ordered");
 }

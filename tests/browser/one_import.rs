@@ -53,6 +53,7 @@ fn a_moving_import_has_a_rate_and_a_time_left_and_is_cancelled_only_once_confirm
     page.press("Cancel import");
     page.see(".title", "Cancelled");
     page.see(".counts", "Not written");
+    assert_eq!(page.eval("document.activeElement.id"), "main", "the keyboard keeps a place");
 }
 
 #[test]
@@ -87,15 +88,18 @@ fn rejects_and_the_original_are_downloaded() {
 }
 
 #[test]
-fn a_failure_offers_its_option_for_a_retry_whose_rows_can_be_removed() {
+fn a_failed_file_is_mapped_with_no_second_upload_and_its_rows_can_be_removed() {
     let stack = Stack::start(PEOPLE);
     stack.target("people", TARGET);
     let id = stack.submit("target=people", "id,name,shoe\n1,Ada,38\n");
     let page = as_admin(&stack, &format!("/imports/{id}"));
     page.see(".failure", "shoe");
-    page.choose("unknown_columns", "ignore");
-    page.press("Retry with these options");
-    page.see(".title", "Completed Retry");
+    assert!(page.texts(".failure form, .chip").is_empty());
+    page.press("Review the mapping");
+    page.see("#mapping tr", "shoe 38");
+    page.try_and_start();
+    page.see(".dropped", "1 field dropped shoe");
+    assert_eq!(stack.rows("select count(distinct original) from longshore.imports"), ["1"]);
     page.press("Remove its rows");
     page.see("dialog", "It would delete 1 row");
     page.see("dialog .diff tr", "name Ada —");
@@ -117,7 +121,6 @@ fn a_dry_run_is_started_from_its_own_page_once_confirmed() {
     let id = stack.submit("table=people&mode=mirror&dry_run=true", people(7));
     let page = as_admin(&stack, &format!("/imports/{id}"));
     page.see(".title", "Completed Dry run");
-    assert!(page.shows(".actions", "Start import"));
     page.press("Start import");
     page.see("dialog", "3 rows from public.people");
     assert_eq!(stack.count("longshore.imports"), 2);
@@ -125,7 +128,9 @@ fn a_dry_run_is_started_from_its_own_page_once_confirmed() {
     page.see("#details", "Started from");
     page.see(".title", "Completed");
     assert_eq!((page.texts(".tag"), stack.count("people")), (vec!["Mirror".to_owned()], 7));
-    assert!(!page.shows(".actions", "Start import"));
+    page.eval("history.back()");
+    page.see(".sequels", "This file was imported");
+    assert!(page.shows(".actions", "Retry") && !page.shows(".actions", "Start import"));
 }
 
 #[test]
@@ -134,12 +139,20 @@ fn warnings_and_refusals_are_shown() {
     let id = stack.submit("table=notes", "note\nhello\n");
     let page = as_admin(&stack, &format!("/imports/{id}"));
     page.see(".notice", "its records are appended");
-    page.tolerate("409");
-    page.press("Retry");
-    page.press("Import again");
-    page.see("[role=alert]", "a retry would add them again");
-    until("it can be pressed again", || page.texts("[aria-disabled=true]").is_empty());
+    page.see(".unrepeatable", "a retry would add them again");
+    assert!(!page.shows(".actions", "Retry"));
     page.tolerate("404");
+    stack.sql("update longshore.imports set original = gen_random_uuid()");
+    page.tolerate("410");
+    page.resize(360, 300);
+    page.press("Download original");
+    until("the refusal is in sight", || {
+        page.eval(
+            "document.querySelector('main [role=alert]')?.getBoundingClientRect().bottom <= innerHeight",
+        ) == true
+    });
+    page.press("Dismiss");
+    page.see_count("main [role=alert]", 0);
     page.eval("location.hash = '/imports/nothing'");
     page.see("[role=alert]", "There is no import");
 }
@@ -171,4 +184,43 @@ fn the_second_half_of_a_double_click_confirms_nothing() {
     page.press("Retry");
     page.see("dialog", "Import again");
     assert_eq!(page.eval(is_unanswered), true);
+}
+
+#[test]
+fn the_rate_is_that_of_the_whole_phase_and_never_zero() {
+    let stack = Stack::start(PEOPLE);
+    let _gate = stack.gate("people", "new.id = 21");
+    let id = stack.submit(IN_TENS, people(40));
+    let page = as_admin(&stack, "/");
+    page.see(".row", "20 of 40");
+    // As a slow trigger leaves it: 20 records in 100 s, and no wait to tell of.
+    page.eval(
+        "void (window.direct = fetch, window.fetch = async (url, init) => {
+            const answer = await direct(url, init);
+            if (!/imports.[^/]+$/.test(url)) return answer;
+            return Response.json({...await answer.json(), waiting: null, timings_ms: {committing: 100000}});
+        })",
+    );
+    page.eval(&format!("location.hash = '/imports/{id}'"));
+    page.see(".pace", "Rate 0.2 records/s Time left about 1 min 40 s");
+}
+
+#[test]
+fn a_waiting_import_links_to_its_blocker_and_a_cancel_is_told_truly_and_remembered() {
+    let stack = Stack::migrated("create table tree (id integer primary key, parent integer references tree)");
+    stack.serve("ingest,consumer", &[]);
+    let coordinator = stack.serve("coordinator", &[]);
+    stack.target("forest", "name = 'forest'\ntable = 'tree'");
+    let _gate = stack.gate("tree", "true");
+    stack.submit("table=tree&filename=first.csv", "id,parent\n1,\n");
+    let page = as_admin(&stack, &format!("/imports/{}", stack.submit("target=forest", "id,parent\n2,\n")));
+    page.press("See first.csv");
+    page.see("h1", "first.csv");
+    coordinator.kill();
+    page.press("Cancel import");
+    page.see("dialog", "nothing is changed");
+    page.press("Cancel import");
+    page.see(".actions", "Cancel requested");
+    page.reload();
+    page.see(".actions", "Cancel requested");
 }

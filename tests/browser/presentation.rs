@@ -1,9 +1,6 @@
 //! What must hold on every page: for any text, keyboard, screen and address.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-
-use longshore_tests::{ADMIN_TOKEN, Response, Stack, until};
+use longshore_tests::{ADMIN_TOKEN, Stack, until};
 use serde_json::json;
 use thirtyfour::Key;
 
@@ -12,10 +9,13 @@ use crate::{PEOPLE, TARGET, as_admin, people};
 
 const MARKUP: &str = "<img src=x onerror=alert(1)><u>";
 const UNLABELLED: &str =
-    "[...document.querySelectorAll('input, select, button, a, [role=progressbar], [role=img]')]
+    "[...document.querySelectorAll('input, select, textarea, button, a, [role=progressbar], [role=img]')]
     .filter(e => !(e.labels?.length || e.ariaLabel || e.textContent.trim())).map(e => e.outerHTML)";
 const BROKEN_FIGURES: &str = "[...document.querySelectorAll('.counts .value')]
     .filter(e => e.offsetHeight > 2 * parseFloat(getComputedStyle(e).fontSize)).map(e => e.innerText)";
+
+const CUT_OFF: &str = "[...document.querySelectorAll('.tally td, .mapping td')]
+    .filter(e => e.getBoundingClientRect().right > e.closest('.card').getBoundingClientRect().right).map(e => e.innerText)";
 
 #[test]
 fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
@@ -32,19 +32,23 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
            {{"public.people": {{"inserted": 1234567890, "updated": 1234567890, "deleted": 1234567890}}}}}}'
            where id = '{rejecting}'"#
     ));
+    stack.target("people", &format!("# {MARKUP}\n{TARGET}"));
     let page = as_admin(&stack, "/");
-    page.resize(360, 740);
+    page.resize(320, 740);
     let check = |place: &str| {
         assert_eq!(page.eval("document.querySelectorAll('main img, u').length"), 0, "{place}");
         assert_eq!(page.eval("document.documentElement.scrollWidth <= innerWidth"), true, "{place}");
         assert_eq!(page.eval(UNLABELLED), json!([]), "{place}");
         assert_eq!(page.eval(BROKEN_FIGURES), json!([]), "{place}");
+        assert_eq!(page.eval(CUT_OFF), json!([]), "{place}");
     };
     for (route, selector, text) in [
         ("/".to_owned(), ".row a", MARKUP),
         (format!("/imports/{rejecting}"), ".cause", MARKUP),
         (format!("/imports/{failing}"), ".failure", MARKUP),
         ("/new".to_owned(), "main", "Target"),
+        ("/targets".to_owned(), ".row", "people"),
+        ("/targets/people".to_owned(), ".source", "4"),
         ("/system".to_owned(), "#processes", "slots"),
         (format!("/imports/{changing}"), ".diff", MARKUP),
     ] {
@@ -62,6 +66,14 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
         false
     );
     page.press("Go back");
+    page.eval(&format!("location.hash = '/imports/{rejecting}'"));
+    page.press("Fix them here");
+    page.see("#fix", MARKUP);
+    check("fixing rejects");
+    page.eval(&format!("location.hash = '/imports/{failing}'"));
+    page.press("Review the mapping");
+    page.see("#mapping", MARKUP);
+    check("a mapping");
     page.press("Imports");
     page.press("Filters");
     page.choose("Status", "failed");
@@ -139,36 +151,4 @@ fn a_keyboard_alone_signs_in_opens_an_import_and_leaves_a_dialog() {
     page.keys(Key::Escape);
     page.see_count("dialog", 0);
     assert_eq!((page.focused().as_str(), stack.count("people")), ("Remove its rows", 2));
-}
-
-#[test]
-fn it_works_behind_a_path_prefix() {
-    let stack = Stack::start(PEOPLE);
-    stack.load("table=people&filename=staff.csv", people(2));
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/tools/longshore/", listener.local_addr().unwrap());
-    let client = stack.request("GET", "/").build_split().0;
-    let upstream = stack.url().unwrap();
-    std::thread::spawn(move || {
-        for mut connection in listener.incoming().flatten() {
-            let (client, upstream) = (client.clone(), upstream.clone());
-            std::thread::spawn(move || {
-                let lines = BufReader::new(&connection).lines().map_while(Result::ok);
-                let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                let path = head.first()?.split(' ').nth(1)?.strip_prefix("/tools/longshore")?;
-                let answer = Response::try_to(client.get(upstream + path).bearer_auth(ADMIN_TOKEN)).ok()?;
-                let (status, kind, body) = (answer.status, answer.header("content-type"), answer.text());
-                write!(
-                    connection,
-                    "HTTP/1.1 {status} \r\ncontent-type: {kind}\r\nconnection: close\r\n\r\n{body}"
-                )
-                .ok()
-            });
-        }
-    });
-    let page = Browser::open(&stack, &url);
-    page.fill("Token", ADMIN_TOKEN);
-    page.press("Sign in");
-    page.press("staff.csv");
-    page.see(".counts", "Inserted 2");
 }

@@ -62,3 +62,30 @@ fn a_cause_offers_its_option_in_a_dry_run_and_for_a_retry() {
     page.see(".title", "Completed Retry");
     assert_eq!(stack.rows("select born from births where id = 1"), ["1985-04-23"]);
 }
+
+#[test]
+fn counts_that_leave_records_out_say_so() {
+    let stack = Stack::start(PEOPLE);
+    let records: Vec<_> =
+        (1..=2000).map(|id| format!("{id},{}\n", if id % 10 == 0 { "old" } else { "30" })).collect();
+    let stopped =
+        stack.load("table=people&max_rejects=1&chunk_records=10", format!("id,age\n{}", records.concat()));
+    assert!(stopped["progress"]["total"].is_null(), "{stopped}");
+    let page = as_admin(&stack, &format!("/imports/{}", stopped["id"].as_str().unwrap()));
+    page.see(".counts .unapplied", "+ it stopped before the file's end");
+    page.see("#rejects", "may be only some of the file's rejects");
+    page.press("Find them all in a dry run");
+    page.see(".title", "Completed Dry run");
+    page.see(".cause .rejected", "200 records");
+
+    // As the API answers for more rejects than it groups.
+    page.eval(
+        "void (window.direct = fetch, window.fetch = async (url, init) => {
+            const answer = await direct(url, init);
+            return url.endsWith('causes') ? Response.json({...await answer.json(), counted: 150, more: true}) : answer;
+        })",
+    );
+    page.eval("location.hash += '?'");
+    page.see("#rejects", "the first 150 of 200 rejects");
+    assert!(page.shows(".cause .rejected", "at least"));
+}

@@ -17,7 +17,7 @@ mod waiting;
 
 pub use amqp::{Amqp, Message};
 pub use api::{Import, Response, assert_counts, assert_failed};
-pub use archive::{unzip, zip};
+pub use archive::{unzip, workbook, zip};
 pub use breakable::{BreakableServers, Order};
 pub use cli::Outcome;
 pub use database::{Gate, Row, Session};

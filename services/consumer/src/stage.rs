@@ -85,7 +85,8 @@ async fn store(
         crate::occurrences::note(connection, import, number, &plan, &parsed, &keys).await?;
         tally = first_tally(&mut parsed, bytes);
         tally.assign_to(file);
-        tally.dropped = dropped_fields(connection, &parsed, file.map(|_| &plan.root().table.name.name)).await?;
+        tally.dropped =
+            dropped_fields(connection, &parsed, file.map(|_| &plan.root().table.name.name)).await?;
         tables::sequences::note_ids(&plan, options.mode(), &parsed.batch, &mut tally);
     }
     chunks::stage(connection, import, number, place, &keys, ranks.as_ref(), &parsed.batch.encode()?).await?;
@@ -116,9 +117,16 @@ fn first_tally(parsed: &mut Parsed, bytes: usize) -> Tally {
 }
 
 /// In a set, each is named with its table.
-async fn dropped_fields(connection: &mut PgConnection, parsed: &Parsed, table: Option<&String>) -> sqlx::Result<Vec<String>> {
+async fn dropped_fields(
+    connection: &mut PgConnection,
+    parsed: &Parsed,
+    table: Option<&String>,
+) -> sqlx::Result<Vec<String>> {
     let names: Vec<_> = parsed.dropped.iter().map(String::as_str).collect();
-    let (lacking, table) = (Lacking::among(connection, &names).await?, table.map(|table| format!("{table}: ")).unwrap_or_default());
+    let (lacking, table) = (
+        Lacking::among(connection, &names).await?,
+        table.map(|table| format!("{table}: ")).unwrap_or_default(),
+    );
     Ok(names.iter().map(|name| format!("{table}{}", lacking.spell_out(name))).collect())
 }
 

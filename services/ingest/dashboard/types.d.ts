@@ -38,11 +38,15 @@ interface Import {
   status: Status;
   progress: { total: number | null; staged: number; committed: number };
   waiting: { reason: string; message: string } | null;
+  cancel_requested: boolean;
+  single_transaction: boolean;
+  set: boolean;
   counts: Record<Outcome | "records", number>;
   tables: Record<string, RowCounts>;
   lookups: Record<string, { matched: number; created: number; missing: number }>;
   options: Record<string, unknown>;
   params: Texts;
+  dropped_fields: string[];
   /** Empty unless it is a set, which a listing gives without them. */
   files?: SetFile[];
   warnings: Notice[];
@@ -51,6 +55,7 @@ interface Import {
   retry_of: string | null;
   removal_of: string | null;
   undo_of: string | null;
+  repair_of: string | null;
   undoable: boolean;
   created_at: string;
   finished_at: string | null;
@@ -76,9 +81,66 @@ interface Cause {
 
 interface Causes {
   items: Cause[];
+  counted: number;
   more: boolean;
   csv: boolean;
   once?: boolean;
+  fields: Texts;
+  header: string[];
+}
+
+interface Reject {
+  index: number;
+  line: number | null;
+  column: string | null;
+  message: string;
+  _reject_origin: { rows: boolean };
+}
+
+interface Relatives {
+  ahead: Import[];
+  later: Import[];
+  retry_refusal: Notice | null;
+  repair_refusal: Notice | null;
+}
+
+interface Upload {
+  id: string;
+  filename: string | null;
+  bytes: number;
+}
+
+interface PreviewField {
+  name: string;
+  samples: string[];
+  use: "mapped" | "fixed" | "dropped" | "unknown";
+  columns: string[];
+  reason: string | null;
+}
+
+interface PreviewColumn {
+  name: string;
+  type: string;
+  required: boolean;
+  filled: boolean;
+}
+
+interface Preview {
+  options: Record<string, unknown>;
+  sheets: string[];
+  keys: string[][];
+  fields: PreviewField[];
+  columns: PreviewColumn[];
+  rows: { line: number | null; values: (string | null)[]; read: Texts; reject: string | null }[];
+  suggested: Texts;
+  remembered: boolean;
+  warnings: Notice[];
+  error: Notice | null;
+}
+
+interface Mistake {
+  line: number | null;
+  message: string;
 }
 
 interface Summary {
@@ -110,6 +172,7 @@ interface Target {
   table: string;
   params: string[];
   version: number;
+  updated_at: string;
 }
 
 interface Definition {
@@ -167,4 +230,6 @@ interface Question {
   title: string;
   text: Child;
   action: string;
+  /** Agreeing destroys nothing. */
+  isSafe?: boolean;
 }

@@ -42,7 +42,8 @@ impl Ask {
 
     /// As a query string would give it, but for the file's name.
     pub fn query(&self) -> BTreeMap<String, String> {
-        let places = [("target", &self.target), ("table", &self.request.table), ("schema", &self.request.schema)];
+        let places =
+            [("target", &self.target), ("table", &self.request.table), ("schema", &self.request.schema)];
         let places = places.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
         let params = self.params.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
         places.chain(params).chain(self.request.options.clone()).collect()

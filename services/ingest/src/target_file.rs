@@ -22,9 +22,12 @@ impl<'a> TargetFile<'a> {
         let parsed = if is_json {
             serde_json::from_str(text).map_err(|error| (None, with_nearest(&error.to_string())))
         } else {
-            toml::from_str(text).map_err(|error| (error.span().map(|span| line_at(text, span.start)), with_nearest(error.message())))
+            toml::from_str(text).map_err(|error| {
+                (error.span().map(|span| line_at(text, span.start)), with_nearest(error.message()))
+            })
         };
-        let target: Target = parsed.map_err(|(line, message)| refusal(vec![Located { line, message }], ": "))?;
+        let target: Target =
+            parsed.map_err(|(line, message)| refusal(vec![Located { line, message }], ": "))?;
         if serde_json::to_string(&target).is_ok_and(|json| json.contains("\\u0000")) {
             return Err(Refusal::new(
                 Code::InvalidTarget,
@@ -53,7 +56,10 @@ impl<'a> TargetFile<'a> {
     }
 
     pub fn refuse(&self, mistakes: &[Mistake]) -> Refusal {
-        let locate = |mistake: &Mistake| Located { line: self.line_of(&mistake.path), message: format!("{}: {}", mistake.path.join("."), mistake.advice) };
+        let locate = |mistake: &Mistake| Located {
+            line: self.line_of(&mistake.path),
+            message: format!("{}: {}", mistake.path.join("."), mistake.advice),
+        };
         let mut located: Vec<_> = mistakes.iter().map(locate).collect();
         located.sort_by_key(|mistake| mistake.line);
         refusal(located, ", ")
@@ -81,7 +87,7 @@ fn refusal(mistakes: Vec<Located>, joint: &str) -> Refusal {
         None => message.clone(),
     });
     let problem = Problem::new(Code::InvalidTarget, lines.collect::<Vec<_>>().join("\n"));
-    Refusal(Problem { mistakes, ..problem })
+    Refusal(Problem { mistakes: mistakes.into(), ..problem })
 }
 
 fn line_at(text: &str, offset: usize) -> usize {

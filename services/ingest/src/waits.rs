@@ -24,7 +24,10 @@ pub async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sq
     let obstacle = fleet::alive(connection).await?.obstacle(connection).await?;
     for entry in entries.iter_mut().filter(|entry| needs_fleet(entry)) {
         // The fleet may have mended since it was noted.
-        let is_stale = |noted: &Waiting| matches!(noted.reason, WaitReason::NoConsumer | WaitReason::BrokerDown) || *noted == want_of_coordinator();
+        let is_stale = |noted: &Waiting| {
+            matches!(noted.reason, WaitReason::NoConsumer | WaitReason::BrokerDown)
+                || *noted == want_of_coordinator()
+        };
         entry.waiting = obstacle.clone().or(entry.waiting.take().filter(|noted| !is_stale(noted)));
     }
     Ok(())
@@ -32,8 +35,11 @@ pub async fn explain(connection: &mut PgConnection, entries: &mut [Entry]) -> sq
 
 /// Keeps the ledger told while there is no coordinator, so that imports' timings have that wait.
 pub async fn time_want_of_coordinator(ledger: &Ledger) {
+    if ledger.owner != Owner::Servers {
+        return;
+    }
     let waiting = want_of_coordinator();
-    while ledger.owner == Owner::Servers {
+    loop {
         tokio::time::sleep(fleet::HEARTBEAT).await;
         let noting = ledger.transact(async |db| {
             let holds = fleet::alive(db).await?.lack().as_ref() == Some(&waiting);

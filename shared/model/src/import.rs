@@ -123,6 +123,10 @@ pub struct Import {
     #[serde(default)]
     #[schema(required)]
     pub single_transaction: bool,
+    /// It is of several files.
+    #[serde(default)]
+    #[schema(required)]
+    pub set: bool,
     pub counts: Counts,
     /// A set's, in the order in which they commit, once they have been read. A listing leaves them out.
     #[serde(default)]

@@ -20,8 +20,9 @@ pub struct Problem {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub options: Vec<Remedy>,
     /// For a target that is refused: the parts of the detail, each with its line.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub mistakes: Vec<Located>,
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    #[schema(value_type = Vec<Located>)]
+    pub mistakes: Box<[Located]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
@@ -38,7 +39,14 @@ impl Problem {
 
     fn with(code: AnyCode<Code>, detail: String, options: Vec<Remedy>) -> Self {
         let status = if let AnyCode::Known(code) = code { code.status() } else { 500 };
-        Self { title: code.as_str().replace('_', " "), status, code, detail, options, mistakes: Vec::new() }
+        Self {
+            title: code.as_str().replace('_', " "),
+            status,
+            code,
+            detail,
+            options,
+            mistakes: Box::default(),
+        }
     }
 }
 

@@ -36,7 +36,9 @@ impl Excerpt {
 
     pub(crate) fn begin_row(&mut self, line: u64) {
         self.rows_seen += 1;
-        self.rows.extend((self.rows_seen <= ROWS).then(|| PreviewRow { line: Some(line), ..PreviewRow::default() }));
+        self.rows.extend(
+            (self.rows_seen <= ROWS).then(|| PreviewRow { line: Some(line), ..PreviewRow::default() }),
+        );
     }
 
     /// A value of the present row.
@@ -68,7 +70,8 @@ impl Excerpt {
 
     /// In an order that is the same for any file with these fields.
     pub fn sorted_names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.fields.iter().map(|field| field.name.as_str()).filter(|name| !name.is_empty()).collect();
+        let mut names: Vec<_> =
+            self.fields.iter().map(|field| field.name.as_str()).filter(|name| !name.is_empty()).collect();
         names.sort_unstable();
         names
     }

@@ -2,10 +2,10 @@
 
 use longshore_tests::Response;
 
-use super::clients::{Client, FILE, start};
+use super::clients::{Client, FILE, id_of, start};
 
 /// A route, and its answer to a client that owns neither the import nor the target.
-const ROUTES: [(&str, &str, u16); 29] = [
+const ROUTES: [(&str, &str, u16); 33] = [
     ("POST", "/v1/imports?target=contacts", 403),
     ("GET", "/v1/imports", 200),
     ("GET", "/v1/events", 200),
@@ -16,6 +16,7 @@ const ROUTES: [(&str, &str, u16); 29] = [
     ("GET", "/v1/imports/{id}/changes", 404),
     ("GET", "/v1/imports/{id}/changes/summary", 404),
     ("GET", "/v1/imports/{id}/original", 404),
+    ("GET", "/v1/imports/{id}/related", 404),
     ("GET", "/v1/imports/{id}/events", 404),
     ("POST", "/v1/imports/{id}/cancel", 404),
     ("POST", "/v1/imports/{id}/pause", 404),
@@ -24,6 +25,9 @@ const ROUTES: [(&str, &str, u16); 29] = [
     ("POST", "/v1/imports/{id}/remove", 404),
     ("POST", "/v1/imports/{id}/undo", 404),
     ("DELETE", "/v1/imports/{id}/journal", 403),
+    ("POST", "/v1/uploads", 201),
+    ("GET", "/v1/uploads/{id}/preview", 404),
+    ("DELETE", "/v1/uploads/{id}", 404),
     ("GET", "/v1/targets", 200),
     ("GET", "/v1/targets/{name}", 404),
     ("PUT", "/v1/targets/{name}", 403),
@@ -70,9 +74,13 @@ fn no_route_serves_a_missing_revoked_expired_or_foreign_token() {
 fn every_route_refuses_a_name_that_it_does_not_take() {
     let stack = start();
     let id = Client::named(&stack, "a").load("");
+    let upload = id_of(Response::to(stack.request("POST", "/v1/uploads").body(FILE)));
     let (events, described) = (stack.count("longshore.events"), stack.get("/openapi.json").json());
     let ignoring = ROUTES.into_iter().filter(|(method, route, _)| {
-        let path = route.replace("{id}", &id).replace("{name}", "contacts");
+        let path = route
+            .replace("uploads/{id}", &format!("uploads/{upload}"))
+            .replace("{id}", &id)
+            .replace("{name}", "contacts");
         let path = format!("{path}{}nonsense=1", if path.contains('?') { '&' } else { '?' });
         let answer = Response::to(stack.request(method, &path));
         let operation = &described["paths"][route.split('?').next().unwrap()][method.to_lowercase()];

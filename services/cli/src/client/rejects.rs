@@ -69,7 +69,10 @@ pub async fn is_once(client: &Client, id: ImportId) -> Result<bool, Failure> {
 
 pub fn in_words(Listed { file, reject }: &Listed) -> String {
     // Records share a line in a JSON array that has no breaks.
-    let place = reject.line.filter(|&line| line >= reject.index).map_or_else(|| format!("record {}", reject.index), |line| format!("line {line}"));
+    let place = reject
+        .line
+        .filter(|&line| line >= reject.index)
+        .map_or_else(|| format!("record {}", reject.index), |line| format!("line {line}"));
     let place = file.iter().fold(place, |place, file| format!("{file}, {place}"));
     let message = &reject.message;
     match &reject.column {

@@ -3,8 +3,8 @@
 use std::io::{self, IsTerminal};
 
 use indicatif::HumanCount;
-use model::options::Format;
 use model::names::shown;
+use model::options::Format;
 use model::tally::{Counts, MOST_DROPPED, TableCounts};
 use model::{Code, Import, Status};
 
@@ -92,11 +92,14 @@ fn heading(import: &Import) -> String {
 
 /// What was left out of the file.
 fn reading(import: &Import) -> Vec<String> {
-    let is_cut_short = import.status.has_ended() && import.progress.total.is_none() && import.counts.records > 0;
+    let is_cut_short =
+        import.status.has_ended() && import.progress.total.is_none() && import.counts.records > 0;
     let dropped: Vec<_> = import.dropped_fields.iter().map(|field| shown(field)).collect();
     let more = if dropped.len() == MOST_DROPPED { ", and perhaps more" } else { "" };
     let lines = [
-        is_cut_short.then(|| "  It stopped before the end of the file, so these counts leave out the rest.".to_owned()),
+        is_cut_short.then(|| {
+            "  It stopped before the end of the file, so these counts leave out the rest.".to_owned()
+        }),
         import.options.sheet.as_ref().map(|sheet| format!("  sheet: {}", shown(sheet))),
         (!dropped.is_empty()).then(|| format!("  dropped fields: {}{more}", dropped.join(", "))),
     ];

@@ -151,20 +151,35 @@ impl Ingest {
     }
 
     /// Keeps a file for its client to preview and import.
-    pub(crate) async fn hold_upload(&self, caller: &Caller, filename: Option<String>, upload: Upload) -> Answer<HeldUpload> {
+    pub(crate) async fn hold_upload(
+        &self,
+        caller: &Caller,
+        filename: Option<String>,
+        upload: Upload,
+    ) -> Answer<HeldUpload> {
         let id = Uuid::now_v7();
         self.ledger.transact(async |db| uploads::begin(db, id, self.ledger.owner).await).await?;
         let kept = self.keep(id, upload, false).await?;
         let filename = filename.or(kept.filename);
         let file = (id, filename.as_deref(), kept.bytes);
-        Ok(self.ledger.transact(async |db| uploads::hold(db, &caller.client, file, self.max_open_imports).await).await?)
+        Ok(self
+            .ledger
+            .transact(async |db| uploads::hold(db, &caller.client, file, self.max_open_imports).await)
+            .await?)
     }
 
     /// Imports a file that [`hold_upload`](Self::hold_upload) has kept.
-    pub(crate) async fn submit_held(&self, caller: &Caller, mut ask: Ask, key: Option<String>, original: Uuid) -> Answer<Submitted> {
+    pub(crate) async fn submit_held(
+        &self,
+        caller: &Caller,
+        mut ask: Ask,
+        key: Option<String>,
+        original: Uuid,
+    ) -> Answer<Submitted> {
         caller.permit(&ask)?;
         let key = scoped(caller, key);
-        let fingerprint = key.is_some().then(|| digest(&(original, ask.query(), &ask.filename, ask.repair_of)));
+        let fingerprint =
+            key.is_some().then(|| digest(&(original, ask.query(), &ask.filename, ask.repair_of)));
         if let Some(first) = self.ledger.transact(async |db| first_under(db, key.as_deref()).await).await? {
             return repeat(*first, fingerprint.as_deref());
         }
@@ -172,7 +187,13 @@ impl Ingest {
             let held = uploads::held(db, &caller.client, original).await?.ok_or_else(unknown_upload)?;
             ask.filename = ask.filename.take().or(held.filename);
             let new = intake::prepare(db, caller, ask, Task::Load { original }).await?;
-            Answer::Ok(NewImport { bytes: held.bytes, is_of_held_upload: true, idempotency_key: key, fingerprint, ..new })
+            Answer::Ok(NewImport {
+                bytes: held.bytes,
+                is_of_held_upload: true,
+                idempotency_key: key,
+                fingerprint,
+                ..new
+            })
         });
         self.admit(caller, &preparing.await?, None).await
     }

@@ -14,14 +14,25 @@ pub async fn ensure_harmless(connection: &mut PgConnection, new: &NewImport) -> 
         earlier = imports::of_original(connection, original).await?;
     }
     if let Some(repaired) = new.repair_of {
-        earlier.extend(imports::follow_ups(connection, repaired).await?.into_iter().filter(|entry| entry.repair_of.is_some()));
+        earlier.extend(
+            imports::follow_ups(connection, repaired)
+                .await?
+                .into_iter()
+                .filter(|entry| entry.repair_of.is_some()),
+        );
     }
     obstacle(connection, &new.target, &earlier).await?.map_or(Ok(()), |notice| Err(notice.into()))
 }
 
 /// Why the records of these imports cannot go into the target again now, if they cannot.
-pub async fn obstacle(connection: &mut PgConnection, target: &str, earlier: &[Entry]) -> sqlx::Result<Option<Notice>> {
-    for entry @ Entry { id, status, .. } in earlier.iter().filter(|entry| entry.kind().is_kept() && entry.target == target) {
+pub async fn obstacle(
+    connection: &mut PgConnection,
+    target: &str,
+    earlier: &[Entry],
+) -> sqlx::Result<Option<Notice>> {
+    for entry @ Entry { id, status, .. } in
+        earlier.iter().filter(|entry| entry.kind().is_kept() && entry.target == target)
+    {
         if !status.has_ended() {
             let message = format!("Import {id} of this file has not ended. Wait for it, or cancel it first.");
             return Ok(Some(Notice::new(Code::StillRunning, message)));

@@ -211,7 +211,11 @@ pub async fn visible(
 
 /// One that a query names, if the caller may see it.
 pub async fn named(ingest: &Ingest, caller: &Caller, id: ImportId) -> Answer<Entry> {
-    readable(visible(ingest, id, |client, _| caller.sees(client)).await?.ok_or_else(|| unknown_import(&id.to_string()))?)
+    readable(
+        visible(ingest, id, |client, _| caller.sees(client))
+            .await?
+            .ok_or_else(|| unknown_import(&id.to_string()))?,
+    )
 }
 
 pub fn readable(entry: Entry) -> Answer<Entry> {

@@ -64,7 +64,8 @@ pub async fn imports(ingest: Ingest, caller: Caller, mut query: Query) -> Answer
 /// So that an open import says the same in a listing as by itself.
 async fn explain_waits(ingest: &Ingest, items: &mut [Map<String, Value>]) -> sqlx::Result<()> {
     let id_of = |item: &Map<String, Value>| item.get("id")?.as_str()?.parse::<Uuid>().ok();
-    let open: Vec<_> = items.iter().filter(|item| item.get("finished_at") == Some(&Value::Null)).filter_map(id_of).collect();
+    let open: Vec<_> =
+        items.iter().filter(|item| item.get("finished_at") == Some(&Value::Null)).filter_map(id_of).collect();
     if open.is_empty() {
         return Ok(());
     }

@@ -51,14 +51,17 @@ pub async fn submit(
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Submitted> {
-    let (held, repaired) = (query.parse("upload", "an upload's id")?, query.parse("repair_of", "an import's id")?);
+    let (held, repaired) =
+        (query.parse("upload", "an upload's id")?, query.parse("repair_of", "an import's id")?);
     let mut ask = query.into_ask();
     if let Some(id) = repaired {
         ask = repair(&named(&ingest, &caller, id).await?, ask)?;
     }
     match held {
         None => ingest.submit(&caller, ask, key, ingest.upload(&headers, body)?).await,
-        Some(held) if body::read_all(body, 0).await.is_ok() => ingest.submit_held(&caller, ask, key, held).await,
+        Some(held) if body::read_all(body, 0).await.is_ok() => {
+            ingest.submit_held(&caller, ask, key, held).await
+        }
         Some(_) => Err(Refusal::new(Code::InvalidOption, "Give either upload or a body, and not both.")),
     }
 }

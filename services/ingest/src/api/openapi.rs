@@ -28,7 +28,9 @@ pub fn route(mut description: OpenApi) -> MethodRouter<Ingest> {
             let parameter = ParameterBuilder::new().name(*name).parameter_in(ParameterIn::Query);
             parameter.required(Required::False).schema(Some(String::schema())).build().into()
         };
-        if let Some(operation) = description.paths.paths.get_mut(path).and_then(|path| path.post.as_mut().or(path.get.as_mut())) {
+        if let Some(operation) =
+            description.paths.paths.get_mut(path).and_then(|path| path.post.as_mut().or(path.get.as_mut()))
+        {
             operation.parameters.get_or_insert_default().extend(Options::NAMES.iter().map(option));
         }
     }

@@ -51,7 +51,12 @@ pub async fn get(ingest: Ingest, caller: Caller, Own(held): Own, query: Query) -
     let turn = ingest.turns.take(Weight::Workbook).await?;
     // In a task, so that the turn is not given up while a thread still reads for a client that has gone.
     let making = tokio::spawn(async move { (make(&ingest, new, &asked).await, turn).0 });
-    making.await.map_err(|panic| Refusal::new(Code::Internal, format!("The preview failed: {panic}. Please report this.")))?.map(Json)
+    making
+        .await
+        .map_err(|panic| {
+            Refusal::new(Code::Internal, format!("The preview failed: {panic}. Please report this."))
+        })?
+        .map(Json)
 }
 
 async fn make(ingest: &Ingest, new: NewImport, asked: &Options) -> Answer<Preview> {
@@ -63,7 +68,8 @@ async fn make(ingest: &Ingest, new: NewImport, asked: &Options) -> Answer<Previe
         error,
         ..Preview::default()
     };
-    let is_workbook = options.format == Some(Format::Xlsx) || preview.error.as_ref().is_some_and(|error| error.code == Code::UnknownSheet);
+    let is_workbook = options.format == Some(Format::Xlsx)
+        || preview.error.as_ref().is_some_and(|error| error.code == Code::UnknownSheet);
     if is_workbook {
         preview.sheets = cut::sheets(ingest, &new).await?;
     }
@@ -88,15 +94,26 @@ async fn make(ingest: &Ingest, new: NewImport, asked: &Options) -> Answer<Previe
 /// The mapping among the `last` options, as far as its columns are still there, or else guesses.
 fn suggest(preview: &mut Preview, plan: &Plan, last: Vec<(String, String)>) {
     let is_column = |name: &str| preview.columns.iter().any(|column| column.name == name);
-    let is_of_mapping = |(name, _): &(String, String)| name.starts_with("drop.") || name.strip_prefix("map.").is_some_and(is_column);
+    let is_of_mapping = |(name, _): &(String, String)| {
+        name.starts_with("drop.") || name.strip_prefix("map.").is_some_and(is_column)
+    };
     let remembered: BTreeMap<_, _> = last.into_iter().filter(is_of_mapping).collect();
     preview.remembered = !remembered.is_empty();
-    let guesses = || records::suggest(&preview.fields, &preview.columns, plan).into_iter().map(|(column, field)| (format!("map.{column}"), field.to_owned()));
+    let guesses = || {
+        records::suggest(&preview.fields, &preview.columns, plan)
+            .into_iter()
+            .map(|(column, field)| (format!("map.{column}"), field.to_owned()))
+    };
     preview.suggested = if preview.remembered { remembered } else { guesses().collect() };
 }
 
 /// Adds what the rows' records were read as, for the types that a convention can change.
-async fn add_values(connection: &mut PgConnection, rows: &mut [PreviewRow], parsed: &Parsed, plan: &Plan) -> sqlx::Result<()> {
+async fn add_values(
+    connection: &mut PgConnection,
+    rows: &mut [PreviewRow],
+    parsed: &Parsed,
+    plan: &Plan,
+) -> sqlx::Result<()> {
     let (root, records) = (plan.root(), &parsed.batch.records);
     // Only the first row of a group stands for its record.
     let record = |(place, row): (usize, &PreviewRow)| match root.group_by.is_empty() {
@@ -107,8 +124,12 @@ async fn add_values(connection: &mut PgConnection, rows: &mut [PreviewRow], pars
     show::enter(connection, &plan.actor).await?;
     for (slot, column) in root.table.columns.iter().enumerate() {
         let kind = &column.value_type.kind;
-        if root.field(slot).is_some_and(|field| field.lookup.is_none()) && !kind.is_text() && !kind.is_read_by_server() {
-            let values = show::as_json(connection, column, &parsed.batch.nodes[0].columns[slot], &wanted).await?;
+        if root.field(slot).is_some_and(|field| field.lookup.is_none())
+            && !kind.is_text()
+            && !kind.is_read_by_server()
+        {
+            let values =
+                show::as_json(connection, column, &parsed.batch.nodes[0].columns[slot], &wanted).await?;
             for (&place, json) in places.iter().zip(values).filter(|(_, json)| json != "null") {
                 rows[place].read.insert(column.name.clone(), json.trim_matches('"').to_owned());
             }

@@ -50,16 +50,27 @@ async fn read(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> 
     };
     let follow_ups = imports::follow_ups(connection, entry.id).await?;
     let repairs: Vec<_> = follow_ups.iter().filter(|other| other.repair_of.is_some()).cloned().collect();
-    let retry_refusal = entry.follow_up_obstacle().or(repeats::obstacle(connection, &entry.target, &of_file).await?);
-    let repair_refusal = entry.repair_obstacle().or(repeats::obstacle(connection, &entry.target, &repairs).await?);
+    let retry_refusal =
+        entry.follow_up_obstacle().or(repeats::obstacle(connection, &entry.target, &of_file).await?);
+    let repair_refusal =
+        entry.repair_obstacle().or(repeats::obstacle(connection, &entry.target, &repairs).await?);
 
-    let is_shown = |other: &&Entry| other.id != entry.id && other.unreadable.is_empty() && caller.sees(&other.client);
-    let stands = |other: &&Entry| other.kind().is_kept() && other.undone_by.is_none() && other.target == entry.target;
-    let mut later: Vec<_> = of_file.iter().chain(&follow_ups).filter(|other| other.created_at > entry.created_at).collect();
+    let is_shown =
+        |other: &&Entry| other.id != entry.id && other.unreadable.is_empty() && caller.sees(&other.client);
+    let stands =
+        |other: &&Entry| other.kind().is_kept() && other.undone_by.is_none() && other.target == entry.target;
+    let mut later: Vec<_> =
+        of_file.iter().chain(&follow_ups).filter(|other| other.created_at > entry.created_at).collect();
     later.sort_by_key(|other| std::cmp::Reverse(other.created_at));
     Ok(Related {
         ahead: ahead.iter().filter(is_shown).map(Entry::import).collect(),
-        later: later.into_iter().filter(is_shown).filter(stands).take(MOST_LATER).map(Entry::import).collect(),
+        later: later
+            .into_iter()
+            .filter(is_shown)
+            .filter(stands)
+            .take(MOST_LATER)
+            .map(Entry::import)
+            .collect(),
         retry_refusal,
         repair_refusal,
     })

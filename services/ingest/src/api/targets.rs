@@ -96,9 +96,13 @@ pub async fn put(
 fn ensure_version(expected: Option<i32>, version: i32) -> Answer<()> {
     let message = match expected.filter(|&expected| expected != version) {
         None => return Ok(()),
-        Some(0) => "There is a target of this name already. Choose another name, or edit that one.".to_owned(),
+        Some(0) => {
+            "There is a target of this name already. Choose another name, or edit that one.".to_owned()
+        }
         Some(_) if version == 0 => "The target has been deleted. Store it as a new one.".to_owned(),
-        Some(expected) => format!("The target is at version {version}, not {expected}. Read it again, and redo the edit."),
+        Some(expected) => {
+            format!("The target is at version {version}, not {expected}. Read it again, and redo the edit.")
+        }
     };
     Err(Refusal::new(Code::TargetChanged, message))
 }

@@ -55,15 +55,27 @@ impl FromRequestParts<Ingest> for Own {
         (status = 403), (status = 404), (status = 408, description = "The upload stalled"), (status = 409), (status = 413), (status = 422),
     )
 )]
-pub async fn create(ingest: Ingest, caller: Caller, mut query: Query, headers: HeaderMap, body: Body) -> Answer<(StatusCode, Json<NewUpload>)> {
+pub async fn create(
+    ingest: Ingest,
+    caller: Caller,
+    mut query: Query,
+    headers: HeaderMap,
+    body: Body,
+) -> Answer<(StatusCode, Json<NewUpload>)> {
     let (filename, import) = (query.take("filename"), query.parse("import", "an import's id")?);
     query.finish()?;
     if !caller.may_import() {
-        return Err(Refusal::new(Code::TargetNotAllowed, "The token is for no target. Ask the admin for one that is."));
+        return Err(Refusal::new(
+            Code::TargetNotAllowed,
+            "The token is for no target. Ask the admin for one that is.",
+        ));
     }
     let upload = match import {
         Some(id) => of_import(&ingest, &caller, &named(&ingest, &caller, id).await?).await?,
-        None => NewUpload { held: ingest.hold_upload(&caller, filename, ingest.upload(&headers, body)?).await?, query: None },
+        None => NewUpload {
+            held: ingest.hold_upload(&caller, filename, ingest.upload(&headers, body)?).await?,
+            query: None,
+        },
     };
     Ok((StatusCode::CREATED, Json(upload)))
 }

@@ -25,7 +25,14 @@ pub struct Look {
 
 pub async fn look(ingest: &Ingest, new: &NewImport) -> Answer<Look> {
     let (source, plan, options) = (source(ingest, new), new.plan.clone(), new.options.clone());
-    let mut look = Look { plan: plan.clone(), options: options.clone(), first: None, parsed: None, warnings: Vec::new(), error: None };
+    let mut look = Look {
+        plan: plan.clone(),
+        options: options.clone(),
+        first: None,
+        parsed: None,
+        warnings: Vec::new(),
+        error: None,
+    };
     let (found, options) = match read_start(ingest, &source, new.filename.clone(), plan, options).await {
         Ok(read) => read,
         Err(error) => return in_spite_of(fault(error)?, ingest, new, look).await,
@@ -33,10 +40,14 @@ pub async fn look(ingest: &Ingest, new: &NewImport) -> Answer<Look> {
     let first = FirstRecords::of(&found);
     (look.plan, look.options) = (found.plan.clone(), options.clone());
     match decide(found, new.task, options) {
-        Ok(reading) => (look.plan, look.options, look.warnings) = (reading.plan, reading.options, reading.warnings),
+        Ok(reading) => {
+            (look.plan, look.options, look.warnings) = (reading.plan, reading.options, reading.warnings)
+        }
         Err(error) => look.error = Some(fault(error.into())?),
     }
-    let parsing = blocking(move || Ok(Look { parsed: first.parse(&look.plan, &look.options).ok(), first: Some(first), ..look }));
+    let parsing = blocking(move || {
+        Ok(Look { parsed: first.parse(&look.plan, &look.options).ok(), first: Some(first), ..look })
+    });
     Ok(parsing.await.map_err(CutError::from)?)
 }
 
@@ -44,7 +55,13 @@ async fn in_spite_of(error: Notice, ingest: &Ingest, new: &NewImport, mut look: 
     let (input, filename, limits) = (source(ingest, new).open().await?, new.filename.clone(), ingest.limits);
     let guesses = error.code == Code::AmbiguousHeader || error.code == Code::AmbiguousSheet;
     let reading = blocking(move || {
-        let first = records::first_records(input, filename.as_deref(), &look.plan, (&mut look.options, guesses), &limits);
+        let first = records::first_records(
+            input,
+            filename.as_deref(),
+            &look.plan,
+            (&mut look.options, guesses),
+            &limits,
+        );
         Ok(Look { first: unless_at_fault(first)?, error: Some(error), ..look })
     });
     Ok(reading.await.map_err(CutError::from)?)

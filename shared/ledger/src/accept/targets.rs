@@ -60,7 +60,8 @@ pub async fn get(connection: &mut PgConnection, name: &str) -> sqlx::Result<Opti
 pub async fn lock_version(connection: &mut PgConnection, name: &str) -> sqlx::Result<i32> {
     let lock = sqlx::query("select pg_advisory_xact_lock(hashtextextended('longshore target ' || $1, 0))");
     lock.bind(name).execute(&mut *connection).await?;
-    let sql = "select version from longshore.targets where name = $1 and definition is not null for no key update";
+    let sql =
+        "select version from longshore.targets where name = $1 and definition is not null for no key update";
     Ok(sqlx::query_scalar(sql).bind(name).fetch_optional(connection).await?.unwrap_or(0))
 }
 

@@ -196,7 +196,9 @@ impl Entry {
     pub fn repair_obstacle(&self) -> Option<Notice> {
         let is_all_rejected = self.error.as_ref().is_some_and(|error| error.code == Code::AllRejected);
         let message = match () {
-            () if self.original.is_none() || self.tally.counts.rejected == 0 => "The import has no rejected record to fix.",
+            () if self.original.is_none() || self.tally.counts.rejected == 0 => {
+                "The import has no rejected record to fix."
+            }
             () if !self.kind().is_kept() || self.status != Status::Completed && !is_all_rejected => {
                 "The import's other records have not all been written. Fix the file itself, and import all of it."
             }
@@ -230,6 +232,7 @@ impl Entry {
             waiting: self.wait().cloned(),
             cancel_requested: !ended && self.stop == Some(Status::Cancelled),
             single_transaction: !self.kind().is_per_chunk(),
+            set: self.is_set(),
             counts: tally.counts.out_of(self.total.unwrap_or(tally.staged)),
             files: self.files.iter().scan(uncommitted, |left, file| Some(file.shown(left))).collect(),
             tables: tally.tables.clone(),

@@ -45,7 +45,12 @@ pub async fn note_fields(connection: &mut PgConnection, id: ImportId, digest: &s
 }
 
 /// A client's latest import into a target, of a file with these fields.
-pub async fn with_fields(connection: &mut PgConnection, digest: &str, client: &str, target: &str) -> sqlx::Result<Option<Entry>> {
+pub async fn with_fields(
+    connection: &mut PgConnection,
+    digest: &str,
+    client: &str,
+    target: &str,
+) -> sqlx::Result<Option<Entry>> {
     let query = sqlx::query_scalar(
         "select to_jsonb(i) from longshore.imports i where fields_digest = $1 and client = $2 and target = $3
          order by created_at desc limit 1",

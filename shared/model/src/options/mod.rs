@@ -168,7 +168,8 @@ impl Options {
     /// The error for an import with too many rejects among its `total` records.
     pub fn too_many_rejects(&self, rejected: u64, total: Option<u64>) -> Option<Notice> {
         if let Some(most) = self.max_rejects.filter(|most| most.is_exceeded(rejected, total)) {
-            let rest = if total.is_none() { " The rest of the file was not read, and may have more." } else { "" };
+            let rest =
+                if total.is_none() { " The rest of the file was not read, and may have more." } else { "" };
             let message = format!(
                 "{rejected} rejected, which is more than max_rejects ({most}).{rest} \
                  Read the rejects and fix them, or raise max_rejects."

@@ -21,20 +21,30 @@ struct Claim {
 }
 
 /// Says what each field is used for, and gives the columns. `asked` are the request's own options.
-pub fn match_fields(fields: &mut [PreviewField], plan: &Plan, layout: &Layout, (options, asked): (&Options, &Options)) -> Vec<PreviewColumn> {
+pub fn match_fields(
+    fields: &mut [PreviewField],
+    plan: &Plan,
+    layout: &Layout,
+    (options, asked): (&Options, &Options),
+) -> Vec<PreviewColumn> {
     let is_flat = layout.sheet().or(plan.download.as_ref().and_then(Download::sheet)).is_some();
     let mut claims = claims(fields, plan, is_flat);
     claims.sort_by_key(|claim| (claim.node, claim.slot, Reverse(claim.likeness)));
     let mut filled = Vec::new();
     for rivals in claims.chunk_by(|one, other| (one.node, one.slot) == (other.node, other.slot)) {
-        for &Claim { field, node, slot, .. } in rivals.iter().filter(|claim| claim.likeness == rivals[0].likeness) {
+        for &Claim { field, node, slot, .. } in
+            rivals.iter().filter(|claim| claim.likeness == rivals[0].likeness)
+        {
             let (own, field) = (&plan.nodes[node], &mut fields[field]);
             let name = own.slot_name(slot);
             let from = own.field(slot).and_then(|field| field.from.as_deref());
-            let is_free = node == 0 && field.r#use != FieldUse::Fixed && (from.is_none_or(|from| from == name) || asked.map.contains_key(name));
+            let is_free = node == 0
+                && field.r#use != FieldUse::Fixed
+                && (from.is_none_or(|from| from == name) || asked.map.contains_key(name));
             let column = plan.place_of(node, name).replace("[]", "");
             field.columns.extend((!field.columns.contains(&column)).then_some(column));
-            field.r#use = if is_free && field.columns.len() == 1 { FieldUse::Mapped } else { FieldUse::Fixed };
+            field.r#use =
+                if is_free && field.columns.len() == 1 { FieldUse::Mapped } else { FieldUse::Fixed };
             filled.extend((node == 0).then_some(slot));
         }
     }
@@ -64,7 +74,12 @@ fn claims(fields: &mut [PreviewField], plan: &Plan, is_flat: bool) -> Vec<Claim>
                         field.r#use = FieldUse::Dropped;
                     }
                     let own = columns.into_iter().filter(|to| !is_inherited(&plan.nodes[node], to.column));
-                    claims.extend(own.map(|to| Claim { field: place, node, slot: to.column, likeness: to.likeness }));
+                    claims.extend(own.map(|to| Claim {
+                        field: place,
+                        node,
+                        slot: to.column,
+                        likeness: to.likeness,
+                    }));
                 }
                 Meaning::Unknown(why) => field.reason = field.reason.take().or(why),
             }
@@ -75,11 +90,18 @@ fn claims(fields: &mut [PreviewField], plan: &Plan, is_flat: bool) -> Vec<Claim>
 
 fn columns(plan: &Plan, filled: &[usize], is_flat: bool) -> Vec<PreviewColumn> {
     let (root, filtered, mut columns) = (plan.root(), filtered_slots(plan, 0), Vec::<PreviewColumn>::new());
-    let can_be_mapped = |(slot, _): &(usize, &Field)| root.input(*slot).is_none_or(|input| input.purpose == Purpose::Expression);
+    let can_be_mapped = |(slot, _): &(usize, &Field)| {
+        root.input(*slot).is_none_or(|input| input.purpose == Purpose::Expression)
+    };
     for (slot, field) in root.field_slots().filter(can_be_mapped) {
         let name = root.slot_name(slot);
         let is_needed = match root.table.columns.get(slot) {
-            Some(column) => column.is_required() || root.is_in_named_key(slot) || root.newer == Some(slot) || is_flat && field.from.is_some(),
+            Some(column) => {
+                column.is_required()
+                    || root.is_in_named_key(slot)
+                    || root.newer == Some(slot)
+                    || is_flat && field.from.is_some()
+            }
             None => filtered.contains(&slot) || is_flat && field.from.as_deref() != Some(name),
         };
         // One of `[fields]` that has a column's name follows that column.
@@ -103,7 +125,8 @@ pub fn fields_by_column(plan: &Plan, layout: &Layout) -> BTreeMap<String, String
         for (slot, field) in node.field_slots() {
             let name = node.slot_name(slot);
             let bound = |sheet: &'_ model::layout::Sheet| {
-                let binding = sheet.nodes.get(place)?.bindings.iter().find(|binding| binding.column == slot)?;
+                let binding =
+                    sheet.nodes.get(place)?.bindings.iter().find(|binding| binding.column == slot)?;
                 Some(sheet.header[binding.field].clone())
             };
             let field = sheet.map_or_else(|| Some(field.from.as_deref().unwrap_or(name).to_owned()), bound);

@@ -24,17 +24,27 @@ const SYNONYMS: &[&[&str]] = &[
 ];
 
 /// Pairs of a column and a field, among those that nothing has matched.
-pub fn suggest<'a>(fields: &'a [PreviewField], columns: &'a [PreviewColumn], plan: &Plan) -> Vec<(&'a str, &'a str)> {
+pub fn suggest<'a>(
+    fields: &'a [PreviewField],
+    columns: &'a [PreviewColumn],
+    plan: &Plan,
+) -> Vec<(&'a str, &'a str)> {
     let (root, table) = (plan.root(), words(&plan.root().table.name.name));
-    let fields = fields.iter().filter(|field| field.r#use == FieldUse::Unknown || field.r#use == FieldUse::Dropped);
-    let fields = fields.filter(|field| !root.ignore.iter().any(|name| fold(name) == fold(&field.name)) && field.reason.is_none());
-    let fields: Vec<_> = fields.take(MOST_NAMES).map(|field| (field, Name::new(&field.name, &table))).collect();
+    let fields =
+        fields.iter().filter(|field| field.r#use == FieldUse::Unknown || field.r#use == FieldUse::Dropped);
+    let fields = fields.filter(|field| {
+        !root.ignore.iter().any(|name| fold(name) == fold(&field.name)) && field.reason.is_none()
+    });
+    let fields: Vec<_> =
+        fields.take(MOST_NAMES).map(|field| (field, Name::new(&field.name, &table))).collect();
     let mut pairs = Vec::new();
     for column in columns.iter().filter(|column| !column.filled).take(MOST_NAMES) {
         let (name, slot) = (Name::new(&column.name, &table), root.table.position(&column.name));
         let kind = slot.map_or(&Kind::Other, |slot| &plan.staged_type(0, slot).kind);
         let fitting = fields.iter().filter(|(field, _)| could_fill(field, kind));
-        pairs.extend(fitting.filter_map(|(field, own)| Some((own.likeness(&name)?, column.name.as_str(), field.name.as_str()))));
+        pairs.extend(fitting.filter_map(|(field, own)| {
+            Some((own.likeness(&name)?, column.name.as_str(), field.name.as_str()))
+        }));
     }
     best_of_each(pairs)
 }
@@ -62,13 +72,15 @@ struct Name(Vec<String>);
 impl Name {
     fn new(name: &str, table: &[String]) -> Self {
         let own = words(name);
-        let names_table = own.len() > table.len() && own.iter().zip(table).all(|(word, other)| is_same_word(word, other));
+        let names_table =
+            own.len() > table.len() && own.iter().zip(table).all(|(word, other)| is_same_word(word, other));
         Self(own[if names_table { table.len() } else { 0 }..].to_vec())
     }
 
     /// Up to 100. None unless one could well be the other.
     fn likeness(&self, other: &Self) -> Option<u32> {
-        let (short, long) = if self.0.len() <= other.0.len() { (&self.0, &other.0) } else { (&other.0, &self.0) };
+        let (short, long) =
+            if self.0.len() <= other.0.len() { (&self.0, &other.0) } else { (&other.0, &self.0) };
         let (ours, theirs) = (short.concat(), long.concat());
         let is_found = |word: &String| long.iter().any(|other| is_same_word(word, other));
         let is_run = |length| long.windows(length).any(|run| run.concat() == ours);
@@ -78,7 +90,9 @@ impl Name {
             () if are_synonyms(&ours, &theirs) => Some(90),
             // Any table has an id, so `Order ID` says nothing of which.
             () if ours.chars().count() < 3 => None,
-            () if short.iter().all(is_found) || (2..long.len()).any(is_run) => Some(40 + (40 * short.len() / long.len()) as u32),
+            () if short.iter().all(is_found) || (2..long.len()).any(is_run) => {
+                Some(40 + (40 * short.len() / long.len()) as u32)
+            }
             () => None,
         }
     }
@@ -109,8 +123,12 @@ fn is_same_word(one: &str, other: &str) -> bool {
         return one == other || are_synonyms(one, other);
     }
     let mut rest = long.chars();
-    let is_contracted = short.chars().skip(1).all(|c| !"aeiou".contains(c)) && short.chars().all(|c| rest.any(|own| own == c));
-    long.starts_with(short) || is_contracted || are_synonyms(one, other) || short.len() >= 5 && strsim::damerau_levenshtein(one, other) == 1
+    let is_contracted = short.chars().skip(1).all(|c| !"aeiou".contains(c))
+        && short.chars().all(|c| rest.any(|own| own == c));
+    long.starts_with(short)
+        || is_contracted
+        || are_synonyms(one, other)
+        || short.len() >= 5 && strsim::damerau_levenshtein(one, other) == 1
 }
 
 #[cfg(test)]
@@ -119,13 +137,25 @@ mod tests {
 
     fn guess(field: &str, columns: &[&'static str]) -> Option<&'static str> {
         let name = |name| Name::new(name, &words("customers"));
-        let pairs = columns.iter().filter_map(|&column| Some((name(field).likeness(&name(column))?, column, "")));
+        let pairs =
+            columns.iter().filter_map(|&column| Some((name(field).likeness(&name(column))?, column, "")));
         best_of_each(pairs.collect()).first().map(|(column, _)| *column)
     }
 
     #[test]
     fn only_a_likely_column_is_suggested() {
-        let columns = ["id", "email", "address", "first_name", "quantity", "price", "postal_code", "col_1", "col_11", "description"];
+        let columns = [
+            "id",
+            "email",
+            "address",
+            "first_name",
+            "quantity",
+            "price",
+            "postal_code",
+            "col_1",
+            "col_11",
+            "description",
+        ];
         for (field, column) in [
             ("E-Mail Address", Some("email")),
             ("Customer ID", Some("id")),

@@ -2,6 +2,7 @@
 
 import { request } from "./core/api.js";
 import { focus, h, inert, mount, redraw } from "./core/dom.js";
+import { words } from "./core/format.js";
 import { poll } from "./core/poll.js";
 import { session } from "./core/session.js";
 import { importPage } from "./import/page.js";
@@ -11,6 +12,8 @@ import { empty, loading } from "./parts/layout.js";
 import { shell } from "./shell.js";
 import { signInPage } from "./sign-in.js";
 import { systemPage } from "./system/page.js";
+import { targetPage } from "./targets/editor.js";
+import { targetsPage } from "./targets/list.js";
 
 /** @type {Me | null} */
 let me = null;
@@ -31,8 +34,11 @@ function route(path, context) {
   if (id) return importPage(context, id);
   if (path === "/") return listPage(context);
   if (path === "/new") return newPage(context);
-  if (path !== "/system") return deadEnd("Not found", "There is no such page");
-  return context.me.admin ? systemPage(context) : deadEnd("System", "Only the admin can see the system");
+  const [, part, name] = path.match(/^\/(system|targets)(?:\/([\w+-]+))?$/) ?? [];
+  if (!part) return deadEnd("Not found", "There is no such page");
+  if (!context.me.admin) return deadEnd(words(part), `Only the admin can see the ${part}`);
+  if (part === "system") return systemPage(context);
+  return name ? targetPage(context, name) : targetsPage(context);
 }
 
 /** Asks whose the token is. @param {AbortSignal} signal @returns {Page} */

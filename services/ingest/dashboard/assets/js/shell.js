@@ -43,7 +43,7 @@ export function shell(me, title, page) {
 
 /** @param {Me} me */
 function navigation(me) {
-  const here = location.hash.match(/^#\/(new|system)\b/)?.[0] ?? "#/";
+  const here = location.hash.match(/^#\/(new|targets|system)\b/)?.[0] ?? "#/";
   /** @param {string} href @param {string} label */
   const link = (href, label) => h("a", { href, "aria-current": href === here && "page" }, label);
   return h(
@@ -51,6 +51,6 @@ function navigation(me) {
     { "aria-label": "Pages" },
     link("#/", "Imports"),
     link("#/new", "New import"),
-    me.admin && link("#/system", "System"),
+    me.admin && [link("#/targets", "Targets"), link("#/system", "System")],
   );
 }

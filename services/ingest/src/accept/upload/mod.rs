@@ -38,7 +38,8 @@ impl Upload {
 impl Ingest {
     /// A request's body, unless it is said to be too large.
     pub(crate) fn upload(&self, headers: &HeaderMap, body: Body) -> Answer<Upload> {
-        let length = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+        let length =
+            headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
         if length.is_some_and(|length| length > self.limits.upload_bytes) {
             return Err(self.too_large());
         }

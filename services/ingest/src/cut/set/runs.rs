@@ -133,7 +133,8 @@ impl Reader<'_> {
     async fn file(&self, place: usize, plan: &Plan, options: &Options) -> Result<(Reading, bool), CutError> {
         let (source, name) =
             (Source::InSet(self.contents.clone(), place), self.contents.names[place].clone());
-        let (mut found, options) = survey(self.ingest, &source, Some(name), plan.clone(), options.clone()).await?;
+        let (mut found, options) =
+            survey(self.ingest, &source, Some(name), plan.clone(), options.clone()).await?;
         found.is_partial |= self.entry.repair_of.is_some();
         let has_fields = !found.supplied[0].is_empty();
         Ok((decide(found, self.entry.kind().task, options)?, has_fields))

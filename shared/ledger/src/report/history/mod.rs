@@ -115,7 +115,10 @@ impl Listing {
             }
         }
         if let Some(text) = &filter.text {
-            sql.push(format_args!(" and strpos(lower(replace(concat_ws(' ', {}), chr(10), ' ')), lower(", self.searched));
+            sql.push(format_args!(
+                " and strpos(lower(replace(concat_ws(' ', {}), chr(10), ' ')), lower(",
+                self.searched
+            ));
             sql.push_bind(text.replace('\n', " ")).push(")) > 0");
         }
         sql.push(format_args!(" then to_jsonb(r)::text end from {} r", self.table));

@@ -45,7 +45,12 @@ impl Names {
             Some((expected, _)) if **expected == *text => self.expected,
             _ => self.seen.get_index_of(text).unwrap_or_else(|| {
                 let meaning = self.matcher.meaning(text);
-                let name = Name { text: text.into(), meaning, is_noted: Cell::new(false), complaint: OnceCell::new() };
+                let name = Name {
+                    text: text.into(),
+                    meaning,
+                    is_noted: Cell::new(false),
+                    complaint: OnceCell::new(),
+                };
                 self.seen.insert_full(name.text.clone(), Rc::new(name)).0
             }),
         };

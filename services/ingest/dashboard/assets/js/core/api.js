@@ -18,16 +18,39 @@ export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-")
 /** @param {string} id */
 export const importPath = (id) => `imports/${encodeURIComponent(id)}`;
 
-/** @typedef {{method?: string, query?: Texts, key?: string, token?: string, signal?: AbortSignal}} Call */
+/** @param {string} id */
+export const uploadPath = (id) => `uploads/${encodeURIComponent(id)}`;
+
+/** @param {string} name */
+export const targetPath = (name) => `targets/${encodeURIComponent(name)}`;
+
+/**
+ * @typedef {object} Call
+ * @property {string} [method]
+ * @property {Texts} [query]
+ * @property {string} [key] An idempotency key.
+ * @property {string | null} [token] In place of the session's.
+ * @property {AbortSignal} [signal]
+ * @property {Blob} [body]
+ * @property {string} [accept]
+ * @property {boolean} [isSlow] The server has a file to read first.
+ * @property {boolean} [keepalive]
+ */
 
 /** @param {string} path @param {Call} call @returns {Promise<any>} */
-export async function request(path, call = {}) {
-  return JSON.parse(await (await receive(path, call, SILENCE_MS)).text());
+export const request = async (path, call = {}) => JSON.parse((await requestText(path, call)) || "null");
+
+/** @param {string} path @param {Call} call */
+export async function requestText(path, call) {
+  return (await receive(path, call, call.isSlow ? TRANSFER_SILENCE_MS : SILENCE_MS)).text();
 }
+
+/** For what would end by itself if this failed. It outlives the page. @param {string} path @param {Call} call */
+export const tell = (path, call) => request(path, { ...call, keepalive: true }).catch(() => {});
 
 /** The lines of an NDJSON answer, unparsed. A filter may search long for the first. @param {string} path @param {Call} call */
 export async function requestLines(path, call) {
-  return (await (await receive(path, call, TRANSFER_SILENCE_MS)).text()).split("\n").filter(Boolean);
+  return (await requestText(path, { ...call, isSlow: true })).split("\n").filter(Boolean);
 }
 
 /** A link could not send the token. @param {string} path @param {Call} call @param {string} filename */
@@ -41,7 +64,7 @@ export async function download(path, call, filename) {
 /**
  * Only XMLHttpRequest tells how much has been sent.
  * @param {File} file @param {Call} call @param {(bytes: number) => void} onSent
- * @returns {Promise<Import>}
+ * @returns {Promise<Upload>}
  */
 export function upload(file, call, onSent) {
   const xhr = new XMLHttpRequest();
@@ -58,7 +81,7 @@ export function upload(file, call, onSent) {
     };
     xhr.onerror = () => reject(unreachable());
     xhr.onload = () => (xhr.status < 300 ? resolve(xhr.response) : reject(refusal(xhr.status, xhr.response, call)));
-    xhr.open("POST", url("imports", call));
+    xhr.open("POST", url("uploads", call));
     for (const [name, value] of Object.entries(headers(call))) xhr.setRequestHeader(name, value);
     xhr.setRequestHeader("Content-Type", "application/octet-stream");
     xhr.send(file);
@@ -70,7 +93,8 @@ export function upload(file, call, onSent) {
 async function receive(path, call, patience) {
   const { signal, feed, stop } = watchdog(patience, call.signal);
   try {
-    const response = await fetch(url(path, call), { method: call.method, headers: headers(call), signal });
+    const { method, body: sent, keepalive } = call;
+    const response = await fetch(url(path, call), { method, headers: headers(call), body: sent, keepalive, signal });
     // The header is in whole seconds, so a small difference says nothing.
     const ahead = Date.parse(response.headers.get("Date") ?? "") - Date.now();
     skew = Math.abs(ahead) > 3000 ? ahead : 0;
@@ -114,9 +138,10 @@ function watchdog(ms, outer) {
 const url = (path, { query }) => `v1/${path}${query ? `?${new URLSearchParams(query)}` : ""}`;
 
 /** @param {Call} call @returns {Texts} */
-const headers = ({ token, key }) => ({
+const headers = ({ token, key, accept }) => ({
   Authorization: `Bearer ${token ?? session.token()}`,
   ...(key && { "Idempotency-Key": key }),
+  ...(accept && { Accept: accept }),
 });
 
 /** @param {number} status @param {string} body @param {Call} call */

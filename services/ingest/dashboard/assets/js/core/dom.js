@@ -90,10 +90,15 @@ export function mount(app) {
 }
 
 export function redraw() {
+  const focused = document.activeElement;
   patch(/** @type {Element} */ (document.getElementById("app")), describe());
+  if (focused && !focused.isConnected && document.activeElement === document.body) focus("main");
 }
 
 /** @param {string} id */
 export function focus(id) {
   document.getElementById(id)?.focus({ preventScroll: id === "main" });
 }
+
+/** @param {string} id */
+export const reveal = (id) => document.getElementById(id)?.scrollIntoView({ block: "nearest" });

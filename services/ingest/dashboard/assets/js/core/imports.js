@@ -20,9 +20,17 @@ export const hasFile = (item) => !item.removal_of && !item.undo_of;
 /** The files of a set. @param {Import} item */
 export const filesOf = (item) => item.files ?? [];
 
-/** Whether it commits everything or nothing. @param {Import} item */
-export const isAllOrNothing = ({ kind, options }) =>
-  kind !== "import" || options.commit === "atomic" || options.mode === "mirror";
+/** It ended before all of its records had been tried, so it may have more rejects than it knows. @param {Import} item */
+export const isCutShort = (item) => hasEnded(item) && (item.counts.unapplied > 0 || isPartlyRead(item));
+
+/** It ended before its file's end, so its counts leave records out. @param {Import} item */
+export const isPartlyRead = (item) => hasEnded(item) && item.progress.total === null && item.counts.records > 0;
+
+/** It has completed, or may yet. @param {Import} item */
+export const stands = (item) => item.status === "completed" || !hasEnded(item);
+
+/** Whether it waits for more than its own pace. @param {Import} item */
+export const standsStill = (item) => item.waiting !== null && item.waiting.reason !== "max_rate";
 
 /** @param {Listed} item */
 export const nameOf = (item) => item.filename?.trim() || `Import ${item.id.slice(-8)}`;

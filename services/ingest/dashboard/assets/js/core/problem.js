@@ -1,5 +1,8 @@
 /** A refusal, or with status 0 the lack of any answer. */
 export class Problem extends Error {
+  /** Of a target that was refused. @type {Mistake[]} */
+  mistakes = [];
+
   /** @param {number} status @param {string} code @param {string} message @param {Offer[]} options */
   constructor(status, code, message, options = []) {
     super(message);
@@ -16,8 +19,8 @@ export class Problem extends Error {
   /** @param {number} status @param {string} body A proxy's may be anything. */
   static read(status, body) {
     try {
-      const { code, detail, options } = JSON.parse(body);
-      if (typeof detail === "string") return new Problem(status, code, detail, options);
+      const { code, detail, options, mistakes = [] } = JSON.parse(body);
+      if (typeof detail === "string") return Object.assign(new Problem(status, code, detail, options), { mistakes });
     } catch {
       // Not JSON.
     }

@@ -1,13 +1,14 @@
 // The token, which lasts as long as the tab.
 
-const KEY = `longshore.token ${location.pathname}`;
+import { stored } from "./stored.js";
 
 export const session = Object.assign(new EventTarget(), {
-  token: () => sessionStorage.getItem(KEY),
+  /** @returns {string | null} */
+  token: () => stored.get("token"),
 
   /** @param {string} token */
   begin(token) {
-    sessionStorage.setItem(KEY, token);
+    stored.set("token", token);
     session.dispatchEvent(new Event("change"));
   },
 
@@ -15,8 +16,10 @@ export const session = Object.assign(new EventTarget(), {
   farewell: "",
 
   end(farewell = "") {
-    sessionStorage.removeItem(KEY);
+    stored.clear();
     session.farewell = farewell;
     session.dispatchEvent(new Event("change"));
+    // Again, as the page that was left may have kept its place.
+    stored.clear();
   },
 });

@@ -1,6 +1,6 @@
 // What targets say, as they are now, about what a page may offer.
 
-import { request } from "./api.js";
+import { request, targetPath } from "./api.js";
 import { poll } from "./poll.js";
 
 /** Each is asked for when it is first needed. Until the answer, nothing that depends on it is known. */
@@ -32,7 +32,7 @@ export class Targets {
   #get(name, version = 0) {
     const [key, { signal }] = [`${name} ${version}`, this.#visit];
     const ask = async () => {
-      this.#definitions.set(key, await request(`targets/${encodeURIComponent(name)}`, { signal }));
+      this.#definitions.set(key, await request(targetPath(name), { signal }));
       return null;
     };
     if (!this.#definitions.has(key)) {

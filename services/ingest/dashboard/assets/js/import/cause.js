@@ -17,8 +17,8 @@ const CAUSES = {
   unique: "Value already taken",
 };
 
-/** @param {Cause} group */
-export function cause({ code, column, target, count: records, examples }) {
+/** @param {Cause} group @param {boolean} isLeast Not all of the rejects were counted. */
+export function cause({ code, column, target, count: records, examples }, isLeast) {
   const alike = Map.groupBy(examples, ({ file, message }) => JSON.stringify([file, withoutColumn(message, column)]));
   const lines = [...alike.values()].map((same) =>
     h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, withoutColumn(same[0].message, column))),
@@ -30,7 +30,7 @@ export function cause({ code, column, target, count: records, examples }) {
       "div.heading",
       {},
       h("h3", {}, CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)], target && ` (${target})`),
-      h("span.rejected", {}, count(records, "record")),
+      h("span.rejected", {}, isLeast && "at least ", count(records, "record")),
     ),
     h("ul.examples", {}, lines),
   );
@@ -45,8 +45,11 @@ function withoutColumn(message, column) {
 
 /** @param {Cause["examples"]} examples */
 function places(examples) {
-  const hasLines = examples.every(({ line }) => line);
+  const hasLines = examples.every(hasOwnLine) && new Set(examples.map(({ line }) => line)).size === examples.length;
   const numbers = examples.map(({ line, index }) => (hasLines ? line : index));
   const [noun, { file }] = [`${hasLines ? "Line" : "Record"}${numbers.length > 1 ? "s" : ""}`, examples[0]];
   return `${noun} ${numbers.join(", ")}${file ? ` of ${file}` : ""}`;
 }
+
+/** Records share a line in a JSON array that has no breaks. @param {{line: number | null, index: number}} reject */
+export const hasOwnLine = ({ line, index }) => line !== null && line >= index;

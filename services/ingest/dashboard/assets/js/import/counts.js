@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { count, number } from "../core/format.js";
-import { hasEnded, isDryRun } from "../core/imports.js";
+import { hasEnded, isDryRun, isPartlyRead } from "../core/imports.js";
 import { card, figure, table } from "../parts/layout.js";
 
 /** Each outcome's label, its label in a dry run, and what it means if that is not plain. @type {[Outcome, ...string[]][]} */
@@ -29,6 +29,9 @@ export function counts(item) {
   const figures = (item.undo_of ? UNDO_OUTCOMES : OUTCOMES).map(([outcome, label, dryLabel, note]) => {
     const value = outcome === "unapplied" && !hasEnded(item) ? 0 : item.counts[outcome];
     const kind = value ? outcome : "none";
+    const isLeast = isPartlyRead(item) && (outcome === "rejected" || outcome === "unapplied");
+    if (isLeast)
+      return figure(isDryRun(item) ? dryLabel : label, `${number(value)}+`, "it stopped before the file's end", kind);
     return (value > 0 || !note) && figure(isDryRun(item) ? dryLabel : label, number(value), note, kind);
   });
   const isBlank = item.counts.records === 0 && hasEnded(item) && item.status !== "completed";

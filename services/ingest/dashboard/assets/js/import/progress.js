@@ -2,33 +2,38 @@
 
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
-import { PHASES, doneInPhase, elapsed, hasEnded, hasFile, isDryRun, isAllOrNothing } from "../core/imports.js";
+import {
+  PHASES,
+  doneInPhase,
+  elapsed,
+  hasEnded,
+  hasFile,
+  isDryRun,
+  linkTo,
+  nameOf,
+  standsStill,
+} from "../core/imports.js";
 import { outage } from "../core/poll.js";
 import { DELIBERATE, waitOf } from "../core/waits.js";
 import { icon } from "../parts/icons.js";
 import { figure, meter } from "../parts/layout.js";
 import { notice } from "../parts/notice.js";
 
-/** @param {Import} item @param {Me} me */
-export function waiting(item, me) {
+/** @param {Import} item @param {Me} me @param {import("./related.js").Related} related */
+export function waiting(item, me, related) {
   if (!item.waiting) return null;
   const { reason, message } = item.waiting;
-  const [href, label] =
-    reason === "earlier_import"
-      ? [`#/?${new URLSearchParams({ target: item.target })}`, "See this target's imports"]
-      : [me.admin && !["lock", ...DELIBERATE].includes(reason) && "#/system", "See the system"];
-  const link = href && [" ", h("a", { href }, label)];
-  return notice("warning", { class: "waiting" }, waitOf(reason).label, h("p", {}, message, link));
+  const ahead = (related.known?.ahead ?? []).map((other) => [linkTo(other.id), `See ${nameOf(other)}`]);
+  const system = me.admin && !["lock", ...DELIBERATE].includes(reason) ? [["#/system", "See the system"]] : [];
+  const links = (reason === "earlier_import" ? ahead : system).map(([href, label]) => [" ", h("a", { href }, label)]);
+  return notice("warning", { class: "waiting" }, waitOf(reason).label, h("p", {}, message, links));
 }
-
-/** @param {Import} item */
-const standsStill = (item) => item.waiting !== null && item.waiting.reason !== "max_rate";
 
 /** The place in `PHASES` that it is at, or where it stopped. @param {Import} item */
 function reached(item) {
   if (item.status === "completed") return PHASES.length;
   if (!hasEnded(item)) return PHASES.indexOf(item.status);
-  if (item.error?.code === "finalize_failed" && !isAllOrNothing(item)) return PHASES.indexOf("finishing");
+  if (item.error?.code === "finalize_failed" && !item.single_transaction) return PHASES.indexOf("finishing");
   return PHASES.indexOf(item.timings_ms.committing === undefined ? "staging" : "committing");
 }
 

@@ -2,7 +2,8 @@
 
 import { download, importPath, request } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { filesOf, hasEnded, hasFile, isDryRun, stemOf } from "../core/imports.js";
+import { number } from "../core/format.js";
+import { filesOf, hasEnded, hasFile, isCutShort, isDryRun, stemOf } from "../core/imports.js";
 import { poll } from "../core/poll.js";
 import { button } from "../parts/controls.js";
 import { ButtonRequest } from "../parts/button-request.js";
@@ -21,6 +22,9 @@ function advice(item, once) {
   if (item.undo_of)
     return "A download has every record that is left alone. Once the cause is cleared, another undo takes the rest.";
   if (!hasEnded(item)) return "A download has every rejected record so far.";
+  if (isCutShort(item)) {
+    return "It stopped early, so these may be only some of the file's rejects. Fix them all in the file itself, and import it again.";
+  }
   if (isDryRun(item) || item.status !== "completed") {
     return "Fix these in the file itself, and import all of it again: the rejects alone lack its other records.";
   }
@@ -30,7 +34,7 @@ function advice(item, once) {
 
 export class Rejects {
   /** @type {Causes | null} */
-  #causes = null;
+  causes = null;
   #error = "";
   #request = new ButtonRequest();
   #remedy = new Remedy("cause");
@@ -44,7 +48,7 @@ export class Rejects {
       const [{ item }, began] = [follower, performance.now()];
       // Its end can make a CSV possible.
       if (item?.counts.rejected && (item.counts.rejected !== known || hasEnded(item))) {
-        this.#causes = await request(`${importPath(item.id)}/rejects/causes`, { signal });
+        this.causes = await request(`${importPath(item.id)}/rejects/causes`, { signal });
         known = item.counts.rejected;
       }
       if (item && hasEnded(item)) return null;
@@ -55,11 +59,11 @@ export class Rejects {
 
   /** Whether all that it has to show is on show. @param {Import} item */
   isKnown(item) {
-    return item.counts.rejected === 0 || Boolean(this.#causes ?? this.#error);
+    return item.counts.rejected === 0 || Boolean(this.causes ?? this.#error);
   }
 
-  /** @param {Import} item @param {import("../parts/options.js").Again} [again] Only what has a file can run with other options. */
-  view(item, again) {
+  /** @param {Import} item @param {import("../parts/options.js").Again} [again] Only what has a file can run with other options. @param {Child} [fix] */
+  view(item, again, fix) {
     if (item.counts.rejected === 0) return null;
     const save = (/** @type {string} */ kind) => () =>
       this.#request.run(() =>
@@ -67,7 +71,13 @@ export class Rejects {
       );
     const [format, label] = hasFile(item) && filesOf(item).length > 0 ? ["zip", "as a zip"] : ["csv", "CSV"];
     const { busy } = this.#request;
-    const { items = [], more, csv, once } = this.#causes ?? {};
+    const { items = [], more, counted = 0, csv, once } = this.causes ?? {};
+    const isLeast = Boolean(more) && counted < item.counts.rejected;
+    const extent = isLeast
+      ? `These counts are of the first ${number(counted)} of ${number(item.counts.rejected)} rejects. `
+      : "Only the commonest causes are shown. ";
+    const findAll = () => again?.apply({ dry_run: "true", max_rejects: "100%" });
+    const mayFindAll = item.error?.code === "too_many_rejects" && again?.mayGive("max_rejects");
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
     return card(
       this.#id,
@@ -75,6 +85,7 @@ export class Rejects {
       h(
         "div.actions",
         {},
+        fix,
         csv && button([icon("download"), `Download ${label}`], save(format), { busy }),
         button(csv ? "NDJSON" : [icon("download"), "Download NDJSON"], save("ndjson"), {
           busy,
@@ -82,9 +93,18 @@ export class Rejects {
         }),
       ),
       this.#request.view(),
-      this.#error ? refusal(this.#error) : this.#causes ? h("ul.causes", {}, items.map(cause)) : loading(),
+      this.#error
+        ? refusal(this.#error)
+        : this.causes
+          ? h(
+              "ul.causes",
+              {},
+              items.map((group) => cause(group, isLeast)),
+            )
+          : loading(),
       hasEnded(item) && again && this.#remedy.view({ options }, again),
-      h("p.hint", {}, more && "Only the commonest causes are shown. ", advice(item, once)),
+      h("p.hint", {}, more && extent, advice(item, once)),
+      mayFindAll && h("div.actions", {}, button("Find them all in a dry run", findAll, { busy: again?.busy })),
     );
   }
 }

@@ -22,13 +22,11 @@ export class Reversal {
     this.route = route;
     this.id = id;
     this.#life = within(signal);
-    this.#life.signal.addEventListener("abort", () => this.dryRun?.stop());
   }
 
   async begin() {
     try {
-      const { id } = await this.#post({ dry_run: "true" }, newKey());
-      this.dryRun = new DryRun(id, this.#life.signal, "reversal-");
+      this.dryRun = await DryRun.begin(this.#path, {}, this.#life.signal, "reversal-");
     } catch (error) {
       this.problem = Problem.from(error);
     }
@@ -40,7 +38,8 @@ export class Reversal {
     [this.isStarting, this.problem] = [true, null];
     redraw();
     try {
-      location.hash = linkTo((await this.#post({}, this.#key)).id);
+      const call = { method: "POST", key: this.#key, signal: this.#life.signal };
+      location.hash = linkTo((await request(this.#path, call)).id);
     } catch (error) {
       [this.isStarting, this.problem] = [false, Problem.from(error)];
       redraw();
@@ -51,8 +50,7 @@ export class Reversal {
     this.#life.abort();
   }
 
-  /** @param {Texts} query @param {string} key @returns {Promise<Import>} */
-  #post(query, key) {
-    return request(`${importPath(this.id)}/${this.route}`, { method: "POST", query, key, signal: this.#life.signal });
+  get #path() {
+    return `${importPath(this.id)}/${this.route}`;
   }
 }

@@ -2,7 +2,7 @@
 
 import { h } from "../core/dom.js";
 import { duration, sum } from "../core/format.js";
-import { elapsed, isAllOrNothing } from "../core/imports.js";
+import { elapsed } from "../core/imports.js";
 import { waitOf } from "../core/waits.js";
 import { card } from "../parts/layout.js";
 
@@ -75,7 +75,7 @@ function verdict(item, costs) {
   if (total(waits) > clock / 3 || tasks.length === 0) {
     return [`${waits[0].label} took ${duration(waits[0].ms)} of ${duration(clock)}.`, waits[0].advice];
   }
-  if (item.status === "committing" && isAllOrNothing(item)) {
+  if (item.status === "committing" && item.single_transaction) {
     return ["It is writing in one transaction.", "That time is counted here once it ends."];
   }
   if (clock > BRIEF_MS && total(costs) < clock / 3) {

@@ -27,6 +27,12 @@ export class Feed {
     this.cursor = page.cursor;
   }
 
+  /** Loads the rows as far as this rank, and a page more. @param {string} rank @param {AbortSignal} signal */
+  async reach(rank, signal) {
+    await this.refresh(undefined, PAGE, signal);
+    while (this.cursor && (this.rows.at(-PAGE)?.rank ?? "~") > rank) await this.extend(signal);
+  }
+
   /**
    * Reads again the rows after this one, or the newest.
    * @param {Row | undefined} above @param {number} wanted @param {AbortSignal} signal

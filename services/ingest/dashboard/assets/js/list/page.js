@@ -68,16 +68,28 @@ export function listPage({ me, query, signal }) {
     return empty("No import matches", "Target and client must match exactly. Search takes any part.", clearing);
   }
 
-  if (place) {
-    feed = place.feed;
+  /** Once its rows are drawn, so that those in sight are the first to be refreshed. @param {NonNullable<typeof place>} left */
+  function goBack(left) {
     history.replaceState(entry, "");
-    // Once the rows are drawn, so that those in sight are the first to be refreshed.
-    queueMicrotask(() => {
-      place.restore();
+    const own = (feed = left.feed ?? new Feed(queryOf(filters)));
+    const step = async () => {
+      if (!left.feed) await own.reach(left.rank, search.signal);
+      // Not before the page that is being made has been drawn.
+      await null;
+      if (feed !== own) return null;
+      redraw();
+      left.restore(own);
       watch();
-    });
-  } else begin();
-  signal.addEventListener("abort", () => keepPlace(me, entry, feed));
+      return null;
+    };
+    poll(search.signal, step, (problem) => (error = problem.message));
+  }
+
+  if (place) goBack(place);
+  else begin();
+  const leave = () => keepPlace(me, entry, feed);
+  signal.addEventListener("abort", leave);
+  addEventListener("pagehide", leave, { signal });
   // Only suggestions, so the list does without them.
   request("targets", { signal }).then(
     (/** @type {{items: Target[]}} */ { items }) => (targets = items.map((target) => target.name)),

@@ -1,7 +1,16 @@
 import { now } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { ago, count, duration, moment, number, span } from "../core/format.js";
-import { deletedRows, doneInPhase, elapsed, hasEnded, isDryRun, linkTo, nameOf } from "../core/imports.js";
+import {
+  deletedRows,
+  doneInPhase,
+  elapsed,
+  hasEnded,
+  isDryRun,
+  isPartlyRead,
+  linkTo,
+  nameOf,
+} from "../core/imports.js";
 import { waitOf } from "../core/waits.js";
 import { meter } from "../parts/layout.js";
 import { status, tags } from "../parts/status.js";
@@ -60,7 +69,7 @@ function outcomes(item) {
     .map(([outcome, value]) => `${number(value)} ${outcome}`);
   const changes = isDryRun(item) ? "nothing written" : parts.join(" · ") || "no changes";
   return [
-    h("div", {}, count(records, "record")),
+    h("div", {}, isPartlyRead(item) && "At least ", count(records, "record")),
     h("div.sub", {}, rejected > 0 && [h("span.rejected", {}, `${number(rejected)} ${refused}`), " · "], changes),
   ];
 }

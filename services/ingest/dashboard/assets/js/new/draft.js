@@ -1,15 +1,30 @@
-// What the user has chosen for a new import.
+// What the user has chosen for a new import. It lasts through a reload, and a visit to another page.
 
-import { given } from "../parts/options.js";
+import { stored } from "../core/stored.js";
+import { given, isOfMapping } from "../parts/options.js";
 
 /** In place of a target's name, which can hold no slash. */
 export const [A_TABLE, A_SCHEMA] = ["/table", "/schema"];
 
+/** Those that say what to do with records, and so may suit the next file too. All others describe one file. */
+const OF_WRITING = [
+  "mode",
+  "key",
+  "commit",
+  "ordered",
+  "max_rejects",
+  "max_deletes",
+  "blank",
+  "journal",
+  "returning",
+  "concurrency",
+  "chunk_records",
+  "max_rate",
+];
+
 export class Draft {
-  /** @type {File | null} */
-  file = null;
-  /** Null until they are loaded. @type {Target[] | null} */
-  targets = null;
+  /** @type {Upload | null} */
+  upload = null;
   choice = "";
   table = "";
   schema = "public";
@@ -17,15 +32,72 @@ export class Draft {
   params = new Map();
   /** @type {Map<string, string>} */
   options = new Map();
-  isChoosingOption = false;
+  /** The column that the user has chosen for a field, or "" to drop it. The latest choice is last. @type {Map<string, string>} */
+  columns = new Map();
+  /** A dry run whose start has had no answer. @type {string | null} */
+  starting = null;
+  /** Null until they are loaded. @type {Target[] | null} */
+  targets = null;
 
   /** @param {Me} me */
   constructor(me) {
+    const { params, options, columns, ...rest } = stored.get("draft") ?? {};
+    Object.assign(this, rest, { params: new Map(params), options: new Map(options), columns: new Map(columns) });
     this.me = me;
+  }
+
+  /** For the next one to begin as an earlier import was asked for. @param {Upload & {query: Texts}} held */
+  static prepare({ query: { target, table, ...rest }, ...upload }) {
+    const all = Object.entries(rest).filter(([name]) => name !== "dry_run");
+    /** @param {string} prefix */
+    const under = (prefix) =>
+      all.flatMap(([name, value]) => (name.startsWith(prefix) ? [[name.slice(prefix.length), value]] : []));
+    const options = all.filter(([name]) => !name.startsWith("param.") && !isOfMapping(name));
+    const columns = [
+      ...under("drop.").map(([name]) => [name, ""]),
+      ...under("map.").map(([column, name]) => [name, column]),
+    ];
+    stored.set("draft", {
+      upload,
+      choice: target ?? A_TABLE,
+      table: table ?? "",
+      params: under("param."),
+      options,
+      columns,
+    });
+  }
+
+  keep() {
+    const { upload, choice, table, schema, starting } = this;
+    const [params, options, columns] = [this.params, this.options, this.columns].map((map) => [...map]);
+    stored.set("draft", { upload, choice, table, schema, starting, params, options, columns });
+  }
+
+  static forget() {
+    stored.set("draft", null);
+  }
+
+  /** Nothing that was said of the last file is taken to hold for the next. */
+  dropFile() {
+    if (!this.upload) return;
+    this.upload = null;
+    this.columns.clear();
+    this.options = new Map([...this.options].filter(([name]) => OF_WRITING.includes(name)));
   }
 
   get target() {
     return this.targets?.find((target) => target.name === this.choice);
+  }
+
+  get isSet() {
+    return this.choice === A_SCHEMA || (this.target !== undefined && !this.target.table);
+  }
+
+  /** Whether it says where the records go, with all that this needs. */
+  get hasDestination() {
+    const isGiven = (/** @type {string} */ name) => this.isPinned(name) || this.params.get(name)?.trim();
+    if (this.choice.startsWith("/")) return Object.values(this.#destination()).every(Boolean);
+    return this.target?.params.every(isGiven) ?? false;
   }
 
   /** @param {Target[]} targets */
@@ -44,18 +116,23 @@ export class Draft {
   apply(options) {
     for (const [name, value] of Object.entries(options)) {
       if (name.startsWith("param.")) this.params.set(name.slice("param.".length), value);
-      else this.options.set(name, value);
+      else if (name !== "dry_run") this.options.set(name, value);
     }
   }
 
-  /** @returns {Texts} */
+  /** @param {string} name A field's. @param {string} column */
+  assign(name, column) {
+    this.columns.delete(name);
+    this.columns.set(name, column);
+  }
+
+  /** But for the file and its mapping. @returns {Texts} */
   query() {
-    const params = [...this.params].filter(([name]) => this.target?.params.includes(name));
+    const params = [...this.params].filter(([name]) => this.target?.params.includes(name) && !this.isPinned(name));
     return {
       ...given(this.options),
-      ...given(params.map(([name, value]) => [`param.${name}`, value])),
+      ...given(params.map(([name, value]) => [`param.${name}`, value.trim()])),
       ...this.#destination(),
-      filename: this.file?.name ?? "",
     };
   }
 
@@ -65,8 +142,13 @@ export class Draft {
     return this.choice === A_TABLE ? { table: this.table.trim() } : { target: this.choice };
   }
 
-  /** Beside the file, all that a dry run's result depends on here. */
+  /** All that the file's fields depend on. */
+  readingTerms() {
+    return JSON.stringify([this.upload?.id, this.query(), this.target?.version]);
+  }
+
+  /** All that a dry run's result depends on here. */
   terms() {
-    return JSON.stringify([this.query(), this.target?.version]);
+    return JSON.stringify([this.readingTerms(), [...this.columns]]);
   }
 }

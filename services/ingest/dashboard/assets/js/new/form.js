@@ -4,14 +4,20 @@ import { focus, h, redraw } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { button, field, input, select } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
-import { loading } from "../parts/layout.js";
+import { loading, meter } from "../parts/layout.js";
 import { OPTIONS, adminOnly, optionField } from "../parts/options.js";
 import { A_SCHEMA, A_TABLE } from "./draft.js";
 
 /** @typedef {import("./draft.js").Draft} Draft */
 
-/** @param {File | null} file @param {boolean} isOver @param {(file: File) => void} take */
-export function dropZone(file, isOver, take) {
+/** @param {Draft} draft @param {import("./transfer.js").Transfer} transfer @param {boolean} isOver @param {(file: File) => void} take */
+export function dropZone({ upload }, transfer, isOver, take) {
+  const file = transfer.file ?? (upload && { name: upload.filename ?? "The file", size: upload.bytes });
+  const stop = () => {
+    transfer.stop();
+    redraw();
+    focus("file");
+  };
   /** @param {{target: HTMLInputElement}} event */
   const onchange = ({ target }) => {
     if (target.files?.[0]) take(target.files[0]);
@@ -28,6 +34,11 @@ export function dropZone(file, isOver, take) {
       { id: "file-hint" },
       file ? bytes(file.size) : "CSV, Excel, JSON, NDJSON or Parquet, or a zip of them",
     ),
+    transfer.file && [
+      meter("Upload", transfer.sent, transfer.file.size),
+      h("span.sub", {}, `Uploading: ${bytes(transfer.sent)} so far`),
+      button("Stop", stop),
+    ],
     h("input.unseen", { id: "file", type: "file", "aria-describedby": "file-hint", onchange }),
     h("label.button", { for: "file" }, file ? "Choose another file" : "Choose a file"),
   );
@@ -64,16 +75,19 @@ function param(draft, name) {
   return field(h("code", {}, name), control, isPinned ? "Set by your token." : "A param that this target needs.");
 }
 
-/** @param {Draft} draft @param {MayGive} mayGive */
-export function options(draft, mayGive) {
+let isChoosingOption = false;
+
+/** @param {Draft} draft @param {MayGive} mayGive @param {string[]} elsewhere Those that have controls of their own. */
+export function options(draft, mayGive, elsewhere) {
   /** @param {string} name */
   const add = (name) => () => {
     draft.options.set(name, "");
-    draft.isChoosingOption = false;
+    isChoosingOption = false;
     redraw();
     focus(`option-${name}`);
   };
-  const rows = [...draft.options].map(([name, value]) => {
+  const listed = [...draft.options].filter(([name]) => !elsewhere.includes(name) || mayGive(name) === false);
+  const rows = listed.map(([name, value]) => {
     const drop = () => {
       draft.options.delete(name);
       redraw();
@@ -87,25 +101,22 @@ export function options(draft, mayGive) {
       mayGive(name) === false && h("p.barred", { role: "alert" }, adminOnly(name)),
     );
   });
-  const unused = [...OPTIONS.keys()].filter((name) => !draft.options.has(name) && mayGive(name));
-  const hint = "Most files need none: the format, delimiter and key are worked out.";
+  const unused = [...OPTIONS.keys()].filter(
+    (name) => !draft.options.has(name) && !elsewhere.includes(name) && mayGive(name),
+  );
+
   // Not a select, where each press of an arrow key would add one.
   const chips = unused.map((name) => button(name, add(name), { key: name, class: "chip" }));
   const toggle = () => {
-    draft.isChoosingOption = !draft.isChoosingOption;
+    isChoosingOption = !isChoosingOption;
     redraw();
   };
   const opener = button([icon("plus"), "Add an option"], toggle, {
     id: "add-option",
-    "aria-expanded": String(draft.isChoosingOption),
+    "aria-expanded": String(isChoosingOption),
   });
   return [
-    rows,
-    h(
-      "div.field",
-      {},
-      h("div", {}, opener),
-      draft.isChoosingOption ? h("div.chips", {}, chips) : h("div.hint", {}, hint),
-    ),
+    rows.length > 0 && h("div.fields", {}, rows),
+    h("div.field", {}, h("div", {}, opener), isChoosingOption && h("div.chips", {}, chips)),
   ];
 }

@@ -1,25 +1,28 @@
 // What a trial has found, and the way on from there.
 
 import { h } from "../core/dom.js";
-import { bytes, count } from "../core/format.js";
+import { count } from "../core/format.js";
 import { deletedRows, hasEnded } from "../core/imports.js";
 import { counts, losses, rowCounts } from "../import/counts.js";
 import { pace, phases, waiting } from "../import/progress.js";
+import { reading } from "../import/reading.js";
+import { deletesAhead } from "../import/retry.js";
 import { confirm } from "../parts/confirm.js";
 import { button } from "../parts/controls.js";
-import { card, empty, loading, meter } from "../parts/layout.js";
+import { card, loading } from "../parts/layout.js";
 import { failure, notice, refusal, warnings } from "../parts/notice.js";
 import { status } from "../parts/status.js";
 
 /** @typedef {import("./trial.js").Trial} Trial */
-/** @typedef {{me: Me, mayGive: MayGive, stop: () => void, rerun: (options: Texts) => void}} Hooks */
-
-export const noTrial = () =>
-  empty(
-    "See it before it happens",
-    "A dry run takes the whole file through your constraints and triggers, then rolls back. " +
-      "Its counts, changes and rejects are real, and no row changes until you start the import.",
-  );
+/**
+ * @typedef {object} Hooks
+ * @property {Me} me
+ * @property {MayGive} mayGive
+ * @property {() => void} stop
+ * @property {() => void} start
+ * @property {(options: Texts) => void} rerun
+ * @property {() => void} [remap]
+ */
 
 /** @param {Trial} trial @param {Hooks} hooks @returns {Child} */
 export function result(trial, hooks) {
@@ -30,11 +33,12 @@ export function result(trial, hooks) {
     busy: trial.isStarting,
     mayGive: hooks.mayGive,
     apply: hooks.rerun,
+    remap: hooks.remap,
   };
   const offer = (/** @type {Notice} */ cause) => trial.remedy.view(cause, again);
   const stop = trial.isBusy && !trial.isStarting && h("div.actions", {}, button("Stop", hooks.stop));
   if (!dryRun) {
-    const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : uploading(trial);
+    const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : loading();
     return card("trial", "Dry run", null, state, stop);
   }
   if (trial.isPurged) return card("trial", "Dry run", null, purged(hooks));
@@ -44,14 +48,15 @@ export function result(trial, hooks) {
       "trial",
       "Dry run",
       h("span", { role: "status" }, status(item)),
-      waiting(item, hooks.me),
-      !hasEnded(item) && [phases(item), pace(item, dryRun.follower.rate())],
+      waiting(item, hooks.me, dryRun.related),
+      !hasEnded(item) && [phases(item), pace(item, dryRun.follower.pace.rate())],
       item.error && failure("The dry run stopped", item.error, offer(item.error)),
       item.status === "completed" && [
         counts(item),
         warnings(item),
+        reading(item),
         dryRun.changes.warning(item),
-        dryRun.changes.isKnown ? start(trial, item) : loading(),
+        dryRun.changes.isKnown ? start(trial, item, hooks) : loading(),
       ],
       stop,
     ),
@@ -65,7 +70,7 @@ export function result(trial, hooks) {
 
 /** @param {Hooks} hooks */
 const purged = ({ rerun }) => [
-  refusal("This dry run is past its retention, and its copy of the file has been deleted."),
+  refusal("This dry run is past its retention."),
   h(
     "div.actions",
     {},
@@ -73,25 +78,23 @@ const purged = ({ rerun }) => [
   ),
 ];
 
-/** @param {Trial} trial */
-function uploading({ sent, file }) {
-  if (sent === null) return null;
-  const text = sent < file.size ? `Uploading: ${bytes(sent)} of ${bytes(file.size)}` : "Sent. Waiting for an answer.";
-  return h("div", {}, meter("Upload", sent, file.size), h("p.sub", {}, text));
-}
-
-/** @param {Trial} trial @param {Import} item */
-function start(trial, item) {
+/** @param {Trial} trial @param {Import} item @param {Hooks} hooks */
+function start(trial, item, hooks) {
   const [deleted, isMirror] = [deletedRows(item), item.options.mode === "mirror"];
-  const text = losses(item);
   const action = deleted ? `Start and delete ${count(deleted, "row")}` : "Start import";
   const act = async () => {
-    if (!deleted || (await confirm(trial.signal, { title: "Delete rows?", text, action }))) await trial.start();
+    const text = deletesAhead(item);
+    if (
+      !text ||
+      (await confirm(trial.signal, { title: deleted ? "Delete rows?" : "Start this mirror?", text, action }))
+    )
+      hooks.start();
   };
   const { problem } = trial;
   const again = problem?.isPassing ? " The import may have begun. Starting again cannot import it twice." : "";
   return [
-    deleted > 0 && notice("danger", { class: "deletes" }, `This ${isMirror ? "mirror" : "import"} will delete`, text),
+    deleted > 0 &&
+      notice("danger", { class: "deletes" }, `This ${isMirror ? "mirror" : "import"} will delete`, losses(item)),
     problem && refusal(problem.message + again),
     h(
       "div.actions",

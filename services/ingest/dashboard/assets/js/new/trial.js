@@ -1,17 +1,17 @@
 // One draft's dry run, and then its start. Any change to the draft ends the trial.
 
-import { importPath, newKey, request, upload } from "../core/api.js";
+import { importPath, newKey, request } from "../core/api.js";
 import { redraw } from "../core/dom.js";
-import { linkTo, sameTarget } from "../core/imports.js";
-import { within } from "../core/poll.js";
+import { sameTarget } from "../core/imports.js";
+import { poll, within } from "../core/poll.js";
 import { Problem } from "../core/problem.js";
 import { DryRun } from "../import/dry-run.js";
 import { Remedy } from "../parts/options.js";
 
+const LOOK_MS = 1000;
+
 export class Trial {
-  /** The bytes sent, while the file is on its way. @type {number | null} */
-  sent = null;
-  /** Why the upload, or the last attempt to start, made no import. @type {Problem | null} */
+  /** Why the dry run, or the last attempt to start, made no import. @type {Problem | null} */
   problem = null;
   /** @type {DryRun | null} */
   dryRun = null;
@@ -19,14 +19,13 @@ export class Trial {
   remedy = new Remedy("error");
   /** Every attempt to start carries this key, so only one can succeed. */
   #key = newKey();
+  #draft;
   #life;
-  #query;
 
-  /** @param {File} file @param {import("./draft.js").Draft} draft @param {AbortSignal} signal */
-  constructor(file, draft, signal) {
-    this.file = file;
+  /** @param {import("./draft.js").Draft} draft @param {AbortSignal} signal */
+  constructor(draft, signal) {
     this.terms = draft.terms();
-    this.#query = draft.query();
+    this.#draft = draft;
     this.#life = within(signal);
   }
 
@@ -35,59 +34,67 @@ export class Trial {
   }
 
   get isBusy() {
-    return this.sent !== null || this.isStarting || Boolean(this.dryRun?.isRunning);
+    return this.isStarting || (this.dryRun?.isRunning ?? !this.problem);
   }
 
-  /** Its file went with it, so there is nothing to start. */
   get isPurged() {
     return [this.problem, this.dryRun?.follower.problem].some((problem) => problem?.code === "unknown_import");
   }
 
-  async begin() {
-    const call = { query: { ...this.#query, dry_run: "true" }, key: newKey(), signal: this.signal };
-    /** @param {number} bytes */
-    const onSent = (bytes) => {
-      this.sent = Math.min(bytes, this.file.size);
-      redraw();
-    };
-    onSent(0);
+  /** @param {Texts} query */
+  async begin(query) {
     try {
-      const { id } = await upload(this.file, call, onSent);
-      this.dryRun = new DryRun(id, this.signal);
+      this.dryRun = await DryRun.begin("imports", { ...query, upload: this.#draft.upload?.id ?? "" }, this.signal);
     } catch (error) {
-      this.problem = (await unreadable(this.file)) ?? Problem.from(error);
+      this.problem = Problem.from(error);
     }
-    this.sent = null;
     redraw();
   }
 
-  /** Retries the dry run with `dry_run` taken back, which imports the very bytes that were tried, by the same target. */
+  /**
+   * Retries the dry run for real, which imports the very bytes that were tried, by the same target.
+   * @returns {Promise<Import | null>}
+   */
   async start() {
     const item = this.dryRun?.follower.item;
-    if (!item || this.isStarting) return;
-    [this.isStarting, this.problem] = [true, null];
+    if (!item || this.isStarting) return null;
+    const earlier = this.#draft.starting;
+    [this.isStarting, this.problem, this.#draft.starting] = [true, null, item.id];
     redraw();
-    const call = { method: "POST", query: { dry_run: "", ...sameTarget(item) }, key: this.#key, signal: this.signal };
+    const query = { dry_run: "false", ...sameTarget(item) };
     try {
-      location.hash = linkTo((await request(`${importPath(item.id)}/retry`, call)).id);
+      return await request(`${importPath(item.id)}/retry`, { method: "POST", query, key: this.#key });
     } catch (error) {
       [this.isStarting, this.problem] = [false, Problem.from(error)];
+      if (!this.problem.isPassing) this.#draft.starting = earlier;
       redraw();
+      return null;
     }
   }
 
   end() {
-    this.dryRun?.stop();
     this.#life.abort();
   }
 }
 
-/** A browser will not read a file that has changed since it was chosen, and blames the network. @param {File} file */
-async function unreadable(file) {
-  try {
-    await file.slice(0, 1).arrayBuffer();
+/**
+ * Looks for the import that a start with no answer may have made, for as long as the draft knows of one.
+ * @param {import("./draft.js").Draft} draft @param {AbortSignal} signal @param {(item: Import) => void} onFound
+ */
+export function findLostStart(draft, signal, onFound) {
+  const step = async () => {
+    const id = draft.starting;
+    /** @type {Relatives | null} */
+    const related = id && (await request(`${importPath(id)}/related`, { signal }).catch(unlessGone));
+    const started = related?.later.find((other) => other.retry_of === id);
+    if (!started) return LOOK_MS;
+    onFound(started);
     return null;
-  } catch {
-    return new Problem(400, "file_changed", "The file has changed or cannot be read. Choose it again.");
-  }
+  };
+  /** @param {Problem} problem */
+  const unlessGone = (problem) => {
+    if (problem.code !== "unknown_import") throw problem;
+    return (draft.starting = null);
+  };
+  poll(signal, step, () => (draft.starting = null));
 }

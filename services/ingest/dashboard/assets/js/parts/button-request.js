@@ -1,11 +1,15 @@
-import { redraw } from "../core/dom.js";
+import { newKey } from "../core/api.js";
+import { h, redraw, reveal } from "../core/dom.js";
 import { Problem } from "../core/problem.js";
-import { refusal } from "./notice.js";
+import { button } from "./controls.js";
+import { notice } from "./notice.js";
 
-/** What a button asks of the server: one at a time, and a failure stays on show until the next. */
+/** What a button asks of the server: one at a time, and a failure stays on show until it is out of date. */
 export class ButtonRequest {
   busy = false;
   #error = "";
+  #id = `refused-${newKey()}`;
+  #subject = "";
 
   /** @param {() => Promise<unknown>} work */
   async run(work) {
@@ -19,9 +23,19 @@ export class ButtonRequest {
     }
     this.busy = false;
     redraw();
+    reveal(this.#id);
   }
 
-  view() {
-    return this.#error && refusal(this.#error);
+  /** @param {string} subject The state of what was asked about. A failure lapses when that changes. */
+  view(subject = "") {
+    if (subject !== this.#subject) [this.#subject, this.#error] = [subject, ""];
+    const dismiss = () => {
+      this.#error = "";
+      redraw();
+    };
+    const text = h("p", { role: "alert" }, this.#error);
+    return (
+      this.#error && notice("danger", { id: this.#id }, "", h("div.heading", {}, text, button("Dismiss", dismiss)))
+    );
   }
 }

@@ -6,7 +6,7 @@ import { button } from "./controls.js";
  * @param {AbortSignal} signal @param {Question} question
  * @returns {Promise<boolean>}
  */
-export function confirm(signal, { title, text, action }) {
+export function confirm(signal, { title, text, action, isSafe }) {
   if (document.querySelector("dialog")) return Promise.resolve(false);
   const dialog = document.body.appendChild(document.createElement("dialog"));
   dialog.setAttribute("aria-labelledby", "question");
@@ -17,7 +17,12 @@ export function confirm(signal, { title, text, action }) {
   patch(dialog, [
     h("h2", { id: "question" }, title),
     h("div", { id: "consequence" }, text),
-    h("div.actions", {}, button("Go back", refuse, { autofocus: true }), button(action, agree, { class: "destroy" })),
+    h(
+      "div.actions",
+      {},
+      button("Go back", refuse, { autofocus: true }),
+      button(action, agree, { class: isSafe ? "primary" : "destroy" }),
+    ),
   ]);
   signal.addEventListener("abort", refuse);
   dialog.showModal();

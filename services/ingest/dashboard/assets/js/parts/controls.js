@@ -30,6 +30,10 @@ const listener = (set) => (event) => {
 export const input = (id, value, set, props = {}) =>
   h("input", { id, value, oninput: listener(set), autocomplete: "off", spellcheck: "false", ...props });
 
+/** @type {typeof input} */
+export const textArea = (id, value, set, props = {}) =>
+  h("textarea", { id, value, oninput: listener(set), spellcheck: "false", ...props });
+
 /**
  * @param {string} id @param {string} value @param {(value: string) => void} set
  * @param {string[][]} choices Each is a value, and its label if that differs.

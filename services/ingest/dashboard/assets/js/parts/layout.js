@@ -28,10 +28,10 @@ export const figure = (label, value, note, kind) =>
     note && h("dd.note", {}, note),
   );
 
-/** The first cell of each row names it. @param {string[]} heads @param {Child[][]} rows */
+/** The first cell of each row names it. On a small screen, each other shows its own head. @param {string[]} heads @param {Child[][]} rows */
 export const table = (heads, rows) =>
   h(
-    "table",
+    "table.tally",
     {},
     h(
       "thead",
@@ -50,7 +50,7 @@ export const table = (heads, rows) =>
           "tr",
           {},
           h("th", { scope: "row" }, name),
-          cells.map((cell) => h("td", {}, cell)),
+          cells.map((cell, place) => h("td", { "data-head": heads[place + 1] }, cell)),
         ),
       ),
     ),

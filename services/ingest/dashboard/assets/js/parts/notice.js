@@ -8,7 +8,7 @@ export const notice = (tone, props, title, ...body) =>
 /** @param {string} message */
 export const refusal = (message) => notice("danger", { role: "alert" }, "", h("p", {}, message));
 
-/** @param {Import} item */
+/** @param {{warnings: Notice[]}} item */
 export const warnings = (item) => item.warnings.map(({ message }) => notice("warning", {}, "", h("p", {}, message)));
 
 /** @param {string} title @param {Notice} error @param {Child} remedy */

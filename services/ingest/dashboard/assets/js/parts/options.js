@@ -3,6 +3,8 @@
 import { h, redraw } from "../core/dom.js";
 import { button, field, form, input, select, submit } from "./controls.js";
 
+const MOST_CHIPS = 8;
+
 /** Each option's hint, then its choices if it has a fixed few. @type {Map<string, string[]>} */
 export const OPTIONS = new Map(
   Object.entries({
@@ -39,7 +41,12 @@ export const OPTIONS = new Map(
 );
 
 /** @type {Texts} */
-const LABELS = { ".": "Point: 1,234.5", ",": "Comma: 1.234,5", dmy: "Day first (dmy)", mdy: "Month first (mdy)" };
+export const LABELS = {
+  ".": "Point: 1,234.5",
+  ",": "Comma: 1.234,5",
+  dmy: "Day first (dmy)",
+  mdy: "Month first (mdy)",
+};
 
 /** @param {string} place Keeps ids apart. @param {Offer} offer @param {string} value @param {(value: string) => void} set */
 export function optionField(place, { name, values = [] }, value, set) {
@@ -55,9 +62,14 @@ export function optionField(place, { name, values = [] }, value, set) {
     set(suggestion);
     redraw();
   };
-  const chips = values.map((suggestion) => button(suggestion, take(suggestion), { class: "chip" }));
+  const chips = values
+    .slice(0, MOST_CHIPS)
+    .map((suggestion) => button(suggestion, take(suggestion), { class: "chip" }));
   return field(label, input(id, value, set), [hint, chips.length > 0 && h("div.chips", {}, chips)]);
 }
+
+/** @param {string} name */
+export const isOfMapping = (name) => /^(map\.|drop\.|unknown_columns$)/.test(name);
 
 /** Those that have been given a value. @param {Iterable<[string, string]>} options @returns {Texts} */
 export const given = (options) => Object.fromEntries([...options].filter(([, value]) => value !== ""));
@@ -71,7 +83,8 @@ export const adminOnly = (name) => [
 
 /**
  * How to run with other options.
- * @typedef {{label: string, busy: boolean, mayGive: MayGive, apply: (options: Texts) => void}} Again
+ * @typedef {{label: string, busy: boolean, mayGive: MayGive, apply: (options: Texts) => void, remap?: () => void}} Again
+ * With `remap`, fields are matched on a screen of their own.
  */
 
 /** The options that an error names, as a form. */
@@ -86,7 +99,8 @@ export class Remedy {
   }
 
   /** @param {{options?: Offer[]}} error @param {Again} again */
-  view({ options = [] }, { label, busy, mayGive, apply }) {
+  view({ options: all = [] }, { label, busy, mayGive, apply, remap }) {
+    const options = all.filter(({ name }) => !(remap && isOfMapping(name)));
     const chosen = given(this.#values);
     const isBarred = busy || Object.keys(chosen).length === 0;
     const fields = options
@@ -98,6 +112,7 @@ export class Remedy {
       );
     const act = () => isBarred || apply(chosen);
     return [
+      remap && options.length < all.length && h("div.actions", {}, button("Review the mapping", remap, { busy })),
       options.map(({ name }) => mayGive(name) === false && h("p.barred", {}, adminOnly(name))),
       fields.length > 0 && h("div.remedy", {}, form(act, h("div.fields", {}, fields), submit(label, isBarred))),
     ];

@@ -23,5 +23,6 @@ export const tags = (item) =>
     item.options.mode === "mirror" && "Mirror",
     item.removal_of && "Removal",
     item.undo_of && "Undo",
+    item.repair_of && "Repair",
     originOf(item) === "retry" && "Retry",
   ].map((tag) => tag && h("span.tag", {}, tag));

@@ -25,9 +25,9 @@ const WORDING = {
   },
 };
 
-const dialog = () => /** @type {HTMLDialogElement | null} */ (document.getElementById("preview"));
+const dialog = () => /** @type {HTMLDialogElement | null} */ (document.getElementById("reversal"));
 
-export class Preview {
+export class ReversalDialog {
   /** @type {Reversal | null} */
   #reversal = null;
   #visit;
@@ -68,8 +68,8 @@ export class Preview {
     const start = single(() => reversal.start());
     const again = problem?.isPassing ? " It may have begun. Asking again cannot do it twice." : "";
     return h(
-      "dialog.preview",
-      { id: "preview", "aria-labelledby": "question", "aria-describedby": "consequence", onclose, oncancel },
+      "dialog.reversal",
+      { id: "reversal", "aria-labelledby": "question", "aria-describedby": "consequence", onclose, oncancel },
       h("div", {}, h("h2", { id: "question" }, title), h("p.quiet", { id: "consequence" }, text)),
       h(
         "div.findings",
@@ -90,10 +90,10 @@ export class Preview {
   }
 
   /** @param {import("./dry-run.js").DryRun} dryRun @returns {Child} */
-  #findings({ follower, rejects, changes }) {
+  #findings({ follower, related, rejects, changes }) {
     const { item, problem } = follower;
     if (!item) return problem ? refusal(problem.message) : loading();
-    if (!hasEnded(item)) return [waiting(item, this.#visit.me), phases(item)];
+    if (!hasEnded(item)) return [waiting(item, this.#visit.me, related), phases(item)];
     if (item.status !== "completed") {
       const error = item.error ?? { code: item.status, message: "It was cancelled." };
       return [failure("The dry run stopped", error, null), rejects.view(item)];

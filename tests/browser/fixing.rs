@@ -8,7 +8,7 @@ use crate::{PEOPLE, as_admin};
 fn a_cell_and_a_row_that_did_not_fit_are_fixed_and_what_is_still_wrong_comes_back() {
     let stack = Stack::start(PEOPLE);
     let file = "id,name,Years\n1,Ada,36\n2,007,old\n3,Smith, Jo,40\n";
-    let id = stack.submit("table=people&mode=mirror&map.age=Years&filename=staff.csv", file);
+    let id = stack.submit("table=people&map.age=Years&filename=staff.csv", file);
     let page = as_admin(&stack, &format!("/imports/{id}"));
     page.press("Fix them here");
     page.see("#fix li", "Line 3 \"old\" is not a whole number");

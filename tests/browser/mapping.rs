@@ -23,7 +23,7 @@ fn thirty_renamed_columns_land_from_one_upload_and_their_mapping_comes_back() {
     page.press("Start import");
     page.see(".title", "Completed");
     assert_eq!(stack.rows("table wide"), [format!("1|{}", all(|n| n.to_string()).replace(',', "|"))]);
-    assert_eq!(std::fs::read_dir(stack.store()).unwrap().count(), 1);
+    assert_eq!(std::fs::read_dir(stack.store().join("originals")).unwrap().count(), 1);
 
     page.press("New import");
     page.fill("Table", "wide");

@@ -138,6 +138,7 @@ fn warnings_and_refusals_are_shown() {
     let stack = Stack::start("create table notes (note text);");
     let id = stack.submit("table=notes", "note\nhello\n");
     let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.tolerate("409"); // A table with no key has no journal.
     page.see(".notice", "its records are appended");
     page.see(".unrepeatable", "a retry would add them again");
     assert!(!page.shows(".actions", "Retry"));

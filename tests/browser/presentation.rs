@@ -41,6 +41,7 @@ fn every_page_fits_a_phone_has_labels_and_keeps_markup_as_text() {
         assert_eq!(page.eval(UNLABELLED), json!([]), "{place}");
         assert_eq!(page.eval(BROKEN_FIGURES), json!([]), "{place}");
         assert_eq!(page.eval(CUT_OFF), json!([]), "{place}");
+        assert_eq!(page.eval("document.querySelector('header nav').offsetHeight < 50"), true, "{place}");
     };
     for (route, selector, text) in [
         ("/".to_owned(), ".row a", MARKUP),

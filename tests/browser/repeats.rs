@@ -8,6 +8,7 @@ use crate::{PEOPLE, TARGET, as_admin, people, with_table};
 fn a_start_whose_answer_is_lost_is_found() {
     let stack = Stack::start("create table notes (note text)");
     let page = with_table(&stack, "notes", "notes.csv", "note\nhello\n");
+    page.tolerate("409"); // A table with no key has no journal.
     page.press("Dry run");
     page.see("#trial", "Start import");
     page.lose_next_answer();

@@ -23,7 +23,7 @@ fn a_draft_is_applied_once_its_mistakes_are_fixed_and_never_over_a_later_version
     write("name = 'staff'\ntable = 'people'\nkey = ['idd']\n");
     page.tolerate("422");
     page.press("Apply");
-    page.see(".notes li", "Did you mean \"id\"");
+    page.see(".notes li", "The nearest is \"id\"");
     let top = |selector: &str| {
         page.eval(&format!("Math.round(document.querySelector('{selector}').getBoundingClientRect().top)"))
     };

@@ -73,7 +73,8 @@ fn an_upload_is_its_clients_alone_and_outlives_neither_its_day_nor_its_imports()
         Response::to(stack.request("POST", "/v1/purge")).assert_status(200);
         stack.count("longshore.uploads") == 0
     });
-    assert!(!stack.store().join(&unused).exists() && stack.store().join(&used).exists());
+    let originals = stack.store().join("originals");
+    assert!(!originals.join(&unused).exists() && originals.join(&used).exists());
     assert_eq!(ours.call("GET", &format!("/v1/imports/{import}/original")).text(), FILE);
 }
 

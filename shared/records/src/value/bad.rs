@@ -23,7 +23,7 @@ pub enum Bad {
     NotInteger,
     #[error("has lost digits to a spreadsheet's rounding. Format the column as text and export it again")]
     Abbreviated,
-    #[error("is not a number. Write it like 1234.5")]
+    #[error("is not a number. Give digits, with a decimal mark if it needs one")]
     NotNumber,
     #[error(
         "has a currency or a unit, which the column cannot keep. Give the number alone, or name its symbol with the option currency"

@@ -74,7 +74,7 @@ export function settings(draft, preview, mayGive) {
     hasRows && field("Header line", input(...bound("header_row"), line)),
     choice("date_order", "Date order", fixed("date_order"), LABELS, "Not needed so far"),
     choice("decimal", "Decimal mark", fixed("decimal"), LABELS, "Not needed so far"),
-    choice("key", "Key", keys.map(String), {}, "None"),
+    choice("key", "Key", keys.map(String), {}, error ? "Not known" : "None"),
     choice("mode", "Mode", fixed("mode"), MODES),
   );
 }

@@ -40,8 +40,7 @@ fn a_nested_record_keeps_its_other_values_exactly() {
          create table lines (order_id bigint references orders, sku text, price numeric, primary key (order_id, sku))",
     );
     stack.target("orders", "name = 'orders'\ntable = 'orders'\nchildren.lines.table = 'lines'");
-    let file = r#"[{"id": 9007199254740993, "note": "a\nb", "lines": [{"sku": "A", "price": "dear"}]}, {"id": 2},
-        {"id": 3, "note": "c", "lines": []}]"#;
+    let file = r#"[{"id": 9007199254740993, "note": "a\nb", "lines": [{"sku": "A", "price": "dear"}]}, {"id": 2}, {"id": 3, "note": "c", "lines": []}]"#;
     let page = as_admin(&stack, &format!("/imports/{}", stack.submit("target=orders", file)));
     page.see(".cause", "Record 2");
     page.press("Fix them here");
@@ -53,4 +52,49 @@ fn a_nested_record_keeps_its_other_values_exactly() {
         stack.rows("select id, note, price from orders left join lines on id = order_id order by id"),
         ["2|found|NULL", "3|c|NULL", "9007199254740993|a\nb|12345678901234567890.10"]
     );
+}
+
+#[test]
+fn a_fix_asks_before_it_overwrites_or_deletes_or_meets_another_target() {
+    let stack = Stack::start(
+        "create table orders (id integer primary key, note text, n integer);
+         create table lines (order_id integer references orders, sku text, primary key (order_id, sku))",
+    );
+    let target = "name = 'orders'\ntable = 'orders'\ngroup_by = ['id']\nchildren.lines.table = 'lines'";
+    stack.target("orders", target);
+    let id = stack.submit("target=orders", "id,note,sku\n1,new,A\n1,new,B\n1x,old,C\n");
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.press("Fix them here");
+    page.fill("Row 1.id", "1y");
+    page.press("Import 1 record");
+    page.see("#fix .cause", "\"1y\"");
+    page.fill("Row 1.id", "1");
+    page.reload();
+    page.press("Fix them here");
+    stack.target("orders", &format!("ignore = ['hat']\n{target}"));
+    page.press("Import 1 record");
+    for doubt in ["The target has changed", "overwrite 1 row", "delete 2 rows"] {
+        page.see(".doubts", doubt);
+    }
+    page.see("#fix .diff", "new old");
+    assert_eq!(stack.rows("select sku from lines order by 1"), ["A", "B"]);
+    page.press("Import them");
+    page.see(".title", "Completed Repair");
+    assert_eq!(stack.rows("select sku from lines"), ["C"]);
+}
+
+#[test]
+fn a_row_that_did_not_fit_loses_no_value() {
+    let stack = Stack::start(&format!("{PEOPLE} insert into people values (2, 'Bo', 20, 'red')"));
+    let file = "id,name,team\n1,Ada,red\n2,B\n3,Smith, Jo,blue\n";
+    let id = stack.submit("table=people&unknown_columns=ignore", file);
+    let page = as_admin(&stack, &format!("/imports/{id}"));
+    page.press("Fix them here");
+    page.fill("name", "Bob");
+    page.eval("document.querySelector('#fix-1-1').focus()");
+    page.keys(", Jo");
+    page.press("Import 2 records");
+    page.press("Import them");
+    page.see(".counts", "Inserted 0 Updated 1 Unchanged 0 Rejected 1");
+    assert_eq!(stack.rows("select name, team from people order by id"), ["Ada|red", "Bob|red"]);
 }

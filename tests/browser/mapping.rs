@@ -93,3 +93,33 @@ fn json_is_mapped_too_and_the_mapping_is_saved_as_a_target() {
     stack.load("target=staff", r#"{"id": 2, "called": "Bo", "hat": 8}"#);
     assert_eq!(stack.rows("select name from people order by id"), ["Ada", "Bo"]);
 }
+
+#[test]
+fn the_first_of_two_likely_sheets_can_be_chosen_and_is_not_saved_in_a_target() {
+    let stack = Stack::start(PEOPLE);
+    let book = workbook(&[("Jan", "id,name\n1,Ada"), ("Feb", "id,name\n2,Bo")]);
+    let page = with_table(&stack, "people", "staff.xlsx", &book);
+    page.see_value("Sheet", "Choose…");
+    page.choose("Sheet", "Jan");
+    page.press("Save as a target");
+    page.fill("Name of the target", "staff");
+    page.press("Save");
+    page.see("#mapping", "Saved as target staff");
+    page.press("Save");
+    page.see("dialog", "Replace this target?");
+    page.press("Go back");
+    page.try_and_start();
+    assert_eq!(stack.rows("select name from people"), ["Ada"]);
+    assert_eq!(stack.wait(&stack.submit("target=staff", book))["error"]["code"], "ambiguous_sheet");
+}
+
+#[test]
+fn a_json_field_that_comes_late_can_be_named() {
+    let stack = Stack::start("create table people (id integer primary key, name text)");
+    let early: Vec<_> = (1..=1100).map(|id| format!("{{\"id\": {id}}}\n")).collect();
+    let page = with_table(&stack, "people", "staff.ndjson", early.concat() + r#"{"id": 0, "called": "Ada"}"#);
+    page.press("Name a field");
+    page.fill("map.name", "called");
+    page.try_and_start();
+    assert_eq!(stack.rows("select name from people where id = 0"), ["Ada"]);
+}

@@ -141,7 +141,8 @@ fn the_start_sends_no_second_file_and_is_not_called_a_retry() {
 #[test]
 fn a_purged_dry_run_is_run_again_while_its_upload_is_held() {
     let stack = Stack::start(PEOPLE);
-    let page = with_file(&stack, people(2));
+    let page = with_file(&stack, b"id,name\n1,Zo\xeb\n");
+    page.choose("Encoding", "windows-1252");
     page.press("Dry run");
     page.see("#trial", "Start import");
     page.tolerate("404");
@@ -156,11 +157,9 @@ fn a_purged_dry_run_is_run_again_while_its_upload_is_held() {
     stack.sql("update longshore.uploads set expires_at = now()");
     page.press("Run it again");
     page.see("[role=alert]", "Upload the file again");
-    page.attach("Choose a file", &stack.file("staff.csv", people(3)));
-    page.press("Dry run");
-    page.press("Start import");
-    page.see(".title", "Completed");
-    assert_eq!(stack.count("people"), 3);
+    page.attach("Choose a file", &stack.file("staff.csv", "id,name\n1,Björn\n"));
+    page.try_and_start();
+    assert_eq!(stack.rows("select name from people"), ["Björn"]);
 }
 
 #[test]
@@ -192,6 +191,7 @@ fn a_mirror_shows_its_deletes_and_asks_before_it_starts() {
 fn a_start_is_no_dry_run_whatever_the_targets_default() {
     let stack = Stack::start(PEOPLE);
     let page = with_file(&stack, people(2));
+    page.see("#mapping", "3 of 3 fields");
     stack.target("people", &format!("options.dry_run = true\n{TARGET}"));
     page.reload();
     page.try_and_start();

@@ -89,7 +89,11 @@ fn a_cause_offers_the_option_that_its_messages_name() {
 fn the_answer_is_bounded_and_says_when_it_is_cut() {
     let stack = Stack::start(PEOPLE);
     let import = stack.load("table=people", people(1));
-    assert_eq!(causes(&stack, &import), json!({"items": [], "counted": 0, "more": false, "csv": true}));
+    let names = json!({"id": "id", "name": "name", "age": "age"});
+    assert_eq!(
+        causes(&stack, &import),
+        json!({"items": [], "counted": 0, "more": false, "csv": true, "fields": names, "header": ["id", "name", "age"]})
+    );
     for (rejects, kinds, shown, counted, more) in
         [(50, 50, 50, 50, false), (51, 51, 50, 51, true), (100_001, 2, 2, 100_000, true)]
     {

@@ -1,6 +1,7 @@
 //! Fixed rejects that name their import, and what else follows from one.
 
-use longshore_tests::{Stack, assert_counts};
+use longshore_tests::{Response, Stack, assert_counts};
+use serde_json::Value;
 
 use crate::undo::asking::id;
 
@@ -33,4 +34,27 @@ fn appended_rejects_are_repaired_once() {
     let repair = format!("repair_of={}", id(&first));
     assert_counts(&stack.load(&repair, "amount\n2\n"), &[("inserted", 1)]);
     stack.upload(&repair, "amount\n2\n").assert_problem(409, &["again"]);
+}
+
+#[test]
+fn an_append_is_seen_through_any_chain_of_repairs_and_retries() {
+    let stack = Stack::start("create table sums (amount integer constraint small check (amount < 5))");
+    let ended = |query: &str, file: &str| stack.wait(&stack.submit(query, file));
+    let repair = |import: &Value| format!("repair_of={}", id(import));
+    let retry =
+        |import: &Value| Response::to(stack.request("POST", &format!("/v1/imports/{}/retry", id(import))));
+    let first = ended("table=sums", "amount\n1\nmuch\n");
+    let [failed, other] = [(); 2].map(|()| ended(&repair(&first), "amount\nmore\n"));
+    assert_counts(&ended(&repair(&failed), "amount\n2\n"), &[("inserted", 1)]);
+    for import in [&first, &failed, &other] {
+        stack.upload(&repair(import), "amount\n2\n").assert_problem(409, &["again"]);
+    }
+
+    let [repaired, retried] = ["7", "8"].map(|amount| ended("table=sums", &format!("amount\n{amount}\n")));
+    stack.sql("alter table sums drop constraint small");
+    ended(&repair(&repaired), "amount\n7\n");
+    retry(&repaired).assert_problem(409, &["again"]);
+    stack.wait(id(&retry(&retried).assert_status(202).json()));
+    stack.upload(&repair(&retried), "amount\n8\n").assert_problem(409, &["again"]);
+    assert_eq!(stack.rows("table sums order by 1"), ["1", "2", "7", "8"]);
 }

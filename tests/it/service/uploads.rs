@@ -44,6 +44,8 @@ fn a_preview_shows_the_reading_and_suggests_a_mapping_which_comes_back_with_its_
         json!({"line": 3, "values": ["1", "zoë@x", "25.03.1990", "38"], "read": {"id": "1", "born": "1990-03-25"}, "reject": null})
     );
     assert!(mapped["rows"][1]["reject"].as_str().unwrap().contains("whole number"), "{mapped}");
+    stack.load(&format!("{query}&upload={upload}&dry_run=true"), "");
+    assert_eq!(preview(&stack, &upload, "table=people")["remembered"], false);
     let import = stack.load(&format!("{query}&upload={upload}"), "");
     assert_counts(&import, &[("inserted", 1), ("rejected", 1)]);
     assert_eq!((&import["dropped_fields"], &import["filename"]), (&json!(["Shoe"]), &json!("a.csv")));
@@ -66,6 +68,11 @@ fn an_upload_is_its_clients_alone_and_outlives_neither_its_day_nor_its_imports()
     assert_eq!(id_of(ours.upload(&format!("&upload={used}"), Some("k"), "").assert_status(200)), import);
     stack.wait(&import);
     theirs.call("POST", &format!("/v1/uploads?import={import}")).assert_status(404);
+
+    // The admin looks at it, and takes nothing away.
+    Response::to(stack.request("POST", &format!("/v1/uploads?import={import}"))).assert_status(201);
+    preview(&stack, &used, "target=contacts&param.tenant=1");
+    Response::to(stack.request("DELETE", &format!("/v1/uploads/{used}"))).assert_status(204);
 
     ours.call("DELETE", &format!("/v1/uploads/{used}")).assert_status(204);
     stack.sql(&format!("update longshore.uploads set expires_at = now() where id = '{unused}'"));

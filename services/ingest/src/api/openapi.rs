@@ -64,7 +64,9 @@ fn list_codes(description: &mut OpenApi, schema: &str, codes: impl IntoIterator<
 
 /// Every refusal's body is a problem, so a handler names only the status. Any route may give 400, 401 and 503.
 fn describe_problems(description: &mut OpenApi) {
-    description.components.get_or_insert_default().schemas.insert(Problem::name().into(), Problem::schema());
+    let mut schemas = vec![(Problem::name().into(), Problem::schema())];
+    Problem::schemas(&mut schemas);
+    description.components.get_or_insert_default().schemas.extend(schemas);
     let paths = description.paths.paths.values_mut();
     let operations = paths.flat_map(|path| [&mut path.get, &mut path.post, &mut path.put, &mut path.delete]);
     for responses in operations.flatten().map(|operation| &mut operation.responses.responses) {

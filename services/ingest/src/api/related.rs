@@ -19,7 +19,7 @@ const MOST_LATER: usize = 20;
 pub struct Related {
     /// Those that it must commit after, as far as the caller may see them.
     ahead: Vec<Import>,
-    /// Later imports of its file into its target, and its removals, undos and repairs, but for dry runs and those that
+    /// Later imports of its records into its target, repairs too, and its removals and undos, but for dry runs and those that
     /// have been undone. The newest twenty, newest first.
     later: Vec<Import>,
     /// What a retry would be refused with now, whatever its options.
@@ -44,23 +44,20 @@ pub async fn get(ingest: Ingest, caller: Caller, Named(entry): Named, _: NoQuery
 async fn read(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> sqlx::Result<Related> {
     let heads = if entry.status.has_ended() { Vec::new() } else { lanes::heads(connection, entry).await? };
     let ahead = imports::get_readable(connection, &heads).await?;
-    let of_file = match entry.kind().task.original() {
-        Some(original) => imports::of_original(connection, original).await?,
-        None => Vec::new(),
-    };
-    let follow_ups = imports::follow_ups(connection, entry.id).await?;
-    let repairs: Vec<_> = follow_ups.iter().filter(|other| other.repair_of.is_some()).cloned().collect();
-    let retry_refusal =
-        entry.follow_up_obstacle().or(repeats::obstacle(connection, &entry.target, &of_file).await?);
-    let repair_refusal =
-        entry.repair_obstacle().or(repeats::obstacle(connection, &entry.target, &repairs).await?);
+    let family = imports::family(connection, entry.kind().task.original(), None).await?;
+    let mut reversals = imports::follow_ups(connection, entry.id).await?;
+    reversals.retain(|other| other.repair_of.is_none());
+    let retry_refusal = repeats::obstacle(connection, &entry.target, &family, entry.repair_of).await?;
+    let repair_refusal = repeats::obstacle(connection, &entry.target, &family, Some(entry.id)).await?;
+    let retry_refusal = entry.follow_up_obstacle().or(retry_refusal);
+    let repair_refusal = entry.repair_obstacle().or(repair_refusal);
 
     let is_shown =
         |other: &&Entry| other.id != entry.id && other.unreadable.is_empty() && caller.sees(&other.client);
     let stands =
         |other: &&Entry| other.kind().is_kept() && other.undone_by.is_none() && other.target == entry.target;
     let mut later: Vec<_> =
-        of_file.iter().chain(&follow_ups).filter(|other| other.created_at > entry.created_at).collect();
+        family.iter().chain(&reversals).filter(|other| other.created_at > entry.created_at).collect();
     later.sort_by_key(|other| std::cmp::Reverse(other.created_at));
     Ok(Related {
         ahead: ahead.iter().filter(is_shown).map(Entry::import).collect(),

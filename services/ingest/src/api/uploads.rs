@@ -98,7 +98,7 @@ async fn of_import(ingest: &Ingest, caller: &Caller, entry: &Entry) -> Answer<Ne
     params(("id" = uuid::Uuid, Path)),
     responses((status = 204, description = "The next purge deletes it, unless an import has it"), (status = 404))
 )]
-pub async fn delete(ingest: Ingest, _: NoQuery, Own(held): Own) -> Answer<StatusCode> {
-    ingest.ledger.transact(async |db| uploads::expire(db, held.id).await).await?;
+pub async fn delete(ingest: Ingest, caller: Caller, _: NoQuery, Own(held): Own) -> Answer<StatusCode> {
+    ingest.ledger.transact(async |db| uploads::expire(db, &caller.client, held.id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }

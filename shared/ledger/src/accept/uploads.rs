@@ -34,6 +34,7 @@ pub async fn extend(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()>
 }
 
 /// Holds an object for a day. The client's oldest expire, so that it has no more than `most`.
+/// The admin takes none away from a client, and may use any.
 pub async fn hold(
     connection: &mut PgConnection,
     client: &str,
@@ -47,7 +48,8 @@ pub async fn hold(
                  order by expires_at desc offset $5 - 1))
          )
          insert into longshore.uploads as u (id, client, filename, bytes, expires_at) values ($1, $2, $3, $4, now() + interval '1 day')
-         on conflict (id) do update set (client, filename, bytes, expires_at) = ($2, $3, $4, excluded.expires_at)
+         on conflict (id) do update set (filename, bytes, expires_at) = ($3, $4, excluded.expires_at),
+             client = case when u.expires_at > now() and $2 = 'admin' then coalesce(u.client, $2) else $2 end
          returning to_jsonb(u)",
     );
     let query = query.bind(id).bind(client).bind(filename).bind(bytes as i64).bind(i64::from(most));
@@ -57,15 +59,16 @@ pub async fn hold(
 /// No purge takes it until the transaction ends.
 pub async fn held(connection: &mut PgConnection, client: &str, id: Uuid) -> sqlx::Result<Option<HeldUpload>> {
     let query = sqlx::query_scalar(
-        "select to_jsonb(u) from longshore.uploads u where id = $1 and client = $2 and expires_at > now() for key share",
+        "select to_jsonb(u) from longshore.uploads u
+         where id = $1 and client is not null and $2 in (client, 'admin') and expires_at > now() for key share",
     );
     Ok(query.bind(id).bind(client).fetch_optional(connection).await?.map(|Json(held)| held))
 }
 
 /// The next purge deletes it, unless an import has it as its original.
-pub async fn expire(connection: &mut PgConnection, id: Uuid) -> sqlx::Result<()> {
-    let query = sqlx::query("update longshore.uploads set expires_at = now() where id = $1");
-    query.bind(id).execute(connection).await.map(drop)
+pub async fn expire(connection: &mut PgConnection, client: &str, id: Uuid) -> sqlx::Result<()> {
+    let query = sqlx::query("update longshore.uploads set expires_at = now() where id = $1 and client = $2");
+    query.bind(id).bind(client).execute(connection).await.map(drop)
 }
 
 /// Forgets an object that an import now owns, or that has been deleted. One that is held stays so.

@@ -32,6 +32,31 @@ pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx:
     all(connection, sqlx::query_scalar(sql).bind(original)).await
 }
 
+/// The imports that may hold the same records as those of an original, or as one import: all that are linked to them by
+/// sharing an original or by being a repair, through any number of steps. The oldest first.
+pub async fn family(
+    connection: &mut PgConnection,
+    original: Option<Uuid>,
+    member: Option<ImportId>,
+) -> sqlx::Result<Vec<Entry>> {
+    let query = sqlx::query_scalar(
+        "with recursive family (id, original, repair_of) as (
+             select null::uuid, $1::uuid, $2::uuid
+             union
+             select linked.* from family f, lateral (
+                 select id, original, repair_of from longshore.imports where original = f.original
+                 union all
+                 select id, original, repair_of from longshore.imports where id = f.repair_of
+                 union all
+                 select id, original, repair_of from longshore.imports
+                 where coalesce(removal_of, undo_of, repair_of) = f.id and repair_of is not null
+             ) linked
+         )
+         select to_jsonb(i) from longshore.imports i where id = any (array(select id from family)) order by created_at, id",
+    );
+    all(connection, query.bind(original).bind(member)).await
+}
+
 /// The removals, undos and repairs of an import, the oldest first.
 pub async fn follow_ups(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Vec<Entry>> {
     let sql = "select to_jsonb(i) from longshore.imports i where coalesce(removal_of, undo_of, repair_of) = $1 order by created_at, id";
@@ -44,7 +69,7 @@ pub async fn note_fields(connection: &mut PgConnection, id: ImportId, digest: &s
     query.bind(id).bind(digest).execute(connection).await.map(drop)
 }
 
-/// A client's latest import into a target, of a file with these fields.
+/// A client's latest import into a target, of a file with these fields. A dry run may have been given up.
 pub async fn with_fields(
     connection: &mut PgConnection,
     digest: &str,
@@ -53,6 +78,7 @@ pub async fn with_fields(
 ) -> sqlx::Result<Option<Entry>> {
     let query = sqlx::query_scalar(
         "select to_jsonb(i) from longshore.imports i where fields_digest = $1 and client = $2 and target = $3
+           and options -> 'dry_run' is distinct from 'true'
          order by created_at desc limit 1",
     );
     one(connection, query.bind(digest).bind(client).bind(target)).await

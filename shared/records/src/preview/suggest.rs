@@ -10,6 +10,9 @@ use crate::value::is_number;
 /// Each field is compared with each column.
 const MOST_NAMES: usize = 300;
 
+/// Last words that add nothing, as in `Company name`.
+const TRAILERS: [&str; 2] = ["name", "address"];
+
 const SYNONYMS: &[&[&str]] = &[
     &["email", "emailaddress", "mail"],
     &["phone", "phonenumber", "telephone", "telephonenumber", "tel"],
@@ -84,13 +87,17 @@ impl Name {
         let (ours, theirs) = (short.concat(), long.concat());
         let is_found = |word: &String| long.iter().any(|other| is_same_word(word, other));
         let is_run = |length| long.windows(length).any(|run| run.concat() == ours);
+        // A name's last word says what it is: a `Unit price` is a price, but a `Phone type` is no phone. Anything has a name.
+        let head = long.iter().rfind(|word| !TRAILERS.contains(&word.as_str())).or(long.last())?;
+        let is_same_thing =
+            ours != "name" && (ours.ends_with(head) || short.iter().any(|word| is_same_word(word, head)));
         match () {
             () if ours.is_empty() => None,
             () if ours == theirs => Some(100),
             () if are_synonyms(&ours, &theirs) => Some(90),
             // Any table has an id, so `Order ID` says nothing of which.
             () if ours.chars().count() < 3 => None,
-            () if short.iter().all(is_found) || (2..long.len()).any(is_run) => {
+            () if is_same_thing && (short.iter().all(is_found) || (2..long.len()).any(is_run)) => {
                 Some(40 + (40 * short.len() / long.len()) as u32)
             }
             () => None,
@@ -98,10 +105,10 @@ impl Name {
     }
 }
 
-/// Parted at marks, at a capital after a small letter, and between letters and digits.
+/// Parted at marks, at a capital after a small letter, and between letters and digits. A unit in brackets is left out.
 fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut before) = (String::new(), ' ');
-    for c in name.chars().take(100) {
+    for c in name.chars().take(100).take_while(|&c| c != '(') {
         if c.is_uppercase() && before.is_lowercase() || c.is_numeric() != before.is_numeric() {
             spaced.push(' ');
         }
@@ -125,7 +132,7 @@ fn is_same_word(one: &str, other: &str) -> bool {
     let mut rest = long.chars();
     let is_contracted = short.chars().skip(1).all(|c| !"aeiou".contains(c))
         && short.chars().all(|c| rest.any(|own| own == c));
-    long.starts_with(short)
+    long.strip_prefix(short).is_some_and(|rest| short.len() <= 4 || matches!(rest, "" | "s" | "es"))
         || is_contracted
         || are_synonyms(one, other)
         || short.len() >= 5 && strsim::damerau_levenshtein(one, other) == 1
@@ -175,5 +182,9 @@ mod tests {
             assert_eq!(guess(field, &columns), column, "{field}");
         }
         assert_eq!(guess("Date", &["start_date", "end_date"]), None);
+        for field in ["Email opt-in", "Phone type", "Company name", "Statement"] {
+            assert_eq!(guess(field, &["email", "phone", "name", "state"]), None, "{field}");
+        }
+        assert_eq!(guess("Company name", &["name", "company"]), Some("company"));
     }
 }

@@ -207,7 +207,7 @@ impl Binder<'_> {
             Notice::new(Code::NoMatchingColumns, message)
         } else {
             let message = format!(
-                "Nothing on line {} names a column of {}, so unknown_columns=ignore would leave nothing to \
+                "Nothing on line {} names a column of {}, so there is nothing to \
                  import. {causes}Start the file with a header of column names, name each column's field with \
                  map.COLUMN, or give header_row or delimiter. If it has no header, give field_names.",
                 sheet.header_line, root.table.name,

@@ -1,14 +1,16 @@
 // Fixing a few rejects in place, and importing them as a repair.
 
-import { importPath, newKey, request, requestLines } from "../core/api.js";
+import { importPath, requestLines } from "../core/api.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { hasEnded, stands, stemOf } from "../core/imports.js";
+import { hasEnded, stands } from "../core/imports.js";
+import { stored } from "../core/stored.js";
 import { hasOwnLine } from "../import/cause.js";
 import { ButtonRequest } from "../parts/button-request.js";
-import { button, field, form, input, submit, textArea } from "../parts/controls.js";
+import { button, field, input, textArea } from "../parts/controls.js";
 import { card } from "../parts/layout.js";
 import { RejectedRecord } from "./record.js";
+import { Repair } from "./repair.js";
 
 /** More are quicker to fix in a spreadsheet. */
 const MOST_REJECTS = 100;
@@ -19,8 +21,8 @@ export class Fixer {
   /** Those that show all of their cells. @type {Set<RejectedRecord>} */
   #unfolded = new Set();
   #request = new ButtonRequest();
-  /** Every attempt carries this key, so only one can succeed. */
-  #key = newKey();
+  /** @type {Repair | null} */
+  #repair = null;
   #parts;
   #signal;
   #onSent;
@@ -44,6 +46,8 @@ export class Fixer {
       await this.#request.run(async () => {
         const lines = await requestLines(`${importPath(item.id)}/rejects`, { signal: this.#signal });
         this.#records = lines.map((line) => new RejectedRecord(line, causes));
+        const [cells, kept] = [this.#records.flatMap((record) => record.cells), stored.get("fixes")];
+        for (const [place, text] of kept?.id === item.id ? kept.texts : []) cells[place].text = text;
       });
       focus("fix-form");
     };
@@ -52,44 +56,54 @@ export class Fixer {
 
   /** @param {Import} item */
   view(item) {
-    const [records, { busy }] = [this.#records, this.#request];
+    const [records, busy] = [this.#records, this.#repair?.isBusy ?? false];
     if (!records) return this.#request.view();
     const edited = records.filter((record) => record.isEdited).length;
     const close = () => {
+      this.#forgetRepair();
       this.#records = null;
       redraw();
     };
-    const send = () =>
-      this.#request.run(async () => {
-        const query = {
-          repair_of: item.id,
-          filename: `${stemOf(item).replace(/-fixed$/, "")}-fixed.ndjson`,
-          dry_run: "false",
-        };
-        const body = new Blob(records.map((record) => `${record.line()}\n`));
-        this.#onSent(await request("imports", { method: "POST", query, body, key: this.#key, signal: this.#signal }));
-      });
-    const fields = form(
-      send,
-      h(
-        "ul.fixes",
-        { id: "fix-form", tabindex: -1 },
-        records.map((record, place) => this.#record(record, place)),
-      ),
-      this.#request.view(),
+    const send = () => {
+      this.#forgetRepair();
+      const body = new Blob(records.map((record) => `${record.line()}\n`));
+      this.#repair = new Repair(item, body, this.#signal, this.#onSent);
+      redraw();
+    };
+    const list = records.map((record, place) => this.#record(record, place, item));
+    return card(
+      "fix",
+      "Fix the rejected records",
+      null,
+      h("fieldset", { disabled: busy }, h("ul.fixes", { id: "fix-form", tabindex: -1 }, list)),
       h(
         "div.actions",
         {},
-        submit(`Import ${count(records.length, "record")}`, busy),
+        button(`Import ${count(records.length, "record")}`, send, { class: !this.#repair && "primary", busy }),
         button("Close", close),
         h("span.hint", {}, `${edited} edited. Any that is still wrong comes back with its reason.`),
       ),
+      this.#repair?.view(),
     );
-    return card("fix", "Fix the rejected records", null, fields);
   }
 
-  /** @param {RejectedRecord} record @param {number} place */
-  #record(record, place) {
+  #forgetRepair() {
+    this.#repair?.end();
+    this.#repair = null;
+  }
+
+  /** What was tried no longer holds, and what is typed lasts through a reload. @param {Import} item */
+  #edited({ id }) {
+    this.#forgetRepair();
+    const cells = this.#records?.flatMap((record) => record.cells) ?? [];
+    stored.set("fixes", {
+      id,
+      texts: cells.flatMap(({ text, first }, place) => (text === first ? [] : [[place, text]])),
+    });
+  }
+
+  /** @param {RejectedRecord} record @param {number} place @param {Import} item */
+  #record(record, place, item) {
     const { reject, cells, blamed } = record;
     const isFolded = blamed.length > 0 && blamed.length < cells.length && !this.#unfolded.has(record);
     const unfold = () => {
@@ -101,7 +115,10 @@ export class Fixer {
       const isBlamed = blamed.includes(cell) && cell.text === cell.first;
       // An input would drop the line breaks.
       const control = /[\r\n]/.test(cell.first) ? textArea : input;
-      const set = (/** @type {string} */ text) => (cell.text = text);
+      const set = (/** @type {string} */ text) => {
+        cell.text = text;
+        this.#edited(item);
+      };
       return field(
         cell.path || "Value",
         control(`fix-${place}-${cells.indexOf(cell)}`, cell.text, set, { "aria-invalid": isBlamed && "true" }),

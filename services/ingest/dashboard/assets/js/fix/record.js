@@ -91,19 +91,15 @@ export class RejectedRecord {
     const { header } = this.#causes;
     const cells = Array.from({ length: Math.max(header.length, inner.length) }, (_, place) => {
       const name = header[place] ?? "";
-      return new Cell(
-        [path, name || `Extra field ${place + 1}`].filter(Boolean).join("."),
-        name,
-        inner[place] ?? "null",
-      );
+      return new Cell([path, name || `Extra field ${place + 1}`].filter(Boolean).join("."), name, inner[place] ?? "");
     });
     this.cells.push(...cells);
-    // It gets its names only once someone has seen to it, as its values may be under the wrong ones.
+    // It gets its names only once someone has seen to it and it fits, as its values may be under the wrong ones.
     return () => {
-      const named = cells.filter((cell) => cell.name || cell.text);
-      return cells.every(({ text, first }) => text === first)
-        ? json
-        : object(named.map((cell) => [cell.name, cell.written()]));
+      if (cells.every(({ text, first }) => text === first)) return json;
+      if (cells.slice(header.length).some((cell) => cell.text)) return JSON.stringify(cells.map((cell) => cell.text));
+      const named = cells.filter((cell) => (cell.name ? cell.written() : cell.text));
+      return object(named.map((cell) => [cell.name, cell.written()]));
     };
   }
 
@@ -116,7 +112,7 @@ export class RejectedRecord {
         JSON.parse(cell.text);
         return cell.text.replaceAll(/[\r\n]/g, " ");
       } catch {
-        return json;
+        return JSON.stringify(cell.text);
       }
     };
   }

@@ -22,11 +22,11 @@ export class DryRun {
   /**
    * It holds locks while it runs, so it is cancelled with the signal or the tab. The request itself is never given up, as
    * only its answer says what to cancel.
-   * @param {string} path @param {Texts} query @param {AbortSignal} signal
+   * @param {string} path @param {{query?: Texts, body?: Blob}} call @param {AbortSignal} signal
    */
-  static async begin(path, query, signal, prefix = "") {
+  static async begin(path, { query, body }, signal, prefix = "") {
     const token = session.token();
-    const { id } = await request(path, { method: "POST", query: { ...query, dry_run: "true" }, key: newKey() });
+    const { id } = await request(path, { method: "POST", query: { ...query, dry_run: "true" }, body, key: newKey() });
     const dryRun = new DryRun(id, signal, prefix);
     const stop = () => dryRun.isRunning && tell(`${importPath(id)}/cancel`, { method: "POST", token });
     if (signal.aborted) stop();

@@ -3,7 +3,7 @@
 import { importPath, request } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { moment } from "../core/format.js";
-import { hasEnded, isDryRun, linkTo } from "../core/imports.js";
+import { hasEnded, isDryRun, linkTo, stands } from "../core/imports.js";
 import { poll } from "../core/poll.js";
 import { status } from "../parts/status.js";
 
@@ -48,7 +48,8 @@ export class Related {
 function sequel(other, item) {
   if (other.removal_of) return "Its rows were removed";
   if (other.undo_of) return "It was undone";
-  if (other.repair_of === item.id) return "Its rejects were fixed";
+  if (other.repair_of && other.repair_of !== item.repair_of)
+    return stands(other) ? "Its rejects were fixed" : "A repair was tried";
   return isDryRun(item) ? "This file was imported" : "This file was imported again";
 }
 

@@ -79,7 +79,6 @@ export class Draft {
 
   /** Nothing that was said of the last file is taken to hold for the next. */
   dropFile() {
-    if (!this.upload) return;
     this.upload = null;
     this.columns.clear();
     this.options = new Map([...this.options].filter(([name]) => OF_WRITING.includes(name)));

@@ -1,8 +1,8 @@
 // The table of fields against columns.
 
-import { h, redraw } from "../core/dom.js";
+import { focus, h, redraw } from "../core/dom.js";
 import { count } from "../core/format.js";
-import { select } from "../parts/controls.js";
+import { button, select } from "../parts/controls.js";
 
 /** Each select lists every column. Past so many entries in all, only the one in use does. */
 const MOST_ENTRIES = 3000;
@@ -26,11 +26,12 @@ export class FieldTable {
     const unfilled = columns
       .filter(({ filled }) => !filled)
       .toSorted((a, b) => Number(b.required) - Number(a.required));
+    const hasHeader = !String(preview.options.format).endsWith("json");
     const rest = unfilled.map(({ name, type, required }) =>
       h(
         "tr.unfilled",
         { key: `column ${name}` },
-        h("th.quiet", { scope: "row" }, "No field"),
+        h("th.quiet", { scope: "row" }, hasHeader ? "No field" : this.#namer(name)),
         h("td.samples"),
         h("td", {}, h("code", {}, name), " ", h("span.sub", {}, type)),
         h("td", {}, required ? mark("bad", "Required") : mark("quiet", "Not filled")),
@@ -47,6 +48,17 @@ export class FieldTable {
       ),
       h("table.mapping", {}, h("thead", {}, h("tr", {}, heads)), h("tbody", {}, rows, rest)),
     ];
+  }
+
+  /** For a field that none of the first records has. @param {string} column */
+  #namer(column) {
+    const [option, { options }] = [`map.${column}`, this.#draft];
+    const add = () => {
+      options.set(option, options.get(option) ?? "");
+      redraw();
+      focus(`option-${encodeURIComponent(option)}`);
+    };
+    return button("Name a field", add, { class: "chip" });
   }
 
   /**

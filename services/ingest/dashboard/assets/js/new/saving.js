@@ -3,7 +3,11 @@
 import { request, targetPath } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { ButtonRequest } from "../parts/button-request.js";
+import { confirm } from "../parts/confirm.js";
 import { button, field, input } from "../parts/controls.js";
+
+/** Each is worked out for each file, and a stale one would misread the next without an error. */
+const OF_ONE_FILE = ["format", "encoding", "sheet", "delimiter", "header_row"];
 
 export class Saving {
   #name = "";
@@ -39,7 +43,7 @@ export class Saving {
         field(
           "Name of the target",
           name,
-          "It gets this mapping and these options, so that such files need neither again.",
+          "It gets this mapping and these options, but for the encoding, sheet, delimiter and header line.",
         ),
         this.#request.view(),
         h("div.actions", {}, button("Save", save, { busy: this.#request.busy || isLoading || !this.#name.trim() })),
@@ -50,8 +54,10 @@ export class Saving {
   /** A stored target is the start for the new one, and is replaced only under its own name. @param {Texts} query */
   async #save({ target, table, ...rest }) {
     const [name, signal, draft] = [this.#name.trim(), this.#signal, this.#draft];
+    const text = `Every client's next import into ${name} will have this mapping and these options.`;
+    if (name === target && !(await confirm(signal, { title: "Replace this target?", text, action: "Replace" }))) return;
     const { version = 0, options = {}, ...first } = target ? await request(targetPath(target), { signal }) : { table };
-    for (const [option, value] of Object.entries(rest)) {
+    for (const [option, value] of Object.entries(rest).filter(([own]) => !OF_ONE_FILE.includes(own))) {
       const [kind, subject] = option.split(/\.(.*)/s);
       if (subject === undefined) options[kind] = value;
       else if (kind !== "param") options[kind] = { ...options[kind], [subject]: value };
@@ -61,7 +67,7 @@ export class Saving {
     await request(targetPath(name), { method: "PUT", query, body, signal, isSlow: true });
     draft.offer((await request("targets", { signal })).items);
     draft.choice = this.#saved = name;
-    draft.options.clear();
+    draft.options = new Map([...draft.options].filter(([own]) => OF_ONE_FILE.includes(own)));
     draft.columns.clear();
   }
 }

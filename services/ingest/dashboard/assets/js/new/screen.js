@@ -91,7 +91,7 @@ export class Screen {
   }
 
   get #isWaiting() {
-    return this.#transfer.file !== null || this.#previewer.isLoading;
+    return this.#draft.targets === null || this.#transfer.file !== null || this.#previewer.isLoading;
   }
 
   /** Brings all that follows from the draft up to date with it. */

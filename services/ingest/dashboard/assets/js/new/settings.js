@@ -53,9 +53,11 @@ export function settings(draft, preview, mayGive) {
 
   /** Its first choice is what was found. @param {string} name @param {string} label @param {string[]} values @param {Texts} labels */
   function choice(name, label, values, labels = {}, none = "Not known") {
-    const [chosen, found] = [draft.options.get(name), options[name] === undefined ? "" : String(options[name])];
+    // The preview goes on with a guess where the import would not.
+    const isOpen = error?.code === `ambiguous_${name}`;
+    const [chosen, found] = [draft.options.get(name), isOpen ? "" : String(options[name] ?? "")];
     const shown = (/** @type {string} */ value) => (Object.hasOwn(labels, value) ? labels[value] : value);
-    const first = chosen ? "As found" : found ? shown(found) : none;
+    const first = chosen ? "As found" : found ? shown(found) : isOpen ? "Choose…" : none;
     const others = [...new Set([...values, chosen || []].flat())].filter((value) => chosen || value !== found);
     return field(
       label,
@@ -63,7 +65,12 @@ export function settings(draft, preview, mayGive) {
     );
   }
   const fixed = (/** @type {string} */ name) => OPTIONS.get(name)?.slice(1) ?? [];
-  const line = { type: "number", min: 1, placeholder: String(options.header_row ?? "None"), ...props("header_row") };
+  const line = {
+    type: "number",
+    min: 1,
+    placeholder: error?.code === "ambiguous_header" ? "Give its number" : String(options.header_row ?? "None"),
+    ...props("header_row"),
+  };
   const delimiters = Object.fromEntries(Object.entries(DELIMITERS).map(([mark, name]) => [mark, words(name)]));
   return h(
     "div.fields.settings",

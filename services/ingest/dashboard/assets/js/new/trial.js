@@ -44,7 +44,8 @@ export class Trial {
   /** @param {Texts} query */
   async begin(query) {
     try {
-      this.dryRun = await DryRun.begin("imports", { ...query, upload: this.#draft.upload?.id ?? "" }, this.signal);
+      const upload = this.#draft.upload?.id ?? "";
+      this.dryRun = await DryRun.begin("imports", { query: { ...query, upload } }, this.signal);
     } catch (error) {
       this.problem = Problem.from(error);
     }

@@ -8,7 +8,6 @@ use broker::Broker;
 use ledger::{Entry, Ledger, files, imports};
 use lifecycle::causes;
 use model::ImportId;
-
 use sqlx::PgConnection;
 use tokio::sync::{Notify, watch};
 use tokio::time::MissedTickBehavior;

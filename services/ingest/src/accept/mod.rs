@@ -16,7 +16,6 @@ use ledger::{Entry, imports, parts, uploads};
 use lifecycle::failpoint;
 use model::kind::Task;
 use model::message::Signal;
-
 use model::{Code, ImportId};
 use sqlx::PgConnection;
 use uuid::Uuid;

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use axum::Json;
 use ledger::causes::{self, Causes};
 use ledger::{files, targets};
-use model::layout::Download;
 use records::RejectSheet;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -67,9 +66,7 @@ pub async fn list(ingest: Ingest, Named(entry): Named, mut query: Query) -> Answ
         is_undo || is_archive || sheet.is_some_and(|sheet| entry.status.has_ended() || !sheet.lacks_header());
     let recorded = recorded.filter(|_| !is_archive);
     let fields = recorded.iter().flat_map(|own| records::fields_by_column(&own.plan, &own.layout)).collect();
-    let rows = recorded
-        .as_ref()
-        .and_then(|own| own.layout.sheet().or(own.plan.download.as_ref().and_then(Download::sheet)));
+    let rows = recorded.as_ref().and_then(|own| own.plan.sheet(&own.layout));
     let header =
         rows.map(|sheet| sheet.header[..sheet.added_fields().min().unwrap_or(sheet.header.len())].to_vec());
     Ok(Json(RejectSummary { causes, csv, once, fields, header: header.unwrap_or_default() }))

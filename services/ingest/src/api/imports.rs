@@ -12,7 +12,6 @@ use model::{Code, Import};
 
 use super::extract::{IdempotencyKey, Named, NoQuery, Query, named};
 use crate::accept::Submitted;
-
 use crate::ask::Ask;
 use crate::body;
 use crate::caller::Caller;
@@ -69,7 +68,8 @@ pub async fn submit(
 /// Fixed rejects go where their import went, with its params and options, and any that are `given` on top.
 fn repair(entry: &Entry, given: Ask) -> Answer<Ask> {
     entry.repair_obstacle().map_or(Ok(()), Err)?;
-    let (mut ask, first) = (Ask::same_as(entry), Ask::same_as(entry).query());
+    let mut ask = Ask::same_as(entry);
+    let first = ask.query();
     for (name, value) in given.query() {
         let is_place = ["target", "table", "schema"].contains(&name.as_str()) || name.starts_with("param.");
         if !is_place {

@@ -45,8 +45,7 @@ async fn read(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> 
     let heads = if entry.status.has_ended() { Vec::new() } else { lanes::heads(connection, entry).await? };
     let ahead = imports::get_readable(connection, &heads).await?;
     let family = imports::family(connection, entry.kind().task.original(), None).await?;
-    let mut reversals = imports::follow_ups(connection, entry.id).await?;
-    reversals.retain(|other| other.repair_of.is_none());
+    let reversals = imports::reversals(connection, entry.id).await?;
     let retry_refusal = repeats::obstacle(connection, &entry.target, &family, entry.repair_of).await?;
     let repair_refusal = repeats::obstacle(connection, &entry.target, &family, Some(entry.id)).await?;
     let retry_refusal = entry.follow_up_obstacle().or(retry_refusal);

@@ -26,12 +26,6 @@ pub(crate) async fn all(connection: &mut PgConnection, query: EntryQuery<'_>) ->
     query.fetch_all(connection).await?.iter().map(|row| Entry::salvage(row.get())).collect()
 }
 
-/// The imports that share an original: the first and all its retries, the oldest first.
-pub async fn of_original(connection: &mut PgConnection, original: Uuid) -> sqlx::Result<Vec<Entry>> {
-    let sql = "select to_jsonb(i) from longshore.imports i where original = $1 order by created_at, id";
-    all(connection, sqlx::query_scalar(sql).bind(original)).await
-}
-
 /// The imports that may hold the same records as those of an original, or as one import: all that are linked to them by
 /// sharing an original or by being a repair, through any number of steps. The oldest first.
 pub async fn family(
@@ -57,9 +51,10 @@ pub async fn family(
     all(connection, query.bind(original).bind(member)).await
 }
 
-/// The removals, undos and repairs of an import, the oldest first.
-pub async fn follow_ups(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Vec<Entry>> {
-    let sql = "select to_jsonb(i) from longshore.imports i where coalesce(removal_of, undo_of, repair_of) = $1 order by created_at, id";
+/// The removals and undos of an import, the oldest first.
+pub async fn reversals(connection: &mut PgConnection, id: ImportId) -> sqlx::Result<Vec<Entry>> {
+    let sql = "select to_jsonb(i) from longshore.imports i
+               where coalesce(removal_of, undo_of, repair_of) = $1 and repair_of is null order by created_at, id";
     all(connection, sqlx::query_scalar(sql).bind(id)).await
 }
 

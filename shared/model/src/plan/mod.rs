@@ -16,7 +16,7 @@ pub use self::fill::{Computed, Expression, Field, Fill, Input, Purpose};
 pub use self::lookup::{Constant, Lookup, NameSource, NullTest, Part};
 pub use self::set::{DeferredKey, Definition, LinkEnd, Member, RunPlan};
 use crate::catalog::{Index, Name, Table, ValueType};
-use crate::layout::Download;
+use crate::layout::{Download, Layout, Sheet};
 use crate::limits::ChunkRows;
 
 use crate::target::Absent;
@@ -81,6 +81,11 @@ impl Plan {
 
     pub fn children(&self, node: usize) -> impl Iterator<Item = usize> + Send + '_ {
         (0..self.nodes.len()).filter(move |&child| self.nodes[child].parent == Some(node))
+    }
+
+    /// The header that the records' rows have: the file's own, or that of the sheet whose rejects it holds.
+    pub fn sheet<'a>(&'a self, layout: &'a Layout) -> Option<&'a Sheet> {
+        layout.sheet().or(self.download.as_ref().and_then(Download::sheet))
     }
 
     /// Where a node's field or column is in a record, with no positions: `lines[].price`.

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use model::layout::{Download, Layout};
+use model::layout::Layout;
 use model::names::{Likeness, fold};
 use model::options::Options;
 use model::plan::{Field, Plan, Purpose};
@@ -27,7 +27,7 @@ pub fn match_fields(
     layout: &Layout,
     (options, asked): (&Options, &Options),
 ) -> Vec<PreviewColumn> {
-    let is_flat = layout.sheet().or(plan.download.as_ref().and_then(Download::sheet)).is_some();
+    let is_flat = plan.sheet(layout).is_some();
     let mut claims = claims(fields, plan, is_flat);
     claims.sort_by_key(|claim| (claim.node, claim.slot, Reverse(claim.likeness)));
     let mut filled = Vec::new();
@@ -119,7 +119,7 @@ fn columns(plan: &Plan, filled: &[usize], is_flat: bool) -> Vec<PreviewColumn> {
 
 /// The field that fills each column, by the place that a reject names.
 pub fn fields_by_column(plan: &Plan, layout: &Layout) -> BTreeMap<String, String> {
-    let sheet = layout.sheet().or(plan.download.as_ref().and_then(Download::sheet));
+    let sheet = plan.sheet(layout);
     let mut fields = BTreeMap::new();
     for (place, node) in plan.nodes.iter().enumerate() {
         for (slot, field) in node.field_slots() {

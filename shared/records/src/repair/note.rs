@@ -2,7 +2,7 @@
 //!
 //! The records that proved a convention were not rejected, so the rejects alone may prove nothing.
 
-use model::layout::{Download, Layout};
+use model::layout::Layout;
 use model::options::{DecimalMark, Options, suggested};
 use model::plan::Plan;
 use model::{Code, ImportId, Notice};
@@ -27,7 +27,7 @@ impl Reading {
 
     /// How it read a record. `own` is the note that the record came with, if any.
     pub fn note(&self, own: &Note) -> Note {
-        let sheet = self.layout.sheet().or(self.plan.download.as_ref().and_then(Download::sheet));
+        let sheet = self.plan.sheet(&self.layout);
         let has_come_back = self.plan.download.is_some() || sheet.is_some_and(|sheet| sheet.is_partial);
         let original = self.plan.occurrence().and(if has_come_back { own.original } else { self.import });
         let mut note = Note { options: self.options.clone(), doubts_decimal: false, original };

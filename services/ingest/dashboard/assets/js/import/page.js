@@ -15,7 +15,6 @@ import { counts, rowCounts } from "./counts.js";
 import { details } from "./details.js";
 import { Files } from "./files.js";
 import { Follower } from "./follower.js";
-
 import { pace, phases, waiting } from "./progress.js";
 import { reading } from "./reading.js";
 import { Rejects } from "./rejects.js";

@@ -1,7 +1,7 @@
 # shellcheck shell=bash
-# Python environments for the benchmark and its linters, outside the checkout. Source deploy/local/lib.sh first.
+# Python environments for the benchmark, its linters and the examples, outside the checkout. Source deploy/local/lib.sh first.
 
-# use_python NAME REQUIREMENTS: installs benches/REQUIREMENTS into that environment, and sets $venv.
+# use_python NAME REQUIREMENTS: installs REQUIREMENTS, a path from benches, into that environment, and sets $venv.
 use_python() {
     venv=${XDG_CACHE_HOME:-$HOME/.cache}/longshore/python-$1
     if [[ ! -x $venv/bin/pip ]]; then

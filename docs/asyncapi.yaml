@@ -111,6 +111,7 @@ components:
               - $ref: "#/components/schemas/Setting"
               - { type: object, additionalProperties: { $ref: "#/components/schemas/Setting" } }
         params: { type: object, additionalProperties: { $ref: "#/components/schemas/Setting" } }
+        meta: { type: [object, "null"], description: Labels of your own for the import and its events. }
         records: { type: array, items: { type: object } }
         source: { type: string, maxLength: 512, description: A path under LONGSHORE_INBOX_URL/CLIENT/. }
     Setting:
@@ -191,6 +192,7 @@ components:
             properties: { matched: { type: integer }, created: { type: integer }, missing: { type: integer } }
         options: { type: object }
         params: { type: object, additionalProperties: { type: string } }
+        meta: { type: object, additionalProperties: { type: string } }
         dropped_fields: { type: array, items: { type: string } }
         warnings: { type: array, items: { $ref: "#/components/schemas/Notice" } }
         error: { oneOf: [{ type: "null" }, { $ref: "#/components/schemas/Notice" }] }

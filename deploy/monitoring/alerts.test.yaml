@@ -239,6 +239,21 @@ tests:
             exp_annotations:
               summary: "Events and replies are 10m 0s late."
               runbook: docs/runbook.md#longshoreoutboxlagging
+  - name: a webhook that stays behind, but not one that catches up
+    interval: 1m
+    input_series:
+      - {series: 'longshore_webhook_lag_seconds{instance="a", webhook="app"}', values: 0+60x20}
+      - {series: 'longshore_webhook_lag_seconds{instance="a", webhook="brief"}', values: 0+60x7 0x12}
+      - {series: 'longshore_webhook_deliveries{instance="a", webhook="brief", state="given_up"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: LongshoreWebhookFailing, eval_time: 9m, exp_alerts: []}
+      - alertname: LongshoreWebhookFailing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, webhook: app}
+            exp_annotations:
+              summary: Webhook app is not taking its events.
+              runbook: docs/runbook.md#longshorewebhookfailing
   - name: an outage explains it, until the outage ends
     interval: 1m
     input_series:

@@ -124,6 +124,15 @@ groups:
         annotations:
           summary: "Events and replies are {{ $value | humanizeDuration }} late."
           runbook: docs/runbook.md#longshoreoutboxlagging
+      - alert: LongshoreWebhookFailing
+        expr: |
+          max by (namespace, webhook) (longshore_webhook_lag_seconds) > 300
+          or max by (namespace, webhook) (longshore_webhook_deliveries{state="given_up"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "Webhook {{ $labels.webhook }} is not taking its events."
+          runbook: docs/runbook.md#longshorewebhookfailing
       - alert: LongshoreBacklogUnknown
         expr: |
           max by (namespace) (longshore_backlog_up) == 0

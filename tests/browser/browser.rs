@@ -76,6 +76,25 @@ impl Browser {
         block_on(self.driver.goto(url)).unwrap();
     }
 
+    /// That of the `<longshore-import>`.
+    pub fn enter_frame(&self) {
+        let script = "return document.querySelector('longshore-import').shadowRoot.firstChild";
+        block_on(async { self.driver.execute(script, vec![]).await?.element()?.enter_frame().await })
+            .unwrap();
+    }
+
+    pub fn leave_frame(&self) {
+        block_on(self.driver.enter_default_frame()).unwrap();
+    }
+
+    /// Takes what the console has, up to an error that is expected.
+    #[track_caller]
+    pub fn until_logged(&self, text: &str) {
+        let has_it =
+            || block_on(self.driver.browser_log()).unwrap().iter().any(|entry| entry.message.contains(text));
+        until(&format!("the console has {text:?}"), has_it);
+    }
+
     pub fn reload(&self) {
         block_on(self.driver.refresh()).unwrap();
     }

@@ -6,6 +6,7 @@ mod access;
 mod browser;
 mod changes;
 mod connection;
+mod embedded;
 mod firefox;
 mod fixing;
 mod follow_example;

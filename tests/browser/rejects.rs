@@ -86,6 +86,6 @@ fn counts_that_leave_records_out_say_so() {
         })",
     );
     page.eval("location.hash += '?'");
-    page.see("#rejects", "the first 150 of 200 rejects");
+    page.see("#rejects", "the first 150 of 200 records");
     assert!(page.shows(".cause .rejected", "at least"));
 }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from ..context import Bench
 from ..results import Figure
-from . import chunks, consumers, cpu, feeds, flat, gentle, journal, large, nested, refusals, sets, small
+from . import chunks, consumers, cpu, feeds, flat, gentle, journal, large, nested, refusals, sets, small, webhooks
 
 WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     **flat.JOBS,
@@ -18,6 +18,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Figure]]] = {
     "journal": journal.measure,
     "nested": nested.measure,
     "small": small.measure,
+    "webhooks": webhooks.measure,
     "large": large.measure,
     "large-journal": journal.large,
     "large-sets": sets.memory,

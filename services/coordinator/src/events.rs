@@ -22,6 +22,8 @@ const MESSAGES_AT_ONCE: u32 = 100;
 #[derive(Default)]
 pub struct Events {
     posted: Notify,
+    /// Some webhook may have a delivery.
+    pub ended: Notify,
     told: Mutex<HashMap<ImportId, Told>>,
 }
 
@@ -41,6 +43,9 @@ enum DeliveryError {
 
 impl Events {
     pub async fn tell(&self, broker: &Broker, entry: &Entry) {
+        if entry.status.has_ended() {
+            self.ended.notify_one();
+        }
         if self.is_progress_due(entry)
             && let Ok(message) = outbox::event(entry)
         {

@@ -8,6 +8,7 @@ mod context;
 mod error;
 mod events;
 mod step;
+mod webhooks;
 
 use ledger::purge::Receipt;
 use lifecycle::{Shutdown, causes};
@@ -16,14 +17,15 @@ pub use brakes::Brakes;
 pub use context::{Coordinator, Housekeeping};
 
 impl Coordinator {
-    /// One for each import being stepped, the outbox, the safety net and the purge.
+    /// One for each import being stepped, the outbox, the safety net, and the purge and webhooks.
     pub const CONNECTIONS: u32 = agenda::AT_ONCE as u32 + 3;
 
     pub async fn run(self, shutdown: Shutdown) {
         let events = events::Events::default();
         let duties = async {
             if let Some(housekeeping) = &self.housekeeping {
-                tokio::join!(events.deliver_outbox(&self), self.purge_regularly(housekeeping));
+                let webhooks = webhooks::send_for_ever(&self.ledger, &events.ended, self.poll);
+                tokio::join!(events.deliver_outbox(&self), webhooks, self.purge_regularly(housekeeping));
             }
         };
         tokio::join!(shutdown.run_until_cancelled(duties), agenda::run(&self, &events, &shutdown));

@@ -46,6 +46,7 @@ interface Import {
   lookups: Record<string, { matched: number; created: number; missing: number }>;
   options: Record<string, unknown>;
   params: Texts;
+  meta: Texts;
   dropped_fields: string[];
   /** Empty unless it is a set, which a listing gives without them. */
   files?: SetFile[];
@@ -92,6 +93,7 @@ interface Causes {
 interface Reject {
   index: number;
   line: number | null;
+  code: string;
   column: string | null;
   message: string;
   _reject_origin: { rows: boolean };
@@ -173,6 +175,30 @@ interface Target {
   params: string[];
   version: number;
   updated_at: string;
+  /** A ticket is told this in place of the table. */
+  set?: boolean;
+}
+
+interface TargetField {
+  name: string;
+  column: string;
+  label: string | null;
+  description: string | null;
+}
+
+interface Ticket {
+  target: string;
+  max_bytes: number | null;
+  import: string | null;
+}
+
+interface Webhook {
+  name: string;
+  pending: number;
+  failing: number;
+  given_up: number;
+  lag_seconds: number;
+  last_error: string | null;
 }
 
 interface Definition {
@@ -205,6 +231,7 @@ interface System {
     oldest_waiting_seconds: number;
     parked_requests: number;
   };
+  webhooks: Webhook[];
   outbox: { letters: number; lag_seconds: number };
   throughput: { step_seconds: number; points: { at: string; staged: number; committed: number }[] };
 }

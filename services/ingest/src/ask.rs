@@ -31,12 +31,13 @@ impl Ask {
         }
     }
 
-    /// Sets a param or an option, named as on a query string, in place of any earlier value.
+    /// Sets a param, a label or an option, named as on a query string, in place of any earlier value.
     pub fn set(&mut self, name: String, value: String) {
         self.unset(&name);
-        match name.strip_prefix("param.") {
-            Some(param) => drop(self.params.insert(param.to_owned(), value)),
-            None => self.request.options.push((name, value)),
+        match name.split_once('.') {
+            Some(("param", param)) => drop(self.params.insert(param.to_owned(), value)),
+            Some(("meta", label)) => drop(self.request.meta.insert(label.to_owned(), value)),
+            _ => self.request.options.push((name, value)),
         }
     }
 
@@ -46,14 +47,16 @@ impl Ask {
             [("target", &self.target), ("table", &self.request.table), ("schema", &self.request.schema)];
         let places = places.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value.clone()?)));
         let params = self.params.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
-        places.chain(params).chain(self.request.options.clone()).collect()
+        let meta = self.request.meta.iter().map(|(name, value)| (format!("meta.{name}"), value.clone()));
+        places.chain(params).chain(meta).chain(self.request.options.clone()).collect()
     }
 
     /// False if it had not been set.
     pub fn unset(&mut self, name: &str) -> bool {
-        match name.strip_prefix("param.") {
-            Some(param) => self.params.remove(param).is_some(),
-            None => self.request.options.extract_if(.., |(given, _)| given == name).count() > 0,
+        match name.split_once('.') {
+            Some(("param", param)) => self.params.remove(param).is_some(),
+            Some(("meta", label)) => self.request.meta.remove(label).is_some(),
+            _ => self.request.options.extract_if(.., |(given, _)| given == name).count() > 0,
         }
     }
 }

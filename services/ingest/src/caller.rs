@@ -1,6 +1,9 @@
 //! Who is asking, and what they may do.
 
+use std::sync::Arc;
+
 use ledger::events::{Audit, AuditKind};
+use ledger::tickets::{self, Ticket};
 use ledger::tokens::{self, Grant};
 use ledger::{Entry, targets};
 use model::names::shown;
@@ -16,6 +19,7 @@ use crate::ask::Ask;
 use crate::digest::hex;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
+use crate::ticket;
 
 /// The admin's client name.
 pub const ADMIN: &str = "admin";
@@ -29,16 +33,28 @@ pub struct Caller {
     /// Those that it may import into. The admin needs none listed.
     targets: Vec<String>,
     pins: Params,
+    /// Of its token. A ticket has that of its maker.
+    pub token_hash: Vec<u8>,
+    /// It narrows its maker's rights, which still bound it.
+    pub ticket: Option<Arc<Ticket>>,
 }
 
 impl Caller {
     pub fn is_admin(&self) -> bool {
-        self.is_admin
+        self.is_admin && self.ticket.is_none()
     }
 
-    /// Whether it may know of this client's imports.
-    pub fn sees(&self, client: &str) -> bool {
-        self.is_admin || self.client == client
+    /// Whose its uploads, idempotency keys and downloads are.
+    pub fn holder(&self) -> String {
+        self.ticket.as_ref().map_or_else(|| self.client.clone(), |ticket| ticket.holder())
+    }
+
+    /// Whether it may know of this import.
+    pub fn sees(&self, entry: &Entry) -> bool {
+        match &self.ticket {
+            Some(ticket) => entry.ticket == Some(ticket.id),
+            None => self.is_admin || self.client == entry.client,
+        }
     }
 
     /// A token with no target only reads.
@@ -47,12 +63,14 @@ impl Caller {
     }
 
     pub fn has_target(&self, name: &str) -> bool {
-        self.is_admin || self.targets.iter().any(|target| target == name)
+        (self.is_admin || self.targets.iter().any(|target| target == name))
+            && self.ticket.as_ref().is_none_or(|ticket| ticket.terms.target == name)
     }
 
     /// Checks a request against the token alone, so a refusal says nothing of what exists.
     pub fn permit(&self, ask: &Ask) -> Answer<()> {
-        if ask.request.is_direct() && !self.is_admin {
+        self.ticket.iter().try_for_each(|own| ticket::permit(own, ask))?;
+        if ask.request.is_direct() && !self.is_admin() {
             let message =
                 "Only the admin may import into a table or a schema by its name. Give target instead.";
             return Err(Refusal::new(Code::AdminOnly, message));
@@ -106,7 +124,7 @@ impl Caller {
         entry: &Entry,
         right: Right,
     ) -> Answer<()> {
-        if self.is_admin {
+        if self.is_admin() {
             return Ok(());
         }
         let mut ask = Ask::same_as(entry);
@@ -151,8 +169,8 @@ impl Caller {
     }
 }
 
-pub fn new_token() -> String {
-    format!("{TOKEN_PREFIX}{}", hex(&rand::random::<[u8; 32]>()))
+pub fn new_token(prefix: &str) -> String {
+    format!("{prefix}{}", hex(&rand::random::<[u8; 32]>()))
 }
 
 /// A token is 256 random bits, so a fast hash with no salt is enough.
@@ -174,6 +192,22 @@ fn unknown() -> Refusal {
 }
 
 impl Ingest {
+    /// As [`authenticate`](Self::authenticate), over HTTP, where a ticket will do too.
+    pub(crate) async fn authenticate_or_ticket(&self, authorization: Option<&str>) -> Answer<Caller> {
+        let Some(token) = bearer(authorization)
+            .filter(|token| token.starts_with(ticket::PREFIX) && !self.is_admins(&token_hash(token)))
+        else {
+            return self.authenticate(authorization).await;
+        };
+        let found = self.ledger.transact(async |db| tickets::find(db, &token_hash(token)).await).await?;
+        let (ticket, maker) = found.ok_or_else(unknown)?;
+        Ok(Caller {
+            pins: ticket.terms.params.clone(),
+            ticket: Some(Arc::new(ticket)),
+            ..self.caller_with(&maker).await?
+        })
+    }
+
     /// The caller behind an `Authorization` header. Nothing is cached, so a revocation holds at once on every ingest.
     pub(crate) async fn authenticate(&self, authorization: Option<&str>) -> Answer<Caller> {
         let token = bearer(authorization).ok_or_else(no_token)?;
@@ -190,11 +224,19 @@ impl Ingest {
 
     /// The caller whose token has this hash.
     pub(crate) async fn caller_with(&self, hash: &[u8]) -> Answer<Caller> {
+        let (token_hash, ticket) = (hash.to_vec(), None);
         if self.is_admins(hash) {
-            return Ok(Caller { client: ADMIN.into(), is_admin: true, targets: vec![], pins: Params::new() });
+            return Ok(Caller {
+                client: ADMIN.into(),
+                is_admin: true,
+                targets: vec![],
+                pins: Params::new(),
+                token_hash,
+                ticket,
+            });
         }
         let grant = self.ledger.transact(async |db| tokens::grant(db, hash).await).await?;
         let Grant { client, targets, params } = grant.ok_or_else(unknown)?;
-        Ok(Caller { client, is_admin: false, targets, pins: params })
+        Ok(Caller { client, is_admin: false, targets, pins: params, token_hash, ticket })
     }
 }

@@ -29,6 +29,16 @@ impl FromStr for Origin {
     }
 }
 
+/// For a content security policy's `frame-ancestors`.
+pub fn ancestors(origins: &[Origin]) -> String {
+    let origins: Vec<_> = origins
+        .iter()
+        .filter_map(|origin| origin.0.to_str().ok())
+        .filter(|origin| !origin.is_empty())
+        .collect();
+    if origins.is_empty() { "'none'".to_owned() } else { origins.join(" ") }
+}
+
 /// It answers preflights itself, so they need no token. Without origins there is no layer.
 pub fn layer(origins: &[Origin]) -> Option<CorsLayer> {
     let origins: Vec<_> = origins.iter().map(|origin| origin.0.clone()).filter(|it| !it.is_empty()).collect();

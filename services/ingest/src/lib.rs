@@ -9,10 +9,12 @@ mod cors;
 mod cut;
 mod dashboard;
 mod digest;
+mod json_texts;
 mod refusal;
 mod requests;
 mod state;
 mod target_file;
+mod ticket;
 mod turns;
 mod waits;
 mod watchers;
@@ -22,7 +24,7 @@ pub use self::state::{Ingest, Settings};
 
 impl Ingest {
     pub fn router(&self) -> axum::Router {
-        api::router(self.clone()).merge(dashboard::router())
+        api::router(self.clone()).merge(dashboard::router(&self.cors_origins))
     }
 
     /// Cuts imports and relays their changes until the shutdown.

@@ -37,6 +37,8 @@ pub struct Settings {
     /// How long a stream of events may send nothing.
     pub keep_alive: Duration,
     pub cors_origins: Vec<Origin>,
+    /// Where browsers reach it.
+    pub public_url: Option<url::Url>,
     /// The safety net's interval.
     pub poll: Duration,
     pub shutdown: Shutdown,

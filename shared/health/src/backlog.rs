@@ -8,12 +8,13 @@ use futures::future::{BoxFuture, Shared};
 use ledger::Ledger;
 use ledger::backlog::{self, Backlog};
 use ledger::outbox::{self, Lag};
+use ledger::webhooks::{self, Webhook};
 use lifecycle::causes;
 
 /// How long a reading may take, and how long scrapes share it. So one runs at a time, and none is older.
 const LIFE: Duration = Duration::from_secs(2);
 
-pub type Reading = (Backlog, Lag);
+pub type Reading = (Backlog, Lag, Vec<Webhook>);
 
 struct Attempt {
     begun: Instant,
@@ -44,8 +45,13 @@ impl Reader {
 }
 
 async fn attempt(ledger: Ledger) -> Option<Reading> {
-    let reading =
-        ledger.transact(async |db| Ok::<_, sqlx::Error>((backlog::read(db).await?, outbox::lag(db).await?)));
+    let reading = ledger.transact(async |db| {
+        Ok::<_, sqlx::Error>((
+            backlog::read(db).await?,
+            outbox::lag(db).await?,
+            webhooks::list(db, None).await?,
+        ))
+    });
     let error = match tokio::time::timeout(LIFE, reading).await {
         Ok(Ok(reading)) => return Some(reading),
         Ok(Err(error)) => causes(&error),

@@ -7,6 +7,7 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, get};
 use ledger::Ledger;
+use ledger::webhooks::Webhook;
 use telemetry::catalog::{self as names, NO_LABELS};
 use telemetry::scrape::Registry;
 
@@ -56,7 +57,8 @@ fn set_standing(health: &Health) {
     }
 }
 
-fn set_backlog((backlog, outbox): &Reading) {
+fn set_backlog((backlog, outbox, webhooks): &Reading) {
+    webhooks.iter().for_each(set_webhook);
     let open = backlog.imports;
     for (status, imports) in [
         ("queued", open.queued),
@@ -86,4 +88,15 @@ fn set_backlog((backlog, outbox): &Reading) {
     ] {
         metric.gauge(NO_LABELS).set(value);
     }
+}
+
+fn set_webhook(Webhook { name, standing, .. }: &Webhook) {
+    for (state, count) in
+        [("pending", standing.pending), ("failing", standing.failing), ("given_up", standing.given_up)]
+    {
+        names::WEBHOOK_DELIVERIES
+            .gauge(&[("webhook", name.clone()), ("state", state.to_owned())])
+            .set(count as f64);
+    }
+    names::WEBHOOK_LAG.gauge(&[("webhook", name.clone())]).set(standing.lag_seconds);
 }

@@ -16,9 +16,10 @@ pub mod schema;
 mod state;
 pub mod sweep;
 pub mod throughput;
+pub mod webhooks;
 mod work;
 
-pub use accept::{admission, claims, parked, parts, targets, tokens, uploads};
+pub use accept::{admission, claims, parked, parts, targets, tickets, tokens, uploads};
 pub use owner::Owner;
 pub use pool::{Ledger, Usage};
 pub use report::{backlog, causes, checkup, fleet, history, replicas};

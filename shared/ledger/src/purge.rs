@@ -7,7 +7,8 @@ use serde::Serialize;
 use sqlx::{AssertSqlSafe, PgConnection};
 use uuid::Uuid;
 
-use crate::{Ledger, journal};
+use crate::webhooks::deliveries;
+use crate::{Ledger, journal, tickets};
 
 const IMPORTS_AT_ONCE: i64 = 100;
 /// A staged chunk takes a megabyte or two.
@@ -60,7 +61,9 @@ impl Purge {
             || self.journals(connection).await?
             || self.pages(connection).await?
             || self.imports(connection).await?
-            || self.takes_shared && self.events(connection).await?)
+            || self.takes_shared && self.events(connection).await?
+            || tickets::purge(connection).await?
+            || deliveries::purge(connection).await?)
     }
 
     async fn staging(&mut self, connection: &mut PgConnection) -> sqlx::Result<bool> {

@@ -38,28 +38,28 @@ codes! {
     // A request, over HTTP or AMQP.
     Usage::Refusal(400) => [
         NoTarget, UnknownOption, UnknownParam, MissingParam, InvalidParam, UploadBroken, InvalidMultipart,
-        InvalidIdempotencyKey, InvalidRequest, MissingMessageId, InvalidReplyTo, InvalidSource,
+        InvalidIdempotencyKey, InvalidMeta, InvalidRequest, MissingMessageId, InvalidReplyTo, InvalidSource,
     ],
     Usage::Both(400) => [InvalidOption],
     Usage::Refusal(401) => [Unauthorized],
     Usage::Refusal(403) => [
-        AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch, NotAllowed,
+        AdminOnly, TargetNotAllowed, ParamPinned, OptionNotAllowed, TokenMismatch, NotAllowed, NotForTickets,
     ],
     Usage::Refusal(404) => [
         UnknownToken, UnknownUpload, UnknownImport, UnknownTable, UnknownSchema, UnknownTarget, NoOriginal, NotFound,
-        SourceNotFound,
+        SourceNotFound, UnknownWebhook, UnknownDelivery,
     ],
     Usage::Refusal(405) => [MethodNotAllowed],
     Usage::Refusal(408) => [UploadStalled],
     Usage::Refusal(409) => [
         AlreadyEnded, AlreadyCommitted, StillRunning, StillUploading, AppendNotRepeatable,
         NotRemovable, NoReturning, RejectsNotFlat, UnreadableTarget, TargetChanged, NotUndoable,
-        AlreadyUndone, TooLateToPause, NotRepairable,
+        AlreadyUndone, TooLateToPause, NotRepairable, TicketSpent,
     ],
     Usage::Both(409) => [AlreadyImported],
     Usage::Refusal(413) => [UploadTooLarge, TooManyAttachments, AttachmentTooLarge, BodyTooLarge],
     Usage::Refusal(422) => [
-        IdempotencyKeyReused, InvalidTokenRequest, UnreadableFile, NoInbox, SourceUnreadable,
+        IdempotencyKeyReused, InvalidTokenRequest, InvalidWebhook, UnreadableFile, NoInbox, SourceUnreadable,
     ],
     Usage::Refusal(429) => [TooManyImports, TooManyDownloads, TooManyParked],
     Usage::Refusal(503) => [DatabaseUnavailable, TableLocked, StoreUnavailable],

@@ -8,6 +8,7 @@ use strum::{Display, EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 use crate::Notice;
+use crate::meta::Meta;
 use crate::options::Options;
 use crate::tally::{Counts, LookupCounts, TableCounts};
 
@@ -137,6 +138,10 @@ pub struct Import {
     pub options: Options,
     #[schema(value_type = BTreeMap<String, String>)]
     pub params: Params,
+    /// The caller's own labels.
+    #[serde(default)]
+    #[schema(required, value_type = BTreeMap<String, String>)]
+    pub meta: Meta,
     /// The first hundred fields whose values went into no column, of the records staged so far.
     #[serde(default)]
     #[schema(required)]
@@ -144,7 +149,8 @@ pub struct Import {
     pub warnings: Vec<Notice>,
     pub error: Option<Notice>,
     pub timings_ms: BTreeMap<String, u64>,
-    /// Opens the import's server-sent events with no token, so it is a secret. On the events exchange it has no key.
+    /// Opens the import's server-sent events with no token, so it is a secret. It has no key in an event, nor if
+    /// a ticket made the import.
     pub events_url: String,
     #[schema(value_type = Option<uuid::Uuid>)]
     pub retry_of: Option<ImportId>,

@@ -17,6 +17,7 @@ pub mod kind;
 pub mod layout;
 pub mod limits;
 pub mod message;
+pub mod meta;
 pub mod names;
 mod newer;
 mod notice;

@@ -67,6 +67,21 @@ pub struct PreviewColumn {
     pub filled: bool,
 }
 
+/// One that a target takes.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct TargetField {
+    /// As a file should have it.
+    pub name: String,
+    /// The one that it fills. A child's is written as in `lines[].sku`.
+    pub column: String,
+    pub label: Option<String>,
+    pub description: Option<String>,
+    pub required: bool,
+    /// A spreadsheet must not take it for a number or a date.
+    #[serde(skip)]
+    pub is_text: bool,
+}
+
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct PreviewRow {
     pub line: Option<u64>,

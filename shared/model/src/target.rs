@@ -95,6 +95,8 @@ section! {
         now: Option<Now>,
         sql: Option<String>,
         occurrence: bool,
+        label: Option<String>,
+        description: Option<String>,
     }
 }
 
@@ -103,6 +105,8 @@ section! {
     FieldRule {
         from: Option<String>,
         r#type: Option<String>,
+        label: Option<String>,
+        description: Option<String>,
     }
 }
 

@@ -4,7 +4,7 @@
 //! leaves anything newer than its own to one that knows it.
 
 /// An import's plan, layout and options, and its kind.
-pub const PLAN: u32 = 7;
+pub const PLAN: u32 = 8;
 /// A staged chunk.
 pub const BATCH: u8 = 3;
 /// A page of a journal.

@@ -25,6 +25,7 @@ mod reader;
 mod rejects;
 mod repair;
 mod results;
+pub mod template;
 mod value;
 
 pub use chunks::{Cutter, note_supplied, parse};

@@ -63,4 +63,6 @@ metrics! { GAUGES:
     BACKLOG_PARKED "longshore_backlog_parked_requests" "AMQP requests that wait their turn in the ledger.";
     OUTBOX_MESSAGES "longshore_outbox_letters" "Events and replies that have yet to reach the broker.";
     OUTBOX_LAG "longshore_outbox_lag_seconds" "How late the oldest event or reply is.";
+    WEBHOOK_DELIVERIES "longshore_webhook_deliveries" "A webhook's deliveries that are pending, failing or given up.";
+    WEBHOOK_LAG "longshore_webhook_lag_seconds" "The age of a webhook's oldest pending delivery.";
 }

@@ -46,6 +46,12 @@ impl<'a> Client<'a> {
         Self::with(stack, json!({"client": name, "targets": ["contacts"], "params": {"tenant": name}}))
     }
 
+    /// With a token or a ticket that has just been made.
+    pub fn with_token(&self, made: &Value) -> Self {
+        let [id, token] = ["id", "token"].map(|name| made[name].as_str().unwrap().to_owned());
+        Self { stack: self.stack, id, token }
+    }
+
     pub fn call(&self, method: &str, path: &str) -> Response {
         self.send(method, path, None, "")
     }

@@ -5,7 +5,7 @@ use longshore_tests::Response;
 use super::clients::{Client, FILE, id_of, start};
 
 /// A route, and its answer to a client that owns neither the import nor the target.
-const ROUTES: [(&str, &str, u16); 33] = [
+pub const ROUTES: [(&str, &str, u16); 43] = [
     ("POST", "/v1/imports?target=contacts", 403),
     ("GET", "/v1/imports", 200),
     ("GET", "/v1/events", 200),
@@ -30,12 +30,22 @@ const ROUTES: [(&str, &str, u16); 33] = [
     ("DELETE", "/v1/uploads/{id}", 404),
     ("GET", "/v1/targets", 200),
     ("GET", "/v1/targets/{name}", 404),
+    ("GET", "/v1/targets/{name}/template", 404),
     ("PUT", "/v1/targets/{name}", 403),
     ("DELETE", "/v1/targets/{name}", 403),
     ("POST", "/v1/drafts?table=contacts", 403),
     ("POST", "/v1/tokens", 403),
     ("GET", "/v1/tokens", 403),
     ("DELETE", "/v1/tokens/{id}", 403),
+    ("POST", "/v1/tickets", 422),
+    ("GET", "/v1/ticket", 404),
+    ("GET", "/v1/webhooks", 403),
+    ("GET", "/v1/webhooks/{name}", 403),
+    ("PUT", "/v1/webhooks/{name}", 403),
+    ("DELETE", "/v1/webhooks/{name}", 403),
+    ("POST", "/v1/webhooks/{name}/rotate", 403),
+    ("GET", "/v1/webhooks/{name}/deliveries", 403),
+    ("POST", "/v1/webhooks/{name}/deliveries/{id}/resend", 403),
     ("GET", "/v1/me", 200),
     ("GET", "/v1/system", 403),
     ("POST", "/v1/purge", 403),

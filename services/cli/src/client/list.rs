@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::api::Connection;
 use super::failure::{Exit, Failure};
+use super::options::{labels, pair};
 use super::output::{document, note};
 use super::table;
 
@@ -26,6 +27,9 @@ const COLUMNS: [(&str, &str); 9] = [
 pub struct ListArgs {
     #[command(flatten)]
     filters: Filters,
+    /// Only those with this label; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    meta: Vec<(String, String)>,
     /// The most imports to print
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
@@ -73,7 +77,8 @@ pub async fn run(args: ListArgs) -> Result<Exit, Failure> {
     let mut all = Page { items: Vec::new(), next_cursor: args.cursor, has_more: true };
     while all.has_more && all.items.len() < args.limit as usize {
         let limit = (args.limit - all.items.len() as u32).min(LARGEST_PAGE);
-        let request = client.request(Method::GET, &["imports"]).query(&args.filters);
+        let request =
+            client.request(Method::GET, &["imports"]).query(&args.filters).query(&labels(&args.meta));
         let request = request.query(&[("limit", limit)]).query(&[("cursor", &all.next_cursor)]);
         let page: Page = serde_json::from_str(&client.text(request).await?)?;
         all.items.extend(page.items);

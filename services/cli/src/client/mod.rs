@@ -23,6 +23,7 @@ mod target;
 mod token;
 mod undo;
 mod upload;
+mod webhook;
 
 use std::process::ExitCode;
 
@@ -104,6 +105,9 @@ pub enum Command {
         "longshore token list",
     ))]
     Token(token::TokenArgs),
+    /// Manage webhooks, which tell your backend that an import has ended
+    #[command(after_help = examples!("longshore webhook put app https://app.example.com/hooks/longshore", "longshore webhook list"))]
+    Webhook(webhook::WebhookArgs),
 }
 
 impl Command {
@@ -125,6 +129,7 @@ impl Command {
             Self::Purge(args) => control::purge(args).await,
             Self::Target(args) => target::run(args).await,
             Self::Token(args) => token::run(args).await,
+            Self::Webhook(args) => webhook::run(args).await,
         };
         let exit = outcome.unwrap_or_else(|failure| {
             let exit = failure.exit();

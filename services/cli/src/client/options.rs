@@ -50,6 +50,11 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
+/// As on a query string.
+pub fn labels(meta: &[(String, String)]) -> Vec<(String, String)> {
+    meta.iter().map(|(name, value)| (format!("meta.{name}"), value.clone())).collect()
+}
+
 fn flag(name: &str) -> String {
     name.replace('_', "-")
 }
@@ -60,6 +65,9 @@ pub struct Choices {
     /// A value for one of the target's params; may be repeated
     #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
     param: Vec<(String, String)>,
+    /// A label of your own, for the import and its events; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = pair)]
+    meta: Vec<(String, String)>,
     /// The field that fills a column; may be repeated
     #[arg(long, value_name = "COLUMN=FIELD", value_parser = pair)]
     map: Vec<(String, String)>,
@@ -75,7 +83,15 @@ impl Choices {
         let params = self.param.iter().map(|(name, value)| (format!("param.{name}"), value.clone()));
         let map = self.map.iter().map(|(column, field)| (format!("map.{column}"), field.clone()));
         let dropped = self.drop.iter().map(|field| (format!("drop.{field}"), "true".to_owned()));
-        self.options.0.iter().cloned().chain(params).chain(map).chain(dropped).collect()
+        self.options
+            .0
+            .iter()
+            .cloned()
+            .chain(params)
+            .chain(labels(&self.meta))
+            .chain(map)
+            .chain(dropped)
+            .collect()
     }
 }
 

@@ -7,16 +7,17 @@ use ledger::fleet::Fleet;
 use super::connection::{Asked, Database, found};
 use super::finding::{Check, Code, Finding, Fix};
 use super::settings::given;
-use super::{DoctorArgs, budget, fleet, login, schema, server, targets};
+use super::{DoctorArgs, budget, fleet, login, schema, server, targets, webhooks};
 use crate::server::database_url;
 
-const ALL: [Check; 7] = [
+const ALL: [Check; 8] = [
     Check::Database,
     Check::Connections,
     Check::Schema,
     Check::Grants,
     Check::Processes,
     Check::Imports,
+    Check::Webhooks,
     Check::Targets,
 ];
 
@@ -54,6 +55,7 @@ async fn examine(database: &mut Database, args: &DoctorArgs, findings: &mut Vec<
     if schema::check(database, &server, findings).await {
         findings.extend(found(fleet::processes(database, &mut alive).await));
         findings.extend(found(fleet::imports(database, args.stuck_after).await));
+        findings.extend(found(webhooks::check(database).await));
         findings.extend(found(targets::stored(database).await));
     }
     findings.extend(budget::judge(&server, &alive, args));

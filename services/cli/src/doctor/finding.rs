@@ -24,6 +24,7 @@ pub enum Check {
     Token,
     Processes,
     Imports,
+    Webhooks,
     Targets,
     Tables,
 }
@@ -79,6 +80,7 @@ pub enum Code {
     MissingRole,
     BrokerDown,
     StuckImport,
+    WebhookFailing,
     UnreadableTarget,
     #[strum(transparent)]
     Target(model::Code),

@@ -15,6 +15,7 @@ mod server;
 mod settings;
 mod stores;
 mod targets;
+mod webhooks;
 
 use std::process::ExitCode;
 

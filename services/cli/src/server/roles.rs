@@ -40,6 +40,7 @@ impl Roles {
             let inbox = args.inbox_url.as_deref().filter(|url| !url.is_empty());
             settings.inbox = inbox.map(Inbox::open).transpose().context("cannot use LONGSHORE_INBOX_URL")?;
             settings.cors_origins = args.cors_origins.clone();
+            settings.public_url = args.public_url.clone();
             roles.ingest = Some(Ingest::new(settings));
         }
         if runs(Role::Consumer) {
@@ -92,6 +93,7 @@ pub fn ingest_settings(
         search_budget: tuning.search_timeout,
         keep_alive: tuning.keep_alive,
         cors_origins: Vec::new(),
+        public_url: None,
         poll: tuning.poll_interval,
         shutdown: shutdown.clone(),
     }

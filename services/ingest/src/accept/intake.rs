@@ -16,6 +16,7 @@ use crate::ask::Ask;
 use crate::caller::Caller;
 use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
+use crate::ticket;
 
 /// Nothing is written. The caller has been permitted what it asks.
 pub async fn prepare(
@@ -24,6 +25,8 @@ pub async fn prepare(
     mut ask: Ask,
     task: Task,
 ) -> Answer<NewImport> {
+    caller.ticket.iter().for_each(|own| ticket::complete(own, &mut ask));
+    model::meta::check(&ask.request.meta)?;
     let (target, target_version) = find_target(connection, &ask).await?;
     ensure_version(&ask, target_version)?;
     caller.permit_for(&target, &ask)?;
@@ -54,6 +57,7 @@ pub async fn prepare(
         lanes: planned.lanes,
         once_key: (!once.is_empty() && !options.is_dry_run()).then(|| digest(&(&planned.name, once))),
         client: caller.client.clone(),
+        ticket: caller.ticket.as_ref().map(|ticket| ticket.id),
         idempotency_key: None,
         fingerprint: None,
         traceparent: telemetry::traces::current(),

@@ -27,6 +27,7 @@ use crate::caller::Caller;
 use crate::digest::digest;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
+use crate::ticket;
 
 pub struct Submitted {
     pub entry: Entry,
@@ -42,7 +43,7 @@ enum Course {
 
 /// A key as the ledger holds it: one client's is never another's.
 pub fn scoped(caller: &Caller, key: Option<String>) -> Option<String> {
-    key.map(|key| digest(&(&caller.client, key)))
+    key.map(|key| digest(&(caller.holder(), key)))
 }
 
 /// The import that a key stands for, if any does.
@@ -79,15 +80,15 @@ fn fingerprint(ask: &Ask, params: &model::Params, sha256: Option<[u8; 32]>) -> O
     let mut options: Vec<_> = ask.request.options.iter().collect();
     options.sort();
     let asked = (&ask.target, &ask.request.table, &ask.filename, options, params, sha256?);
-    // Stored fingerprints have neither of these.
-    Some(match (&ask.request.schema, ask.repair_of) {
-        (None, None) => digest(&asked),
+    // Stored fingerprints have none of these.
+    Some(match (&ask.request.schema, ask.repair_of, &ask.request.meta) {
+        (None, None, meta) if meta.is_empty() => digest(&asked),
         added => digest(&(added, &asked)),
     })
 }
 
 fn taken(caller: &Caller, holder: &Entry) -> Refusal {
-    let first = if caller.sees(&holder.client) {
+    let first = if caller.sees(holder) {
         format!("import {} came first. Undo or remove that one", holder.id)
     } else {
         "another client's came first. Ask the admin to undo or remove it".to_owned()
@@ -163,8 +164,12 @@ impl Ingest {
         let file = (id, filename.as_deref(), kept.bytes);
         Ok(self
             .ledger
-            .transact(async |db| uploads::hold(db, &caller.client, file, self.max_open_imports).await)
+            .transact(async |db| uploads::hold(db, &caller.holder(), file, self.most_uploads(caller)).await)
             .await?)
+    }
+
+    pub(crate) fn most_uploads(&self, caller: &Caller) -> u32 {
+        if caller.ticket.is_some() { ticket::MOST_OPEN } else { self.max_open_imports }
     }
 
     /// Imports a file that [`hold_upload`](Self::hold_upload) has kept.
@@ -183,7 +188,7 @@ impl Ingest {
             return repeat(*first, fingerprint.as_deref());
         }
         let preparing = self.ledger.transact(async |db| {
-            let held = uploads::held(db, &caller.client, original).await?.ok_or_else(unknown_upload)?;
+            let held = uploads::held(db, &caller.holder(), original).await?.ok_or_else(unknown_upload)?;
             ask.filename = ask.filename.take().or(held.filename);
             let new = intake::prepare(db, caller, ask, Task::Load { original }).await?;
             Answer::Ok(NewImport {
@@ -211,22 +216,30 @@ impl Ingest {
         }
         let new = intake::prepare(connection, caller, ask.clone(), Task::Load { original }).await?;
         let new = NewImport { idempotency_key: key, ..new };
-        if let Some(first) = self.find_room(connection, &new).await? {
+        if let Some(first) = self.find_room(connection, caller, &new).await? {
             return Ok(Course::Repeat(first));
         }
         if let Some(holder) = admission::once_holder(connection, &new).await? {
             return Err(taken(caller, &holder));
         }
-        claims::take(connection, new.id, &new.client, new.idempotency_key.as_deref()).await?;
+        claims::take(connection, new.id, &caller.holder(), new.idempotency_key.as_deref()).await?;
         Ok(Course::New(Box::new(new)))
     }
 
     /// Gives the import that has the key, or else makes sure that the client may have one more.
     /// Either holds until the transaction ends.
-    async fn find_room(&self, connection: &mut PgConnection, new: &NewImport) -> Answer<Option<Box<First>>> {
+    async fn find_room(
+        &self,
+        connection: &mut PgConnection,
+        caller: &Caller,
+        new: &NewImport,
+    ) -> Answer<Option<Box<First>>> {
         claims::lock(connection, &new.client, new.idempotency_key.as_deref()).await?;
         claims::release(connection, new.id).await?;
         let first = first_under(connection, new.idempotency_key.as_deref()).await?;
+        if let Some(own) = caller.ticket.as_ref().filter(|_| first.is_none()) {
+            ticket::ensure_unspent(connection, own, new).await?;
+        }
         let most = self.max_open_imports;
         if first.is_none() && claims::open(connection, &new.client).await? >= i64::from(most) {
             let message = format!(
@@ -265,14 +278,14 @@ impl Ingest {
         audit: Option<ledger::events::Audit<'_>>,
     ) -> Answer<Submitted> {
         // Again, as the claim may have lapsed.
-        if let Some(first) = self.find_room(connection, new).await? {
+        if let Some(first) = self.find_room(connection, caller, new).await? {
             return repeat(*first, new.fingerprint.as_deref());
         }
         // Under the client's lock, so that two retries at once see each other.
         repeats::ensure_harmless(connection, new).await?;
         if let Some(upload) = new.task.original().filter(|_| new.is_of_held_upload) {
             // Again, under the lock that keeps it from being purged in the meantime.
-            uploads::held(connection, &caller.client, upload).await?.ok_or_else(unknown_upload)?;
+            uploads::held(connection, &caller.holder(), upload).await?.ok_or_else(unknown_upload)?;
         }
         if let Some(undone) = new.task.undo_of() {
             // Again, under the lock that keeps its journal from being purged or erased in the meantime.

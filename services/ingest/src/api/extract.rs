@@ -9,7 +9,6 @@ use ledger::{Entry, Request};
 use model::names::{shown, suggestion};
 use model::{Code, ImportId};
 use utoipa::IntoParams;
-use uuid::Uuid;
 
 use crate::ask::Ask;
 use crate::caller::{Caller, no_token};
@@ -65,7 +64,8 @@ impl Query {
     /// Takes all that is left, as where records go and with which options and params.
     pub fn into_ask(mut self) -> Ask {
         let (target, filename) = (self.take("target"), self.take("filename"));
-        let request = Request { table: self.take("table"), schema: self.take("schema"), options: Vec::new() };
+        let request =
+            Request { table: self.take("table"), schema: self.take("schema"), ..Request::default() };
         let mut ask = Ask { target, filename, request, ..Ask::default() };
         self.0.into_iter().for_each(|(name, value)| ask.set(name, value));
         ask
@@ -165,7 +165,7 @@ impl FromRequestParts<Ingest> for Salvaged {
         let Segment(id) = Segment::from_request_parts(parts, ingest).await?;
         let unknown = || unknown_import(&id);
         let id = id.parse().map_err(|_| unknown())?;
-        visible(ingest, id, |client, _| caller.sees(client)).await?.map(Self).ok_or_else(unknown)
+        visible(ingest, id, |entry| caller.sees(entry)).await?.map(Self).ok_or_else(unknown)
     }
 }
 
@@ -193,14 +193,14 @@ pub fn unknown_import(id: &str) -> Refusal {
     Refusal::new(Code::UnknownImport, format!("There is no import {}. Check the id.", shown(id)))
 }
 
-/// The import, if `may_see` accepts its client and `events_key`.
+/// The import, if `may_see` accepts it.
 pub async fn visible(
     ingest: &Ingest,
     id: ImportId,
-    may_see: impl Fn(&str, Uuid) -> bool,
+    may_see: impl Fn(&Entry) -> bool,
 ) -> Answer<Option<Entry>> {
     let entry = ingest.ledger.transact(async |db| watchers::read(db, id).await).await?;
-    let entry = entry.filter(|entry| may_see(&entry.client, entry.events_key));
+    let entry = entry.filter(may_see);
     // A client that is told of no such import would send its file again.
     if entry.is_none() && ingest.ledger.transact(async |db| postgres::is_replica(db).await).await? {
         let message = "The database is a replica, which may not have this import yet. Try again shortly.";
@@ -212,7 +212,7 @@ pub async fn visible(
 /// One that a query names, if the caller may see it.
 pub async fn named(ingest: &Ingest, caller: &Caller, id: ImportId) -> Answer<Entry> {
     readable(
-        visible(ingest, id, |client, _| caller.sees(client))
+        visible(ingest, id, |entry| caller.sees(entry))
             .await?
             .ok_or_else(|| unknown_import(&id.to_string()))?,
     )

@@ -46,6 +46,8 @@ impl FromStr for Time {
 }
 
 /// List imports, newest first
+///
+/// The query also takes `meta.NAME`, for those that have this value under that label.
 #[utoipa::path(
     get,
     path = "/v1/imports",
@@ -56,7 +58,10 @@ impl FromStr for Time {
 pub async fn imports(ingest: Ingest, caller: Caller, mut query: Query) -> Answer<Json<Page>> {
     let known = "queued, staging, committing, finishing, completed, failed or cancelled";
     let kind = query.parse::<Status>("status", known)?.map(|status| status.to_string());
-    let mut page = list(&ingest, &caller, Listing::IMPORTS, filter(query, kind, None)?).await?;
+    let meta = query.0.extract_if(.., |(name, _)| name.starts_with("meta."));
+    let meta = meta.map(|(name, value)| (name["meta.".len()..].to_owned(), value)).collect();
+    let mut page =
+        list(&ingest, &caller, Listing::IMPORTS, Filter { meta, ..filter(query, kind, None)? }).await?;
     explain_waits(&ingest, &mut page.items).await?;
     Ok(page)
 }
@@ -112,6 +117,7 @@ fn filter(mut query: Query, kind: Option<String>, import: Option<Uuid>) -> Answe
         text: query.take("q"),
         kind,
         import,
+        meta: Default::default(),
     };
     query.finish().map(|()| filter)
 }

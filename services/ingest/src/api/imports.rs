@@ -22,7 +22,7 @@ const LONGEST_WAIT: f64 = 60.0;
 
 /// Import a file, or a set of them
 ///
-/// The query also takes each option by its name, `map.COLUMN`, `drop.FIELD`, and `param.NAME` for each of the target's params.
+/// The query also takes each option by its name, `map.COLUMN`, `drop.FIELD`, `meta.NAME`, and `param.NAME` for each of the target's params.
 #[utoipa::path(post, path = "/v1/imports", operation_id = "submit_import", tag = "imports",
     params(
         ("target" = Option<String>, Query, description = "A stored target"),
@@ -57,7 +57,7 @@ pub async fn submit(
         ask = repair(&named(&ingest, &caller, id).await?, ask)?;
     }
     match held {
-        None => ingest.submit(&caller, ask, key, ingest.upload(&headers, body)?).await,
+        None => ingest.submit(&caller, ask, key, ingest.upload(&caller, &headers, body)?).await,
         Some(held) if body::read_all(body, 0).await.is_ok() => {
             ingest.submit_held(&caller, ask, key, held).await
         }

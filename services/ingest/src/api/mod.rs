@@ -20,11 +20,14 @@ mod results;
 mod stream;
 mod system;
 mod targets;
+mod template;
+mod tickets;
 mod tokens;
 mod uploads;
+mod webhooks;
 
 use axum::Router;
-use axum::extract::Request;
+use axum::extract::{MatchedPath, Request};
 use axum::http::header;
 use axum::middleware::{self, Next};
 use axum::response::IntoResponse;
@@ -35,7 +38,7 @@ use utoipa_axum::routes;
 
 use crate::refusal::Refusal;
 use crate::state::Ingest;
-use crate::{body, cors};
+use crate::{body, cors, ticket};
 
 pub fn router(ingest: Ingest) -> Router {
     let no_method = async || Refusal::new(Code::MethodNotAllowed, "This route does not take that method.");
@@ -63,9 +66,17 @@ pub fn router(ingest: Ingest) -> Router {
         .routes(routes!(history::events))
         .routes(routes!(targets::list))
         .routes(routes!(targets::get, targets::put, targets::delete))
+        .routes(routes!(template::get))
         .routes(routes!(drafts::draft))
         .routes(routes!(tokens::list, tokens::create))
         .routes(routes!(tokens::revoke))
+        .routes(routes!(tickets::create))
+        .routes(routes!(tickets::own))
+        .routes(routes!(webhooks::list))
+        .routes(routes!(webhooks::get, webhooks::put, webhooks::delete))
+        .routes(routes!(webhooks::rotate))
+        .routes(routes!(webhooks::attempts))
+        .routes(routes!(webhooks::resend))
         .routes(routes!(me::get))
         .routes(routes!(system::get))
         .routes(routes!(purge::purge))
@@ -88,7 +99,14 @@ pub fn router(ingest: Ingest) -> Router {
 async fn guard(ingest: Ingest, request: Request, next: Next) -> impl IntoResponse {
     let mut request = request.map(|body| body::patient(body, ingest.upload_stall));
     let authorization = request.headers().get(header::AUTHORIZATION).and_then(|value| value.to_str().ok());
-    let response = match ingest.authenticate(authorization).await {
+    let route = request.extensions().get::<MatchedPath>().map_or("", MatchedPath::as_str);
+    let (method, route, caller) =
+        (request.method().clone(), route.to_owned(), ingest.authenticate_or_ticket(authorization));
+    let permitted = caller.await.and_then(|caller| match caller.ticket {
+        Some(_) => ticket::permit_route(method.as_str(), &route).map(|()| caller),
+        None => Ok(caller),
+    });
+    let response = match permitted {
         Ok(caller) => {
             request.extensions_mut().insert(caller);
             next.run(request).await

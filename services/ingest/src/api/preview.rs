@@ -78,11 +78,13 @@ async fn make(ingest: &Ingest, new: NewImport, asked: &Options) -> Answer<Previe
         let digest = cut::fields_digest(&excerpt);
         (preview.fields, preview.rows) = (excerpt.fields, excerpt.rows);
         preview.columns = records::match_fields(&mut preview.fields, &plan, &first.layout, (&options, asked));
+        // One client's tickets are for many tenants.
+        let tenant = new.ticket.map(|_| &new.params);
         let completing = ingest.ledger.transact(async |db| {
             if let Some(parsed) = &parsed {
                 add_values(db, &mut preview.rows, parsed, &plan).await.map_err(Refusal::of_target)?;
             }
-            Answer::Ok(imports::with_fields(db, &digest, &new.client, &new.target).await?)
+            Answer::Ok(imports::with_fields(db, &digest, (&new.client, &new.target), tenant).await?)
         });
         let last = completing.await?.filter(|_| asked.map.is_empty() && asked.drop.is_empty());
         suggest(&mut preview, &plan, last.map(|last| last.request.options).unwrap_or_default());

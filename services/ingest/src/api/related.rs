@@ -12,6 +12,7 @@ use crate::accept::repeats;
 use crate::caller::Caller;
 use crate::refusal::Answer;
 use crate::state::Ingest;
+use crate::ticket;
 
 const MOST_LATER: usize = 20;
 
@@ -51,8 +52,14 @@ async fn read(connection: &mut PgConnection, caller: &Caller, entry: &Entry) -> 
     let retry_refusal = entry.follow_up_obstacle().or(retry_refusal);
     let repair_refusal = entry.repair_obstacle().or(repair_refusal);
 
-    let is_shown =
-        |other: &&Entry| other.id != entry.id && other.unreadable.is_empty() && caller.sees(&other.client);
+    let made = match &caller.ticket {
+        Some(ticket) => imports::of_ticket(connection, ticket.id).await?,
+        None => Vec::new(),
+    };
+    let retry_refusal = retry_refusal.or(ticket::obstacle(&made, entry.repair_of.is_some()));
+    let repair_refusal = repair_refusal.or(ticket::obstacle(&made, true));
+
+    let is_shown = |other: &&Entry| other.id != entry.id && other.unreadable.is_empty() && caller.sees(other);
     let stands =
         |other: &&Entry| other.kind().is_kept() && other.undone_by.is_none() && other.target == entry.target;
     let mut later: Vec<_> =

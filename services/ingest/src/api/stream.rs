@@ -79,7 +79,11 @@ async fn lapse(ingest: Ingest, authorization: Option<String>) {
     let Some(authorization) = authorization else { return std::future::pending().await };
     loop {
         tokio::time::sleep(ingest.keep_alive).await;
-        if ingest.authenticate(Some(&authorization)).await.is_err_and(|refusal| refusal.0.status == 401) {
+        if ingest
+            .authenticate_or_ticket(Some(&authorization))
+            .await
+            .is_err_and(|refusal| refusal.0.status == 401)
+        {
             return;
         }
     }
@@ -96,7 +100,7 @@ async fn open(
     let key = query.take("key");
     let caller = match key {
         Some(_) => None,
-        None => Some(ingest.authenticate(authorization).await?),
+        None => Some(ingest.authenticate_or_ticket(authorization).await?),
     };
     query.finish()?;
     let Segment(id) = id?;
@@ -108,9 +112,9 @@ async fn open(
     };
     let id = id.parse().map_err(|_| unknown())?;
     let key = key.and_then(|key| key.parse::<Uuid>().ok());
-    let may_see = |client: &str, events_key: Uuid| match &caller {
-        Some(caller) => caller.sees(client),
-        None => key.is_some_and(|key| key.as_bytes().ct_eq(events_key.as_bytes()).into()),
+    let may_see = |entry: &Entry| match &caller {
+        Some(caller) => caller.sees(entry),
+        None => key.is_some_and(|key| key.as_bytes().ct_eq(entry.events_key.as_bytes()).into()),
     };
     readable(visible(ingest, id, may_see).await?.ok_or_else(unknown)?)
 }

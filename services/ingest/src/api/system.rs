@@ -6,6 +6,7 @@ use ledger::backlog::{self, Backlog};
 use ledger::fleet::{self, Seen};
 use ledger::outbox::{self, Lag};
 use ledger::throughput::{self, Throughput};
+use ledger::webhooks::Webhook;
 use serde::Serialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -22,6 +23,7 @@ pub struct System {
     processes: Vec<Process>,
     backlog: Backlog,
     outbox: Lag,
+    webhooks: Vec<Webhook>,
     throughput: Throughput,
 }
 
@@ -59,6 +61,7 @@ pub async fn get(ingest: Ingest, _: Admin, _: NoQuery) -> Answer<Json<System>> {
             processes: fleet::seen(db).await?.into_iter().map(Process::from).collect(),
             backlog: backlog::read(db).await?,
             outbox: outbox::lag(db).await?,
+            webhooks: super::webhooks::all(db, None).await?,
             throughput: throughput::read(db).await?,
             now: fleet::clock(db).await?,
         };

@@ -17,6 +17,7 @@ use tables::resolve::{Grants, Mistake, Resolved};
 use utoipa::ToSchema;
 
 use super::extract::{Admin, NoQuery, Query, Segment};
+use super::template;
 use crate::accept::members::{self, InSet};
 use crate::accept::resolving::{resolve, stored_target, unknown_target};
 use crate::body;
@@ -24,6 +25,7 @@ use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::target_file::TargetFile;
+use model::target::Right;
 
 const LARGEST_TARGET: usize = 1 << 20;
 
@@ -138,11 +140,13 @@ async fn check(
 }
 
 /// Read a target
+///
+/// A ticket gets only its `name`, `version` and `fields`, whether it is a `set`, and whether its `allow` has `changes`.
 #[utoipa::path(get, path = "/v1/targets/{name}", operation_id = "get_target", tag = "targets",
     params(("name" = String, Path)),
     responses(
         (status = 200, description = "The target", content((Object = "application/json"), (String = "application/toml"))),
-        (status = 404),
+        (status = 403), (status = 404), (status = 422),
         (status = 409, description = "What is stored cannot be read"),
     )
 )]
@@ -153,10 +157,15 @@ pub async fn get(
     headers: HeaderMap,
     _: NoQuery,
 ) -> Answer<Response> {
-    if !caller.has_target(&name) {
-        return Err(unknown_target(&name));
-    }
+    template::permit(&caller, &name)?;
     let stored = ingest.ledger.transact(async |db| stored_target(db, &name).await).await?;
+    if caller.ticket.is_some() {
+        let (target, version) = (&stored.target, stored.version);
+        let fields = ingest.ledger.transact(async |db| template::fields(db, target).await).await?;
+        let allow = Vec::from_iter(target.allow.iter().filter(|word| *word == <&str>::from(Right::Changes)));
+        let own = json!({"name": name, "version": version, "set": target.is_set(), "allow": allow, "fields": fields});
+        return Ok(Json(own).into_response());
+    }
     let toml = || stored.source.clone().or_else(|| toml::to_string(&stored.target).ok());
     Ok(match mentions(&headers, header::ACCEPT, "toml").then(toml).flatten() {
         Some(toml) => (TOML, toml).into_response(),

@@ -17,7 +17,7 @@ use utoipa::ToSchema;
 
 use super::extract::{Admin, NoQuery, Segment};
 use crate::body;
-use crate::caller::{ADMIN, Caller, new_token, token_hash};
+use crate::caller::{ADMIN, Caller, TOKEN_PREFIX, new_token, token_hash};
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 
@@ -114,7 +114,7 @@ pub async fn create(
                 "{error}. Send JSON with client and targets, and if needed params and expires_in."
             ))
         })?;
-    let (seconds, grant, token) = (request.expires_in, request.into_grant()?, new_token());
+    let (seconds, grant, token) = (request.expires_in, request.into_grant()?, new_token(TOKEN_PREFIX));
     let creating = ingest.ledger.transact(async |db| {
         let about = tokens::create(db, &token_hash(&token), &grant, seconds).await?;
         events::record(db, audit(AuditKind::TokenCreated, &admin, &about)).await?;

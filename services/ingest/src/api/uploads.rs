@@ -38,7 +38,7 @@ impl FromRequestParts<Ingest> for Own {
     async fn from_request_parts(parts: &mut Parts, ingest: &Ingest) -> Answer<Self> {
         let caller = Caller::from_request_parts(parts, ingest).await?;
         let id = Segment::from_request_parts(parts, ingest).await?.0.parse().map_err(|_| unknown_upload())?;
-        let held = ingest.ledger.transact(async |db| uploads::held(db, &caller.client, id).await).await?;
+        let held = ingest.ledger.transact(async |db| uploads::held(db, &caller.holder(), id).await).await?;
         held.map(Self).ok_or_else(unknown_upload)
     }
 }
@@ -73,7 +73,7 @@ pub async fn create(
     let upload = match import {
         Some(id) => of_import(&ingest, &caller, &named(&ingest, &caller, id).await?).await?,
         None => NewUpload {
-            held: ingest.hold_upload(&caller, filename, ingest.upload(&headers, body)?).await?,
+            held: ingest.hold_upload(&caller, filename, ingest.upload(&caller, &headers, body)?).await?,
             query: None,
         },
     };
@@ -88,7 +88,7 @@ async fn of_import(ingest: &Ingest, caller: &Caller, entry: &Entry) -> Answer<Ne
     let holding = ingest.ledger.transact(async |db| {
         // So that no purge takes its original first.
         imports::lock(db, entry.id).await?.ok_or_else(|| unknown_import(&entry.id.to_string()))?;
-        Answer::Ok(uploads::hold(db, &caller.client, file, ingest.max_open_imports).await?)
+        Answer::Ok(uploads::hold(db, &caller.holder(), file, ingest.most_uploads(caller)).await?)
     });
     Ok(NewUpload { held: holding.await?, query: Some(ask.query()) })
 }
@@ -99,6 +99,6 @@ async fn of_import(ingest: &Ingest, caller: &Caller, entry: &Entry) -> Answer<Ne
     responses((status = 204, description = "The next purge deletes it, unless an import has it"), (status = 404))
 )]
 pub async fn delete(ingest: Ingest, caller: Caller, _: NoQuery, Own(held): Own) -> Answer<StatusCode> {
-    ingest.ledger.transact(async |db| uploads::expire(db, &caller.client, held.id).await).await?;
+    ingest.ledger.transact(async |db| uploads::expire(db, &caller.holder(), held.id).await).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,20 +1,15 @@
-//! Reading a request. Its values stay JSON text throughout, so that no number passes through a float.
-
-use std::collections::BTreeMap;
+//! Reading a request.
 
 use broker::{Broker, NotText, Request};
 use model::Code;
 use model::names::{shown, suggestion};
 use model::outbox::ReplyTo;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
 use crate::ask::Ask;
+use crate::json_texts::{self, Fields, parse};
 use crate::refusal::{Answer, Refusal};
 
-const FIELDS: [&str; 7] = ["target", "table", "schema", "options", "params", "records", "source"];
-
-type Fields<'a> = BTreeMap<String, &'a RawValue>;
+const FIELDS: [&str; 8] = ["target", "table", "schema", "options", "params", "meta", "records", "source"];
 
 pub struct Checked {
     pub key: String,
@@ -81,32 +76,20 @@ fn read(body: &[u8]) -> Answer<(Ask, Content)> {
         (None, Some(path)) => (path.clone(), Content::InboxPath(path)),
         _ => return Err(invalid("Give either records, an array, or source, a path in the client's inbox.")),
     };
-    let mut options = Vec::new();
-    for (name, value) in object(&fields, "options")? {
-        match parse::<Fields>(value) {
-            Some(inner) => {
-                options.extend(inner.into_iter().map(|(part, value)| (format!("{name}.{part}"), value)))
-            }
-            None => options.push((name, value)),
-        }
-    }
     let ask = Ask {
         target: name(&fields, "target")?,
         target_version: None,
         request: ledger::Request {
             table: name(&fields, "table")?,
             schema: name(&fields, "schema")?,
-            options: texts(options)?,
+            options: json_texts::options(object(&fields, "options")?).map_err(invalid)?,
+            meta: json_texts::of(object(&fields, "meta")?).map_err(invalid)?,
         },
-        params: texts(object(&fields, "params")?)?,
+        params: json_texts::of(object(&fields, "params")?).map_err(invalid)?,
         filename: Some(filename),
         repair_of: None,
     };
     Ok((ask, content))
-}
-
-fn parse<'a, T: Deserialize<'a>>(value: &'a RawValue) -> Option<T> {
-    serde_json::from_str(value.get()).ok()
 }
 
 fn name(fields: &Fields, field: &str) -> Answer<Option<String>> {
@@ -118,28 +101,6 @@ fn name(fields: &Fields, field: &str) -> Answer<Option<String>> {
 fn object<'a>(fields: &Fields<'a>, field: &str) -> Answer<Fields<'a>> {
     let object = fields.get(field).map_or(Some(None), |value| parse::<Option<Fields>>(value));
     object.map(Option::unwrap_or_default).ok_or_else(|| invalid(format!("Give {field} as an object.")))
-}
-
-/// Values as a query string would give them. A null is left out, and a list is joined with commas.
-fn texts<'a, T: FromIterator<(String, String)>>(
-    values: impl IntoIterator<Item = (String, &'a RawValue)>,
-) -> Answer<T> {
-    let text = |(name, value): (String, &RawValue)| {
-        let items = parse::<Vec<&RawValue>>(value).unwrap_or_else(|| vec![value]);
-        match items.into_iter().map(scalar).collect::<Option<Vec<_>>>() {
-            Some(items) => Ok((name, items.join(","))),
-            None => Err(invalid(format!("Give {} as a string, a number or a boolean.", shown(&name)))),
-        }
-    };
-    values.into_iter().filter(|(_, value)| value.get() != "null").map(text).collect()
-}
-
-fn scalar(value: &RawValue) -> Option<String> {
-    match value.get().bytes().next()? {
-        b'"' => parse(value),
-        b'{' | b'[' | b'n' => None,
-        _ => Some(value.get().to_owned()),
-    }
 }
 
 #[cfg(test)]

@@ -16,6 +16,7 @@ use crate::{Entry, Owner, Request, lanes, once, outbox, owners};
 pub struct NewImport {
     pub id: ImportId,
     pub client: String,
+    pub ticket: Option<uuid::Uuid>,
     pub target: String,
     pub target_version: Option<i32>,
     pub filename: Option<String>,
@@ -62,12 +63,12 @@ pub async fn accept(connection: &mut PgConnection, new: &NewImport, owner: Owner
         "with plan as (insert into longshore.plans (import_id, plan) values ($3, $2))
          insert into longshore.imports as i (
              id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-             fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of,
+             fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of, ticket,
              owner, plan_version, original, removal_of, whole, chunks, undo_of, journal, pages_kept,
              created_at, updated_at, moved_at
          )
          select id, client, target, target_version, filename, request, options, params, retry_of, idempotency_key,
-                fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of,
+                fingerprint, traceparent, bytes, lane, lanes, once_key, warnings, total, repair_of, ticket,
                 $4, $5, $6, $7, $8, $9, $10, case when $11 then 'kept' end, $11, at, at, at
          from jsonb_populate_record(null::longshore.imports, $1), clock_timestamp() at
          returning to_jsonb(i)",

@@ -5,5 +5,6 @@ pub mod claims;
 pub mod parked;
 pub mod parts;
 pub mod targets;
+pub mod tickets;
 pub mod tokens;
 pub mod uploads;

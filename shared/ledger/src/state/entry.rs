@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use model::event::Event;
 use model::import::{Progress, WaitReason, Waiting};
 use model::kind::{ImportKind, Task};
+use model::meta::Meta;
 use model::options::Options;
 use model::set::File;
 use model::tally::Tally;
@@ -27,6 +28,8 @@ pub struct Request {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
     pub options: Vec<(String, String)>,
+    #[serde(skip_serializing_if = "Meta::is_empty")]
+    pub meta: Meta,
 }
 
 impl Request {
@@ -52,6 +55,7 @@ pub struct Entry {
     pub revision: u64,
     plan_version: u32,
     pub client: String,
+    pub ticket: Option<Uuid>,
     pub target: String,
     pub target_version: Option<i32>,
     pub filename: Option<String>,
@@ -239,11 +243,12 @@ impl Entry {
             lookups: tally.lookups.clone(),
             options: self.options.clone(),
             params: self.params.clone(),
+            meta: self.request.meta.clone(),
             dropped_fields: tally.dropped.clone(),
             warnings: self.warnings.iter().cloned().chain(tally.warnings()).collect(),
             error: self.error.clone().filter(|_| ended),
             timings_ms: self.timings_ms(),
-            events_url: format!("/v1/imports/{}/events?key={}", self.id, self.events_key.simple()),
+            events_url: self.events_url(),
             retry_of: self.retry_of,
             removal_of: self.removal_of,
             undo_of: self.undo_of,
@@ -253,6 +258,13 @@ impl Entry {
             updated_at: self.updated_at,
             finished_at: self.finished_at,
         }
+    }
+
+    /// The key would outlive a ticket.
+    fn events_url(&self) -> String {
+        let key =
+            if self.ticket.is_some() { String::new() } else { format!("?key={}", self.events_key.simple()) };
+        format!("/v1/imports/{}/events{key}", self.id)
     }
 
     /// The phases and past waits by the clock, then the time that workers spent on each task, summed over chunks.

@@ -41,6 +41,16 @@ pub enum AuditKind {
     TokenCreated,
     #[strum(serialize = "longshore.token.revoked")]
     TokenRevoked,
+    #[strum(serialize = "longshore.ticket.created")]
+    TicketCreated,
+    #[strum(serialize = "longshore.webhook.stored")]
+    WebhookStored,
+    #[strum(serialize = "longshore.webhook.deleted")]
+    WebhookDeleted,
+    #[strum(serialize = "longshore.webhook.secret_rotated")]
+    SecretRotated,
+    #[strum(serialize = "longshore.webhook.resend_requested")]
+    ResendRequested,
     #[strum(serialize = "longshore.purged")]
     Purged,
 }
@@ -96,7 +106,7 @@ pub(crate) async fn record_import(connection: &mut PgConnection, entry: &Entry) 
         Status::Cancelled => AuditKind::ImportCancelled,
         _ => AuditKind::ImportQueued,
     };
-    let detail = if import.status.has_ended() {
+    let mut detail = if import.status.has_ended() {
         json!({"kind": import.kind, "filename": import.filename, "counts": import.counts, "error": import.error})
     } else {
         json!({"kind": import.kind, "filename": import.filename, "params": import.params,
@@ -106,6 +116,7 @@ pub(crate) async fn record_import(connection: &mut PgConnection, entry: &Entry) 
     let is_submitted =
         kind == AuditKind::ImportQueued && import.retry_of.or(import.removal_of).or(import.undo_of).is_none();
     let actor = if is_submitted { entry.client.as_str() } else { "" };
+    detail["meta"] = json!(import.meta);
     let (client, target) = (&entry.client, Some(entry.target.as_str()));
     record(connection, Audit { kind, actor, client, target, import: Some(entry.id), detail }).await
 }

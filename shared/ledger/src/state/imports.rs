@@ -58,25 +58,33 @@ pub async fn reversals(connection: &mut PgConnection, id: ImportId) -> sqlx::Res
     all(connection, sqlx::query_scalar(sql).bind(id)).await
 }
 
+/// Those that a ticket has made, the oldest first.
+pub async fn of_ticket(connection: &mut PgConnection, ticket: Uuid) -> sqlx::Result<Vec<Entry>> {
+    let sql = "select to_jsonb(i) from longshore.imports i where ticket = $1 order by created_at, id";
+    all(connection, sqlx::query_scalar(sql).bind(ticket)).await
+}
+
 /// Notes which fields an import's file has.
 pub async fn note_fields(connection: &mut PgConnection, id: ImportId, digest: &str) -> sqlx::Result<()> {
     let query = sqlx::query("update longshore.imports set fields_digest = $2 where id = $1");
     query.bind(id).bind(digest).execute(connection).await.map(drop)
 }
 
-/// A client's latest import into a target, of a file with these fields. A dry run may have been given up.
+/// A client's latest import into a target, of a file with these fields, and with these params if any are given.
+/// A dry run may have been given up.
 pub async fn with_fields(
     connection: &mut PgConnection,
     digest: &str,
-    client: &str,
-    target: &str,
+    (client, target): (&str, &str),
+    params: Option<&model::Params>,
 ) -> sqlx::Result<Option<Entry>> {
     let query = sqlx::query_scalar(
         "select to_jsonb(i) from longshore.imports i where fields_digest = $1 and client = $2 and target = $3
            and options -> 'dry_run' is distinct from 'true'
+           and ($4::jsonb is null or params = $4)
          order by created_at desc limit 1",
     );
-    one(connection, query.bind(digest).bind(client).bind(target)).await
+    one(connection, query.bind(digest).bind(client).bind(target).bind(params.map(sqlx::types::Json))).await
 }
 
 /// See [`Entry::damage`] before showing it.

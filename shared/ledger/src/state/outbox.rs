@@ -8,6 +8,7 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 
 use crate::json::{from_text, readable, to_text};
+use crate::webhooks::deliveries;
 use crate::{Entry, Owner, files, imports};
 
 /// For a reply: about a day's worth.
@@ -52,6 +53,7 @@ pub(crate) async fn announce(connection: &mut PgConnection, entry: &Entry) -> sq
         post(connection, &event(entry)?).await?;
     }
     if entry.status.has_ended() {
+        deliveries::post(connection, &entry.event()).await?;
         let query =
             sqlx::query_scalar("delete from longshore.replies where import_id = $1 returning reply_to::text");
         for to in readable(query.bind(entry.id).fetch_all(&mut *connection).await?) {

@@ -49,7 +49,7 @@ pub fn fallible() -> [(&'static str, Value, &'static [&'static str]); 24] {
         ("waiting_at", Value::Null, &["timings_ms"]),
         ("waits", json!({}), &["timings_ms"]),
         ("bytes", json!(0), &[]),
-        ("request", json!({}), &[]),
+        ("request", json!({}), &["meta"]),
         ("revision", json!(0), &[]),
         ("stop", Value::Null, &[]),
         ("chunks", Value::Null, &[]),

@@ -88,6 +88,19 @@ pub struct Field {
     /// For a lookup, a name.
     pub default: Option<String>,
     pub update: Update,
+    /// What people call it.
+    pub label: Option<String>,
+    pub description: Option<String>,
+    /// `from` is that of a `map` option.
+    pub is_mapped: bool,
+}
+
+impl Field {
+    /// A further name by which a file may give it.
+    pub fn alias(&self) -> Option<&str> {
+        let is_whole = self.from.as_deref().is_none_or(|from| !from.starts_with('/') && from != ".");
+        self.label.as_deref().filter(|_| is_whole && !self.is_mapped)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use model::names::{Likeness, fold, shown};
-use model::plan::{Fill, Plan, Purpose};
+use model::plan::{Field, Fill, Plan, Purpose};
 
 use super::added::{ERROR, LINE, ORIGIN, RECORD};
 use super::slots::{ELEMENT, NEEDS_SPLIT, element_slots};
@@ -94,6 +94,16 @@ impl Matcher {
                 Fill::Parent(_) => barred("is set from the parent record"),
                 Fill::Closed => barred("is not writable in this target"),
             };
+            if let Some(field) = node.field(column)
+                && let Some(alias) = alias(field, &about.name)
+            {
+                let role = if field.from.is_some() {
+                    Role::From { column, pointer: Vec::new() }
+                } else {
+                    Role::Column(column)
+                };
+                matcher.add(alias, role);
+            }
             matcher.add(&about.name, role);
         }
         for (column, input) in node.input_slots().zip(&node.inputs) {
@@ -106,6 +116,10 @@ impl Matcher {
                 Purpose::Expression => {
                     matcher.names.push(name.clone());
                     matcher.inputs.entry(fold(&name)).or_default().push(Candidate { name, role });
+                    if let Some(name) = alias(&input.field, &input.name).map(str::to_owned) {
+                        let role = Role::From { column, pointer: Vec::new() };
+                        matcher.inputs.entry(fold(&name)).or_default().push(Candidate { name, role });
+                    }
                 }
             }
         }
@@ -203,6 +217,11 @@ impl Matcher {
             Meaning::Unknown(barred)
         }
     }
+}
+
+/// None if the field's own name matches it already.
+fn alias<'a>(field: &'a Field, slot_name: &str) -> Option<&'a str> {
+    field.alias().filter(|alias| fold(alias) != fold(field.from.as_deref().unwrap_or(slot_name)))
 }
 
 /// Whether a name in a header means anything to the plan.

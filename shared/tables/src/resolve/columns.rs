@@ -91,13 +91,13 @@ impl Resolver<'_> {
                     && (column.is_none() || input.field.from.as_ref() == Some(name))
             };
             if let Some(input) = root.inputs.iter_mut().find(is_mapped) {
-                input.field.from = Some(from.clone());
+                (input.field.from, input.field.is_mapped) = (Some(from.clone()), true);
                 if column.is_none() {
                     continue;
                 }
             }
             match self.column(&path, &root.table, name).map(|column| &mut root.fills[column]) {
-                Some(Fill::Field(field)) => field.from = Some(from.clone()),
+                Some(Fill::Field(field)) => (field.from, field.is_mapped) = (Some(from.clone()), true),
                 Some(_) => self
                     .mistake(&path, format!("No file can set column {}. Leave it out of map.", shown(name))),
                 None => {}

@@ -21,6 +21,8 @@ pub fn contradiction(rule: &ColumnRule) -> Option<String> {
         ("values", !rule.values.is_empty()),
         ("split", rule.split.is_some()),
         ("default", rule.default.is_some()),
+        ("label", rule.label.is_some()),
+        ("description", rule.description.is_some()),
     ]);
     let for_a_field_or_sql =
         given([("lookup", rule.lookup.is_some()), ("update", rule.update != Update::Always)]);

@@ -43,7 +43,13 @@ impl Resolver<'_> {
                 self.mistake(&under(&path, &["type"]), message);
                 continue;
             };
-            let field = Field { from: Some(rule.from.as_ref().unwrap_or(name).clone()), ..Field::default() };
+            let (label, description) = (rule.label.clone(), rule.description.clone());
+            let field = Field {
+                from: Some(rule.from.as_ref().unwrap_or(name).clone()),
+                label,
+                description,
+                ..Field::default()
+            };
             node.inputs.push(Input {
                 purpose: Purpose::Expression,
                 name: name.clone(),

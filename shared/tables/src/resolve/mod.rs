@@ -11,6 +11,7 @@ mod findings;
 mod grants;
 mod journal;
 mod key;
+mod labels;
 mod lookups;
 mod occurrence;
 mod reading;

@@ -41,6 +41,9 @@ impl Resolver<'_> {
             split: rule.split.clone(),
             default: rule.default.as_ref().map(own_text),
             update: rule.update,
+            label: rule.label.clone(),
+            description: rule.description.clone(),
+            is_mapped: false,
         };
         let value_type =
             lookup.map_or(&column.value_type, |lookup| &self.plan.lookups[lookup].name_type).clone();

@@ -59,6 +59,7 @@ impl Resolver<'_> {
         };
         self.fields(path, rule, &mut node).await?;
         self.name_parts(path, rule, &mut node);
+        self.labels(path, &node);
         self.soft_delete(path, rule, &mut node);
         let (mut key_path, mut key) = (under(path, &["key"]), &rule.key);
         match parent {

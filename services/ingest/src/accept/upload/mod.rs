@@ -19,6 +19,7 @@ use uuid::Uuid;
 use self::outcome::Kept;
 use super::hold::{Hold, renewing};
 use crate::body::{self, Pieces};
+use crate::caller::Caller;
 use crate::refusal::Answer;
 use crate::state::Ingest;
 
@@ -37,16 +38,25 @@ impl Upload {
 
 impl Ingest {
     /// A request's body, unless it is said to be too large.
-    pub(crate) fn upload(&self, headers: &HeaderMap, body: Body) -> Answer<Upload> {
+    pub(crate) fn upload(&self, caller: &Caller, headers: &HeaderMap, body: Body) -> Answer<Upload> {
         let length =
             headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
         if length.is_some_and(|length| length > self.limits.upload_bytes) {
             return Err(self.too_large());
         }
+        let most = caller.ticket.as_ref().and_then(|ticket| ticket.terms.max_bytes).unwrap_or(u64::MAX);
+        if length.is_some_and(|length| length > most) {
+            return Err(outcome::over_max_bytes());
+        }
+        let mut total = 0;
+        let pieces = body::bytes(body).map(move |piece| {
+            total += piece.as_ref().map_or(0, |piece| piece.len() as u64);
+            if total > most { Err(io::ErrorKind::QuotaExceeded.into()) } else { piece }
+        });
         let form = (headers.get(header::CONTENT_TYPE))
             .map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned())
             .filter(|value| value.to_ascii_lowercase().starts_with("multipart/"));
-        Ok(Upload { pieces: body::bytes(body), form })
+        Ok(Upload { pieces: pieces.boxed(), form })
     }
 
     /// Streams an upload, already noted in the ledger, into the store. On an error none of it stays there.

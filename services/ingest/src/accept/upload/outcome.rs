@@ -19,6 +19,10 @@ pub struct Kept {
     pub(super) parts: Vec<Part>,
 }
 
+pub fn over_max_bytes() -> Refusal {
+    Refusal::new(Code::UploadTooLarge, "The file is over the ticket's max_bytes. Send a smaller one.")
+}
+
 impl Ingest {
     pub(crate) fn too_large(&self) -> Refusal {
         let most = self.limits.upload_bytes;
@@ -36,6 +40,7 @@ impl Ingest {
                     "The upload stopped sending, and nothing was imported. Send it again.",
                 ),
                 io::ErrorKind::FileTooLarge => self.too_large(),
+                io::ErrorKind::QuotaExceeded => over_max_bytes(),
                 _ => Refusal::new(
                     Code::UploadBroken,
                     "The upload broke off, and nothing was imported. Send it again.",

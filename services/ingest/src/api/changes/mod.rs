@@ -49,7 +49,7 @@ pub async fn list(ingest: Ingest, caller: Caller, Named(entry): Named, mut query
     query.finish()?;
     ingest.ledger.transact(async |db| caller.permit_right(db, &entry, Right::Changes).await).await?;
 
-    let (id, download) = (entry.id, ingest.turns.download(&caller.client, Weight::Text).await?);
+    let (id, download) = (entry.id, ingest.turns.download(&caller.holder(), Weight::Text).await?);
     let opening = ingest.ledger.transact(async |db| {
         let headings = journal::headings(db, id).await?;
         // Read after the headings, it proves that no purge had thinned them.

@@ -151,7 +151,7 @@ impl Request {
     async fn turn(&self, is_costly: bool) -> Answer<Download> {
         self.ingest
             .turns
-            .download(&self.caller.client, if is_costly { Weight::Workbook } else { Weight::Text })
+            .download(&self.caller.holder(), if is_costly { Weight::Workbook } else { Weight::Text })
             .await
     }
 }

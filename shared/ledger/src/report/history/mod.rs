@@ -9,6 +9,7 @@ mod items;
 use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
+use model::meta::Meta;
 use serde_json::json;
 use sqlx::{PgConnection, Postgres, QueryBuilder};
 use utoipa::IntoParams;
@@ -58,6 +59,9 @@ pub struct Filter {
     /// For events only.
     #[param(ignore)]
     pub import: Option<Uuid>,
+    /// For imports only.
+    #[param(ignore)]
+    pub meta: Meta,
 }
 
 pub struct Page {
@@ -113,6 +117,9 @@ impl Listing {
             if let Some(value) = value {
                 sql.push(format_args!(" and {column} = ")).push_bind(value);
             }
+        }
+        if !filter.meta.is_empty() {
+            sql.push(" and request -> 'meta' @> ").push_bind(sqlx::types::Json(&filter.meta));
         }
         if let Some(text) = &filter.text {
             sql.push(format_args!(

@@ -37,7 +37,13 @@ impl Resolver<'_> {
                     purpose: Purpose::NamePart(column),
                     name: node.table.columns[column].name.clone(),
                     value_type: part.value_type,
-                    field: Field { from: Some(from.clone()), lookup: None, ..first.clone() },
+                    field: Field {
+                        from: Some(from.clone()),
+                        lookup: None,
+                        label: None,
+                        description: None,
+                        ..first.clone()
+                    },
                 });
             }
         }

@@ -1,6 +1,7 @@
 // What an import changed, or a dry run would.
 
 import { download, importPath } from "../core/api.js";
+import { audience, say } from "../core/audience.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { count, number, words } from "../core/format.js";
 import { filesOf, isDryRun, stemOf } from "../core/imports.js";
@@ -55,6 +56,7 @@ export class Changes {
   view(item) {
     if (!mayHaveChanges(item)) return null;
     const { summary, problem, query } = this.#journal;
+    if (audience.isCustomer && !(summary && total(summary) > 0)) return null;
     const title = isDryRun(item) ? "Changes that it would make" : "Changes";
     const why = problem && (EXPLAINED.includes(problem.status) ? quiet(problem.message) : refusal(problem.message));
     if (!summary) return card(this.#id, title, null, why ?? loading());
@@ -67,8 +69,7 @@ export class Changes {
       title,
       button([icon("download"), "Download changes"], save, { busy: this.#request.busy }),
       this.#request.view(),
-      summaryList(summary),
-      (!this.#isBrief || total(summary) > LIMITS[0]) && this.#filters(summary, item),
+      say([summaryList(summary), (!this.#isBrief || total(summary) > LIMITS[0]) && this.#filters(summary, item)], null),
       why ?? this.#list(summary),
     );
   }

@@ -1,5 +1,6 @@
 // Changes in counts, by table and column.
 
+import { labelOf, say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count, number, sum } from "../core/format.js";
 import { isDryRun } from "../core/imports.js";
@@ -54,9 +55,16 @@ export function clearedNotice({ tables }, item) {
   const lines = found
     .slice(0, MOST_CLEARED)
     .map(({ table, column, cleared }) =>
-      h("li", {}, h("code", {}, column), " in ", h("strong", {}, count(cleared, "row")), ` of ${table}`),
+      h(
+        "li",
+        {},
+        say(h("code", {}, column), labelOf(column)),
+        " in ",
+        h("strong", {}, count(cleared, "row")),
+        say(` of ${table}`, null),
+      ),
     );
   const more = found.length > MOST_CLEARED && h("li", {}, `and ${count(found.length - MOST_CLEARED, "more column")}`);
-  const title = isDryRun(item) ? "This would clear values to NULL" : "This cleared values to NULL";
+  const title = `This ${isDryRun(item) ? "would clear" : "cleared"} values${say(" to NULL", "")}`;
   return found.length > 0 && notice("warning", { class: "clears" }, title, h("ul", {}, lines, more));
 }

@@ -1,5 +1,6 @@
 // Changes as a table: a group of rows for each, old beside new.
 
+import { fieldOf, labelOf, say } from "../core/audience.js";
 import { h, redraw } from "../core/dom.js";
 import { count, words } from "../core/format.js";
 import { button } from "../parts/controls.js";
@@ -10,7 +11,7 @@ const MOST_COLUMNS = 4;
 
 /** @param {Change[]} changes @param {Set<number>} unfolded The places of those shown in full. @param {string} first A column to put first. */
 export function changeTable(changes, unfolded, first) {
-  const heads = ["Column", "Old", "New"].map((head) => h("th", { scope: "col" }, head));
+  const heads = [say("Column", "Field"), "Old", "New"].map((head) => h("th", { scope: "col" }, head));
   const groups = changes.map((change, place) =>
     group(change, first, unfolded.has(place), () => {
       if (!unfolded.delete(place)) unfolded.add(place);
@@ -26,15 +27,25 @@ function group(change, first, isWhole, toggle) {
   const few = change.action === "update" ? columns : columns.slice(0, MOST_COLUMNS);
   const hidden = columns.length - few.length;
   const isCut = [...change.key.values(), ...few.flatMap((name) => cellsOf(change, name))].some(isLong);
-  const label = isWhole ? "Show less" : hidden ? `Show ${count(hidden, "more column")}` : "Show in full";
-  const key = [...change.key].map(([name, json]) =>
-    h("span", {}, h("code.quiet", {}, name), " ", value(json, isWhole)),
-  );
+  const label = isWhole
+    ? "Show less"
+    : hidden
+      ? `Show ${count(hidden, say("more column", "more field"))}`
+      : "Show in full";
+  // A customer knows nothing of a tenant's column.
+  const isShown = (/** @type {[string, string]} */ [name]) => say(true, Boolean(fieldOf(name)));
+  const key = [...change.key]
+    .filter(isShown)
+    .map(([name, json]) => h("span", {}, h("code.quiet", {}, labelOf(name)), " ", value(json, isWhole)));
   const title = h(
     "div.change",
     {},
-    h("span.action", { class: change.action }, words(change.action)),
-    h("span", {}, change.table),
+    h(
+      "span.action",
+      { class: change.action },
+      words(change.action === "insert" ? say("insert", "add") : change.action),
+    ),
+    say(h("span", {}, change.table), null),
     key,
     change.file !== null && h("span.quiet", {}, change.file),
     change.line !== null && h("span.quiet", {}, `line ${change.line}`),
@@ -45,7 +56,7 @@ function group(change, first, isWhole, toggle) {
     return h(
       "tr",
       { key: name, class: change.action === "update" && after === "null" && "cleared" },
-      h("th", { scope: "row" }, h("code", {}, name)),
+      h("th", { scope: "row" }, h("code", {}, labelOf(name))),
       h("td.old", {}, value(before, isWhole, after)),
       h("td.now", {}, value(after, isWhole, before)),
     );

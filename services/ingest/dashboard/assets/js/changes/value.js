@@ -1,5 +1,6 @@
 // One cell's value, so that no two different ones look alike.
 
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 
 const MOST_LETTERS = 120;
@@ -44,6 +45,6 @@ function excerpt(text, other) {
  */
 export function value(json, isWhole, other = "") {
   if (json === undefined) return h("span.absent", { role: "img", "aria-label": "No value" }, "—");
-  if (json === "null") return h("span.cell.null", {}, "NULL");
+  if (json === "null") return h("span.cell.null", {}, say("NULL", "empty"));
   return h("span.cell", {}, isWhole ? textOf(json) : excerpt(textOf(json), textOf(other)));
 }

@@ -1,3 +1,5 @@
+import { errorText } from "./plain.js";
+
 /** A refusal, or with status 0 the lack of any answer. */
 export class Problem extends Error {
   /** Of a target that was refused. @type {Mistake[]} */
@@ -5,7 +7,7 @@ export class Problem extends Error {
 
   /** @param {number} status @param {string} code @param {string} message @param {Offer[]} options */
   constructor(status, code, message, options = []) {
-    super(message);
+    super(errorText({ code, message }));
     this.status = status;
     this.code = code;
     this.options = options;

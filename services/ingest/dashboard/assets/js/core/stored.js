@@ -2,14 +2,27 @@
 
 const PREFIX = `longshore ${location.pathname} `;
 
+/** @type {Texts | null} */
+let memory = null;
+
+/** @returns {Record<string, string | undefined>} */
+const storage = () => memory ?? sessionStorage;
+
 export const stored = {
   /** @param {string} name @returns {any} */
-  get: (name) => JSON.parse(sessionStorage.getItem(PREFIX + name) ?? "null"),
+  get: (name) => JSON.parse(storage()[PREFIX + name] ?? "null"),
 
   /** @param {string} name @param {unknown} value */
-  set: (name, value) => sessionStorage.setItem(PREFIX + name, JSON.stringify(value)),
+  set(name, value) {
+    storage()[PREFIX + name] = JSON.stringify(value);
+  },
 
   clear() {
-    for (const key of Object.keys(sessionStorage)) if (key.startsWith(PREFIX)) sessionStorage.removeItem(key);
+    for (const key of Object.keys(storage())) if (key.startsWith(PREFIX)) delete storage()[key];
+  },
+
+  /** For a frame, which may be denied storage, and shares it with other frames. */
+  keepInMemory() {
+    memory = {};
   },
 };

@@ -1,9 +1,11 @@
 // Fixing a few rejects in place, and importing them as a repair.
 
 import { importPath, requestLines } from "../core/api.js";
+import { say } from "../core/audience.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hasEnded, stands } from "../core/imports.js";
+import { rejectText } from "../core/plain.js";
 import { stored } from "../core/stored.js";
 import { hasOwnLine } from "../import/cause.js";
 import { ButtonRequest } from "../parts/button-request.js";
@@ -73,7 +75,7 @@ export class Fixer {
     const list = records.map((record, place) => this.#record(record, place, item));
     return card(
       "fix",
-      "Fix the rejected records",
+      say("Fix the rejected records", "Correct these records"),
       null,
       h("fieldset", { disabled: busy }, h("ul.fixes", { id: "fix-form", tabindex: -1 }, list)),
       h(
@@ -132,7 +134,7 @@ export class Fixer {
         { id: `fix-${place}` },
         h("strong", {}, hasOwnLine(reject) ? `Line ${reject.line}` : `Record ${reject.index}`),
         " ",
-        reject.message,
+        rejectText(reject.code, reject.message),
       ),
       h("div.fields", {}, controls, isFolded && button("Show all fields", unfold, { class: "plain" })),
     );

@@ -2,6 +2,7 @@
 // go in unasked only if they do nothing but add rows.
 
 import { importPath, newKey, request } from "../core/api.js";
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count, sum } from "../core/format.js";
 import { deletedRows, hasEnded, sameTarget, stemOf } from "../core/imports.js";
@@ -30,7 +31,8 @@ export class Repair {
     this.#repaired = repaired;
     this.#life = within(signal);
     this.#onStarted = onStarted;
-    const query = { repair_of: repaired.id, filename: `${stemOf(repaired).replace(/-fixed$/, "")}-fixed.ndjson` };
+    const filename = body instanceof File ? body.name : `${stemOf(repaired).replace(/-fixed$/, "")}-fixed.ndjson`;
+    const query = { repair_of: repaired.id, filename };
     const begin = async () =>
       (this.#dryRun = await DryRun.begin("imports", { query, body }, this.#life.signal, "fix-"));
     queueMicrotask(() => this.#request.run(begin));
@@ -71,7 +73,8 @@ export class Repair {
   #doubts(tried) {
     const [updated, deleted] = [sum(Object.values(tried.tables).map((rows) => rows.updated)), deletedRows(tried)];
     return [
-      tried.target_version !== this.#repaired.target_version && "The target has changed since this import.",
+      tried.target_version !== this.#repaired.target_version &&
+        say("The target has changed since this import.", "The rules for this import have changed since."),
       updated > 0 && `It would overwrite ${count(updated, "row")}, whose values may be newer than these.`,
       deleted > 0 && `It would delete ${count(deleted, "row")}.`,
     ].filter(Boolean);

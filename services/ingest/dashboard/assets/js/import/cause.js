@@ -1,7 +1,10 @@
 // One cause of rejects, with its examples.
 
+import { labelOf, say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count, words } from "../core/format.js";
+
+import { rejectText } from "../core/plain.js";
 
 /** @type {Texts} */
 const CAUSES = {
@@ -19,9 +22,11 @@ const CAUSES = {
 
 /** @param {Cause} group @param {boolean} isLeast Not all of the rejects were counted. */
 export function cause({ code, column, target, count: records, examples }, isLeast) {
-  const alike = Map.groupBy(examples, ({ file, message }) => JSON.stringify([file, withoutColumn(message, column)]));
+  const text = (/** @type {string} */ message) => rejectText(code, withoutColumn(message, column));
+  const alike = Map.groupBy(examples, ({ file, message }) => JSON.stringify([file, text(message)]));
+  const title = [CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)], target && ` (${target})`];
   const lines = [...alike.values()].map((same) =>
-    h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, withoutColumn(same[0].message, column))),
+    h("li", {}, h("span.quiet", {}, places(same)), h("span", {}, text(same[0].message))),
   );
   return h(
     "li.cause",
@@ -29,7 +34,7 @@ export function cause({ code, column, target, count: records, examples }, isLeas
     h(
       "div.heading",
       {},
-      h("h3", {}, CAUSES[code] ?? words(code), column && [" in ", h("code", {}, column)], target && ` (${target})`),
+      h("h3", {}, say(title, column ? labelOf(column) : "The whole record")),
       h("span.rejected", {}, isLeast && "at least ", count(records, "record")),
     ),
     h("ul.examples", {}, lines),

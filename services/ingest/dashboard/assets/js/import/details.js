@@ -24,6 +24,7 @@ export function details(item) {
     Target: item.target_version === null ? inferred : `${item.target}, version ${item.target_version}`,
     Ended: item.finished_at && moment(item.finished_at),
     Params: pairs(Object.entries(item.params)),
+    Meta: pairs(Object.entries(item.meta)),
     Options: pairs([...Object.entries(options), ...mapped, ...dropped]),
   });
   const rows = facts.map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]);

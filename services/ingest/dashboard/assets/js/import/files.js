@@ -1,10 +1,11 @@
 // The files of a set: where each goes, how far it is, and what became of its records.
+import { say } from "../core/audience.js";
 import { h, redraw } from "../core/dom.js";
 import { count, number } from "../core/format.js";
-import { filesOf, hasEnded, isDryRun } from "../core/imports.js";
+import { filesOf, hasEnded } from "../core/imports.js";
 import { button } from "../parts/controls.js";
 import { card, meter, table } from "../parts/layout.js";
-import { cell } from "./counts.js";
+import { cell, nameOfOutcome } from "./counts.js";
 
 /** Until they are unfolded. */
 const MOST_FILES = 20;
@@ -23,7 +24,7 @@ export class Files {
     // Where not all are on show, those with rejects must be.
     const ranked = isLong ? all.toSorted((a, b) => Math.sign(b.counts.rejected) - Math.sign(a.counts.rejected)) : all;
     const rows = (this.#isWhole ? all : ranked.slice(0, MOST_FILES)).map((file) => [
-      [file.name, h("div.sub", {}, `into ${file.target}`), !hasEnded(item) && progress(file, item)],
+      [file.name, say(h("div.sub", {}, `into ${file.target}`), null), !hasEnded(item) && progress(file, item)],
       cell(file.progress.total ?? file.progress.staged),
       ...OUTCOMES.map((outcome) =>
         h("span", { class: file.counts[outcome] > 0 && outcome }, cell(file.counts[outcome])),
@@ -33,9 +34,7 @@ export class Files {
       this.#isWhole = !this.#isWhole;
       redraw();
     };
-    const heads = isDryRun(item)
-      ? ["Would insert", "Would update", "Unchanged", "Would reject"]
-      : ["Inserted", "Updated", "Unchanged", "Rejected"];
+    const heads = OUTCOMES.map((outcome) => nameOfOutcome(outcome, item));
     return card(
       "files",
       count(all.length, "file"),

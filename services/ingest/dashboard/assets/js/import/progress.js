@@ -1,5 +1,6 @@
 // Where an import is, how fast it goes, and why it waits.
 
+import { audience } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count, duration, number, rough, span, words } from "../core/format.js";
 import {
@@ -21,7 +22,7 @@ import { notice } from "../parts/notice.js";
 
 /** @param {Import} item @param {Me} me @param {import("./related.js").Related} related */
 export function waiting(item, me, related) {
-  if (!item.waiting) return null;
+  if (!item.waiting || audience.isCustomer) return null;
   const { reason, message } = item.waiting;
   const ahead = (related.known?.ahead ?? []).map((other) => [linkTo(other.id), `See ${nameOf(other)}`]);
   const system = me.admin && !["lock", ...DELIBERATE].includes(reason) ? [["#/system", "See the system"]] : [];
@@ -37,8 +38,20 @@ function reached(item) {
   return PHASES.indexOf(item.timings_ms.committing === undefined ? "staging" : "committing");
 }
 
+/** One bar, with no word of phases. @param {Import} item */
+function plainProgress(item) {
+  const [done, { total }] = [doneInPhase(item), item.progress];
+  const verb = isDryRun(item) || item.status !== "committing" ? "Checking" : "Importing";
+  const text =
+    standsStill(item) || item.status === "queued"
+      ? "Waiting for its turn…"
+      : `${verb}: ${count(done, "record")} so far`;
+  return h("div.column", {}, meter("Progress", done, total), h("p.sub", {}, text));
+}
+
 /** @param {Import} item */
 export function phases(item) {
+  if (audience.isCustomer) return plainProgress(item);
   const [at, { total, staged, committed }] = [reached(item), item.progress];
   const steps = PHASES.map((phase, place) => {
     const state = place < at ? "done" : place > at ? "ahead" : hasEnded(item) ? "stopped" : "current";
@@ -72,7 +85,7 @@ export function phases(item) {
 
 /** @param {Import} item @param {number | null} rate */
 export function pace(item, rate) {
-  if (hasEnded(item) || outage()) return null;
+  if (hasEnded(item) || outage() || audience.isCustomer) return null;
   const { total } = item.progress;
   const left = rate && total !== null ? Math.max(1000, (1000 * (total - doneInPhase(item))) / rate) : null;
   const scope = item.status === "staging" ? " of staging" : "";

@@ -1,5 +1,6 @@
 // What was left out of an import's file, or chosen from it.
 
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { hasFile, isDryRun } from "../core/imports.js";
@@ -12,7 +13,7 @@ const MOST_DROPPED = 100;
 export function reading(item) {
   const [{ sheet }, dropped] = [item.options, item.dropped_fields];
   const fields = `${dropped.length === MOST_DROPPED ? "At least " : ""}${count(dropped.length, "field")}`;
-  const title = `${fields} ${isDryRun(item) ? "would be dropped" : "dropped"}`;
+  const title = `${fields} ${isDryRun(item) ? say("would be dropped", "will be left out") : say("dropped", "left out")}`;
   const names = h(
     "ul.chips",
     {},

@@ -1,6 +1,7 @@
 // An import's rejects, by cause.
 
 import { download, importPath, request } from "../core/api.js";
+import { audience, say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { number } from "../core/format.js";
 import { filesOf, hasEnded, hasFile, isCutShort, isDryRun, stemOf } from "../core/imports.js";
@@ -19,6 +20,8 @@ const REST = 10;
 
 /** The rejects alone will do only if the other records have landed. @param {Import} item @param {boolean} [once] */
 function advice(item, once) {
+  if (audience.isCustomer)
+    return isDryRun(item) ? "You can correct these in your file and choose it again, or import the rest first." : "";
   if (item.undo_of)
     return "A download has every record that is left alone. Once the cause is cleared, another undo takes the rest.";
   if (!hasEnded(item)) return "A download has every rejected record so far.";
@@ -74,23 +77,24 @@ export class Rejects {
     const { items = [], more, counted = 0, csv, once } = this.causes ?? {};
     const isLeast = Boolean(more) && counted < item.counts.rejected;
     const extent = isLeast
-      ? `These counts are of the first ${number(counted)} of ${number(item.counts.rejected)} rejects. `
+      ? `These counts are of the first ${number(counted)} of ${number(item.counts.rejected)} records. `
       : "Only the commonest causes are shown. ";
     const findAll = () => again?.apply({ dry_run: "true", max_rejects: "100%" });
     const mayFindAll = item.error?.code === "too_many_rejects" && again?.mayGive("max_rejects");
     const options = [...new Map(items.flatMap((group) => group.options ?? []).map((o) => [o.name, o])).values()];
     return card(
       this.#id,
-      item.undo_of ? "Left alone, and why" : "Rejects by cause",
+      item.undo_of ? "Left alone, and why" : say("Rejects by cause", "Records with problems"),
       h(
         "div.actions",
         {},
         fix,
         csv && button([icon("download"), `Download ${label}`], save(format), { busy }),
-        button(csv ? "NDJSON" : [icon("download"), "Download NDJSON"], save("ndjson"), {
-          busy,
-          "aria-label": "Download NDJSON",
-        }),
+        !(csv && audience.isCustomer) &&
+          button(csv ? "NDJSON" : [icon("download"), "Download NDJSON"], save("ndjson"), {
+            busy,
+            "aria-label": "Download NDJSON",
+          }),
       ),
       this.#request.view(),
       this.#error

@@ -1,6 +1,7 @@
 // Importing a file again, or for real after its dry run, and what is asked first.
 
 import { importPath, newKey, request, targetPath } from "../core/api.js";
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { deletedRows, hasFile, isDryRun, linkTo, sameTarget } from "../core/imports.js";
 import { confirm } from "../parts/confirm.js";
@@ -68,7 +69,10 @@ export const deletesAhead = (item) =>
       h(
         "p",
         {},
-        "The dry run deleted nothing, but a mirror deletes any rows that have been added since and that the file lacks.",
+        say(
+          "The dry run deleted nothing, but a mirror deletes any rows that have been added since and that the file lacks.",
+          "This import replaces what is there. Anything added since the check that the file lacks is deleted.",
+        ),
       );
 
 /** If it can destroy anything. @param {Import} item @param {Texts} options @param {Import[]} later @returns {Question | false} */

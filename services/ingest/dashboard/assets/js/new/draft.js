@@ -89,7 +89,7 @@ export class Draft {
   }
 
   get isSet() {
-    return this.choice === A_SCHEMA || (this.target !== undefined && !this.target.table);
+    return this.choice === A_SCHEMA || (this.target !== undefined && (this.target.set ?? !this.target.table));
   }
 
   /** Whether it says where the records go, with all that this needs. */

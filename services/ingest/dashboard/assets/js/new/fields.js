@@ -1,5 +1,6 @@
 // The table of fields against columns.
 
+import { audience, fieldOf, labelOf, say } from "../core/audience.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { button, select } from "../parts/controls.js";
@@ -9,6 +10,15 @@ const MOST_ENTRIES = 3000;
 
 /** @param {"good" | "warn" | "bad" | "quiet"} tone @param {string} text */
 const mark = (tone, text) => h(`span.mark.${tone}`, {}, text);
+
+/** A customer is offered only what the template has. @param {PreviewColumn} column */
+const isOffered = ({ name }) => !audience.isCustomer || fieldOf(name) !== undefined;
+
+/** @param {string} column */
+function description(column) {
+  const text = fieldOf(column)?.description;
+  return text && h("div.sub", {}, text);
+}
 
 export class FieldTable {
   #inUse = -1;
@@ -22,29 +32,32 @@ export class FieldTable {
   /** @param {Preview} preview @param {import("./mapping.js").Mapping} mapping */
   view(preview, mapping) {
     const { fields, columns } = preview;
-    const heads = ["Field in the file", "Samples", "Column", "State"].map((head) => h("th", { scope: "col" }, head));
+    const heads = ["Field in the file", "Samples", say("Column", "Imported as"), "State"].map((head) =>
+      h("th", { scope: "col" }, head),
+    );
     const unfilled = columns
-      .filter(({ filled }) => !filled)
+      .filter((column) => !column.filled && isOffered(column))
       .toSorted((a, b) => Number(b.required) - Number(a.required));
     const hasHeader = !String(preview.options.format).endsWith("json");
     const rest = unfilled.map(({ name, type, required }) =>
       h(
         "tr.unfilled",
         { key: `column ${name}` },
-        h("th.quiet", { scope: "row" }, hasHeader ? "No field" : this.#namer(name)),
+        h("th.quiet", { scope: "row" }, hasHeader ? "No field" : say(this.#namer(name), "No field")),
         h("td.samples"),
-        h("td", {}, h("code", {}, name), " ", h("span.sub", {}, type)),
+        h("td", {}, say([h("code", {}, name), " ", h("span.sub", {}, type)], labelOf(name)), description(name)),
         h("td", {}, required ? mark("bad", "Required") : mark("quiet", "Not filled")),
       ),
     );
-    const { choices } = mapping;
+    const choices = mapping.choices.filter((column) => column.filled || isOffered(column));
     const rows = fields.map((own, place) => this.#row(own, place, { mapping, choices, preview }));
     return [
       h(
         "p",
         { role: "status" },
         summary(preview, unfilled),
-        mapping.isRemembered && " The mapping is the one last used for these fields.",
+        mapping.isRemembered &&
+          say(" The mapping is the one last used for these fields.", " They are matched as they were last time."),
       ),
       h("table.mapping", {}, h("thead", {}, h("tr", {}, heads)), h("tbody", {}, rows, rest)),
     ];
@@ -70,27 +83,30 @@ export class FieldTable {
     const isListed = this.#inUse === place || choices.length * preview.fields.length <= MOST_ENTRIES;
     const entries = choices
       .filter((own) => isListed || own.name === chosen)
-      .map((own) => [own.name, own.name + (own.required ? " (required)" : "")]);
+      .map((own) => [own.name, labelOf(own.name) + (own.required ? " (required)" : "")]);
     const onfocus = () => {
       this.#inUse = place;
       redraw();
     };
     const control =
       chosen === undefined
-        ? h("code", {}, columns.join(", "))
+        ? h(say("code", "span"), {}, columns.map(labelOf).join(", "))
         : h(
             "div.field",
             {},
-            select(id, chosen, (column) => this.#draft.assign(name, column), [["", "Drop this field"], ...entries], {
-              onfocus,
-              onpointerdown: onfocus,
-            }),
+            select(
+              id,
+              chosen,
+              (column) => this.#draft.assign(name, column),
+              [["", say("Drop this field", "Do not import")], ...entries],
+              { onfocus, onpointerdown: onfocus },
+            ),
           );
     const states = {
-      mapped: mapping.guessed.has(name) ? mark("warn", "Suggested") : mark("good", "Mapped"),
-      fixed: mark("good", "Set by the target"),
-      dropped: mark("warn", "Dropped"),
-      unknown: mark("bad", "No column"),
+      mapped: mapping.guessed.has(name) ? mark("warn", "Suggested") : mark("good", say("Mapped", "Matched")),
+      fixed: mark("good", say("Set by the target", "Matched")),
+      dropped: mark("warn", say("Dropped", "Left out")),
+      unknown: mark("bad", say("No column", "Not matched")),
     };
     const label = name || "(no name)";
     return h(
@@ -98,7 +114,13 @@ export class FieldTable {
       { key: `field ${place}` },
       h("th", { scope: "row" }, chosen === undefined ? label : h("label", { for: id }, label)),
       h("td.samples.sub", {}, samples.join(" · ") || "(empty)"),
-      h("td", {}, control, use !== "mapped" && reason && h("div.sub", {}, reason)),
+      h(
+        "td",
+        {},
+        control,
+        description(columns[0] ?? ""),
+        use !== "mapped" && reason && say(h("div.sub", {}, reason), null),
+      ),
       h("td", {}, states[use]),
     );
   }
@@ -110,6 +132,7 @@ function summary({ fields }, unfilled) {
   const required = unfilled.filter((column) => column.required).length;
   return [
     `${used} of ${count(fields.length, "field")} will be imported.`,
-    required > 0 && h("strong.error", {}, ` No field fills ${count(required, "required column")}.`),
+    required > 0 &&
+      h("strong.error", {}, ` No field fills ${count(required, say("required column", "required value"))}.`),
   ];
 }

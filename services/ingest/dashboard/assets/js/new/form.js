@@ -1,5 +1,6 @@
 // The fields of a new import.
 
+import { say } from "../core/audience.js";
 import { focus, h, redraw } from "../core/dom.js";
 import { bytes } from "../core/format.js";
 import { button, field, input, select } from "../parts/controls.js";
@@ -32,7 +33,7 @@ export function dropZone({ upload }, transfer, isOver, take) {
     h(
       "span.hint",
       { id: "file-hint" },
-      file ? bytes(file.size) : "CSV, Excel, JSON, NDJSON or Parquet, or a zip of them",
+      file ? bytes(file.size) : say("CSV, Excel, JSON, NDJSON or Parquet, or a zip of them", "Such as CSV or Excel"),
     ),
     transfer.file && [
       meter("Upload", transfer.sent, transfer.file.size),

@@ -1,5 +1,6 @@
 // What a trial has found, and the way on from there.
 
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { deletedRows, hasEnded } from "../core/imports.js";
@@ -38,19 +39,20 @@ export function result(trial, hooks) {
   const offer = (/** @type {Notice} */ cause) => trial.remedy.view(cause, again);
   const stop = trial.isBusy && !trial.isStarting && h("div.actions", {}, button("Stop", hooks.stop));
   if (!dryRun) {
-    const state = problem ? failure("The dry run did not begin", problem, offer(problem)) : loading();
-    return card("trial", "Dry run", null, state, stop);
+    const state = problem ? failure(say("The dry run did not begin", ""), problem, offer(problem)) : loading();
+    return card("trial", title(), null, state, stop);
   }
-  if (trial.isPurged) return card("trial", "Dry run", null, purged(hooks));
-  if (!item) return card("trial", "Dry run", null, unfollowed ? refusal(unfollowed.message) : loading(), stop);
+  if (trial.isPurged) return card("trial", title(), null, purged(hooks));
+  if (!item) return card("trial", title(), null, unfollowed ? refusal(unfollowed.message) : loading(), stop);
   return [
     card(
       "trial",
-      "Dry run",
-      h("span", { role: "status" }, status(item)),
+      title(),
+      say(h("span", { role: "status" }, status(item)), null),
       waiting(item, hooks.me, dryRun.related),
       !hasEnded(item) && [phases(item), pace(item, dryRun.follower.pace.rate())],
-      item.error && failure("The dry run stopped", item.error, offer(item.error)),
+      item.error &&
+        failure(say("The dry run stopped", "The file cannot be imported as it is"), item.error, offer(item.error)),
       item.status === "completed" && [
         counts(item),
         warnings(item),
@@ -68,9 +70,11 @@ export function result(trial, hooks) {
   ];
 }
 
+const title = () => say("Dry run", "Review");
+
 /** @param {Hooks} hooks */
 const purged = ({ rerun }) => [
-  refusal("This dry run is past its retention."),
+  refusal(say("This dry run is past its retention.", "The check is too old.")),
   h(
     "div.actions",
     {},
@@ -86,7 +90,11 @@ function start(trial, item, hooks) {
     const text = deletesAhead(item);
     if (
       !text ||
-      (await confirm(trial.signal, { title: deleted ? "Delete rows?" : "Start this mirror?", text, action }))
+      (await confirm(trial.signal, {
+        title: deleted ? "Delete rows?" : say("Start this mirror?", "Start the import?"),
+        text,
+        action,
+      }))
     )
       hooks.start();
   };
@@ -94,13 +102,20 @@ function start(trial, item, hooks) {
   const again = problem?.isPassing ? " The import may have begun. Starting again cannot import it twice." : "";
   return [
     deleted > 0 &&
-      notice("danger", { class: "deletes" }, `This ${isMirror ? "mirror" : "import"} will delete`, losses(item)),
+      notice(
+        "danger",
+        { class: "deletes" },
+        `This ${isMirror ? say("mirror", "import") : "import"} will delete`,
+        losses(item),
+      ),
     problem && refusal(problem.message + again),
     h(
       "div.actions",
       {},
       button(action, act, { id: "start", class: deleted ? "destroy" : "primary", busy: trial.isStarting }),
-      !trial.isStarting && !problem && h("span.hint", {}, "Nothing has been written yet."),
+      !trial.isStarting &&
+        !problem &&
+        h("span.hint", {}, say("Nothing has been written yet.", "Nothing has been imported yet.")),
     ),
   ];
 }

@@ -1,6 +1,8 @@
 // A file's first rows, as they were read.
 
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
+import { rejectText } from "../core/plain.js";
 
 /** @param {Preview} preview */
 export function firstRows({ fields, rows }) {
@@ -20,7 +22,20 @@ export function firstRows({ fields, rows }) {
     });
     return [
       h("tr", { class: reject && "refused" }, h("th", { scope: "row" }, String(hasLines ? line : place + 1)), cells),
-      reject && h("tr.why", {}, h("td"), h("td", { colspan: fields.length }, reject)),
+      reject &&
+        h(
+          "tr.why",
+          {},
+          h("td"),
+          h(
+            "td",
+            { colspan: fields.length },
+            rejectText(
+              "invalid_value",
+              reject.replace(/^"[^"]*": /, (column) => say(column, "")),
+            ),
+          ),
+        ),
     ];
   });
   return h(

@@ -1,6 +1,6 @@
 // The import screen: a file, where it goes, how it is read, its mapping, a dry run, and then the start.
 
-import { request } from "../core/api.js";
+import { say } from "../core/audience.js";
 import { focus, h, redraw, reveal } from "../core/dom.js";
 import { poll } from "../core/poll.js";
 import { Targets } from "../core/targets.js";
@@ -39,8 +39,8 @@ export class Screen {
   /** @type {MayGive} */
   #mayGive;
 
-  /** @param {Visit} visit @param {(item: Import) => unknown} onStarted */
-  constructor(visit, onStarted) {
+  /** @param {Visit} visit @param {() => Promise<Target[]>} listTargets @param {(item: Import) => unknown} onStarted */
+  constructor(visit, listTargets, onStarted) {
     const [{ me, signal }, targets] = [visit, new Targets(visit)];
     const draft = (this.#draft = new Draft(me));
     this.#signal = signal;
@@ -52,35 +52,37 @@ export class Screen {
     this.#fields = new FieldTable(draft);
     this.#saving = new Saving(draft, signal);
     const loadTargets = async () => {
-      draft.offer((await request("targets", { signal })).items);
+      draft.offer(await listTargets());
       return TARGETS_MS;
     };
     poll(signal, loadTargets, (problem) => (this.#error = problem.message));
     findLostStart(draft, signal, this.#started);
   }
 
-  /** @returns {Child} */
-  view() {
+  /** @param {Child} [beside] What stands beside the file, in place of the choice of a target. @returns {Child} */
+  view(beside) {
     this.#catchUp();
     const [draft, trial, error] = [this.#draft, this.#trial, this.#error || this.#transfer.error];
     const source = [
       dropZone(draft, this.#transfer, this.#drops.isOver, this.#take),
-      h("div.column", {}, destination(draft)),
+      h("div.column", {}, beside ?? destination(draft)),
     ];
     const isBusy = this.#isWaiting || (trial?.isBusy ?? false);
-    const hint =
-      "It tries the whole file against your constraints and triggers, and then rolls back. No row changes until you start the import.";
+    const hint = say(
+      "It tries the whole file against your constraints and triggers, and then rolls back. No row changes until you start the import.",
+      "You will see what the import would do before it starts.",
+    );
     const steps = h(
       "fieldset",
       { disabled: trial?.isStarting },
-      card("source", "File and target", null, h("div.pair-up", {}, source), error && refusal(error)),
+      card("source", say("File and target", "Your file"), null, h("div.pair-up", {}, source), error && refusal(error)),
       draft.upload &&
         draft.hasDestination &&
-        (draft.isSet ? card("reading", "Options", null, this.#options([])) : this.#preview()),
+        (draft.isSet ? say(card("reading", "Options", null, this.#options([])), null) : this.#preview()),
       h(
         "div.actions",
         {},
-        submit("Dry run", isBusy, { id: "try", class: !trial?.dryRun && "primary" }),
+        submit(say("Dry run", "Check the file"), isBusy, { id: "try", class: !trial?.dryRun && "primary" }),
         !trial && h("span.hint", {}, hint),
       ),
     );
@@ -119,9 +121,9 @@ export class Screen {
         "How the file is read",
         isLoading && preview && h("span.hint", {}, "Reading…"),
         (preview || draft.options.size > 0) && settings(draft, preview, this.#mayGive),
-        this.#options(SETTINGS),
+        say(this.#options(SETTINGS), null),
         problem && refusal(problem.message),
-        shown && shown.error && failure("As it stands, the import would fail", shown.error, null),
+        shown && shown.error && failure(say("As it stands, the import would fail", ""), shown.error, null),
         shown ? [warnings(shown), h("div", { "aria-busy": isLoading }, firstRows(shown))] : !problem && loading(),
       ),
       shown &&
@@ -129,7 +131,7 @@ export class Screen {
         shown.fields.length > 0 &&
         card(
           "mapping",
-          "Fields and columns",
+          say("Fields and columns", "Match the fields"),
           null,
           this.#fields.view(shown, mapping),
           draft.me.admin && this.#saving.view(this.#previewer.query(), isLoading),

@@ -1,5 +1,6 @@
 // How the file is read and written, each part as it was found and open to change.
 
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { field, input, select } from "../parts/controls.js";
@@ -81,7 +82,12 @@ export function settings(draft, preview, mayGive) {
     hasRows && field("Header line", input(...bound("header_row"), line)),
     choice("date_order", "Date order", fixed("date_order"), LABELS, "Not needed so far"),
     choice("decimal", "Decimal mark", fixed("decimal"), LABELS, "Not needed so far"),
-    choice("key", "Key", keys.map(String), {}, error ? "Not known" : "None"),
-    choice("mode", "Mode", fixed("mode"), MODES),
+    say(
+      [
+        choice("key", "Key", keys.map(String), {}, error ? "Not known" : "None"),
+        choice("mode", "Mode", fixed("mode"), MODES),
+      ],
+      null,
+    ),
   );
 }

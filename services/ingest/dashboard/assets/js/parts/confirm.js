@@ -8,9 +8,11 @@ import { button } from "./controls.js";
  */
 export function confirm(signal, { title, text, action, isSafe }) {
   if (document.querySelector("dialog")) return Promise.resolve(false);
+  const above = document.activeElement?.getBoundingClientRect().top ?? 0;
   const dialog = document.body.appendChild(document.createElement("dialog"));
   dialog.setAttribute("aria-labelledby", "question");
   dialog.setAttribute("aria-describedby", "consequence");
+  dialog.style.setProperty("--dialog-top", `${above - 160}px`);
   const refuse = () => dialog.close();
   /** A double click that opened the dialog may end on this button. @param {MouseEvent} click */
   const agree = (click) => click.detail > 1 || dialog.close("yes");

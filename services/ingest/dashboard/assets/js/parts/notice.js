@@ -1,4 +1,6 @@
+import { say } from "../core/audience.js";
 import { h } from "../core/dom.js";
+import { errorText } from "../core/plain.js";
 import { icon } from "./icons.js";
 
 /** @param {"warning" | "danger"} tone @param {Props} props @param {string} title @param {Child[]} body */
@@ -9,7 +11,8 @@ export const notice = (tone, props, title, ...body) =>
 export const refusal = (message) => notice("danger", { role: "alert" }, "", h("p", {}, message));
 
 /** @param {{warnings: Notice[]}} item */
-export const warnings = (item) => item.warnings.map(({ message }) => notice("warning", {}, "", h("p", {}, message)));
+export const warnings = (item) =>
+  say(item.warnings, []).map(({ message }) => notice("warning", {}, "", h("p", {}, message)));
 
 /** @param {string} title @param {Notice} error @param {Child} remedy */
 export const failure = (title, error, remedy) =>
@@ -17,6 +20,6 @@ export const failure = (title, error, remedy) =>
     "danger",
     { class: "failure" },
     title,
-    h("p", { role: "alert" }, error.message, " ", h("code.quiet", {}, error.code)),
+    h("p", { role: "alert" }, errorText(error), " ", say(h("code.quiet", {}, error.code), null)),
     remedy,
   );

@@ -1,5 +1,6 @@
 // Controls for an import's options, and the form that an error offers.
 
+import { audience } from "../core/audience.js";
 import { h, redraw } from "../core/dom.js";
 import { button, field, form, input, select, submit } from "./controls.js";
 
@@ -100,6 +101,8 @@ export class Remedy {
 
   /** @param {{options?: Offer[]}} error @param {Again} again */
   view({ options: all = [] }, { label, busy, mayGive, apply, remap }) {
+    // A customer has the settings above, and no options.
+    if (audience.isCustomer) return null;
     const options = all.filter(({ name }) => !(remap && isOfMapping(name)));
     const chosen = given(this.#values);
     const isBarred = busy || Object.keys(chosen).length === 0;

@@ -9,6 +9,7 @@ import { card, figure, loading } from "../parts/layout.js";
 import { refusal } from "../parts/notice.js";
 import { chart } from "./chart.js";
 import { gaps, processes } from "./processes.js";
+import { failingWebhooks, webhooks } from "./webhooks.js";
 
 const REFRESH_MS = 2000;
 
@@ -23,7 +24,16 @@ export function systemPage({ signal }) {
   };
   poll(signal, step, (problem) => (error = problem.message));
   return () => {
-    const parts = system ? [gaps(system), backlog(system), chart(system.throughput), processes(system)] : loading();
+    const parts = system
+      ? [
+          gaps(system),
+          failingWebhooks(system.webhooks),
+          backlog(system),
+          chart(system.throughput),
+          processes(system),
+          webhooks(system.webhooks),
+        ]
+      : loading();
     return { title: "System", body: [h("h1", {}, "System"), error ? refusal(error) : parts] };
   };
 }

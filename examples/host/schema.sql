@@ -1,0 +1,7 @@
+create table subscribers (
+    account text,
+    email text check (email like '%@%'),
+    name text,
+    born date,
+    primary key (account, email)
+);

@@ -136,6 +136,33 @@ fn a_customer_reads_the_applications_own_reason_and_imports_a_corrected_download
     page.attach("Import the corrected download", &stack.file("corrected.csv", corrected));
     page.see("#result", "Imported Added 1");
     assert_eq!(stack.rows("select email, name from subscribers order by 1"), ["ada@x|Ada", "bo@x|Bo"]);
+    page.press("Show the earlier import");
+    page.see("#result", "Imported, but for 1 record");
+}
+
+#[test]
+fn a_ticket_for_dry_runs_offers_no_start_and_says_plainly_what_is_wrong_with_a_value() {
+    let stack = Stack::start(
+        "create type size as enum ('s');
+         create table shirts (id smallint primary key, size size, price numeric(5,2), sold boolean)",
+    );
+    stack.target("shirts", "name = 'shirts'\ntable = 'shirts'");
+    let asked = json!({"target": "shirts", "options": {"dry_run": true}});
+    let ticket = Response::to(stack.request("POST", "/v1/tickets").json(&asked)).json();
+    let page = Browser::open(&stack, ticket["url"].as_str().unwrap());
+    page.tolerate("403"); // The target does not allow its changes to be read.
+    let file = "id,size,price,sold\n1,,,\n99999,,,\n3,m,,\n4,,123456.7,\n5,,,maybe\n";
+    page.attach("Choose a file", &stack.file("shirts.csv", file));
+    page.press("Check the file");
+    page.see("#trial", "This page only checks your file.");
+    for reason in [
+        "\"99999\" is too large.",
+        "This is not one of the choices.",
+        "\"123456.7\" is too large.",
+        "\"maybe\" is neither yes nor no.",
+    ] {
+        page.see(".cause", reason);
+    }
 }
 
 #[test]

@@ -188,7 +188,8 @@ interface TargetField {
 
 interface Ticket {
   target: string;
-  max_bytes: number | null;
+    max_bytes: number | null;
+  dry_run: boolean;
   import: string | null;
 }
 

@@ -3,6 +3,7 @@
 
 use std::collections::BTreeMap;
 
+use model::meta::Meta;
 use model::names::shown;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -21,7 +22,7 @@ pub fn of<'a, T: FromIterator<(String, String)>>(
         let items = parse::<Vec<&RawValue>>(value).unwrap_or_else(|| vec![value]);
         match items.into_iter().map(scalar).collect::<Option<Vec<_>>>() {
             Some(items) => Ok((name, items.join(","))),
-            None => Err(format!("Give {} as a string, a number or a boolean.", shown(&name))),
+            None => Err(no_scalar(&name)),
         }
     };
     values.into_iter().filter(|(_, value)| value.get() != "null").map(text).collect()
@@ -39,6 +40,18 @@ pub fn options(given: Fields<'_>) -> Result<Vec<(String, String)>, String> {
         }
     }
     of(options)
+}
+
+/// Likewise, but with no list, which would not come back as it was given.
+pub fn meta(given: Fields<'_>) -> Result<Meta, String> {
+    match given.iter().find(|(_, value)| value.get().starts_with('[')) {
+        Some((name, _)) => Err(no_scalar(name)),
+        None => of(given),
+    }
+}
+
+fn no_scalar(name: &str) -> String {
+    format!("Give {} as a string, a number or a boolean.", shown(name))
 }
 
 fn scalar(value: &RawValue) -> Option<String> {

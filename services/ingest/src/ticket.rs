@@ -52,7 +52,7 @@ pub fn permit_route(method: &str, route: &str) -> Answer<()> {
 
 /// Beyond the ticket's own, a request may have only the options that every client may give, and no params or labels.
 pub fn permit(Ticket { terms, .. }: &Ticket, ask: &Ask) -> Answer<()> {
-    let only_tries = terms.options.contains(&("dry_run".into(), "true".into()));
+    let only_tries = terms.is_for_dry_runs();
     let is_barred = |given: &&(String, String)| {
         (Options::PRIVILEGED.contains(&given.0.as_str()) || only_tries && given.0 == "dry_run")
             && !terms.options.contains(given)
@@ -104,12 +104,22 @@ pub fn obstacle(made: &[Entry], is_repair: bool) -> Option<Notice> {
         Some(_) if !is_repair => {
             "The ticket has been used. Send only fixes, with repair_of, or get a new ticket."
         }
+        Some(_) if is_all_fixed(made) => "The ticket's rejects have all been fixed. Get a new ticket.",
         _ if made.len() >= MOST_IMPORTS => {
             "The ticket has made its limit of 100 imports and dry runs. Get a new one."
         }
         _ => return None,
     };
     Some(Notice::new(Code::TicketSpent, message))
+}
+
+/// Whether its repairs have written as many records as there were rejects to fix.
+fn is_all_fixed(made: &[Entry]) -> bool {
+    let (repairs, firsts): (Vec<_>, Vec<_>) =
+        made.iter().filter(|entry| entry.kind().is_kept()).partition(|entry| entry.repair_of.is_some());
+    let fixed = repairs.iter().map(|entry| entry.tally.counts).map(|counts| counts.inserted + counts.updated);
+    let rejected = firsts.iter().filter(|entry| entry.repair_obstacle().is_none());
+    fixed.sum::<u64>() >= rejected.map(|entry| entry.tally.counts.rejected).sum()
 }
 
 /// The latest that is running or has written something.

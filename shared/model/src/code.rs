@@ -81,7 +81,7 @@ codes! {
     Usage::Both(422) => [NotForSets, InvalidTarget],
     Usage::Notice => [MixedKeys, Cycle],
     // Rejects, and files of them.
-    Usage::Notice => [TooManyRejects, AllRejected, RejectsLackIndex, RejectsLackOrigin, MixedRejects],
+    Usage::Notice => [TooManyRejects, AllRejected, TooManyFixes, RejectsLackIndex, RejectsLackOrigin, MixedRejects],
     // A mirror or a removal.
     Usage::Notice => [TooManyDeletes, EmptyMirror, UnreadableKey, DeleteRefused],
     // The database.

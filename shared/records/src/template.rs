@@ -1,6 +1,7 @@
 //! An empty file with the fields that a target takes.
 
 use model::names::fold;
+use model::options::{self, Options};
 use model::plan::{Field, Node, Plan};
 use model::preview::TargetField;
 use rust_xlsxwriter::{Format, Note, Workbook, XlsxError};
@@ -49,27 +50,73 @@ fn is_asked_for(node: &Node, slot: usize, field: &Field) -> bool {
         && (!is_drawn || node.is_in_named_key(slot) || field.from.is_some() || field.label.is_some())
 }
 
-/// With the byte order mark without which Excel does not read UTF-8.
-pub fn csv(fields: &[TargetField]) -> Vec<u8> {
-    let mut text = String::from('\u{feff}');
-    write_row(',', fields.iter().map(|field| escape(&field.name)), &mut text);
-    text.into_bytes()
+/// A template's format.
+#[derive(Clone, Copy, PartialEq, strum::EnumString, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Sheet {
+    Xlsx,
+    Csv,
 }
 
-/// A required field's name is bold, and a description is a note on it.
-pub fn xlsx(fields: &[TargetField]) -> Result<Vec<u8>, XlsxError> {
-    let mut workbook = Workbook::new();
-    let sheet = workbook.add_worksheet().set_freeze_panes(1, 0)?;
-    for (place, field) in (0..).zip(fields) {
-        let head = if field.required { Format::new().set_bold() } else { Format::new() };
-        sheet.write_string_with_format(0, place, &field.name, &head)?;
-        sheet.set_column_width(place, field.name.chars().count().clamp(12, 40) as f64 + 2.0)?;
-        if field.is_text {
-            sheet.set_column_format(place, &Format::new().set_num_format("@"))?;
-        }
-        if let Some(description) = &field.description {
-            sheet.insert_note(0, place, &Note::new(description).add_author_prefix(false))?;
-        }
+/// A header, laid out as the options that will read it expect.
+#[derive(Default)]
+pub struct Template {
+    pub fields: Vec<TargetField>,
+    pub options: Options,
+}
+
+impl Template {
+    /// Why it would not be imported as it is once it is filled in, if it would not.
+    pub fn obstacle(&self, sheet: Sheet) -> Option<&'static str> {
+        let (options, mut names) = (&self.options, self.fields.iter().map(|field| &field.name));
+        let format = if sheet == Sheet::Csv { options::Format::Csv } else { options::Format::Xlsx };
+        Some(match () {
+            () if self.fields.is_empty() => "It takes no field.",
+            () if names.clone().any(|name| name.starts_with('/')) => "It reads JSON pointers. Send it JSON.",
+            () if options.format.is_some_and(|given| given != format) => {
+                "Its option format names another. Send it that."
+            }
+            () if options.field_names.is_some() || options.footer_rows.is_some_and(|rows| rows > 0) => {
+                "Its option field_names or footer_rows is for another program's files. Send it those."
+            }
+            () if sheet == Sheet::Csv && names.any(|name| escape(name) != *name) => {
+                "A spreadsheet would take a field's name for a formula or a number. Ask for format=xlsx."
+            }
+            () => return None,
+        })
     }
-    workbook.save_to_buffer()
+
+    pub fn write(&self, sheet: Sheet) -> Result<Vec<u8>, XlsxError> {
+        let rows_above = self.options.header_row.map_or(0, |row| row - 1);
+        if sheet == Sheet::Csv { Ok(self.csv(rows_above)) } else { self.xlsx(rows_above) }
+    }
+
+    /// With the byte order mark without which Excel does not read UTF-8.
+    fn csv(&self, rows_above: u32) -> Vec<u8> {
+        let mut text = format!("\u{feff}{}", "\r\n".repeat(rows_above as usize));
+        let names = self.fields.iter().map(|field| field.name.clone());
+        write_row(self.options.delimiter.unwrap_or(','), names, &mut text);
+        text.into_bytes()
+    }
+
+    /// A required field's name is bold, and a description is a note on it.
+    fn xlsx(&self, row: u32) -> Result<Vec<u8>, XlsxError> {
+        let mut workbook = Workbook::new();
+        let sheet = workbook.add_worksheet().set_freeze_panes(row + 1, 0)?;
+        if let Some(name) = &self.options.sheet {
+            sheet.set_name(name)?;
+        }
+        for (place, field) in (0..).zip(&self.fields) {
+            let head = if field.required { Format::new().set_bold() } else { Format::new() };
+            sheet.write_string_with_format(row, place, &field.name, &head)?;
+            sheet.set_column_width(place, field.name.chars().count().clamp(12, 40) as f64 + 2.0)?;
+            if field.is_text {
+                sheet.set_column_format(place, &Format::new().set_num_format("@"))?;
+            }
+            if let Some(description) = &field.description {
+                sheet.insert_note(row, place, &Note::new(description).add_author_prefix(false))?;
+            }
+        }
+        workbook.save_to_buffer()
+    }
 }

@@ -1,6 +1,7 @@
 //! An empty file with a target's fields.
 
-use longshore_tests::{Stack, assert_counts};
+use longshore_tests::{Response, Stack, assert_counts};
+use serde_json::json;
 
 use crate::scene::assert_refused;
 
@@ -28,4 +29,41 @@ fn a_template_has_labels_for_names_and_imports_as_it_is() {
 
     assert_refused(&stack, "table = 'orders'\ncolumns.note.label = 'Total'", &["label", "total"]);
     assert_refused(&stack, "table = 'orders'\ncolumns.shop = { value = 'a', label = 'Shop' }", &["label"]);
+    assert_refused(
+        &stack,
+        "table = 'orders'\nignore = ['Notes']\ncolumns.note.label = 'Notes'",
+        &["label", "Notes"],
+    );
+    let nested = "table = 'orders'\nkey = ['number']\nchildren.tags.table = 'tags'";
+    assert_refused(
+        &stack,
+        &format!("{nested}\nchildren.tags.columns.tag.label = 'Note'"),
+        &["label", "note"],
+    );
+    assert_refused(&stack, &format!("{nested}\ncolumns.note.label = 'Tag'"), &["label", "tag"]);
+}
+
+#[test]
+fn it_is_laid_out_as_the_options_expect_or_refused() {
+    let stack = Stack::start("create table people (handle text primary key, name text)");
+    let template = |rest: &str, format: &str| {
+        stack.target("t", &format!("name = 't'\ntable = 'people'\n{rest}"));
+        stack.get(&format!("/v1/targets/t/template?format={format}"))
+    };
+    let filled = template("options = { delimiter = ';', header_row = 3 }", "csv").text() + "a;Ada\r\n";
+    assert_counts(&stack.load("target=t", filled), &[("inserted", 1)]);
+    for rest in ["options = { sheet = 'Data', header_row = 3 }", "columns.handle.label = '@handle'"] {
+        let empty = template(rest, "xlsx").body;
+        assert_eq!(stack.load("target=t", empty)["status"], "completed", "{rest}");
+    }
+    template("columns.handle.label = '@handle'", "csv").assert_problem(422, &["format=xlsx"]);
+    template("options.footer_rows = 1", "xlsx").assert_problem(422, &["footer_rows"]);
+    template("options.format = 'csv'", "xlsx").assert_problem(422, &["option format"]);
+
+    let asked = json!({"target": "t", "options": {"map": {"name": "Full"}}});
+    let ticket = Response::to(stack.request("POST", "/v1/tickets").json(&asked)).json();
+    let get =
+        |path| Response::to(stack.anonymous("GET", path).bearer_auth(ticket["token"].as_str().unwrap()));
+    assert_eq!(get("/v1/targets/t/template").text(), "\u{feff}handle,Full\r\n");
+    assert_eq!(get("/v1/targets/t").json()["templates"], json!(["csv"]));
 }

@@ -75,6 +75,7 @@ fn it_has_no_more_rights_than_its_maker_and_its_browser_has_fewer() {
         (json!({"target": "other"}), 403),
         (json!({"options": {"mode": "sideways"}}), 400),
         (json!({"expires_in": 86401}), 422),
+        (json!({"meta": {"jobs": ["a,b", "c"]}}), 422),
     ] {
         ask(&maker, &more).assert_status(status);
     }
@@ -127,8 +128,12 @@ fn it_is_spent_by_one_import_that_writes_and_then_sends_only_fixes() {
     assert_counts(&stack.wait(&first), &[("inserted", 1), ("rejected", 1)]);
     browser.upload("&dry_run=true", None, FILE).assert_problem(409, &["repair_of"]);
 
-    let fix = browser.upload(&format!("&repair_of={first}"), None, "email,name\nbo@example.test,Bo\n");
-    let fixed = stack.wait(&id_of(fix.assert_status(202)));
+    let repair =
+        |rows: &str| browser.upload(&format!("&repair_of={first}"), None, &format!("email,name\n{rows}"));
+    let too_many = stack.wait(&id_of(repair("x@example.test,X\ny@example.test,Y\n")));
+    assert_eq!((&too_many["error"]["code"], stack.count("contacts")), (&json!("too_many_fixes"), 1));
+    let fixed = stack.wait(&id_of(repair("bo@example.test,Bo\n")));
+    repair("cy@example.test,Cy\n").assert_problem(409, &["all been fixed"]);
     assert_counts(&fixed, &[("inserted", 1)]);
     assert_eq!(browser.call("GET", "/v1/ticket").json()["import"], fixed["id"]);
     browser

@@ -68,7 +68,8 @@ fn failure(entry: &Entry) -> Option<Notice> {
         false => entry.tally.decimals.disproof(),
     };
     let misread = || disproof().filter(|_| entry.status <= Status::Staging && entry.is_staged());
-    entry.damage().or_else(misread).or_else(|| entry.too_many_rejects(&Tally::default()))
+    let too_many = || entry.too_many_fixes().or_else(|| entry.too_many_rejects(&Tally::default()));
+    entry.damage().or_else(misread).or_else(too_many)
 }
 
 /// An import with no file has no chunks, so it comes this way too.

@@ -64,7 +64,7 @@ pub fn unknown_upload() -> Refusal {
 
 pub fn key_reused() -> Refusal {
     let message =
-        "This idempotency key was used with another body, or other options or params. Use a new key.";
+        "This idempotency key was used with another body, or other options, params or meta. Use a new key.";
     Refusal::new(Code::IdempotencyKeyReused, message)
 }
 
@@ -91,7 +91,7 @@ fn taken(caller: &Caller, holder: &Entry) -> Refusal {
     let first = if caller.sees(holder) {
         format!("import {} came first. Undo or remove that one", holder.id)
     } else {
-        "another client's came first. Ask the admin to undo or remove it".to_owned()
+        "one that you may not read came first. Ask the admin to undo or remove it".to_owned()
     };
     Refusal::new(
         Code::AlreadyImported,

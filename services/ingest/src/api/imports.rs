@@ -54,7 +54,7 @@ pub async fn submit(
         (query.parse("upload", "an upload's id")?, query.parse("repair_of", "an import's id")?);
     let mut ask = query.into_ask();
     if let Some(id) = repaired {
-        ask = repair(&named(&ingest, &caller, id).await?, ask)?;
+        ask = repair(&caller, &named(&ingest, &caller, id).await?, ask)?;
     }
     match held {
         None => ingest.submit(&caller, ask, key, ingest.upload(&caller, &headers, body)?).await,
@@ -66,9 +66,10 @@ pub async fn submit(
 }
 
 /// Fixed rejects go where their import went, with its params and options, and any that are `given` on top.
-fn repair(entry: &Entry, given: Ask) -> Answer<Ask> {
+fn repair(caller: &Caller, entry: &Entry, given: Ask) -> Answer<Ask> {
     entry.repair_obstacle().map_or(Ok(()), Err)?;
     let mut ask = Ask::same_as(entry);
+    ask.request.most_fixes = caller.ticket.as_ref().map(|_| entry.tally.counts.rejected);
     let first = ask.query();
     for (name, value) in given.query() {
         let is_place = ["target", "table", "schema"].contains(&name.as_str()) || name.starts_with("param.");

@@ -7,9 +7,10 @@ use axum::response::{IntoResponse, Response};
 use ledger::events::{self, Audit, AuditKind};
 use ledger::targets::{self, Summary};
 use model::options::{self, Options};
-use model::target::{StoredTarget, Target};
+use model::target::{Right, StoredTarget, Target};
 use model::{Code, Notice};
 
+use records::template::Sheet;
 use serde::Serialize;
 use serde_json::json;
 use sqlx::PgConnection;
@@ -25,7 +26,6 @@ use crate::caller::Caller;
 use crate::refusal::{Answer, Refusal};
 use crate::state::Ingest;
 use crate::target_file::TargetFile;
-use model::target::Right;
 
 const LARGEST_TARGET: usize = 1 << 20;
 
@@ -141,7 +141,7 @@ async fn check(
 
 /// Read a target
 ///
-/// A ticket gets only its `name`, `version` and `fields`, whether it is a `set`, and whether its `allow` has `changes`.
+/// A ticket gets only its `name`, `version`, `fields` and the formats of its `templates`, whether it is a `set`, and whether its `allow` has `changes`.
 #[utoipa::path(get, path = "/v1/targets/{name}", operation_id = "get_target", tag = "targets",
     params(("name" = String, Path)),
     responses(
@@ -161,9 +161,15 @@ pub async fn get(
     let stored = ingest.ledger.transact(async |db| stored_target(db, &name).await).await?;
     if caller.ticket.is_some() {
         let (target, version) = (&stored.target, stored.version);
-        let fields = ingest.ledger.transact(async |db| template::fields(db, target).await).await?;
+        let template = ingest.ledger.transact(async |db| template::of(db, &caller, target).await).await?;
+        let sheets =
+            [Sheet::Xlsx, Sheet::Csv].into_iter().filter(|&sheet| template.obstacle(sheet).is_none());
+        let templates = Vec::from_iter(sheets.map(|sheet| sheet.to_string()));
         let allow = Vec::from_iter(target.allow.iter().filter(|word| *word == <&str>::from(Right::Changes)));
-        let own = json!({"name": name, "version": version, "set": target.is_set(), "allow": allow, "fields": fields});
+        let own = json!({
+            "name": name, "version": version, "set": target.is_set(), "allow": allow,
+            "fields": template.fields, "templates": templates,
+        });
         return Ok(Json(own).into_response());
     }
     let toml = || stored.source.clone().or_else(|| toml::to_string(&stored.target).ok());

@@ -4,9 +4,8 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use model::Code;
 use model::options::{self, Options};
-use model::preview::TargetField;
 use model::target::Target;
-use records::template;
+use records::template::{self, Sheet, Template};
 use sqlx::PgConnection;
 use tables::resolve::Grants;
 
@@ -18,13 +17,6 @@ use crate::state::Ingest;
 use crate::ticket;
 
 const XLSX: &str = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet";
-
-#[derive(Clone, Copy, strum::EnumString, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-enum Format {
-    Csv,
-    Xlsx,
-}
 
 /// Download an empty file with the fields that a target takes
 #[utoipa::path(get, path = "/v1/targets/{name}/template", operation_id = "get_template", tag = "targets",
@@ -40,38 +32,23 @@ pub async fn get(
     Segment(name): Segment,
     mut query: Query,
 ) -> Answer<Response> {
-    let format = query.parse("format", "csv or xlsx")?.unwrap_or(Format::Csv);
+    let format = query.parse("format", "csv or xlsx")?.unwrap_or(Sheet::Csv);
     query.finish()?;
     permit(&caller, &name)?;
     let reading = ingest.ledger.transact(async |db| {
         let target = stored_target(db, &name).await?.target;
         if target.is_set() {
-            return Err(Refusal::new(
-                Code::NotForSets,
-                "A set has no template. Ask for that of each of its targets.",
-            ));
+            let message = "A set has no template. Ask for that of each of its targets.";
+            return Err(Refusal::new(Code::NotForSets, message));
         }
-        fields(db, &target).await
+        of(db, &caller, &target).await
     });
-    let fields = reading.await?;
-    if fields.iter().any(|field| field.name.starts_with('/')) {
-        return Err(Refusal::new(
-            Code::InvalidTarget,
-            "The target reads JSON pointers, so no sheet fits it. Send it JSON.",
-        ));
-    }
-    let (kind, bytes) = match format {
-        Format::Csv => ("text/csv; charset=utf-8", template::csv(&fields)),
-        Format::Xlsx => {
-            let unfit = |error| {
-                Refusal::new(
-                    Code::InvalidTarget,
-                    format!("The target's fields fit no workbook: {error} Ask for format=csv."),
-                )
-            };
-            (XLSX, template::xlsx(&fields).map_err(unfit)?)
-        }
-    };
+    let template = reading.await?;
+    let unfit =
+        |why: &str| Refusal::new(Code::InvalidTarget, format!("The target has no such template. {why}"));
+    template.obstacle(format).map_or(Ok(()), |why| Err(unfit(why)))?;
+    let bytes = template.write(format).map_err(|error| unfit(&format!("{error} Ask for format=csv.")))?;
+    let kind = if format == Sheet::Csv { "text/csv; charset=utf-8" } else { XLSX };
     let disposition = format!("attachment; filename=\"{name}-template.{format}\"");
     Ok(([(header::CONTENT_TYPE, kind), (header::CONTENT_DISPOSITION, &disposition)], bytes).into_response())
 }
@@ -85,13 +62,17 @@ pub fn permit(caller: &Caller, name: &str) -> Answer<()> {
     }
 }
 
-/// A set has none.
-pub async fn fields(connection: &mut PgConnection, target: &Target) -> Answer<Vec<TargetField>> {
+/// Under the target's options, and a ticket's. A set's has no field.
+pub async fn of(connection: &mut PgConnection, caller: &Caller, target: &Target) -> Answer<Template> {
     if target.is_set() {
-        return Ok(Vec::new());
+        return Ok(Template::default());
     }
-    let mut options = Options::default();
-    options::pairs(&target.options).iter().try_for_each(|(name, text)| options.set(name, text))?;
+    let (mut options, given) = (Options::default(), caller.ticket.iter().flat_map(|own| &own.terms.options));
+    options::pairs(&target.options)
+        .iter()
+        .chain(given)
+        .try_for_each(|(name, text)| options.set(name, text))?;
     let resolved = resolve(connection, target, &options, None, Grants::Unchecked).await?;
-    Ok(template::fields(&resolved.map_err(|mistakes| refuse(&mistakes, true))?.plan))
+    let plan = resolved.map_err(|mistakes| refuse(&mistakes, true))?.plan;
+    Ok(Template { fields: template::fields(&plan), options })
 }

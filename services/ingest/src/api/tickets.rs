@@ -45,7 +45,7 @@ pub struct TicketRequest<'a> {
     /// In seconds: an hour by default.
     #[schema(minimum = 1, maximum = 86400)]
     expires_in: Option<u32>,
-    /// For each file.
+    /// For each file, as it is sent.
     #[schema(minimum = 1)]
     max_bytes: Option<u64>,
 }
@@ -67,6 +67,8 @@ pub struct OwnTicket {
     #[schema(value_type = String, format = DateTime)]
     expires_at: Timestamp,
     max_bytes: Option<u64>,
+    /// It may make only dry runs.
+    dry_run: bool,
     /// Once it is spent: its latest import that is no dry run.
     import: Option<Uuid>,
 }
@@ -100,7 +102,7 @@ pub async fn create(
         )));
     }
     let options = json_texts::options(asked.options.unwrap_or_default()).map_err(invalid)?;
-    let meta = json_texts::of(asked.meta.unwrap_or_default()).map_err(invalid)?;
+    let meta = json_texts::meta(asked.meta.unwrap_or_default()).map_err(invalid)?;
     let params = json_texts::of(asked.params.unwrap_or_default()).map_err(invalid)?;
     let ask = Ask {
         target: Some(asked.target),
@@ -114,12 +116,16 @@ pub async fn create(
     let creating = ingest.ledger.transact(async |db| {
         // So that what its import would be refused for is told to the backend, and not to its user.
         let new = intake::prepare(db, &caller, ask, Task::Load { original: Uuid::nil() }).await?;
-        let (Request { options, meta, .. }, max_bytes) = (new.request, max_bytes.map(|most| most.min(ingest.limits.upload_bytes)));
+        let Request { options, meta, .. } = new.request;
+        let max_bytes = max_bytes.map(|most| most.min(ingest.limits.upload_bytes));
         let terms = Terms { target: new.target, params: new.params, options, meta, max_bytes };
         let made = tickets::create(db, [&token_hash(&token), &caller.token_hash], &terms, seconds).await?;
-        let detail = json!({"ticket_id": made.id, "params": terms.params, "meta": terms.meta, "expires_at": made.expires_at});
+        let Terms { params, meta, .. } = &terms;
+        let detail =
+            json!({"ticket_id": made.id, "params": params, "meta": meta, "expires_at": made.expires_at});
         let (client, target) = (&caller.client, Some(terms.target.as_str()));
-        events::record(db, Audit { kind: AuditKind::TicketCreated, actor: client, client, target, import: None, detail }).await?;
+        let kind = AuditKind::TicketCreated;
+        events::record(db, Audit { kind, actor: client, client, target, import: None, detail }).await?;
         Answer::Ok(made)
     });
     let made = creating.await?;
@@ -150,6 +156,7 @@ pub async fn own(ingest: Ingest, caller: Caller, _: NoQuery) -> Answer<Json<OwnT
         target: own.terms.target.clone(),
         expires_at: own.expires_at,
         max_bytes: own.terms.max_bytes,
+        dry_run: own.terms.is_for_dry_runs(),
         import,
     }))
 }

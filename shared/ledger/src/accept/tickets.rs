@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use model::Params;
 use model::meta::Meta;
+
 use serde::{Deserialize, Serialize};
 use sqlx::PgConnection;
 use sqlx::types::Json;
@@ -62,6 +63,12 @@ pub(crate) async fn purge(connection: &mut PgConnection) -> sqlx::Result<bool> {
          select exists (table gone)",
     );
     query.fetch_one(connection).await
+}
+
+impl Terms {
+    pub fn is_for_dry_runs(&self) -> bool {
+        self.options.contains(&("dry_run".into(), "true".into()))
+    }
 }
 
 impl Ticket {

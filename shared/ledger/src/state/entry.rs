@@ -30,6 +30,9 @@ pub struct Request {
     pub options: Vec<(String, String)>,
     #[serde(skip_serializing_if = "Meta::is_empty")]
     pub meta: Meta,
+    /// For a ticket's repair: how many rejects there are to fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub most_fixes: Option<u64>,
 }
 
 impl Request {
@@ -194,6 +197,14 @@ impl Entry {
         let error = self.options.too_many_rejects(rejected, total);
         let error = error.filter(|error| self.undo_of.is_none() || error.code != Code::AllRejected);
         error.or_else(|| model::set::too_many_rejects(&self.files, &more.files))
+    }
+
+    /// The error for a ticket's repair that would be a second import.
+    pub fn too_many_fixes(&self) -> Option<Notice> {
+        let most = self.request.most_fixes.filter(|&most| self.total.is_some_and(|total| total > most))?;
+        let message =
+            format!("The file has more records than the {most} that were rejected. Send only those.");
+        Some(Notice::new(Code::TooManyFixes, message))
     }
 
     /// Why its rejects cannot be imported by themselves, if they cannot.

@@ -2,6 +2,8 @@
 
 export const audience = {
   isCustomer: false,
+  /** A ticket may be for dry runs alone. */
+  mayStart: true,
   /** Those of the customer's target. @type {TargetField[]} */
   fields: [],
 };

@@ -52,7 +52,9 @@ const ERRORS = [
   ],
   ["The archive holds files that are not expected.", "unknown_file ambiguous_file"],
   ["The file is no longer here.", "unknown_upload"],
-  ["This import has been done already.", "ticket_spent already_imported append_not_repeatable"],
+  ["This import has been done already.", "already_imported append_not_repeatable"],
+  ["Nothing more can be imported here. Start a new import.", "ticket_spent"],
+  ["The file has more records than there are to correct. Leave the others out.", "too_many_fixes"],
   ["Something has changed since the file was checked. Check it again.", "target_changed"],
   ["The connection was lost. Try again in a moment.", "unreachable silent proxy upload_broken upload_stalled"],
 ];
@@ -63,11 +65,34 @@ export function errorText({ code, message }) {
   return say(message, known ?? "That did not work. Try again, and if it fails again, ask for help.");
 }
 
-/** Of a value that cannot be read, the cause is plain and the remedy is not. A trigger has the application's own words. @param {string} code @param {string} message */
+/** How the reasons for a value that cannot be read begin, and what is said of it. @type {[RegExp, string][]} */
+const VALUES = [
+  [/^is not a boolean/, "is neither yes nor no"],
+  [/^is not a whole number/, "is not a whole number"],
+  [/^is not (a number|an amount)/, "is not a number"],
+  [/^has (a currency|a symbol|a percent sign|its minus sign)|^is in brackets/, "must be a plain number"],
+  [/^has lost digits/, "has lost digits in a spreadsheet"],
+  [/^has a mark that|^does not fit "decimal/, "has an unexpected point or comma"],
+  [/^is out of the range|^does not fit numeric/, "is too large"],
+  [/^is not a date|^looks like a (Unix|spreadsheet)/, "is not a date. Write it like 2024-03-25"],
+  [/^may have the day|^does not fit date_order|^has a year/, "is unclear. Write it like 2024-03-25"],
+  [/^names a day/, "is a day or a time that does not exist"],
+  [/^has a time of day/, "must be a date with no time"],
+  [/^is not a time of day/, "is not a time. Write it like 14:30"],
+  [/^is not a duration/, "is not a length of time. Write it like 90 minutes"],
+];
+
+/** @param {string} message */
+function valueText(message) {
+  if (message.includes("one of its labels")) return "This is not one of the choices.";
+  const [, value, reason = ""] = message.match(/("(?:[^"\\]|\\.)*"…?) (.*)/s) ?? [];
+  const plain = VALUES.find(([start]) => start.test(reason))?.[1];
+  return plain && `${value} ${plain}.`;
+}
+
+/** A trigger has the application's own words. @param {string} code @param {string} message */
 export function rejectText(code, message) {
-  const cause = message.match(/("(?:[^"\\]|\\.)*")…? ([a-z][^.]*)/);
-  const isPlain =
-    code === "invalid_value" && cause && !/PostgreSQL|type|column|option|domain|check|[=_"]/.test(cause[2]);
-  const own = code === "trigger" && !message.startsWith("A trigger on ") && message;
-  return say(message, isPlain ? `${cause[1]} ${cause[2]}.` : own || (REJECTS[code] ?? "This value is not allowed."));
+  const isOwn = code === "trigger" && !message.startsWith("A trigger on ");
+  const plain = isOwn ? message : code === "invalid_value" ? valueText(message) : REJECTS[code];
+  return say(message, plain ?? "This value is not allowed.");
 }

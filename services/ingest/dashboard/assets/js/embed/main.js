@@ -32,25 +32,30 @@ function show(begin) {
   redraw();
 }
 
+/** The formats in which the target has a template. @type {string[]} */
+let templates = [];
+
 /** @param {Ticket} ticket @returns {Promise<Target[]>} */
 async function listTargets(ticket) {
   const target = await request(targetPath(ticket.target), { signal: life.signal });
   audience.fields = target.fields;
+  ({ templates } = target);
   return [{ ...target, params: [] }];
 }
 
 /** @param {Ticket} ticket */
 function chooseFile(ticket) {
   const saving = new ButtonRequest();
-  /** @param {string} format @param {string} label */
-  const template = (format, label) => {
+  /** @param {string} format */
+  const template = (format) => {
+    const label = format === "csv" ? "CSV template" : "Excel template";
     const save = () => download(`${targetPath(ticket.target)}/template`, { query: { format } }, `template.${format}`);
     return button([icon("download"), label], () => saving.run(save), { busy: saving.busy });
   };
   const help = () => [
-    audience.fields.length > 0 && [
+    templates.length > 0 && [
       h("p", {}, "Any file with a header will do, or you can fill in a template."),
-      h("div.actions", {}, template("xlsx", "Excel template"), template("csv", "CSV template")),
+      h("div.actions", {}, templates.map(template)),
     ],
     ticket.max_bytes !== null && h("p.hint", {}, `It may be up to ${bytes(ticket.max_bytes)}.`),
     saving.view(),
@@ -69,8 +74,8 @@ function chooseFile(ticket) {
 function follow(ticket, id) {
   show((signal) => {
     const outcome = new Outcome(id, signal, {
-      onRepair: (repair) => follow(ticket, repair.id),
-      onRestart: () => chooseFile(ticket),
+      show: (other) => follow(ticket, other),
+      restart: () => chooseFile(ticket),
     });
     return () => outcome.view();
   });
@@ -80,6 +85,7 @@ function follow(ticket, id) {
 async function open() {
   /** @type {Ticket} */
   const ticket = await request("ticket", { signal: life.signal });
+  audience.mayStart = !ticket.dry_run;
   await listTargets(ticket);
   if (ticket.import) follow(ticket, ticket.import);
   else chooseFile(ticket);

@@ -34,12 +34,12 @@ export class Outcome {
   #signal;
   #next;
 
-  /** @param {string} id @param {AbortSignal} signal @param {{onRepair: (repair: Import) => void, onRestart: () => void}} next */
+  /** @param {string} id @param {AbortSignal} signal @param {{show: (id: string) => void, restart: () => void}} next */
   constructor(id, signal, next) {
     this.#follower = new Follower(id, signal);
     this.#rejects = new Rejects(this.#follower, signal);
     this.#related = new Related(this.#follower, signal);
-    this.#fixer = new Fixer({ rejects: this.#rejects, related: this.#related }, signal, next.onRepair);
+    this.#fixer = new Fixer({ rejects: this.#rejects, related: this.#related }, signal, this.#showRepair);
     this.#signal = signal;
     this.#next = next;
   }
@@ -69,6 +69,9 @@ export class Outcome {
     ];
   }
 
+  /** @param {Import} repair */
+  #showRepair = (repair) => this.#next.show(repair.id);
+
   /** @param {Import} item */
   #tell(item) {
     const state = JSON.stringify([item.status, item.progress]);
@@ -78,14 +81,22 @@ export class Outcome {
 
   /** @param {Import} item */
   #actions(item) {
-    if (hasEnded(item))
-      return !wroteRows(item) && !item.repair_of && button("Choose another file", this.#next.onRestart);
+    if (hasEnded(item)) return this.#wayOn(item);
+
     const text = item.single_transaction ? "Nothing will be imported." : "The records imported so far stay.";
     const stop = async () => {
       if (!(await confirm(this.#signal, { title: "Stop the import?", text, action: "Stop" }))) return;
       await this.#request.run(() => request(`${importPath(item.id)}/cancel`, { method: "POST" }));
     };
     return button("Stop", stop, { class: "wary", busy: this.#request.busy || item.cancel_requested });
+  }
+
+  /** @param {Import} item */
+  #wayOn(item) {
+    const { repair_of: repaired, status } = item;
+    if (repaired) return button("Show the earlier import", () => this.#next.show(repaired));
+    if (!wroteRows(item)) return button("Choose another file", this.#next.restart);
+    return status !== "completed" && h("span.hint", {}, "To import the rest, start a new import.");
   }
 
   /** For rejects that were downloaded and corrected. @param {Import} item */
@@ -95,7 +106,7 @@ export class Outcome {
     const onchange = ({ target }) => {
       const [file] = target.files ?? [];
       this.#repair?.end();
-      this.#repair = file ? new Repair(item, file, this.#signal, this.#next.onRepair) : null;
+      this.#repair = file ? new Repair(item, file, this.#signal, this.#showRepair) : null;
       target.value = "";
       redraw();
     };

@@ -1,6 +1,6 @@
 // What a trial has found, and the way on from there.
 
-import { say } from "../core/audience.js";
+import { audience, say } from "../core/audience.js";
 import { h } from "../core/dom.js";
 import { count } from "../core/format.js";
 import { deletedRows, hasEnded } from "../core/imports.js";
@@ -84,6 +84,7 @@ const purged = ({ rerun }) => [
 
 /** @param {Trial} trial @param {Import} item @param {Hooks} hooks */
 function start(trial, item, hooks) {
+  if (!audience.mayStart) return h("p", {}, "This page only checks your file. Nothing has been imported.");
   const [deleted, isMirror] = [deletedRows(item), item.options.mode === "mirror"];
   const action = deleted ? `Start and delete ${count(deleted, "row")}` : "Start import";
   const act = async () => {

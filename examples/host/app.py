@@ -46,7 +46,8 @@ class Handler(BaseHTTPRequestHandler):
         try:
             ended = Webhook(os.environ["WEBHOOK_SECRET"]).verify(body, dict(self.headers))["data"]
         except WebhookVerificationError:
-            return self.answer(401, "")
+            self.answer(401, "")
+            return
         # An event may come twice: a real application notes its webhook-id in the transaction that acts on it.
         if ended["kind"] == "import":
             print(f"{ended['meta'].get('job')} {ended['status']}: {ended['counts']['inserted']} new", flush=True)

@@ -167,7 +167,7 @@ fn every_point_in_the_source_has_a_test() {
         let calls = source.split("failpoint(\"").skip(1);
         named.extend(calls.map(|rest| rest.split('"').next().unwrap().to_owned()));
     }
-    // This one needs a target with attachments, and is tested with them.
-    let elsewhere = ["ingest.after_attachment"];
+    // These need attachments or a webhook, and are tested with those.
+    let elsewhere = ["ingest.after_attachment", "webhook.after_send"];
     assert_eq!(named, POINTS.iter().chain(&elsewhere).map(ToString::to_string).collect());
 }

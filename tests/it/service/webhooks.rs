@@ -203,3 +203,24 @@ fn one_that_hangs_holds_up_no_other_and_no_transaction_and_a_kill_loses_nothing(
         mended.until(10).iter().map(|post| post.event()["subject"].to_string()).collect();
     assert_eq!(ids.len(), 10);
 }
+
+#[test]
+fn an_event_whose_answer_died_with_its_coordinator_comes_again_under_its_id() {
+    let stack = Stack::migrated(SCHEMA);
+    stack.serve("ingest,consumer", &[]);
+    let victim = stack.serve("coordinator", &[("LONGSHORE_FAILPOINT", "webhook.after_send")]);
+    contacts(&stack, "");
+    let receiver = Receiver::start(&[204]);
+    put(&stack, "app", &receiver, &[]);
+    Client::named(&stack, "a").upload("", None, FILE).assert_status(202);
+    assert_eq!(victim.until_exit().code(), Some(86));
+
+    // As if its lease had run out.
+    stack.sql("update longshore.deliveries set due_at = now() where due_at is not null");
+    stack.serve("coordinator", &[]);
+    let posts = receiver.until(2);
+    assert_eq!(
+        (&posts[0].headers["webhook-id"], &posts[0].body),
+        (&posts[1].headers["webhook-id"], &posts[1].body)
+    );
+}

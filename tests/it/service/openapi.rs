@@ -31,5 +31,5 @@ fn answers_are_open_to_new_fields_and_codes() {
     };
     assert_eq!(with("\"enum\":"), ["Status"]);
     // A request's unknown fields are refused.
-    assert_eq!(with("\"additionalProperties\":false"), ["TokenRequest"]);
+    assert_eq!(with("\"additionalProperties\":false"), ["Subscription", "TicketRequest", "TokenRequest"]);
 }

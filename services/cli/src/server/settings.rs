@@ -61,7 +61,7 @@ pub struct ServeArgs {
     #[arg(long, env = "LONGSHORE_CORS_ORIGINS", value_delimiter = ',', value_name = "ORIGINS")]
     pub cors_origins: Vec<ingest::Origin>,
     /// Where browsers reach the API, for a ticket's url [default: the host that the ticket was asked of]
-    #[arg(long, env = "LONGSHORE_PUBLIC_URL", value_name = "URL")]
+    #[arg(long, env = "LONGSHORE_PUBLIC_URL", hide_env_values = true, value_name = "URL")]
     pub public_url: Option<url::Url>,
     /// An OpenTelemetry collector that takes traces over HTTP, such as http://127.0.0.1:4318
     #[arg(long, env = "LONGSHORE_OTLP_URL", hide_env_values = true, value_name = "URL")]

@@ -12,7 +12,7 @@ fn only_the_database_must_be_set() {
     let mut command = site.command(&["doctor"]);
     command.env_clear().env("LONGSHORE_AMQP_URL", "");
     let text = Outcome::of(command, b"").assert_code(1).stdout;
-    assert!(text.ends_with("1 broken, 0 warnings, 10 skipped.\n"), "{text}");
+    assert!(text.ends_with("1 broken, 0 warnings, 11 skipped.\n"), "{text}");
     assert!(text.contains("LONGSHORE_DATABASE_URL is not set"), "{text}");
 }
 

@@ -41,7 +41,7 @@ fn every_role_passes_promtool_before_and_after_an_import() {
 #[test]
 fn every_metric_that_is_named_is_served_from_the_start() {
     let stack = Stack::migrated(PEOPLE);
-        stack.sql("insert into longshore.webhooks (name, url) values ('app', 'http://127.0.0.1')");
+    stack.sql("insert into longshore.webhooks (name, url) values ('app', 'http://127.0.0.1')");
     let text = Scrape::text(&stack, &stack.serve(ALL_ROLES, &[]));
     let served = metrics_named_in(&text);
     let pages = std::fs::read_dir(in_repository("docs")).unwrap().map(|page| page.unwrap().file_name());

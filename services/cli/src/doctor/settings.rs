@@ -59,7 +59,7 @@ pub struct DoctorArgs {
     #[arg(long, env = "LONGSHORE_LISTEN", hide = true)]
     listen: Option<SocketAddr>,
     #[arg(long, env = "LONGSHORE_CORS_ORIGINS", value_delimiter = ',', hide = true)]
-        cors_origins: Vec<ingest::Origin>,
+    cors_origins: Vec<ingest::Origin>,
     #[arg(long, env = "LONGSHORE_PUBLIC_URL", hide = true)]
     public_url: Option<url::Url>,
     #[arg(long, env = "LONGSHORE_OTLP_URL", hide = true)]

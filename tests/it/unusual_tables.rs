@@ -155,3 +155,55 @@ fn a_rename_still_cascades_to_records_that_have_the_old_value_and_may_name_a_lat
     assert_counts(&import, &[("updated", 2), ("unchanged", 1)]);
     assert_eq!(stack.rows("select id, code, parent from t where id < 4 order by 1"), ["2|x|y", "3|b|x"]);
 }
+
+#[test]
+fn a_rename_of_a_computed_or_partly_given_value_leaves_later_records_their_values() {
+    let trigger = "create function coded() returns trigger language plpgsql as $$ begin new.code := lower(new.name); return new; end $$;
+                   create trigger coded before insert or update on t for each row execute function coded()";
+    for (columns, key, rest) in [
+        ("code text unique generated always as (lower(name)) stored", "(parent) references t (code)", ""),
+        ("code text unique", "(parent) references t (code)", trigger),
+        ("site int default 1, unique (site, name)", "(site, parent) references t (site, name)", ""),
+    ] {
+        let stack = Stack::start(&format!(
+            "create table t (id int primary key, name text, parent text, {columns}, foreign key {key} on update cascade);
+             {rest}; insert into t (id, name, parent) values (2, 'b', null), (3, 'c', 'b'), (4, 'd', null), (5, 'e', 'b')"
+        ));
+        let import = stack.load("table=t", "id,name,parent\n2,x,\n4,b,\n3,c,b\n");
+        assert_eq!(
+            stack.rows("select id, name, coalesce(parent, '-') from t order by 1"),
+            ["2|x|-", "3|c|b", "4|b|-", "5|e|x"],
+            "{columns}"
+        );
+        assert_counts(&import, &[("updated", 3)]);
+    }
+}
+
+#[test]
+fn a_value_passes_to_a_row_that_leaves_the_index_of_its_key() {
+    let stack = Stack::start(
+        "create table t (id int, code text unique, parent text references t (code) on update cascade, live bool default true);
+         create unique index on t (id) where live;
+         insert into t values (2, 'b', null), (3, 'c', 'b'), (4, 'd', null)",
+    );
+    stack.load("table=t&key=id", "id,code,parent,live\n2,x,,t\n4,b,,f\n3,c,b,t\n");
+    assert_eq!(
+        stack.rows("select id, code, coalesce(parent, '-') from t order by 1"),
+        ["2|x|-", "3|c|b", "4|b|-"]
+    );
+}
+
+#[test]
+fn records_that_hand_no_value_over_are_written_together() {
+    let stack = Stack::start(
+        "create table t (id int primary key, code text unique, parent text references t (code) on update cascade);
+         insert into t values (1, 'a', null), (2, 'b', null), (3, 'c', null);
+         create function orphan() returns trigger language plpgsql as $$ begin new.parent := null; return new; end $$;
+         create trigger orphan before update on t for each row execute function orphan();
+         create table statements (at timestamptz default now());
+         create function note() returns trigger language plpgsql as $$ begin insert into statements default values; return null; end $$;
+         create trigger note after update on t execute function note()",
+    );
+    assert_counts(&stack.load("table=t", "id,code,parent\n1,a,c\n2,b,a\n3,c,b\n"), &[("updated", 3)]);
+    assert_eq!(stack.rows("select count(*) from statements"), ["1"]);
+}

@@ -43,7 +43,9 @@ pub async fn run(
     for (node, own) in set.writer.plan.nodes.iter().enumerate() {
         let started = Instant::now();
         decide_table(connection, set, lookups, records, node).await?;
+        let old = handovers::read(connection, set, node).await?;
         apply::apply(connection, set, lookups, node).await?;
+        handovers::keep_apart(connection, set, node, &old).await?;
         set.tally.spend(format!("write {}", own.table.name), started.elapsed());
     }
     names::confirm(connection, set, lookups).await?;
@@ -87,7 +89,6 @@ async fn decide_table(
             break;
         }
     }
-    handovers::keep_apart(connection, set, node).await?;
     names::give_drawn_ids(set, lookups, node);
     Ok(())
 }

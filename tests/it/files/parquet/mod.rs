@@ -1,4 +1,4 @@
-//! Parquet from several writers. `make.py` wrote the files.
+//! Parquet from several writers. `make.py` wrote the sound files.
 
 use longshore_tests::{Stack, assert_counts, assert_failed, in_repository, zip};
 use serde_json::{Value, json};
@@ -71,4 +71,12 @@ fn old_times_have_no_zone_plain_bytes_are_text_and_damage_is_named() {
     let mut flipped = written_by("pyarrow");
     flipped[30] ^= 1;
     assert_failed(&stack.load("table=old&unknown_columns=ignore", flipped), &["Parquet", "damaged"]);
+}
+
+/// The fuzzer made this file. Its dictionary of 13 bytes claims five million values.
+#[test]
+fn a_dictionary_gets_no_memory_for_values_that_it_cannot_hold() {
+    let stack = Stack::start("create table t (id integer primary key)");
+    let import = stack.load("table=t&unknown_columns=ignore", written_by("overstated"));
+    assert_failed(&import, &["damaged", "a dictionary lacks some of its values"]);
 }

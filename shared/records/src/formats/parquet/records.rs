@@ -6,6 +6,7 @@ use model::chunk::Chunk;
 use model::layout::LeafUse;
 use model::limits::{Limits, SAMPLE_BYTES};
 use model::{Code, Notice};
+use parquet::column::reader::get_column_reader;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 
@@ -13,6 +14,7 @@ use super::assemble::Assembler;
 use super::column::Column;
 use super::ends;
 use super::fault::{damaged, guarded};
+use super::pages::Pages;
 use super::schema::Schema;
 use crate::cut::Cut;
 use crate::error::ReadError;
@@ -106,9 +108,13 @@ impl Records {
 
     fn open_group(&mut self) -> Result<(), Notice> {
         let group = guarded(|| self.file.get_row_group(self.next_group))?;
-        let open = |place| guarded(|| group.get_column_reader(place)).map(Column::new);
-        self.columns = (0..self.uses.len()).map(open).collect::<Result<_, _>>()?;
         let about = group.metadata();
+        let reader = |place| {
+            let pages = Pages(group.get_column_page_reader(place)?);
+            Ok(get_column_reader(about.schema_descr().column(place), Box::new(pages)))
+        };
+        let open = |place| guarded(|| reader(place)).map(Column::new);
+        self.columns = (0..self.uses.len()).map(open).collect::<Result<_, _>>()?;
         self.in_group = about.num_rows().try_into().map_err(damaged)?;
         // A decoded value takes up to 32 bytes beside its own.
         let bytes =

@@ -4,7 +4,7 @@
 //! A new value may be generated, or set by a trigger. So the old ones are read before the write, and looked up after it.
 
 use model::cells::Cells;
-use model::plan::{Fill, Node};
+use model::plan::Node;
 use sqlx::PgConnection;
 
 use super::stop::Stop;
@@ -13,7 +13,7 @@ use crate::sql::{self, Wire, all_of, compare};
 use crate::write::changes::{ChangeSet, Changes};
 use crate::write::frame::{Input, stored};
 use crate::write::rules::{Change, Rule, rule};
-use crate::write::statement::matching::{self, equals, has_key};
+use crate::write::statement::matching::{self, has_key, has_scope};
 
 /// What the rows that are to be updated hold in the columns that one such key refers to.
 pub struct OldValues {
@@ -108,7 +108,7 @@ impl OldValues {
         }));
         // Without the predicate of the key's index, which the write may have taken the row out of.
         let mut same = has_key(&mut input);
-        same.extend(node.columns_where(Fill::is_scope).into_iter().map(|column| equals(&mut input, column)));
+        same.extend(has_scope(&mut input));
         let (is_own, rows, own) = (all_of(same), input.relation(), matching::table(node));
         let sql = format!(
             "WITH taken AS MATERIALIZED (

@@ -15,11 +15,14 @@ pub fn table(node: &Node) -> String {
 
 /// The conditions that keep `t` among the rows that the input may touch.
 pub fn scope(input: &mut Input<'_>) -> Vec<String> {
-    let node = input.node;
-    let mut conditions: Vec<_> =
-        node.columns_where(Fill::is_scope).into_iter().map(|c| equals(input, c)).collect();
-    conditions.extend(predicate(node));
+    let mut conditions = has_scope(input);
+    conditions.extend(predicate(input.node));
     conditions
+}
+
+/// That `t` has the values of `i` in the scope's columns.
+pub fn has_scope(input: &mut Input<'_>) -> Vec<String> {
+    input.node.columns_where(Fill::is_scope).into_iter().map(|column| equals(input, column)).collect()
 }
 
 /// Where the key is under a partial index, only the rows in that index count.

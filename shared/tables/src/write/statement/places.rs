@@ -4,10 +4,9 @@
 //! gives the planner its one plan, and the rest of the condition proves that the row is the one meant.
 
 use model::cells::{Cell, Cells};
-use model::plan::Fill;
 use sqlx::postgres::PgRow;
 
-use super::matching::{equals, has_key, predicate};
+use super::matching::{has_key, has_scope, predicate};
 use crate::sql::{self, Wire, all_of};
 use crate::write::frame::Input;
 
@@ -99,12 +98,11 @@ pub fn key_and_scope(input: &mut Input<'_>) -> String {
 }
 
 fn scope(input: &mut Input<'_>) -> Vec<String> {
-    let node = input.node;
-    let columns = node.columns_where(Fill::is_scope).into_iter().map(|column| equals(input, column));
+    let mut conditions = has_scope(input);
     // A predicate's names are bare, and here `i` has columns too.
-    columns
-        .chain(predicate(node).map(|predicate| format!("(SELECT {predicate} FROM (SELECT t.*) t)")))
-        .collect()
+    conditions
+        .extend(predicate(input.node).map(|predicate| format!("(SELECT {predicate} FROM (SELECT t.*) t)")));
+    conditions
 }
 
 /// In a form that no index can serve, and that no join can be made on.

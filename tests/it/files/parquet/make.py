@@ -30,3 +30,15 @@ old = pa.table(
     {"id": [1, 2], "at": [datetime.fromisoformat("2024-03-04T05:06:07.000008")] * 2, "note": [b"ok", b"\xff"]}
 )
 pq.write_table(old, "int96.parquet", use_deprecated_int96_timestamps=True, store_schema=False)
+texts = [None if n % 7 == 0 else "x" * (n % 5) + str(n * n) for n in range(300)]
+deltas = pa.table({"id": range(300), "a": texts, "b": [[text] * (n % 3) for n, text in enumerate(texts)]})
+for version in "12":
+    pq.write_table(
+        deltas,
+        f"deltas{version}.parquet",
+        compression={"id": "snappy", "a": "none", "b.list.element": "none"},
+        use_dictionary=False,
+        column_encoding={"a": "DELTA_LENGTH_BYTE_ARRAY", "b.list.element": "DELTA_BYTE_ARRAY"},
+        data_page_version=f"{version}.0",
+        store_schema=False,
+    )

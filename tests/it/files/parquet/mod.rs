@@ -80,3 +80,35 @@ fn a_dictionary_gets_no_memory_for_values_that_it_cannot_hold() {
     let import = stack.load("table=t&unknown_columns=ignore", written_by("overstated"));
     assert_failed(&import, &["damaged", "a dictionary lacks some of its values"]);
 }
+
+#[test]
+fn delta_encoded_text_is_read_and_gets_no_memory_on_a_pages_word() {
+    /// The block size and the miniblocks that each list of lengths starts with. Its count follows.
+    const LIST: &[u8] = &[0x80, 0x01, 0x04];
+    const TRILLION: &[u8] = &[0x80, 0x80, 0x80, 0x80, 0x80, 0x20];
+    let stack = Stack::start("create table t (id integer primary key, a text, b text[])");
+    for version in ["deltas1", "deltas2"] {
+        let sound = written_by(version);
+        stack.sql("truncate t");
+        assert_counts(&stack.load("table=t", sound.clone()), &[("inserted", 300)]);
+        assert_eq!(stack.rows("select * from t where id = 299"), ["299|xxxx89401|{xxxx89401,xxxx89401}"]);
+
+        let lists: Vec<_> = (0..sound.len()).filter(|&at| sound[at..].starts_with(LIST)).collect();
+        assert_eq!(lists.len(), 3);
+        for at in lists {
+            let mut damaged = sound.clone();
+            damaged[at + LIST.len()..][..TRILLION.len()].copy_from_slice(TRILLION);
+            assert_failed(&stack.load("table=t", damaged), &["damaged", "a page lacks some of its values"]);
+        }
+    }
+}
+
+#[test]
+fn a_page_gets_no_memory_past_its_columns_size() {
+    const GIBIBYTE: [u8; 5] = [0x80, 0x80, 0x80, 0x80, 0x08];
+    let stack = Stack::start("create table t (id integer primary key, a text, b text[])");
+    let mut file = written_by("deltas1");
+    // The first page's unpacked size, after the magic and the page's type.
+    file.splice(7..9, GIBIBYTE);
+    assert_failed(&stack.load("table=t", file), &["damaged", "a page is larger than its column"]);
+}

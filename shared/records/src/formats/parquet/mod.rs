@@ -5,6 +5,7 @@ mod column;
 mod ends;
 mod fault;
 mod leaf;
+mod lengths;
 mod pages;
 mod read;
 mod records;

@@ -1,31 +1,102 @@
 //! A column's pages, checked before the library sets memory aside on their word.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::sync::Arc;
+
+use bytes::Bytes;
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
+use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
+use parquet::file::reader::{ChunkReader, Length, SerializedPageReader};
 
-pub struct Pages(pub Box<dyn PageReader>);
+use super::lengths;
 
-impl PageReader for Pages {
-    fn get_next_page(&mut self) -> Result<Option<Page>> {
-        match self.0.get_next_page()? {
-            // A value takes a byte or more, but for the two booleans.
-            Some(Page::DictionaryPage { buf, num_values, .. }) if num_values as usize > buf.len() + 2 => {
-                Err(ParquetError::General("a dictionary lacks some of its values".to_owned()))
+/// A page of up to this size is taken whatever the footer says, as not every writer counts a column's bytes right.
+const HARMLESS_BYTES: i64 = 64 << 20;
+/// In Thrift's compact protocol: the next field is an `i32`.
+const NEXT_I32: u8 = 0x15;
+
+pub struct Pages {
+    reader: SerializedPageReader<Headers>,
+    column: ColumnChunkMetaData,
+}
+
+/// The file, for a reader that asks it for a stream only where a page's header starts.
+struct Headers {
+    file: Arc<File>,
+    most_bytes: i64,
+}
+
+impl Length for Headers {
+    fn len(&self) -> u64 {
+        self.file.len()
+    }
+}
+
+impl ChunkReader for Headers {
+    type T = <File as ChunkReader>::T;
+
+    /// A header starts with the page's type and its unpacked size, which Thrift writes as postcard does.
+    fn get_read(&self, start: u64) -> Result<Self::T> {
+        let mut header = [0; 12];
+        self.file.read_at(&mut header, start)?;
+        match postcard::from_bytes::<(u8, i32, u8, i32)>(&header) {
+            Ok((NEXT_I32, _, NEXT_I32, size)) if i64::from(size) > self.most_bytes => {
+                Err(fault("a page is larger than its column"))
             }
-            page => Ok(page),
+            _ => self.file.get_read(start),
         }
     }
 
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {
+        self.file.get_bytes(start, length)
+    }
+}
+
+fn fault(cause: &str) -> ParquetError {
+    ParquetError::General(cause.to_owned())
+}
+
+impl Pages {
+    pub fn open(file: &Arc<File>, group: &RowGroupMetaData, place: usize) -> Result<Self> {
+        let column = group.column(place).clone();
+        let headers =
+            Headers { file: file.clone(), most_bytes: column.uncompressed_size().max(HARMLESS_BYTES) };
+        let reader =
+            SerializedPageReader::new(Arc::new(headers), &column, group.num_rows().try_into()?, None)?;
+        Ok(Self { reader, column })
+    }
+
+    fn check(&self, page: Page) -> Result<Page> {
+        let values = u64::from(page.num_values());
+        // A value takes a byte or more, but for the two booleans.
+        if page.is_dictionary_page() && values > page.buffer().len() as u64 + 2 {
+            return Err(fault("a dictionary lacks some of its values"));
+        }
+        let most = values.min(self.column.num_values().unsigned_abs());
+        if lengths::claimed(&page, self.column.column_descr()).is_none_or(|claimed| claimed > most) {
+            return Err(fault("a page lacks some of its values"));
+        }
+        Ok(page)
+    }
+}
+
+impl PageReader for Pages {
+    fn get_next_page(&mut self) -> Result<Option<Page>> {
+        self.reader.get_next_page()?.map(|page| self.check(page)).transpose()
+    }
+
     fn peek_next_page(&mut self) -> Result<Option<PageMetadata>> {
-        self.0.peek_next_page()
+        self.reader.peek_next_page()
     }
 
     fn skip_next_page(&mut self) -> Result<()> {
-        self.0.skip_next_page()
+        self.reader.skip_next_page()
     }
 
     fn at_record_boundary(&mut self) -> Result<bool> {
-        self.0.at_record_boundary()
+        self.reader.at_record_boundary()
     }
 }
 

@@ -1,14 +1,14 @@
 //! A file's records as chunks. Memory holds one page of each column, and a batch of its values.
 
 use std::fs::File;
+use std::sync::Arc;
 
 use model::chunk::Chunk;
 use model::layout::LeafUse;
 use model::limits::{Limits, SAMPLE_BYTES};
 use model::{Code, Notice};
 use parquet::column::reader::get_column_reader;
-use parquet::file::metadata::RowGroupMetaData;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 
 use super::assemble::Assembler;
 use super::column::Column;
@@ -24,7 +24,8 @@ const BATCH_RECORDS: u64 = 1024;
 const BATCH_BYTES: u64 = 1 << 20;
 
 pub struct Records {
-    file: SerializedFileReader<File>,
+    file: Arc<File>,
+    footer: ParquetMetaData,
     pub schema: Schema,
     uses: Vec<LeafUse>,
     limits: Limits,
@@ -44,10 +45,10 @@ impl Records {
         let limits = original.limits;
         let file = original.into_file()?;
         let packed = file.metadata()?.len();
-        let (footer_start, raw) = (ends::footer_start(&file, packed)?, file.try_clone()?);
-        let file = guarded(|| SerializedFileReader::new(file))?;
-        ends::refuse_joined(&raw, file.metadata(), footer_start)?;
-        let schema = Schema::of(file.metadata().file_metadata().schema(), &limits)?;
+        let footer_start = ends::footer_start(&file, packed)?;
+        let footer = guarded(|| ParquetMetaDataReader::new().parse_and_finish(&file))?;
+        ends::refuse_joined(&file, &footer, footer_start)?;
+        let schema = Schema::of(footer.file_metadata().schema(), &limits)?;
         if schema.leaves.len() > limits.columns {
             let message = format!(
                 "The file is past the limit of {} columns. Remove some, or raise LONGSHORE_MAX_COLUMNS.",
@@ -56,7 +57,7 @@ impl Records {
             return Err(ReadError::file(Code::TooManyColumns, message));
         }
         let declared = |size: fn(&RowGroupMetaData) -> u64| {
-            file.metadata().row_groups().iter().map(size).fold(0, u64::saturating_add)
+            footer.row_groups().iter().map(size).fold(0, u64::saturating_add)
         };
         ReadError::unless_within(declared(|group| group.total_byte_size().unsigned_abs()), packed, &limits)?;
         // A run of one value takes next to no room in a page, and a byte for each in a chunk.
@@ -66,7 +67,8 @@ impl Records {
         let uses = vec![LeafUse::None; schema.leaves.len()];
         let (next_group, columns, batch_size, in_batch, in_group, records, bytes) = Default::default();
         Ok(Self {
-            file,
+            file: Arc::new(file),
+            footer,
             schema,
             uses,
             limits,
@@ -91,7 +93,7 @@ impl Records {
         }
         while self.in_group == 0 {
             self.columns.clear();
-            if self.next_group == self.file.num_row_groups() {
+            if self.next_group == self.footer.num_row_groups() {
                 return Ok(false);
             }
             self.open_group()?;
@@ -107,10 +109,9 @@ impl Records {
     }
 
     fn open_group(&mut self) -> Result<(), Notice> {
-        let group = guarded(|| self.file.get_row_group(self.next_group))?;
-        let about = group.metadata();
+        let about = self.footer.row_group(self.next_group);
         let reader = |place| {
-            let pages = Pages(group.get_column_page_reader(place)?);
+            let pages = Pages::open(&self.file, about, place)?;
             Ok(get_column_reader(about.schema_descr().column(place), Box::new(pages)))
         };
         let open = |place| guarded(|| reader(place)).map(Column::new);

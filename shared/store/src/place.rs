@@ -13,7 +13,8 @@ use uuid::Uuid;
 use crate::ranges::Ranges;
 use crate::{Root, StoreError};
 
-const LOCAL_PART_BYTES: usize = 1 << 20;
+/// Larger writes make Linux find larger pieces of page cache, which costs more than the calls that it saves.
+const LOCAL_PART_BYTES: usize = 1 << 18;
 /// S3 wants at least 5 MiB. With 6, an upload within the default limit of 50 GiB is one object.
 const S3_PART_BYTES: usize = 6 << 20;
 const S3_MOST_PARTS: usize = 10_000;

@@ -17,16 +17,12 @@ pub struct Heading {
 
 /// The attachments that an undo of the page would need are kept from the sweep for as long as the page is.
 pub async fn add(connection: &mut PgConnection, id: ImportId, page: &Packed) -> sqlx::Result<()> {
-    // By a column's name alone, as a holder's rows can also be written through its table's partitions.
-    let query = sqlx::query_as(
-        "insert into longshore.journal (import_id, records, page) values ($1, $2, $3)
-         returning number, array(
-             select distinct holder ->> 'column' from longshore.shelves, jsonb_array_elements(holders) holder
-             where holder ->> 'column' = any ($4)
-         )",
+    let query = sqlx::query_scalar(
+        "insert into longshore.journal (import_id, records, page) values ($1, $2, $3) returning number",
     );
-    let query = query.bind(id).bind(page.records as i32).bind(&page.bytes).bind(&page.key_columns);
-    let (number, holders): (i64, Vec<String>) = query.fetch_one(&mut *connection).await?;
+    let query = query.bind(id).bind(page.records as i32).bind(&page.bytes);
+    let number: i64 = query.fetch_one(&mut *connection).await?;
+    let holders = holders_among(connection, &page.key_columns).await?;
     if holders.is_empty() {
         return Ok(());
     }
@@ -39,6 +35,18 @@ pub async fn add(connection: &mut PgConnection, id: ImportId, page: &Packed) -> 
              and not exists (select from longshore.imports where id = $1 and options -> 'dry_run' = 'true')",
     );
     query.persistent(false).bind(id).bind(number).bind(keys).execute(connection).await.map(drop)
+}
+
+/// By a column's name alone, as a holder's rows can also be written through its table's partitions.
+async fn holders_among(connection: &mut PgConnection, columns: &[String]) -> sqlx::Result<Vec<String>> {
+    if columns.is_empty() {
+        return Ok(Vec::new());
+    }
+    let query = sqlx::query_scalar(
+        "select distinct holder ->> 'column' from longshore.shelves, jsonb_array_elements(holders) holder
+         where holder ->> 'column' = any ($1)",
+    );
+    query.bind(columns).fetch_all(connection).await
 }
 
 /// The keys of the attachments that a page needs, and that have been swept all the same.

@@ -19,6 +19,24 @@ impl<'a> Cell<'a> {
     pub fn value(self) -> Option<&'a [u8]> {
         if let Self::Value(bytes) = self { Some(bytes) } else { None }
     }
+
+    /// As `==`, but with no call to `memcmp` for the widths of numbers and times, where it costs more than it compares.
+    #[inline]
+    pub fn is(self, other: Cell<'_>) -> bool {
+        match (self, other) {
+            (Self::Value(own), Cell::Value(other))
+                if own.len() == other.len() && (4..=8).contains(&own.len()) =>
+            {
+                own.first_chunk::<4>() == other.first_chunk() && own.last_chunk::<4>() == other.last_chunk()
+            }
+            (Self::Value(own), Cell::Value(other))
+                if own.len() == other.len() && (9..=16).contains(&own.len()) =>
+            {
+                own.first_chunk::<8>() == other.first_chunk() && own.last_chunk::<8>() == other.last_chunk()
+            }
+            _ => self == other,
+        }
+    }
 }
 
 /// Each cell is a big-endian length and that many bytes. Rows past the end are absent.
@@ -176,6 +194,21 @@ impl<'a> FromIterator<Cell<'a>> for Cells {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_value_is_no_other_whatever_byte_differs() {
+        for length in 0..20 {
+            let own = vec![7; length];
+            assert!(Cell::Value(&own).is(Cell::Value(&own.clone())));
+            assert!(!Cell::Value(&own).is(Cell::Value(&vec![7; length + 1])));
+            assert!(!Cell::Value(&own).is(Cell::Null));
+            for place in 0..length {
+                let mut other = own.clone();
+                other[place] = 8;
+                assert!(!Cell::Value(&own).is(Cell::Value(&other)), "{place} of {length}");
+            }
+        }
+    }
 
     #[test]
     fn null_absent_and_empty_stay_apart() {

@@ -6,8 +6,12 @@ use serde::{Deserialize, Serialize};
 use strum::FromRepr;
 
 use crate::cells::{Cell, Cells};
+use crate::deltas::Deltas;
 use crate::plan::Plan;
 use crate::version;
+
+/// The first version that stores its records' indexes and lines as deltas.
+const WITH_DELTAS: u8 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Batch {
@@ -119,7 +123,10 @@ impl Batch {
 
     /// Compressing here costs less than the server would spend on storing and logging the difference.
     pub fn encode(&self) -> Result<Vec<u8>, BatchError> {
-        let bytes = postcard::to_io(self, Vec::with_capacity(self.size() + 16 * self.records.len()))?;
+        let mut records = self.records.clone();
+        apply_to_records(Deltas::Encode, &mut records);
+        let room = self.size() + 16 * records.len();
+        let bytes = postcard::to_io(&(records, &self.nodes), Vec::with_capacity(room))?;
         let mut packed = lz4_flex::compress_prepend_size(&bytes);
         packed.push(version::BATCH);
         Ok(packed)
@@ -130,11 +137,15 @@ impl Batch {
         let (&version, packed) = bytes.split_last().ok_or(BatchError::Incomplete)?;
         let (size, _) = lz4_flex::block::uncompressed_size(packed)?;
         let unpacked = lz4_flex::decompress_size_prepended(packed)?;
-        match version {
-            _ if version == 0 || unpacked.len() < size => Err(BatchError::Incomplete),
-            ..=version::BATCH => Ok(postcard::from_bytes(&unpacked)?),
-            _ => Err(BatchError::Newer),
+        let mut batch: Self = match version {
+            _ if version == 0 || unpacked.len() < size => return Err(BatchError::Incomplete),
+            ..=version::BATCH => postcard::from_bytes(&unpacked)?,
+            _ => return Err(BatchError::Newer),
+        };
+        if version >= WITH_DELTAS {
+            apply_to_records(Deltas::Decode, &mut batch.records);
         }
+        Ok(batch)
     }
 
     /// The bytes that its values take.
@@ -208,9 +219,26 @@ impl Batch {
     }
 }
 
+fn apply_to_records(deltas: Deltas, records: &mut [Record]) {
+    deltas.apply(records.iter_mut().map(|record| &mut record.index));
+    deltas.apply(records.iter_mut().filter_map(|record| record.line.as_mut()));
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn indexes_and_lines_come_back_with_deltas_and_without() {
+        let places = [(7, Some(9)), (8, None), (9, Some(12)), (2, Some(3))];
+        let records = places.map(|(index, line)| Record::new(index, line, State::Sound));
+        let batch = Batch { records: records.into(), nodes: vec![Rows::default()] };
+        assert_eq!(Batch::decode(&batch.encode().unwrap()).unwrap(), batch);
+
+        let mut earlier = lz4_flex::compress_prepend_size(&postcard::to_stdvec(&batch).unwrap());
+        earlier.push(WITH_DELTAS - 1);
+        assert_eq!(Batch::decode(&earlier).unwrap(), batch);
+    }
 
     #[test]
     fn only_a_known_version_is_read() {

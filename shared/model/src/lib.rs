@@ -9,6 +9,7 @@ pub mod changes;
 pub mod chunk;
 mod code;
 mod deletion;
+mod deltas;
 pub mod event;
 pub mod import;
 pub mod journal;

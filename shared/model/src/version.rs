@@ -6,8 +6,8 @@
 /// An import's plan, layout and options, and its kind.
 pub const PLAN: u32 = 8;
 /// A staged chunk.
-pub const BATCH: u8 = 3;
+pub const BATCH: u8 = 4;
 /// A page of a journal.
-pub const JOURNAL: u8 = 2;
+pub const JOURNAL: u8 = 3;
 /// A message between the services.
 pub const MESSAGE: u64 = 1;

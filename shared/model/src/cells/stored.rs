@@ -1,7 +1,7 @@
 //! A column as a batch or a page stores it.
 //!
 //! LZ4 is slow on lengths that alternate with values, and gains little, so they are set apart first. The first byte
-//! tells the form. No length starts with either mark, so a column that fits neither form is stored as it is.
+//! tells the form. No length starts with a mark, so a column that fits no form is stored as it is.
 
 use std::borrow::Cow;
 
@@ -16,6 +16,21 @@ const WIDEST_EVEN: usize = 16;
 const SHORT: u8 = 0x81;
 const SHORT_NULL: u8 = 0xfe;
 const SHORT_ABSENT: u8 = 0xff;
+/// Values of one width among NULLs or absent cells: as [`SHORT`], but with the values' bytes in the order of [`EVEN`].
+const GAPPED: u8 = 0x82;
+
+/// The width of a short column's values, if they have just one, and one that is worth setting bytes apart for.
+fn common_width(lengths: &[u8]) -> Option<usize> {
+    let mut widths = lengths.iter().filter(|&&length| length < SHORT_NULL).map(|&length| usize::from(length));
+    widths.next().filter(|&width| (2..=WIDEST_EVEN).contains(&width) && widths.all(|other| other == width))
+}
+
+/// Turns rows of this width into columns.
+fn transpose(bytes: &[u8], width: usize) -> Vec<u8> {
+    let mut turned = Vec::with_capacity(bytes.len());
+    (0..width).for_each(|place| turned.extend(bytes.chunks_exact(width).map(|row| row[place])));
+    turned
+}
 
 impl Cells {
     fn to_even(&self) -> Option<Vec<u8>> {
@@ -56,12 +71,25 @@ impl Cells {
             };
             stored.extend_from_slice(cell.value().unwrap_or_default());
         }
+        let (lengths, values) = stored[5..].split_at_mut(self.len());
+        if let Some(width) = common_width(lengths) {
+            values.copy_from_slice(&transpose(values, width));
+            stored[0] = GAPPED;
+        }
         Some(stored).filter(|_| !self.is_empty())
     }
 
-    fn from_short(stored: &[u8]) -> Option<Self> {
+    fn from_short(stored: &[u8], is_gapped: bool) -> Option<Self> {
         let (count, rest) = stored.split_first_chunk()?;
-        let (lengths, mut values) = rest.split_at_checked(u32::from_be_bytes(*count) as usize)?;
+        let (lengths, values) = rest.split_at_checked(u32::from_be_bytes(*count) as usize)?;
+        if !is_gapped {
+            return Self::from_lengths(lengths, values);
+        }
+        let width = common_width(lengths).filter(|&width| values.len() % width == 0)?;
+        Self::from_lengths(lengths, &transpose(values, values.len() / width))
+    }
+
+    fn from_lengths(lengths: &[u8], mut values: &[u8]) -> Option<Self> {
         let mut cells = Self {
             bytes: Vec::with_capacity(4 * lengths.len() + values.len()),
             starts: Vec::with_capacity(lengths.len()),
@@ -83,7 +111,9 @@ impl Cells {
     fn from_stored(stored: &[u8]) -> Result<Self, MalformedCells> {
         match stored.split_first() {
             Some((&EVEN, rest)) => Self::from_even(rest).ok_or(MalformedCells),
-            Some((&SHORT, rest)) => Self::from_short(rest).ok_or(MalformedCells),
+            Some((&form @ (SHORT | GAPPED), rest)) => {
+                Self::from_short(rest, form == GAPPED).ok_or(MalformedCells)
+            }
             _ => Self::from_bytes(stored.to_vec()),
         }
     }
@@ -128,18 +158,22 @@ mod tests {
             // As earlier releases stored it.
             assert_eq!(Cells::from_stored(cells.as_bytes()).unwrap(), cells);
         }
-        assert_eq!(Vec::from_iter(marks), [0, EVEN, SHORT, 0xff]);
+        assert_eq!(Vec::from_iter(marks), [0, EVEN, SHORT, GAPPED, 0xff]);
     }
 
     #[test]
     fn a_damaged_column_is_refused() {
-        let damaged: [&[u8]; 6] = [
+        let damaged: [&[u8]; 10] = [
             &[EVEN],
             &[EVEN, 0, 1],
             &[EVEN, 2, 1, 2, 3],
             &[SHORT, 0, 0, 0, 2, 0],
             &[SHORT, 0, 0, 0, 1, 2, b'a'],
             &[SHORT, 0, 0, 0, 1, 0, b'a'],
+            &[GAPPED, 0, 0, 0, 1, SHORT_NULL],
+            &[GAPPED, 0, 0, 0, 1, 2],
+            &[GAPPED, 0, 0, 0, 1, 2, 1, 2, 3],
+            &[GAPPED, 0, 0, 0, 2, 2, 4, 1, 2, 3, 4, 5, 6],
         ];
         for stored in damaged {
             assert!(Cells::from_stored(stored).is_err(), "{stored:?}");

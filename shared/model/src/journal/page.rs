@@ -5,7 +5,11 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 
 use super::{Part, Shape, Step};
+use crate::deltas::Deltas;
 use crate::{batch, version};
+
+/// The first version that stores lines, and the places of rows' records, as deltas.
+const WITH_DELTAS: u8 = 3;
 
 /// Holds all the rows of each of its records.
 #[derive(Clone, Debug, Default)]
@@ -80,6 +84,10 @@ impl Record {
         if let Self::Root { line } | Self::OfFile { line, .. } = self { line } else { None }
     }
 
+    fn line_mut(&mut self) -> Option<&mut u64> {
+        if let Self::Root { line } | Self::OfFile { line, .. } = self { line.as_mut() } else { None }
+    }
+
     pub fn file(self) -> Option<u32> {
         if let Self::OfFile { file, .. } = self { Some(file) } else { None }
     }
@@ -143,13 +151,15 @@ impl Page {
     }
 
     /// The shapes are JSON within it, so that the catalog's types can gain fields.
-    pub fn pack(&self) -> Result<Packed, PageError> {
+    pub fn pack(mut self) -> Result<Packed, PageError> {
+        let (records, key_columns) = (self.root_count(), self.key_columns());
+        self.apply(Deltas::Encode);
         let contents = (serde_json::to_string(&self.shapes)?, &self.records, &self.steps);
         let room = self.size() + contents.0.len() + 16 * self.records.len();
         let mut packed =
             lz4_flex::compress_prepend_size(&postcard::to_io(&contents, Vec::with_capacity(room))?);
         packed.push(version::JOURNAL);
-        Ok(Packed { records: self.root_count(), key_columns: self.key_columns(), bytes: packed })
+        Ok(Packed { records, key_columns, bytes: packed })
     }
 
     pub fn unpack(bytes: &[u8]) -> Result<Self, PageError> {
@@ -159,6 +169,45 @@ impl Page {
         }
         let unpacked = lz4_flex::decompress_size_prepended(packed)?;
         let (shapes, records, steps): (&str, _, _) = postcard::from_bytes(&unpacked)?;
-        Ok(Self { shapes: serde_json::from_str(shapes)?, records, steps })
+        let mut page = Self { shapes: serde_json::from_str(shapes)?, records, steps };
+        if version >= WITH_DELTAS {
+            page.apply(Deltas::Decode);
+        }
+        Ok(page)
+    }
+
+    fn apply(&mut self, deltas: Deltas) {
+        deltas.apply(self.records.iter_mut().filter_map(Record::line_mut));
+        for part in self.steps.iter_mut().flat_map(|step| &mut step.parts) {
+            deltas.apply(&mut part.records);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::Action;
+
+    #[test]
+    fn lines_and_places_come_back_with_deltas_and_without() {
+        let records = vec![
+            Record::Root { line: Some(9) },
+            Record::Name,
+            Record::Root { line: None },
+            Record::OfFile { file: 1, line: Some(4) },
+        ];
+        let part = Part { shape: 0, action: Action::Insert, records: vec![2, 3, 3, 0], columns: Vec::new() };
+        let page =
+            Page { shapes: Vec::new(), records, steps: vec![Step { parts: vec![part.clone(), part] }] };
+        let contents = postcard::to_stdvec(&("[]", &page.records, &page.steps)).unwrap();
+        let mut earlier = lz4_flex::compress_prepend_size(&contents);
+        earlier.push(WITH_DELTAS - 1);
+
+        for bytes in [page.clone().pack().unwrap().bytes, earlier] {
+            let read = Page::unpack(&bytes).unwrap();
+            assert_eq!(read.records, page.records);
+            assert_eq!(Vec::from_iter(read.parts().map(|part| &part.records)), [&[2, 3, 3, 0]; 2]);
+        }
     }
 }

@@ -8,6 +8,7 @@ use broker::{Broker, BrokerError, is_direct_reply};
 use ledger::Entry;
 use ledger::outbox;
 use lifecycle::{Backoff, causes, failpoint};
+use model::message::Signal;
 use model::outbox::OutboxMessage;
 use model::{ImportId, Status};
 use sqlx::PgConnection;
@@ -42,15 +43,23 @@ enum DeliveryError {
 }
 
 impl Events {
-    pub async fn tell(&self, broker: &Broker, entry: &Entry) {
+    /// Every watcher reads the import again at a signal, so they hear of routine passes only as often as subscribers do.
+    pub async fn tell(&self, broker: &Broker, entry: &Entry, is_routine: bool) {
         if entry.status.has_ended() {
             self.ended.notify_one();
         }
-        if self.is_progress_due(entry)
-            && let Ok(message) = outbox::event(entry)
-        {
-            let _ = broker.publish(&message).await;
-        }
+        let is_due = self.is_progress_due(entry);
+        let signal = async {
+            if is_due || !is_routine {
+                let _ = broker.signal(Signal::Changed(entry.id)).await;
+            }
+        };
+        let progress = async {
+            if is_due && let Ok(message) = outbox::event(entry) {
+                let _ = broker.publish(&message).await;
+            }
+        };
+        tokio::join!(signal, progress);
     }
 
     fn is_progress_due(&self, entry: &Entry) -> bool {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use ledger::{Entry, Ledger, Owner, files, fleet, gate, holds, imports, lanes, owners, transitions};
-use model::ImportId;
 use model::import::{WaitReason, Waiting};
 use model::message::Item;
+use model::{ImportId, Status};
 use sqlx::PgConnection;
 
 use super::decide::{self, Action};
@@ -34,6 +34,7 @@ pub struct Pass {
     pub entry: Entry,
     /// It had not ended before this pass.
     pub was_open: bool,
+    was_committing_freely: bool,
     /// That can take a while, so it is done without the lock.
     pub needs_duplicates: bool,
     pub items: Vec<Item>,
@@ -42,10 +43,15 @@ pub struct Pass {
     pub next: Next,
 }
 
+fn is_committing_freely(entry: &Entry) -> bool {
+    entry.is_in(Status::Committing) && !entry.is_on_hold() && entry.waiting.is_none()
+}
+
 impl Pass {
     pub fn new(entry: Entry) -> Self {
         let was_open = !entry.status.has_ended();
         Self {
+            was_committing_freely: is_committing_freely(&entry),
             entry,
             was_open,
             needs_duplicates: false,
@@ -53,6 +59,11 @@ impl Pass {
             again: false,
             next: Next::Nothing,
         }
+    }
+
+    /// It has only counted chunks and sent the next ones, whose ends will bring another pass.
+    pub fn is_routine(&self) -> bool {
+        self.was_committing_freely && is_committing_freely(&self.entry) && !self.items.is_empty()
     }
 
     /// Takes a transition's answer. False if the import did not move.

@@ -18,7 +18,7 @@ use ledger::{Ledger, holds, imports, owners, transitions};
 use lifecycle::{causes, failpoint};
 use model::ImportId;
 use model::import::{WaitReason, Waiting};
-use model::message::{Signal, Work};
+use model::message::Work;
 use postgres::Fault;
 use sqlx::PgConnection;
 use telemetry::{follow, metrics, traces};
@@ -84,10 +84,9 @@ pub async fn step(
         let work = Work::Commit(import, item);
         if again { broker.resend(&work).await } else { broker.send(&work).await }
     });
-    let (sent, _, ()) = tokio::join!(
+    let (sent, ()) = tokio::join!(
         futures::future::try_join_all(sends).instrument(dispatch),
-        coordinator.broker.signal(Signal::Changed(import)),
-        events.tell(&coordinator.broker, &pass.entry),
+        events.tell(broker, &pass.entry, pass.is_routine()),
     );
     if let Err(error) = sent {
         tracing::warn!(

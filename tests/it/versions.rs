@@ -54,8 +54,9 @@ fn a_newer_releases_import_is_left_alone_until_it_is_cancelled() {
 
 #[test]
 fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
-    let plan = "update longshore.imports set plan_version = N";
-    let batch = "update longshore.staging_cache set batch = set_byte(batch, length(batch) - 1, N)";
+    let plan = "update longshore.imports set plan_version = plan_version + N";
+    let batch = "update longshore.staging_cache
+                 set batch = set_byte(batch, length(batch) - 1, get_byte(batch, length(batch) - 1) + N)";
     let atomic = format!("{IN_TENS}&commit=atomic");
     for (query, change) in [(IN_TENS, plan), (IN_TENS, batch), (&atomic, batch)] {
         let (stack, id) = ready_to_commit(query, QUICK_POLL);
@@ -65,7 +66,7 @@ fn a_consumer_leaves_a_newer_plan_or_batch_to_one_that_knows_it() {
         assert!(import["waiting"]["message"].as_str().unwrap().contains("newer release"), "{import}");
         assert_eq!(stack.count("people"), 0);
         // As if a consumer of that release had started.
-        stack.sql(&change.replace('N', "2"));
+        stack.sql(&change.replace('N', "-99"));
         assert_landed_once(&stack, &id);
     }
 }

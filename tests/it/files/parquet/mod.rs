@@ -112,3 +112,15 @@ fn a_page_gets_no_memory_past_its_columns_size() {
     file.splice(7..9, GIBIBYTE);
     assert_failed(&stack.load("table=t", file), &["damaged", "a page is larger than its column"]);
 }
+
+/// Each file has some 500 bytes. Its page and its footer agree on 2 Gi bytes, or as many lengths.
+#[test]
+fn a_footer_that_backs_a_pages_claim_is_held_to_the_limits() {
+    let stack = Stack::start("create table t (a text)");
+    for file in ["overstated_bytes", "overstated_lengths"] {
+        assert_failed(
+            &stack.load("table=t&mode=append", written_by(file)),
+            &["LONGSHORE_MAX_COMPRESSION_RATIO"],
+        );
+    }
+}

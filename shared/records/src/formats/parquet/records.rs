@@ -14,7 +14,7 @@ use super::assemble::Assembler;
 use super::column::Column;
 use super::ends;
 use super::fault::{damaged, guarded};
-use super::pages::Pages;
+use super::pages::{Pages, declared_bytes};
 use super::schema::Schema;
 use crate::cut::Cut;
 use crate::error::ReadError;
@@ -59,7 +59,7 @@ impl Records {
         let declared = |size: fn(&RowGroupMetaData) -> u64| {
             footer.row_groups().iter().map(size).fold(0, u64::saturating_add)
         };
-        ReadError::unless_within(declared(|group| group.total_byte_size().unsigned_abs()), packed, &limits)?;
+        ReadError::unless_within(declared(bytes_in), packed, &limits)?;
         // A run of one value takes next to no room in a page, and a byte for each in a chunk.
         if declared(values_in) > limits.decompressed_bytes {
             return Err(ReadError::decompressed_too_large(&limits));
@@ -169,6 +169,11 @@ impl Cut for Records {
     fn refuse_bomb(self: Box<Self>) -> Result<(), ReadError> {
         Ok(())
     }
+}
+
+fn bytes_in(group: &RowGroupMetaData) -> u64 {
+    let columns = group.columns().iter().map(declared_bytes).fold(0, u64::saturating_add);
+    columns.max(group.total_byte_size().unsigned_abs())
 }
 
 fn values_in(group: &RowGroupMetaData) -> u64 {

@@ -43,7 +43,7 @@ enum DeliveryError {
 }
 
 impl Events {
-    /// Every watcher reads the import again at a signal, so they hear of routine passes only as often as subscribers do.
+    /// Every watcher reads the import again at a signal, so routine passes send one at most once per `THROTTLE`.
     pub async fn tell(&self, broker: &Broker, entry: &Entry, is_routine: bool) {
         if entry.status.has_ended() {
             self.ended.notify_one();

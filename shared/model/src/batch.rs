@@ -123,10 +123,11 @@ impl Batch {
 
     /// Compressing here costs less than the server would spend on storing and logging the difference.
     pub fn encode(&self) -> Result<Vec<u8>, BatchError> {
-        let mut records = self.records.clone();
+        let Self { records, nodes } = self;
+        let mut records = records.clone();
         apply_to_records(Deltas::Encode, &mut records);
         let room = self.size() + 16 * records.len();
-        let bytes = postcard::to_io(&(records, &self.nodes), Vec::with_capacity(room))?;
+        let bytes = postcard::to_io(&(records, nodes), Vec::with_capacity(room))?;
         let mut packed = lz4_flex::compress_prepend_size(&bytes);
         packed.push(version::BATCH);
         Ok(packed)

@@ -61,7 +61,7 @@ impl Pass {
         }
     }
 
-    /// It has only counted chunks and sent the next ones, whose ends will bring another pass.
+    /// Nothing but its counts has changed, and it has sent work whose end will bring another pass.
     pub fn is_routine(&self) -> bool {
         self.was_committing_freely && is_committing_freely(&self.entry) && !self.items.is_empty()
     }

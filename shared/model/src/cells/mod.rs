@@ -22,7 +22,7 @@ impl<'a> Cell<'a> {
 
     /// As `==`, but with no call to `memcmp` for the widths of numbers and times, where it costs more than it compares.
     #[inline]
-    pub fn is(self, other: Cell<'_>) -> bool {
+    pub fn equals(self, other: Cell<'_>) -> bool {
         match (self, other) {
             (Self::Value(own), Cell::Value(other))
                 if own.len() == other.len() && (4..=8).contains(&own.len()) =>
@@ -199,13 +199,13 @@ mod tests {
     fn a_value_is_no_other_whatever_byte_differs() {
         for length in 0..20 {
             let own = vec![7; length];
-            assert!(Cell::Value(&own).is(Cell::Value(&own.clone())));
-            assert!(!Cell::Value(&own).is(Cell::Value(&vec![7; length + 1])));
-            assert!(!Cell::Value(&own).is(Cell::Null));
+            assert!(Cell::Value(&own).equals(Cell::Value(&own.clone())));
+            assert!(!Cell::Value(&own).equals(Cell::Value(&vec![7; length + 1])));
+            assert!(!Cell::Value(&own).equals(Cell::Null));
             for place in 0..length {
                 let mut other = own.clone();
                 other[place] = 8;
-                assert!(!Cell::Value(&own).is(Cell::Value(&other)), "{place} of {length}");
+                assert!(!Cell::Value(&own).equals(Cell::Value(&other)), "{place} of {length}");
             }
         }
     }

@@ -153,7 +153,7 @@ impl Page {
     /// The shapes are JSON within it, so that the catalog's types can gain fields.
     pub fn pack(mut self) -> Result<Packed, PageError> {
         let (records, key_columns) = (self.root_count(), self.key_columns());
-        self.apply(Deltas::Encode);
+        self.apply_deltas(Deltas::Encode);
         let contents = (serde_json::to_string(&self.shapes)?, &self.records, &self.steps);
         let room = self.size() + contents.0.len() + 16 * self.records.len();
         let mut packed =
@@ -171,12 +171,12 @@ impl Page {
         let (shapes, records, steps): (&str, _, _) = postcard::from_bytes(&unpacked)?;
         let mut page = Self { shapes: serde_json::from_str(shapes)?, records, steps };
         if version >= WITH_DELTAS {
-            page.apply(Deltas::Decode);
+            page.apply_deltas(Deltas::Decode);
         }
         Ok(page)
     }
 
-    fn apply(&mut self, deltas: Deltas) {
+    fn apply_deltas(&mut self, deltas: Deltas) {
         deltas.apply(self.records.iter_mut().filter_map(Record::line_mut));
         for part in self.steps.iter_mut().flat_map(|step| &mut step.parts) {
             deltas.apply(&mut part.records);

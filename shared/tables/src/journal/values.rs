@@ -50,6 +50,6 @@ pub fn is_same(before: Cell<'_>, after: Cell<'_>, kind: &Kind) -> bool {
             Cell::Value([_, _, _, _, old @ 0xc0..=0xff, ..]),
             Cell::Value([_, _, _, _, new, ..]),
         ) => old == new,
-        _ => before.is(after),
+        _ => before.equals(after),
     }
 }

@@ -52,7 +52,7 @@ impl<'a> Judge<'a> {
             (Test::Mark, Cell::Null | Cell::Value([0])) => Verdict::Same,
             (Test::Mark, _) => Verdict::Marked,
             (Test::ValueIfNull, Cell::Value(_)) => Verdict::Same,
-            _ if new.is(old) => Verdict::Same,
+            _ if new.equals(old) => Verdict::Same,
             (Test::Version, Cell::Value(old)) if self.is_above(old, self.given.get(row)) => Verdict::Stale,
             _ => self.difference(new),
         }

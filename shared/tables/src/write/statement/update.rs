@@ -123,7 +123,7 @@ impl Update<'_> {
     fn unchanged(&self, picks: &[usize]) -> Vec<usize> {
         let is_unchanged = |(column, cells): &&(usize, Cells)| {
             let is_same = |&row: &usize| {
-                cells.get(row) != Cell::Absent && cells.get(row).is(self.frame.for_update(row, *column))
+                cells.get(row) != Cell::Absent && cells.get(row).equals(self.frame.for_update(row, *column))
             };
             rule(self.frame.node(), *column) == Rule::Overwrite && picks.iter().all(is_same)
         };

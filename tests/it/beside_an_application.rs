@@ -57,6 +57,17 @@ fn an_update_spares_the_row_with_another_key_that_took_its_slot() {
 }
 
 #[test]
+fn the_journal_has_nothing_of_the_row_that_took_the_slot_before_the_old_values_were_read() {
+    let scene = Scene::new("insert into orders values (1), (2)", FLAT);
+    let (at_read, heir) = (("", "WHERE t.ctid = ANY"), "insert into orders values (9, 'other', 'secret')");
+    let import = scene.load_with_slot_reused("id,note\n1,new\n", at_read, ("orders", "id = 1"), heir);
+    assert_counts(&import, &[("inserted", 1)]);
+    let changes = scene.stack.get(&format!("/v1/imports/{}/changes", import["id"].as_str().unwrap())).text();
+    assert!(changes.contains("new") && !changes.contains("secret"), "{changes}");
+    assert_eq!(scene.stack.rows(ORDERS), ["1|ours|new", "2|ours|NULL", "9|other|secret"]);
+}
+
+#[test]
 fn an_update_spares_another_tenants_row_that_took_its_slot_and_its_key() {
     let scene = Scene::new("insert into orders values (1), (2)", FLAT);
     let heir = "insert into orders values (1, 'theirs')";

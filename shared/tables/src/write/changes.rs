@@ -51,7 +51,7 @@ pub struct Changes<'a> {
     pub revived: Vec<usize>,
     /// Where the stored rows were found.
     pub places: Places,
-    /// Some columns of those that may differ, if the search has read them.
+    /// Some columns of those that may differ, if they have been read ahead of the update.
     pub stored: Vec<(usize, Cells)>,
     pub deletes: Deletes,
     /// Whether this attempt has written or locked the row.

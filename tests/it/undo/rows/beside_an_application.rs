@@ -11,6 +11,7 @@ const SCHEMA: &str = "
     create table items (id int primary key, name text); insert into items select n, 'old' from generate_series(1, 2000) n;
     create table notes (id serial primary key, item_id int references items on delete cascade, body text);
     insert into notes (item_id, body) values (1, 'old')";
+const AT_READ: &str = "WHERE t.ctid = ANY";
 
 fn scene() -> Scene {
     Scene::on(SCHEMA, "table = 'items'")
@@ -46,6 +47,30 @@ fn the_old_value_is_the_one_that_the_update_replaced() {
         let submit = || scene.stack.submit("target=t", file(1..=last, "newer"));
         let import = while_waiting(&scene.stack, "update items set name = 'waited for' where id = 1", submit);
         assert_eq!(changes(&scene.stack, &import, "limit=1"), ["update 2 {name:waited for} {name:newer}"]);
+    }
+}
+
+#[test]
+fn old_values_that_are_read_by_address_are_each_rows_own_and_the_latest() {
+    let schema = "create table items (id text primary key, name text);
+                  insert into items values ('c', 'old c'), ('b', 'same'), ('a', 'old a'), ('d', 'old d')";
+    let write = "update items set name = 'meanwhile' where id = 'a'";
+    for (before, write, old) in [
+        (AT_READ, "select", "old a"),
+        (AT_READ, write, "meanwhile"),
+        ("UPDATE \"public\"", write, "meanwhile"),
+    ] {
+        let scene = Scene::on(schema, "table = 'items'");
+        let import =
+            scene.load("", "id,name\na,1\nb,same\nc,3\nd,4\n", before, |stack| drop(stack.sql(write)));
+        assert_eq!(
+            changes(&scene.stack, &import, ""),
+            [
+                format!("update 2 {{name:{old}}} {{name:1}}"),
+                "update 4 {name:old c} {name:3}".to_owned(),
+                "update 5 {name:old d} {name:4}".to_owned()
+            ]
+        );
     }
 }
 

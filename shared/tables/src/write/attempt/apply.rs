@@ -10,8 +10,8 @@ use crate::lookup::Lookups;
 use crate::write::changes::{ChangeSet, Write};
 use crate::write::journaling;
 use crate::write::rules::Change;
-use crate::write::statement::insert;
 use crate::write::statement::update::Update;
+use crate::write::statement::{insert, old_values};
 
 pub async fn apply(
     connection: &mut PgConnection,
@@ -72,6 +72,16 @@ async fn update(connection: &mut PgConnection, set: &mut ChangeSet<'_>, node: us
         return Ok(());
     }
     set.writes.push(Write { node, picks: picks.clone(), is_update: true });
+    let is_unread = table.stored.is_empty() && !set.careful;
+    if let Some(page) = &set.page
+        && is_unread
+        && old_values::can_read(table.frame.node(), &table.places)
+    {
+        let columns = journaling::updated_columns(&page.shapes[node], &table.frame);
+        let read = old_values::read(connection, &table.frame, &picks, &table.places, &columns).await?;
+        // Otherwise the update reads them, and finds what is in the way.
+        table.stored = read.unwrap_or_default();
+    }
     let asked = set.page.as_ref().map(|page| journaling::asked_of_update(&page.shapes[node], table));
     let room = if asked.is_some() && picks.len() > 1 { ROOM } else { usize::MAX };
     let (frame, places, asked) = (&table.frame, &table.places, asked.unwrap_or_default());

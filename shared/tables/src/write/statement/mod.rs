@@ -9,6 +9,7 @@ pub mod found;
 pub mod insert;
 pub mod marks;
 pub mod matching;
+pub mod old_values;
 pub mod places;
 pub mod probe;
 pub mod row_by_row;

@@ -22,6 +22,10 @@ impl Scene {
         Self::on(&format!("{SCHEMA}{rows}"), target)
     }
 
+    fn changes(&self, import: &Import) -> String {
+        self.stack.get(&format!("/v1/imports/{}/changes", import["id"].as_str().unwrap())).text()
+    }
+
     /// The import finds `doomed`, which is then deleted, and the row that `heir` inserts takes its slot.
     fn load_with_slot_reused(
         &self,
@@ -62,9 +66,19 @@ fn the_journal_has_nothing_of_the_row_that_took_the_slot_before_the_old_values_w
     let (at_read, heir) = (("", "WHERE t.ctid = ANY"), "insert into orders values (9, 'other', 'secret')");
     let import = scene.load_with_slot_reused("id,note\n1,new\n", at_read, ("orders", "id = 1"), heir);
     assert_counts(&import, &[("inserted", 1)]);
-    let changes = scene.stack.get(&format!("/v1/imports/{}/changes", import["id"].as_str().unwrap())).text();
+    let changes = scene.changes(&import);
     assert!(changes.contains("new") && !changes.contains("secret"), "{changes}");
     assert_eq!(scene.stack.rows(ORDERS), ["1|ours|new", "2|ours|NULL", "9|other|secret"]);
+}
+
+#[test]
+fn the_journal_has_the_row_that_took_the_slot_and_the_key_after_the_old_values_were_read() {
+    let scene = Scene::new("insert into orders values (1, 'ours', 'first'), (2, 'ours', null)", FLAT);
+    let heir = "insert into orders values (1, 'ours', 'second')";
+    let import = scene.load_with_slot_reused("id,note\n1,new\n", AT_UPDATE, ("orders", "id = 1"), heir);
+    assert_counts(&import, &[("updated", 1)]);
+    let changes = scene.changes(&import);
+    assert!(changes.contains("second") && !changes.contains("first"), "{changes}");
 }
 
 #[test]

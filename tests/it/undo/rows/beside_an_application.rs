@@ -11,6 +11,9 @@ const SCHEMA: &str = "
     create table items (id int primary key, name text); insert into items select n, 'old' from generate_series(1, 2000) n;
     create table notes (id serial primary key, item_id int references items on delete cascade, body text);
     insert into notes (item_id, body) values (1, 'old')";
+const BY_TEXT: &str = "
+    create table items (id text primary key, name text);
+    insert into items values ('c', 'old c'), ('b', 'same'), ('a', 'old a'), ('d', 'old d')";
 const AT_READ: &str = "WHERE t.ctid = ANY";
 
 fn scene() -> Scene {
@@ -52,15 +55,13 @@ fn the_old_value_is_the_one_that_the_update_replaced() {
 
 #[test]
 fn old_values_that_are_read_by_address_are_each_rows_own_and_the_latest() {
-    let schema = "create table items (id text primary key, name text);
-                  insert into items values ('c', 'old c'), ('b', 'same'), ('a', 'old a'), ('d', 'old d')";
     let write = "update items set name = 'meanwhile' where id = 'a'";
     for (before, write, old) in [
         (AT_READ, "select", "old a"),
         (AT_READ, write, "meanwhile"),
         ("UPDATE \"public\"", write, "meanwhile"),
     ] {
-        let scene = Scene::on(schema, "table = 'items'");
+        let scene = Scene::on(BY_TEXT, "table = 'items'");
         let import =
             scene.load("", "id,name\na,1\nb,same\nc,3\nd,4\n", before, |stack| drop(stack.sql(write)));
         assert_eq!(
@@ -72,6 +73,26 @@ fn old_values_that_are_read_by_address_are_each_rows_own_and_the_latest() {
             ]
         );
     }
+}
+
+#[test]
+fn an_old_value_that_was_read_by_address_gives_way_to_a_write_that_the_update_waited_for() {
+    let scene = Scene::on(BY_TEXT, "table = 'items'");
+    let submit = || scene.stack.submit("target=t", "id,name\na,1\n");
+    let import = while_waiting(&scene.stack, "update items set name = 'waited for' where id = 'a'", submit);
+    assert_eq!(changes(&scene.stack, &import, ""), ["update 2 {name:waited for} {name:1}"]);
+}
+
+#[test]
+fn a_table_that_has_just_come_to_inherit_does_not_lend_its_values_to_the_row_at_the_same_address() {
+    let scene = Scene::on(BY_TEXT, "table = 'items'");
+    let import = scene.load("", "id,name\nc,1\nz,2\n", "AS verdict", |stack| {
+        stack.sql("create table heir () inherits (items); insert into heir values ('z', 'old z')");
+    });
+    assert_eq!(
+        changes(&scene.stack, &import, ""),
+        ["update 2 {name:old c} {name:1}", "update 3 {name:old z} {name:2}"]
+    );
 }
 
 #[test]

@@ -24,7 +24,7 @@ pub fn can_read(node: &Node, places: &Places) -> bool {
         && !table.has_rules_or_policies
 }
 
-/// Each column, with its cells by the frame's rows. None if a row has left its place, or they take too much room.
+/// Each column, with its cells by the frame's rows. None unless each address has one row, and they fit the room.
 pub async fn read(
     connection: &mut PgConnection,
     frame: &Frame<'_>,
@@ -41,10 +41,12 @@ pub async fn read(
         statement.array(Wire::TID, &places.tids, picks),
     );
     let result = statement.columns(connection, sql, ROOM).await?.unwrap_or_default();
-    let Some((tids, values)) = result.split_first().filter(|(tids, _)| tids.len() == picks.len()) else {
-        return Ok(None);
-    };
+    let Some((tids, values)) = result.split_first() else { return Ok(None) };
     let by_tid: HashMap<_, _> = tids.iter().map(|tid| tid.value()).zip(0..).collect();
+    // An address comes twice if a table has come to inherit from this one.
+    if tids.len() != picks.len() || by_tid.len() != picks.len() {
+        return Ok(None);
+    }
     let mut order = vec![None; frame.rows.len()];
     for &row in picks {
         order[row] = by_tid.get(&places.tids.get(row).value()).copied();

@@ -39,7 +39,7 @@ pub enum Kind {
     Float8,
     /// With its precision and scale, if it has them. Staged values are already rounded.
     Numeric(Option<(u16, i16)>),
-    /// `text`, `varchar(limit)`, or `char(limit)` if `padded`. Staged without padding.
+    /// `text`, `varchar(limit)`, or `char(limit)` if `padded`. Staged without the padding that a limit gives.
     Text {
         limit: Option<u32>,
         padded: bool,

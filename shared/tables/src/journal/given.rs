@@ -1,6 +1,6 @@
 //! The SQL that leads from rows whose values are known to their stored rows `t`, and reads those.
 
-use model::catalog::{Column, IndexPart, Table};
+use model::catalog::{Column, IndexPart, Kind, Table};
 use model::cells::Cells;
 use model::journal::Shape;
 use sqlx::PgConnection;
@@ -15,7 +15,14 @@ pub const ROOM: usize = 32 << 20;
 
 /// A column of the stored row `t`, in the form in which a page holds it.
 pub fn journaled(column: &Column) -> String {
-    format!("{}::{}", stored(column), Wire::of(&column.value_type).name)
+    let value = stored(column);
+    match column.value_type.kind {
+        // A cast drops trailing spaces, and here no length says how many there were.
+        Kind::Text { limit: None, padded: true } => {
+            format!("CASE WHEN {value} IS NOT NULL THEN concat({value}) END")
+        }
+        _ => format!("{value}::{}", Wire::of(&column.value_type).name),
+    }
 }
 
 /// Some rows of a table as the relation `i`. Its names hold a space, so that no predicate's bare name means one.

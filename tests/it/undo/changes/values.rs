@@ -22,7 +22,7 @@ const TYPES: [(&str, &str); 32] = [
     ("text", "é\"\\\n\t\u{1b}\u{7f}\u{2028}😀"),
     ("varchar(5)", "ab "),
     ("char(5)", "ab"),
-    ("bpchar", "ab"),
+    ("bpchar", "ab  "),
     ("date", "infinity"),
     ("timestamp(2)", "2024-02-29 10:00:00.129"),
     ("timestamptz", "2024-02-29 10:00:00+05:30"),

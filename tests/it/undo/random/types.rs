@@ -40,6 +40,7 @@ pub const TYPES: &[Type] = &[
     column("remark", "text", &["", " ", "NULL", "\\N", "two\nlines\t\"quoted\", 'too'", "żółw 🐢", "=1+1"]),
     column("short", "varchar(4)", &["a", "a ", "abcd", "abcd   "]),
     column("padded", "char(5)", &["a", "a  ", " a", "", "żółw"]),
+    column("spaced", "bpchar", &["a", "a  ", " a", "", " "]),
     column("email", "citext", &["ada@example.com", "ADA@example.com", "bo@example.com"]),
     column("born", "date", &["2024-02-29", "0001-01-01", "infinity", "-infinity"]),
     column("opens", "time", &["00:00", "23:59:59.999999", "12:30"]),

@@ -67,3 +67,17 @@ fn assert_reasons(stack: &Stack, undo: &Import, expected: &[&[&str]]) {
 fn warnings(import: &Import) -> Vec<&str> {
     import["warnings"].as_array().unwrap().iter().map(|warning| warning["code"].as_str().unwrap()).collect()
 }
+
+#[test]
+fn a_bpchar_of_no_set_length_keeps_its_trailing_spaces() {
+    for key in ["int", "text"] {
+        let stack = Stack::start(&format!(
+            "create domain code as bpchar; create table t (id {key} primary key, a bpchar, b code);
+             insert into t values (1, 'a  ', 'b '), (2, 'a', 'b'), (3, 'a ', 'b '), (4, ' ', null)"
+        ));
+        let file = "id,a,b\n1,z,\n2,\"z \",\"y  \"\n3,a,b\n";
+        let import =
+            assert_reversible(&stack, &["t"], 4, || stack.load("table=t&mode=mirror&max_deletes=1", file));
+        assert_counts(&import, &[("updated", 3)]);
+    }
+}

@@ -3,6 +3,7 @@
 use longshore_tests::{Import, Stack, assert_counts, assert_failed, until};
 
 use crate::scene::Scene;
+use crate::undo::changes;
 use crate::watch::until_blocked;
 
 const SCHEMA: &str = "
@@ -20,10 +21,6 @@ const AT_DELETE: (&str, &str) = ("journal=false", "DELETE FROM \"public\"");
 impl Scene {
     fn new(rows: &str, target: &str) -> Self {
         Self::on(&format!("{SCHEMA}{rows}"), target)
-    }
-
-    fn changes(&self, import: &Import) -> String {
-        self.stack.get(&format!("/v1/imports/{}/changes", import["id"].as_str().unwrap())).text()
     }
 
     /// The import finds `doomed`, which is then deleted, and the row that `heir` inserts takes its slot.
@@ -66,7 +63,7 @@ fn the_journal_has_nothing_of_the_row_that_took_the_slot_before_the_old_values_w
     let (at_read, heir) = (("", "WHERE t.ctid = ANY"), "insert into orders values (9, 'other', 'secret')");
     let import = scene.load_with_slot_reused("id,note\n1,new\n", at_read, ("orders", "id = 1"), heir);
     assert_counts(&import, &[("inserted", 1)]);
-    let changes = scene.changes(&import);
+    let changes = changes::get(&scene.stack, &import, "").text();
     assert!(changes.contains("new") && !changes.contains("secret"), "{changes}");
     assert_eq!(scene.stack.rows(ORDERS), ["1|ours|new", "2|ours|NULL", "9|other|secret"]);
 }
@@ -77,7 +74,7 @@ fn the_journal_has_the_row_that_took_the_slot_and_the_key_after_the_old_values_w
     let heir = "insert into orders values (1, 'ours', 'second')";
     let import = scene.load_with_slot_reused("id,note\n1,new\n", AT_UPDATE, ("orders", "id = 1"), heir);
     assert_counts(&import, &[("updated", 1)]);
-    let changes = scene.changes(&import);
+    let changes = changes::get(&scene.stack, &import, "").text();
     assert!(changes.contains("second") && !changes.contains("first"), "{changes}");
 }
 

@@ -2,7 +2,7 @@
 
 pub mod asking;
 mod attachments;
-mod changes;
+pub mod changes;
 mod commands;
 mod once;
 mod random;

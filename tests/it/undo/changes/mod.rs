@@ -16,7 +16,7 @@ pub const ITEMS: &str = "
     insert into reviews (item_id, body) values (4, 'sweet'), (1, 'crisp'); insert into banners values (1, 4)";
 pub const FEED: &str = "sku,name,price\nE,egg,5\nA,apple,1.5\nB,,2\nC,corn,3\n";
 
-fn get(stack: &Stack, import: &Import, rest: &str) -> Response {
+pub fn get(stack: &Stack, import: &Import, rest: &str) -> Response {
     stack.get(&format!("/v1/imports/{}/changes{rest}", import["id"].as_str().unwrap()))
 }
 
